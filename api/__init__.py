@@ -1,0 +1,1 @@
+"""Steelyard: game-balance experiments."""

@@ -1,0 +1,1 @@
+"""What Steelyard does. The command line, the dashboard and the Python API all call these."""

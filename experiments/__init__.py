@@ -1,0 +1,1 @@
+"""From a spec, its tables and a snapshot to a plan of cells."""

@@ -1,0 +1,1 @@
+"""The shipped experiments and their tables."""

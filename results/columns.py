@@ -1,0 +1,80 @@
+"""Metrics in memory: one NumPy array a metric, with a marker for "does not apply"."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+Columns = dict[str, np.ndarray]
+DTYPES: dict[str, np.dtype[Any]] = {
+    "bool": np.dtype(np.int8),
+    "int": np.dtype(np.int64),
+    "float": np.dtype(np.float64),
+}
+KINDS = {dtype: kind for kind, dtype in DTYPES.items()}
+
+
+def missing_value(dtype: np.dtype[Any]) -> Any:
+    return np.nan if dtype.kind == "f" else np.iinfo(dtype).min
+
+
+def is_missing(column: np.ndarray) -> np.ndarray:
+    return np.isnan(column) if column.dtype.kind == "f" else column == missing_value(column.dtype)
+
+
+def convert(column: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
+    """The column in another type, with what is missing still missing."""
+    if column.dtype == dtype:
+        return column
+    absent = is_missing(column)
+    if not absent.any():
+        return column.astype(dtype)
+    converted = np.where(absent, 0, column).astype(dtype)
+    converted[absent] = missing_value(dtype)
+    return converted
+
+
+def as_floats(column: np.ndarray) -> np.ndarray:
+    """The column as floats, NaN where the metric does not apply."""
+    return convert(column, DTYPES["float"])
+
+
+def concatenate(pieces: Sequence[Columns]) -> Columns:
+    """Join columns end to end. A metric that a piece lacks is missing there; mixed types widen."""
+    if len(pieces) == 1:
+        return pieces[0]
+    joined = {}
+    for name in dict.fromkeys(name for piece in pieces for name in piece):
+        arrays = [piece[name] if name in piece else np.full(_length(piece), np.nan) for piece in pieces]
+        if len({array.dtype for array in arrays}) > 1:
+            dtype = np.result_type(
+                *({a.dtype for a in arrays if not is_missing(a).all()} or {DTYPES["float"]})
+            )
+            arrays = [convert(array, dtype) for array in arrays]
+        joined[name] = np.concatenate(arrays)
+    return joined
+
+
+def _length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def row_at(columns: Columns, i: int) -> dict[str, Any]:
+    """One game's metrics as Python values."""
+    row: dict[str, Any] = {}
+    for name, column in columns.items():
+        value = bool(column[i]) if column.dtype == DTYPES["bool"] else column[i].item()
+        row[name] = None if is_missing(column[i : i + 1])[0] else value
+    return row
+
+
+def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
+    """The first metric on which two plays of one trial disagree: ints exactly, floats to 1e-9."""
+    for name in {**one, **other}:
+        a, b = one.get(name), other.get(name)
+        if a is None or b is None or not (isinstance(a, float) or isinstance(b, float)):
+            if a != b:
+                return name
+        elif abs(a - b) > 1e-9 * max(1.0, abs(a), abs(b)):
+            return name
+    return None

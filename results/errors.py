@@ -1,0 +1,29 @@
+"""Errors that reach the user as a plain message, without a traceback."""
+
+from collections.abc import Iterable
+
+
+class SteelyardError(Exception):
+    """Work could not be finished. What was finished is kept."""
+
+    exit_code = 3
+
+
+class InputError(SteelyardError, ValueError):
+    """Bad input, refused before any work. The message names the file, the place and the cure."""
+
+    exit_code = 2
+
+
+def suggest(word: object, known: Iterable[object]) -> str:
+    """The cure for an unknown name: its nearest match, or else the names there are."""
+    from difflib import get_close_matches
+
+    names = {str(name).casefold(): str(name) for name in known}
+    if close := get_close_matches(str(word).casefold(), names, n=1):
+        return f'Did you mean "{names[close[0]]}"?'
+    if not names:
+        return "There are none."
+    shown = list(names.values())
+    more = f" and {len(shown) - 30} more" if len(shown) > 30 else ""
+    return f"Choose from: {', '.join(shown[:30])}{more}."

@@ -1,0 +1,1 @@
+"""Compiles a plain Python model with Numba."""

@@ -1,0 +1,221 @@
+"""Builds a model's trial loop, keeps it on disk, and plays with it.
+
+Numba judges its cache by one file, and would serve old code after an edit to any other. So the loop is
+generated into a folder named by the hash of everything the model is made from.
+"""
+
+import hashlib
+import importlib.util
+import inspect
+import re
+import sys
+import warnings
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from filelock import FileLock
+from numba.extending import overload
+
+from steelyard.results.columns import DTYPES, Columns, convert
+from steelyard.sims.cache import cache_folder, runtime_digest
+from steelyard.sims.compiler.native_loop import KIND_CODES
+from steelyard.sims.compiler.native_rng import MEMORY_WORDS
+from steelyard.sims.compiler.packing import pack, unpack_source
+from steelyard.sims.compiler.reach import reach
+from steelyard.sims.interpreter import Interpreter, explain, seed_globals
+from steelyard.sims.metrics import TrialError
+from steelyard.sims.player import IDLE, TRIAL, Setting
+from steelyard.sims.python_model import PythonModel
+from steelyard.sims.rng import seed_key
+
+_LOOP = """\
+from numba import njit
+
+from steelyard.sims.compiler.native_loop import borrow, store, tick
+from steelyard.sims.compiler.native_rng import make_dice, pointer_to, start_trial
+from steelyard.sims.compiler.native_text import as_text
+
+
+@njit(cache=True, nogil=True, boundscheck=True, no_cfunc_wrapper=True)
+def loop(w, f, seed_key, start, count, out, kinds, memory, clock{prepared}):
+    p = {params}
+    for i in range(count):
+        tick(pointer_to(clock), start + i)
+        rng = start_trial(pointer_to(memory), seed_key, start + i)
+        result = game(p, rng{prepared})
+        store(pointer_to(out), count, i, pointer_to(kinds), {result})
+"""
+_registered: set[FunctionType] = set()
+
+
+class NotCompilable(Exception):
+    """The model has to be interpreted. The message says why."""
+
+
+class Compiled(Interpreter):
+    """Plays in compiled code, and replays interpreted.
+
+    `key` is a hash of every file of the model. `setting` is any of its cells, with all the metrics' kinds.
+    Raises NotCompilable.
+    """
+
+    def __init__(self, model: PythonModel, key: str, setting: Setting) -> None:
+        super().__init__(model)
+        self._metrics = list(setting.kinds)
+        self._memory = np.zeros(MEMORY_WORDS, np.uint64)
+        self._kinds = np.zeros(len(self._metrics), np.int64)
+        names: dict[str, Any] = {"game": model.function}
+        source = _loop_source(model, self._metrics, names)
+        parts = (key, source, runtime_digest(), numba.__version__, np.__version__, sys.version)
+        digest = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]
+        folder = cache_folder() / "compiled" / digest
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(folder / "lock")  # one process compiles; the others then find it cached
+        refusal = folder / "refused.txt"
+        arguments = self._arguments(setting, 0, 0, np.zeros((1, 0), np.int64), np.zeros(1, np.int64))
+        with self._lock:
+            if refusal.exists():
+                raise NotCompilable(refusal.read_text("utf-8"))
+            _register(model.function, digest)
+            self._loop = _load(folder, source, names)
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._loop(*arguments)
+            except (OSError, MemoryError):
+                raise
+            except Exception as error:
+                refusal.write_text(reason := _reason(error), "utf-8")
+                raise NotCompilable(reason) from error
+
+    def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+        out = np.empty((len(self._metrics), count), np.int64)
+        arguments = self._arguments(setting, start, count, out, clock)
+        try:
+            self._loop(*arguments)
+        except Exception as error:
+            trial = max(start, int(clock[TRIAL]))
+            self.interpret(setting, trial, 1, clock)  # if it fails too, its message has the line
+            cure = "It plays interpreted, so use @model(compile=False) or avoid this"
+            raise TrialError(
+                trial, f"the compiled game raised {type(error).__name__}: {error}. {cure}"
+            ) from error
+        finally:
+            clock[TRIAL] = IDLE
+        return {
+            name: _column(name, words, KIND_CODES[code], setting.kinds[name], start)
+            for name, words, code in zip(self._metrics, out, self._kinds.tolist())
+        }
+
+    def interpret(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+        return super().play(setting, start, count, clock)
+
+    def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+        return Interpreter(self.model).replay(setting, trial, clock, lines)
+
+    def _arguments(self, setting: Setting, start: int, count: int, out: Any, clock: Any) -> tuple[Any, ...]:
+        prepared: tuple[Any, ...] = ()
+        if self.model.options.prepare:
+            try:
+                seed_globals(0)
+                prepared = self.model.prepared(setting.names, setting.values)
+            except Exception as error:
+                raise TrialError(start, explain(error)) from error
+        words = pack(self.model.info.params, setting.values)
+        key = np.uint64(seed_key(setting.seed))
+        return (
+            words,
+            words.view(np.float64),
+            key,
+            start,
+            count,
+            out,
+            self._kinds,
+            self._memory,
+            clock,
+            *prepared,
+        )
+
+
+def _loop_source(model: PythonModel, metrics: list[str], names: dict[str, Any]) -> str:
+    assert model.shape
+    bare = model.result_class in (bool, int, float)
+    if not metrics or not all(name.isidentifier() for name in metrics):
+        raise NotCompilable("its result is not a NamedTuple. Return one")
+    return _LOOP.format(
+        params=unpack_source(model.shape, names),
+        prepared=", prepared" if model.options.prepare else "",
+        result="(result,)" if bare else "(" + "".join(f"result.{name}, " for name in metrics) + ")",
+    )
+
+
+def _column(name: str, words: np.ndarray, found: str, declared: str, start: int) -> np.ndarray:
+    if found != "float":
+        if declared == "bool" and found == "int":
+            _refuse(
+                (words > 1) | (words < 0) & (words != np.iinfo(np.int64).min),
+                name,
+                "not true or false",
+                start,
+            )
+        return convert(words, DTYPES[declared])
+    values = words.view(np.float64)
+    _refuse(np.isinf(values), name, "infinite", start)
+    if declared == "bool":
+        _refuse((values != 0) & (values != 1) & ~np.isnan(values), name, "not true or false", start)
+        return convert(values, DTYPES["bool"])
+    return values
+
+
+def _refuse(wrong: np.ndarray, name: str, what: str, start: int) -> None:
+    if wrong.any():
+        raise TrialError(start + int(wrong.argmax()), f"the metric {name} is {what}")
+
+
+def _register(model: Any, digest: str) -> None:
+    """Let compiled code call each plain function that the model reaches."""
+    for written, to_compile in reach(model).functions.items():
+        if written not in _registered:
+            _registered.add(written)
+            if to_compile is not written:  # machine-code symbols of two cached models must not collide
+                to_compile.__qualname__ += f"_{digest[:8]}"
+            options = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+            overload(written, strict=False, jit_options=options)(_always(to_compile))
+
+
+def _always(function: FunctionType) -> Any:
+    def choose(*arguments: Any, **named: Any) -> FunctionType:
+        return function
+
+    choose.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    return choose
+
+
+def _load(folder: Path, source: str, names: dict[str, Any]) -> Any:
+    path = folder / "loop.py"
+    if not path.exists() or path.read_text("utf-8") != source:
+        path.write_text(source, "utf-8")
+    spec = importlib.util.spec_from_file_location(f"steelyard_loop_{folder.name}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    vars(module).update(names)
+    spec.loader.exec_module(module)
+    return module.loop
+
+
+def _reason(error: Exception) -> str:
+    """The innermost complaint of Numba's nested report, with the line of game code that it is about."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    places = re.finditer(r'File "([^"]+)", line (\d+)', text)
+    place = next(
+        (p for p in places if not re.search(r"numba|loop\.py|[/\\]sims[/\\](compiler|rng)", p[1])), None
+    )
+    before = text[: place.start()] if place else text
+    innermost = re.split(r"Failed in nopython mode pipeline \(step: [^)]*\)", before)[-1]
+    lines = [line.strip() for line in innermost.splitlines() if line.strip()] or [type(error).__name__]
+    complaint = " ".join([lines[0], *(line[4:] for line in lines if line.startswith(">>> "))][:2])
+    complaint = re.sub(r" Function\(<[^>]*>\) found for signature", " found for", complaint)
+    where = f"{Path(place[1]).name}, line {place[2]}: " if place else ""
+    return f"{where}{complaint:.240}"

@@ -1,0 +1,81 @@
+"""Plays a Python model as it is."""
+
+import random
+import traceback
+from pathlib import Path
+
+import numpy as np
+
+from steelyard.results.columns import Columns
+from steelyard.sims.metrics import TrialError, as_metrics, to_columns
+from steelyard.sims.narration import recording
+from steelyard.sims.player import IDLE, TRIAL, Setting
+from steelyard.sims.python_model import PythonModel
+from steelyard.sims.rng import Rng
+from steelyard.sims.seeds import engine_seeds
+
+
+class Interpreter:
+    def __init__(self, model: PythonModel) -> None:
+        self.model = model
+        self._seeds: tuple[tuple[int, int, int], list[int]] = ((0, 0, 0), [])
+
+    def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+        names, values, seed, kinds, _ = setting
+        model, function = self.model, self.model.function
+        # Parameters that a game could change are built anew for each trial, so that nothing leaks.
+        frozen = model.shape is not None and not model.shape.obstacle
+        games = []
+        trial = start
+        watched = memoryview(clock)  # type: ignore[arg-type]
+        try:
+            seed_globals(0)
+            params, prepared = model.build(names, values), model.prepared(names, values)
+            for trial, small_seed in enumerate(self._small_seeds(seed, start, count), start):
+                watched[TRIAL] = trial
+                seed_globals(small_seed)
+                if not frozen:
+                    params = model.build(names, values)
+                result = (
+                    function(params, Rng(seed, trial), *prepared) if model.takes_rng else function(params)
+                )
+                games.append(as_metrics(result))
+        except (Exception, SystemExit) as error:
+            to_columns(games, kinds, start)  # an earlier trial may have a faulty metric
+            raise TrialError(trial, explain(error)) from error
+        finally:
+            watched[TRIAL] = IDLE
+        return to_columns(games, kinds, start)
+
+    def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+        with recording() as logged:
+            try:
+                return self.play(setting, trial, 1, clock)
+            finally:
+                lines.extend(logged)
+
+    def close(self) -> None:
+        """It holds nothing."""
+
+    def _small_seeds(self, seed: int, start: int, count: int) -> list[int]:
+        if self._seeds[0] != (seed, start, count):  # the cells of a shard all ask for the same
+            self._seeds = ((seed, start, count), engine_seeds(seed, start, count))
+        return self._seeds[1]
+
+
+def seed_globals(seed: int) -> None:
+    """Seed `random` and `numpy.random`. They seed the same generator in different ways, so they differ."""
+    random.seed(seed)
+    np.random.seed(seed)
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one line, with the last place in game code that it passed."""
+    ours = Path(__file__).parent
+    place = ""
+    for frame in traceback.extract_tb(error.__traceback__):
+        path = Path(frame.filename)
+        library = path.parent in (ours, Path(random.__file__).parent) or "site-packages" in path.parts
+        if not (library or frame.filename.startswith("<") or path.parent.name == "workers"):
+            place = f" ({path.name}, line {frame.lineno})"
+    return f"{type(error).__name__}: {error}{place}"

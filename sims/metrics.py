@@ -1,0 +1,108 @@
+"""From games' results to columns of numbers.
+
+A column is int8 for a rate, int64 for whole numbers and float64 otherwise. "Does not apply" is NaN in a
+float column and the type's least value in the others.
+"""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from steelyard.results.columns import DTYPES, Columns, missing_value
+
+RESERVED = ("run", "sweep", "cell", "trial")
+
+
+class TrialError(Exception):
+    """One trial could not be played. It fails its cell; it never counts as a result."""
+
+    def __init__(self, trial: int, message: str) -> None:
+        super().__init__(message)
+        self.trial = trial
+
+
+def check_names(names: Sequence[object]) -> None:
+    seen = set()
+    for name in names:
+        if not isinstance(name, str) or not name:
+            raise ValueError(f"a metric is named {name!r}. Name metrics with text")
+        if name.lower() in RESERVED:
+            raise ValueError(f'a metric cannot be named "{name}": {", ".join(RESERVED)} are taken. Rename it')
+        if name.lower() in seen:
+            raise ValueError(f'two metrics are named "{name}", but for letter case. Rename one')
+        seen.add(name.lower())
+
+
+def as_metrics(result: Any) -> dict[str, Any]:
+    """A game's result by name, copied, since the game may reuse the object. A bare bool is `win`."""
+    if isinstance(result, tuple) and hasattr(result, "_fields"):
+        return dict(zip(result._fields, result))
+    if isinstance(result, dict | Mapping):
+        return dict(result)
+    if dataclasses.is_dataclass(result):
+        return {name: getattr(result, name) for name in result.__dataclass_fields__}
+    if isinstance(result, bool | np.bool_):
+        return {"win": result}
+    if isinstance(result, Real):
+        return {"value": result}
+    if hasattr(result, "__dict__"):
+        return {name: value for name, value in vars(result).items() if not name.startswith("_")}
+    raise TypeError(f"the model returned {result!r:.60}. Return a NamedTuple or a dict of metrics")
+
+
+def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start: int) -> Columns:
+    """Columns from the metrics of trials `start` onwards. `kinds` holds the types known so far.
+
+    Whole numbers widen to floats, but a rate never turns into a number: that raises TrialError.
+    """
+    names = dict.fromkeys(kinds)
+    for i, game in enumerate(games):
+        if game.keys() != names.keys() or not game:
+            names.update(dict.fromkeys(game))
+            try:
+                check_names(list(names))
+            except ValueError as error:
+                raise TrialError(start + i, str(error)) from None
+            if not game:
+                raise TrialError(start + i, "the game gave no metrics")
+    return {name: _column(name, [game.get(name) for game in games], kinds.get(name), start) for name in names}
+
+
+def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.ndarray:
+    types = set(map(type, values))
+    if types == {bool} and kind in (None, "bool"):
+        return np.array(values, np.int8)
+    if types == {int} and kind in (None, "int") and min(values) > -(2**63) and max(values) < 2**63:
+        return np.array(values, np.int64)
+    for i, value in enumerate(values):
+        if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
+            values[i] = None
+            continue
+        found = _kind_of(value)
+        if found is None:
+            cure = "Metrics are true or false, finite numbers, or None"
+            raise TrialError(start + i, f"the metric {name} is {value!r:.60}. {cure}")
+        kind = kind or found
+        if (kind == "bool") != (found == "bool"):
+            was = "true or false" if kind == "bool" else "a number"
+            raise TrialError(
+                start + i, f"the metric {name} should be {was}, but is {value!r}. Keep to one type"
+            )
+        if found == "float":
+            kind = "float"
+    dtype = DTYPES[kind or "float"]
+    absent = missing_value(dtype)
+    return np.array([absent if value is None else value for value in values], dtype)
+
+
+def _kind_of(value: Any) -> str | None:
+    if isinstance(value, bool | np.bool_):
+        return "bool"
+    if isinstance(value, int | Integral) and abs(int(value)) < 2**63:
+        return "int"
+    number: Any = value
+    return "float" if isinstance(value, float | Real) and abs(number) <= 1.7976931348623157e308 else None

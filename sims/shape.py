@@ -1,0 +1,240 @@
+"""Reads a parameter class, and builds its instances from plain values."""
+
+import copy
+import dataclasses
+import enum
+import inspect
+import types
+import typing
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal
+
+from steelyard.sims.contract import Assumption, Range
+from steelyard.sims.dice import Dice
+from steelyard.sims.params import Kind, Param, coerce
+
+MISSING: Any = inspect.Parameter.empty
+_SCALARS: dict[Any, Kind] = {bool: "bool", int: "int", float: "float", str: "text", Dice: "dice"}
+
+
+class Paths:
+    """Turns paths into the names that stand for them in plain values, and back."""
+
+    def name(self, path: PurePath) -> str:
+        return path.as_posix()
+
+    def locate(self, name: str) -> Path:
+        return Path(name)
+
+
+@dataclass(frozen=True)
+class Leaf:
+    param: Param
+    make: Callable[[Any], Any] | None = None  # plain value -> what the game is given; None if the same
+    plain: Callable[[Any], Any] = lambda value: value  # the other way, for defaults
+    row: "Group | None" = None  # of a table
+    obstacle: str = ""  # why compiled code cannot take it
+
+
+@dataclass(frozen=True)
+class Group:
+    cls: type
+    fields: dict[str, "Leaf | Group"]
+
+    def leaves(self) -> Iterator[Leaf]:
+        for node in self.fields.values():
+            yield from node.leaves() if isinstance(node, Group) else [node]
+
+    @cached_property
+    def obstacle(self) -> str:
+        if not is_named_tuple(self.cls):
+            return f"{self.cls.__name__} is not a NamedTuple. Declare the parameters as a NamedTuple"
+        return next((node.obstacle for node in self.fields.values() if node.obstacle), "")
+
+    def source(self, names: dict[str, Any], write_leaf: Callable[[Leaf], str]) -> str:
+        """An expression that builds this group. The objects it refers to are added to `names`."""
+        arguments = (
+            f"{name}={node.source(names, write_leaf) if isinstance(node, Group) else write_leaf(node)}"
+            for name, node in self.fields.items()
+        )
+        return f"{refer(names, self.cls)}({', '.join(arguments)})"
+
+    @cached_property
+    def build(self) -> Callable[[Sequence[Any]], Any]:
+        """From plain values, in the order of `leaves`, to an instance. Generated: it may run every trial."""
+        names: dict[str, Any] = {}
+        places = {leaf.param.name: place for place, leaf in enumerate(self.leaves())}
+
+        def write_leaf(leaf: Leaf) -> str:
+            value = f"v[{places[leaf.param.name]}]"
+            if leaf.make is None:
+                return value
+            return f"(None if {value} is None else {refer(names, leaf.make)}({value}))"
+
+        return eval(f"lambda v: {self.source(names, write_leaf)}", names)
+
+
+def refer(names: dict[str, Any], thing: object) -> str:
+    """A fresh name for `thing` in generated code."""
+    name = f"ref{len(names)}"
+    names[name] = thing
+    return name
+
+
+def is_named_tuple(cls: object) -> bool:
+    return isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+
+def is_group(cls: Any) -> bool:
+    if not isinstance(cls, type) or cls in _SCALARS or issubclass(cls, PurePath | enum.Enum):
+        return False
+    return is_named_tuple(cls) or (cls.__module__ not in ("builtins", "typing") and cls.__name__ != "ndarray")
+
+
+def declared_fields(cls: Any) -> dict[str, tuple[Any, Any]]:
+    """Name -> (annotation, default) of a NamedTuple, a dataclass, a TypedDict or a class's constructor."""
+    hints = typing.get_type_hints(cls, include_extras=True)
+    if typing.is_typeddict(cls):
+        return {name: (hint, MISSING) for name, hint in hints.items()}
+    if dataclasses.is_dataclass(cls):
+        return {f.name: (hints[f.name], _dataclass_default(f)) for f in dataclasses.fields(cls) if f.init}
+    if inspect.isfunction(cls.__init__):
+        hints |= typing.get_type_hints(cls.__init__, include_extras=True)
+    return {
+        name: (hints.get(name, MISSING), argument.default)
+        for name, argument in inspect.signature(cls).parameters.items()
+        if argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY)
+    }
+
+
+def _dataclass_default(field: dataclasses.Field[Any]) -> Any:
+    if field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    return MISSING if field.default is dataclasses.MISSING else field.default
+
+
+def unwrap(hint: Any) -> tuple[Any, list[Any], bool]:
+    """An annotation's bare type, its `Annotated` marks, and whether it admits None."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        bare, marks, optional = unwrap(arguments[0])
+        return bare, [*marks, *arguments[1:]], optional
+    if origin in (typing.Union, types.UnionType):
+        members = [member for member in arguments if member is not type(None)]
+        either = float if set(members) == {int, float} else Any
+        bare, marks, _ = unwrap(members[0] if len(members) == 1 else either)
+        return bare, marks, len(members) < len(arguments)
+    if type(hint).__name__ == "TypeAliasType":
+        return unwrap(hint.__value__)
+    return hint, [], False
+
+
+def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSING) -> Group:
+    """The shape of a parameter class. `instance`, if given, supplies the defaults."""
+    if prefix.count(".") > 16:
+        raise ValueError(f"the parameter class {cls.__name__} contains itself")
+    fields: dict[str, Leaf | Group] = {}
+    for name, (hint, default) in declared_fields(cls).items():
+        default = _field_of(instance, name, default)
+        if hint is MISSING:
+            hint = Any if default is MISSING or default is None else type(default)
+        if is_group(bare := unwrap(hint)[0]):
+            fields[name] = read_group(bare, paths, f"{prefix}{name}.", default)
+            continue
+        leaf = _read_leaf(prefix + name, hint, paths)
+        try:
+            if default is MISSING:
+                param = replace(leaf.param, required=True)
+            elif default is None:
+                param = replace(leaf.param, optional=True)
+            else:
+                param = replace(leaf.param, default=coerce(leaf.param, leaf.plain(default)))
+        except ValueError as error:
+            raise ValueError(f"the default of {prefix}{name}: {error}") from None
+        nothing = f"{param.name} may be None. Give it a value that stands for none, such as -1"
+        obstacle = nothing if param.optional and param.kind != "path" else leaf.obstacle
+        fields[name] = replace(leaf, param=param, obstacle=obstacle)
+    return Group(cls, fields)
+
+
+def _field_of(instance: Any, name: str, default: Any) -> Any:
+    if instance is MISSING or instance is None:
+        return default
+    return instance.get(name, default) if isinstance(instance, dict) else getattr(instance, name, default)
+
+
+def _read_leaf(name: str, hint: Any, paths: Paths) -> Leaf:
+    bare, marks, optional = unwrap(hint)
+    low, high = next((mark for mark in marks if isinstance(mark, Range)), Range())
+    param = Param(
+        name,
+        "any",
+        optional=optional,
+        low=low,
+        high=high,
+        doc=next((mark for mark in marks if isinstance(mark, str)), ""),
+        assumption=any(mark is Assumption or isinstance(mark, Assumption) for mark in marks),
+    )
+    origin, arguments = typing.get_origin(bare), typing.get_args(bare)
+    if bare is Dice:
+        return Leaf(replace(param, kind="dice"), Dice, str)
+    if origin is Literal:
+        mixed = {type(choice) for choice in arguments} not in ({str}, {int}, {bool})
+        obstacle = f"the choices of {name} are of mixed types" if mixed else ""
+        return Leaf(replace(param, kind="choice", choices=arguments), obstacle=obstacle)
+    if origin in (tuple, list, Sequence) and len({a for a in arguments if a is not Ellipsis}) == 1:
+        fixed = origin is tuple and Ellipsis not in arguments
+        sized = replace(param, length=len(arguments) if fixed else None)
+        return _read_sequence(sized, list if origin is list else tuple, arguments[0], paths)
+    if isinstance(bare, type):
+        if bare in _SCALARS:
+            return Leaf(replace(param, kind=_SCALARS[bare]))
+        if issubclass(bare, PurePath):
+            return Leaf(replace(param, kind="path"), paths.locate, lambda path: paths.name(Path(path)))
+        if issubclass(bare, enum.Enum):
+            return _read_enum(param, bare)
+    make = tuple if tuple in (bare, origin) else copy.deepcopy
+    return Leaf(param, make, obstacle=f"{name} has no type that compiles. Use a number, a Literal or a tuple")
+
+
+def _read_enum(param: Param, cls: type[enum.Enum]) -> Leaf:
+    members = {m.value if isinstance(m.value, str) else m.name: m for m in cls}
+    names = {member: name for name, member in members.items()}
+    return Leaf(
+        replace(param, kind="choice", choices=tuple(members)),
+        members.__getitem__,
+        lambda member: names.get(member, member),
+        obstacle=f"{param.name} is an Enum. Use Literal choices",
+    )
+
+
+def _read_sequence(param: Param, container: type, item_hint: Any, paths: Paths) -> Leaf:
+    mutable = f"{param.name} is a list. Declare it as tuple[..., ...]" if container is list else ""
+    if is_group(cls := unwrap(item_hint)[0]):
+        row = read_group(cls, paths)
+        columns = tuple(leaf.param for leaf in row.leaves())
+        return Leaf(
+            replace(param, kind="table", columns=columns),
+            lambda rows: container(row.build([each[column.name] for column in columns]) for each in rows),
+            lambda rows: [
+                {leaf.param.name: leaf.param.default for leaf in read_group(cls, paths, "", each).leaves()}
+                for each in rows
+            ],
+            row,
+            mutable or row.obstacle,
+        )
+    item = _read_leaf(param.name, item_hint, paths)
+    each = item.param
+    if each.low is None and each.high is None:
+        each = replace(each, low=param.low, high=param.high)
+    make = item.make
+    flat = each.kind in ("int", "float", "bool", "choice", "text", "dice") and not each.optional
+    return Leaf(
+        replace(param, kind="list", item=each),
+        container if make is None else lambda values: container(map(make, values)),
+        lambda values: values if isinstance(values, str) else [item.plain(value) for value in values],
+        obstacle=mutable or item.obstacle or ("" if flat else f"{param.name} is not a flat list of values"),
+    )
