@@ -1,0 +1,54 @@
+"""Which line is the header, when titles, remarks or group names stand above it."""
+
+from steelyard.experiments.tables.grid import Cell, Line
+from steelyard.experiments.tables.numbers import readings
+
+_DEPTH = 30  # lines searched
+
+
+def find_header(lines: list[Line]) -> int:
+    """The first line with several cells, unless a line of words further down heads the numbers better."""
+    wide = [index for index, line in enumerate(lines[:_DEPTH]) if len(line.filled) > 1]
+    if not wide:
+        return 0
+    best = wide[0]
+    for index in wide[1:]:
+        header, line = lines[best], lines[index]
+        if has_number(line):
+            if len(header.filled) >= len(line.filled) > 2 and not has_number(header):
+                break  # the rows have begun
+        elif _heads_better(line, header, lines[best + 1 : index], lines[index + 1 : index + _DEPTH]):
+            best = index
+    return best
+
+
+def names_columns(line: Line) -> bool:
+    """False for a line that is plainly a row: nothing but numbers after its first cell."""
+    rest = line.filled[1:]
+    return not rest or not all(is_number(line[column]) for column in rest)
+
+
+def is_comment(line: Line) -> bool:
+    text = line[line.filled[0]].text
+    return text.startswith(("# ", "//")) or (text.startswith("#") and len(line.filled) == 1)
+
+
+def is_number(cell: Cell) -> bool:
+    return bool(readings(cell.text))
+
+
+def has_number(line: Line) -> bool:
+    return any(map(is_number, line.cells))
+
+
+def _heads_better(line: Line, header: Line, between: list[Line], below: list[Line]) -> bool:
+    if is_comment(line) and not is_comment(header):
+        return False
+    wider = len(line.filled) > len(header.filled)
+    if not any(is_number(row[column]) for row in below for column in line.filled):
+        return wider and bool(below) and (is_comment(header) or len(header.filled) * 2 <= len(line.filled))
+    if wider:
+        return True
+    if is_comment(line) or not is_comment(header):
+        return not names_columns(header) and not any(map(has_number, between))
+    return not any(map(has_number, between))

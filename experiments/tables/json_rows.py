@@ -1,0 +1,114 @@
+"""JSON tables: a list of objects, or an object of objects by name, alone or under a top-level key."""
+
+import json
+from typing import Any
+
+from steelyard.experiments.tables.encoding import decode, readable
+from steelyard.experiments.tables.grid import EMPTY, Cell, Grid, Line, matches, trim
+from steelyard.results.errors import InputError, suggest
+from steelyard.sims.params import flatten
+
+
+class _Twice:
+    """Stands for the value of a key that one object has twice."""
+
+
+def read_json(data: bytes, file: str, sheet: str | None) -> Grid:
+    document = _parse(readable(decode(data, file).text), file)
+    source = file
+    if isinstance(document, dict):
+        document = {name: value for name, value in document.items() if not name.startswith(("$", "//"))}
+        if part := _part(document, file, sheet):
+            document, source = document[part], f'{file}, "{part}"'
+    elif sheet is not None:
+        raise InputError(f'{file} holds one list, so it has no part "{sheet}". Remove `sheet`.')
+    entries = [flatten(entry) for entry in _entries(document, source)]
+    names = list(dict.fromkeys(name for entry in entries for name in entry))
+    # Tools sort and shuffle keys, so the first key names the rows only if nothing better does.
+    if isinstance(document, list) and (named := matches("name", names) or matches("id", names)):
+        names.sort(key=lambda name: name != named[0])
+    lines = [Line(0, [Cell(trim(name)) for name in names])] if entries else []
+    for number, entry in enumerate(entries, 1):
+        lines.append(Line(number, [_cell(entry.get(name)) for name in names]))
+    return Grid("json", source, lines, separator=",")
+
+
+def _parse(text: str, file: str) -> Any:
+    if not text.strip():
+        return []
+    try:
+        try:
+            return json.loads(text, object_pairs_hook=_object)
+        except json.JSONDecodeError as error:
+            lines = [line for line in text.split("\n") if line.strip()]
+            if error.msg != "Extra data" or not all(line.strip()[0] == "{" for line in lines):
+                raise
+            return json.loads(f"[{','.join(lines)}]", object_pairs_hook=_object)  # JSON Lines
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{file}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
+            "Look for a comment, a trailing comma or a missing quote."
+        ) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{file} is nested too deeply or holds too long a number.") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        found[name] = _Twice if name in found else value
+    return found
+
+
+def _part(document: dict[str, Any], file: str, sheet: str | None) -> str | None:
+    """The top-level key that holds the table, unless the document itself is the table."""
+    if sheet is not None:
+        if len(found := matches(sheet, document)) != 1:
+            raise InputError(f'{file} has no top-level key "{sheet}". {suggest(sheet, document)}')
+        return found[0]
+    lists = [name for name, value in document.items() if isinstance(value, list) and _objects(value)]
+    groups = [
+        name for name, value in document.items() if isinstance(value, dict) and _objects(value.values())
+    ]
+    if len(lists) + len(groups) > 1 and (lists or len(groups) == len(document)):
+        if lists or len({tuple(sorted(document[name])) for name in groups}) > 1:
+            raise InputError(
+                f"{file} holds several tables: {', '.join(lists + groups)}. "
+                f'Choose one, as in sheet = "{(lists + groups)[0]}".'
+            )
+    if lists:
+        return lists[0]
+    others = [value for name, value in document.items() if name not in groups]
+    return groups[0] if len(groups) == 1 and not any(isinstance(value, dict) for value in others) else None
+
+
+def _objects(values: Any) -> bool:
+    return bool(values) and all(isinstance(value, dict) for value in values)
+
+
+def _entries(document: Any, source: str) -> list[dict[str, Any]]:
+    if isinstance(document, dict):
+        for name, value in document.items():
+            if value is _Twice:
+                raise InputError(f'{source}: "{name}" stands twice. Rename one of them.')
+        if _objects(document.values()):
+            key = "name"
+            while any(matches(key, entry) for entry in document.values()):
+                key = f"row {key}"
+            return [{key: name, **entry} for name, entry in document.items()]
+    if isinstance(document, list) and (not document or _objects(document)):
+        return document
+    raise InputError(
+        f'{source} is not a table. Write a list of rows, [{{"name": "Witch", "hp": 30}}], '
+        'or rows by name, {"Witch": {"hp": 30}}.'
+    )
+
+
+def _cell(value: Any) -> Cell:
+    if value is None:
+        return EMPTY
+    if value is _Twice:
+        return Cell("?", fault="the entry has this key twice. Remove one")
+    if isinstance(value, str):
+        return Cell(trim(value))
+    return Cell(json.dumps(value, ensure_ascii=False, default=lambda _: "?"), typed=value)

@@ -1,0 +1,179 @@
+"""Numbers as people write them, and the evidence that settles whether 1,250 is above a thousand."""
+
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+POINT, COMMA = ".", ","
+_SPACES = " \u00a0\u202f\u2009'’"  # group thousands in either style
+_PLAIN = str.maketrans("０１２３４５６７８９．，％＋－−–", "0123456789.,%+---")
+_CURRENCY = "[$€£¥₹₩₽]"
+_PARTS = re.compile(
+    rf"(?P<before>{_CURRENCY}\s?)?(?P<sign>[+-]?)(?P<inside>{_CURRENCY}\s?)?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_SPACES}]{{0,400}}[0-9])?)(?P<exponent>[eE][+-]?[0-9]{{1,3}})?"
+    rf"(?P<after>\s?(?:%|{_CURRENCY}))?"
+)
+_NOT_AMOUNTS = re.compile(r"\b(version|ver|patch|build|release|date|datum|id|since)\b", re.IGNORECASE)
+
+
+def _digits(mark: str, other: str) -> re.Pattern[str]:
+    thousands = rf"[1-9]\d{{0,2}}(?P<group>[{other}{_SPACES}])\d{{3}}(?:(?P=group)\d{{3}})*"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == POINT else ""
+    return re.compile(rf"(?P<whole>\d*|{thousands}{lakhs})(?:[{mark}](?P<fraction>\d+))?")
+
+
+_DIGITS = {POINT: _digits(POINT, COMMA), COMMA: _digits(COMMA, POINT)}
+
+
+@lru_cache(maxsize=4096)
+def readings(text: str) -> Mapping[str, Decimal]:
+    """What `text` is worth under each decimal mark that makes it a number."""
+    parts = _PARTS.fullmatch(text.translate(_PLAIN))
+    if not parts:
+        return {}
+    found = {}
+    for mark, pattern in _DIGITS.items():
+        digits = pattern.fullmatch(parts["digits"])
+        if digits and not (parts["exponent"] and digits["group"]):
+            whole = re.sub(r"\D", "", digits["whole"])
+            number = Decimal(f"{parts['sign']}{whole}.{digits['fraction'] or ''}{parts['exponent'] or ''}")
+            found[mark] = number.scaleb(-2) if is_percent(text) else number
+    return found
+
+
+def is_percent(text: str) -> bool:
+    return text.endswith(("%", "％"))
+
+
+def is_whole(number: Decimal) -> bool:
+    return number == number.to_integral_value()
+
+
+def is_ambiguous(text: str) -> bool:
+    return len(set(readings(text).values())) > 1
+
+
+class Style(NamedTuple):
+    mark: str = ""  # the decimal mark that the file points to, if any
+    sure: bool = False
+
+
+class Evidence:
+    """What the cells of one table say about its decimal mark."""
+
+    def __init__(self, columns: Mapping[int, tuple[str, list[str]]], separator: str) -> None:
+        self._columns = columns  # by index: the header, and the text of each cell that is not blank
+        self._separator = separator
+        self._shown: dict[int, dict[str, list[str]]] = {}
+
+    def texts(self, column: int) -> list[str]:
+        return self._columns[column][1] if column in self._columns else []
+
+    def style(self, column: int) -> Style:
+        """The column's own style, or else the file's."""
+        if own := self._marks(column):
+            return Style(next(iter(own)), True) if len(own) == 1 else Style()
+        return self.elsewhere(column)
+
+    def elsewhere(self, column: int) -> Style:
+        """The style of the other columns. The separator alone never makes it sure."""
+        usual = {",": POINT, ";": COMMA}.get(self._separator, "")
+        sure = {mark for other, mark, proof in self._witnesses if other != column and proof}
+        seen = {mark for other, mark, _ in self._witnesses if other != column}
+        if len(seen) == 1:
+            return Style(seen.pop(), bool(sure))
+        if sure == {usual}:
+            return Style(usual, True)
+        return Style() if seen else Style(usual)
+
+    def number(self, text: str, column: int, whole: bool) -> Decimal | None:
+        """None if `text` is no number. Raises ValueError if the file leaves its value open."""
+        found = readings(text)
+        if len(found) == 1 and COMMA in found and (rival := self.point_beside(column)):
+            raise ValueError(
+                f'"{text}" is not a number in a table that also writes "{rival}". Use one decimal mark'
+            )
+        if not is_ambiguous(text):
+            return next(iter(found.values()), None)
+        mark, sure = self.style(column)
+        if sure or (mark and self._type_agrees(text, column, mark, whole)):
+            return found[mark]
+        small, large = sorted(found.values())
+        decimal = f"{small.normalize():f}" if is_whole(small) else f"{small:f}"
+        if is_percent(text):
+            raise ValueError(f'"{text}" may have a decimal mark or a thousands mark. Add a decimal place')
+        cure = decimal if is_whole(small) else f"{text}0"
+        raise ValueError(
+            f'"{text}" may be {large:f} or {decimal}, and the file does not settle which. '
+            f"Write {large:f} or {cure}"
+        )
+
+    def point_beside(self, column: int) -> str:
+        """A number with a decimal point that rules out a decimal comma in this column."""
+        if points := self._marks(column).get(POINT):
+            return points[0]
+        if self._separator != ";" and not any(map(_proves_comma, self._marks(column).get(COMMA, ()))):
+            for other, mark, _ in self._witnesses:
+                if mark == POINT:
+                    return self._marks(other)[POINT][0]
+        return ""
+
+    def _type_agrees(self, text: str, column: int, mark: str, whole: bool) -> bool:
+        """Whether the declared type confirms a mark that the file only leans towards."""
+        if not whole:
+            return mark == POINT and COMMA not in text  # 1.125 in an ordinary CSV
+        other = COMMA if mark == POINT else POINT
+        open_cells = [readings(cell) for cell in self.texts(column) if is_ambiguous(cell)] or [readings(text)]
+        return mark not in text and any(not is_whole(found[other]) for found in open_cells)
+
+    def _marks(self, column: int) -> dict[str, list[str]]:
+        """The column's numbers, list items included, that read under one decimal mark only."""
+        if column not in self._shown:
+            shown: dict[str, list[str]] = {}
+            for text in self.texts(column):
+                for item in map(str.strip, re.split("[|;]", text)):
+                    if len(found := readings(item)) == 1:
+                        shown.setdefault(next(iter(found)), []).append(item)
+            self._shown[column] = shown
+        return self._shown[column]
+
+    @cached_property
+    def _witnesses(self) -> list[tuple[int, str, bool]]:
+        """(column, mark, whether it is proof) for the columns that hold amounts."""
+        found = []
+        for column, (header, texts) in self._columns.items():
+            words = [text for text in texts if not readings(re.split("[|;]", text)[0].strip())]
+            if _NOT_AMOUNTS.search(header.replace("_", " ")) or len(words) * 2 > len(texts):
+                continue
+            for mark, shown in self._marks(column).items():
+                proof = mark == POINT or self._separator == ";" or any(map(_proves_comma, shown))
+                found.append((column, mark, proof))
+        return found
+
+
+def _proves_comma(text: str) -> bool:
+    """100,1 may be a list of two. 0,5 and 12,5% and 1.000,5 are numbers."""
+    return not re.fullmatch(r"-?[1-9]\d*,\d+", text)
+
+
+def write_like(old: str, value: float, mark: str, neighbours: Iterable[str], plain: bool) -> str:
+    """`value` in the manner of the cell `old`. A `plain` number reads the same whatever the file holds."""
+    model = old if readings(old) else next((text for text in neighbours if readings(text)), "0")
+    parts = _PARTS.fullmatch(model.translate(_PLAIN))
+    assert parts
+    if mark not in readings(model):
+        (mark,) = readings(model)
+    digits = _DIGITS[mark].fullmatch(parts["digits"])
+    assert digits
+    number = abs(Decimal(str(value))).scaleb(2 if is_percent(model) else 0)
+    whole, _, fraction = f"{number:f}".partition(".")
+    fraction = fraction.rstrip("0").ljust(len(digits["fraction"] or ""), "0")
+    if digits["group"] and not plain:
+        whole = f"{int(whole):,}".replace(",", digits["group"])
+    if plain and is_ambiguous(f"{whole}{mark}{fraction}"):
+        fraction += "0"
+    sign = "-" if value < 0 else parts["sign"].strip("-")
+    body = whole + (mark + fraction if fraction else "")
+    return f"{parts['before'] or ''}{sign}{parts['inside'] or ''}{body}{parts['after'] or ''}"

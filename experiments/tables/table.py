@@ -1,0 +1,112 @@
+"""A table's rows and columns by name."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from steelyard.experiments.tables.editing import rewrite
+from steelyard.experiments.tables.grid import Grid, matches
+from steelyard.experiments.tables.layout import Layout
+from steelyard.experiments.tables.numbers import POINT, Evidence, write_like
+from steelyard.experiments.tables.values import read_cell
+from steelyard.results.errors import InputError, suggest
+from steelyard.sims.params import Param
+
+
+class Table:
+    """Cells are read when asked for, so a fault in a column that nobody reads does not matter."""
+
+    def __init__(
+        self, name: str, file: str, grid: Grid, layout: Layout, reread: Callable[[bytes], "Table"]
+    ) -> None:
+        self.name = name
+        self.file = file
+        self.rows = list(layout.rows)
+        self.columns = list(dict.fromkeys(layout.names.values()))
+        self.key = layout.names[layout.key]
+        self.notes = grid.notes + layout.notes  # what was skipped or assumed, to be shown once
+        self._grid = grid
+        self._layout = layout
+        self._reread = reread
+        self._found: dict[str, int | None] = {}
+
+    def find_row(self, name: str) -> str | None:
+        if name in self._layout.rows:
+            return name
+        found = matches(name, self.rows)
+        if len(found) > 1:
+            raise InputError(
+                f'{self._grid.source}: "{name}" may be the row "{found[0]}" or "{found[1]}". '
+                "Write it exactly as the table does."
+            )
+        return found[0] if found else None
+
+    def find_column(self, name: str) -> str | None:
+        index = self._index(name)
+        return None if index is None else self._layout.names[index]
+
+    def value(self, row: str, column: str, param: Param) -> Any:
+        """The cell as a plain value for `param`, or BLANK."""
+        row, index = self._locate(row, column)
+        try:
+            self._layout.check_aligned(row, index)
+            return read_cell(self._layout.rows[row][index], param, self._evidence, index)
+        except ValueError as error:
+            raise InputError(f"{self.place(row, column)}: {str(error).rstrip('.')}.") from None
+
+    def text(self, row: str, column: str) -> str:
+        row, index = self._locate(row, column)
+        return self._layout.rows[row][index].text
+
+    def place(self, row: str, column: str) -> str:
+        row, index = self._locate(row, column)
+        return f"{self._grid.place(self._layout.rows[row], index)} ({row}, {self._layout.headers[index]})"
+
+    def edited(self, changes: Mapping[tuple[str, str], int | float]) -> bytes | None:
+        """The file with these cells replaced and every other byte kept; None unless it is delimited text."""
+        if self._grid.kind != "text":
+            return None
+        data = self._written(changes, plain=False)
+        return data if self._holds(data, changes) else self._written(changes, plain=True)
+
+    def _written(self, changes: Mapping[tuple[str, str], int | float], plain: bool) -> bytes:
+        edits = []
+        for (name, column), value in changes.items():
+            row, index = self._locate(name, column)
+            line = self._layout.rows[row]
+            mark = self._evidence.style(index).mark or POINT
+            text = write_like(line[index].text, value, mark, self._evidence.texts(index), plain)
+            edits.append((line, index, text))
+        return rewrite(self._grid, edits)
+
+    def _holds(self, data: bytes, changes: Mapping[tuple[str, str], int | float]) -> bool:
+        table = self._reread(data)
+        try:
+            return all(
+                table.value(row, column, Param(column, "int" if isinstance(value, int) else "float")) == value
+                for (row, column), value in changes.items()
+            )
+        except InputError:
+            return False
+
+    def _index(self, column: str) -> int | None:
+        if column not in self._found:
+            self._found[column] = self._layout.find(column)
+        return self._found[column]
+
+    def _locate(self, row: str, column: str) -> tuple[str, int]:
+        found, index = self.find_row(row), self._index(column)
+        if found is None:
+            raise InputError(f'{self._grid.source} has no row "{row}". {suggest(row, self.rows)}')
+        if index is None:
+            raise InputError(f'{self._grid.source} has no column "{column}". {suggest(column, self.columns)}')
+        return found, index
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        columns = {}
+        for index, header in self._layout.headers.items():
+            if index != self._layout.key:
+                cells = (line[index] for line in self._layout.rows.values())
+                columns[index] = header, [cell.text for cell in cells if cell.text and cell.typed is None]
+        return Evidence(columns, self._grid.separator)
