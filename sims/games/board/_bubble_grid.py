@@ -1,0 +1,225 @@
+"""The hexagonal grid of `bubbles`, and the flight of a shot across it.
+
+The grid is a flat array with a slot every half diameter along each row, inside a frame of WALL. Every other
+slot is a cell. So a cell's six neighbours are always the same steps away, whichever rows are long:
+
+    slot   0 1 2 3 4 5 6 7
+    long     o   o   o        x = slot / 2
+    short      o   o
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from steelyard.sims import Rng
+
+WALL, EMPTY, STONE = -3, -2, -1  # colours are 0 and up
+ROW_HEIGHT = math.sqrt(3) / 2
+STEP = 0.2
+CONTACT = 0.9
+TOLERANCE = 1e-9
+AIMS = 23
+MIN_GROUP = 3
+MAX_COLORS = 36
+
+
+class Grid(NamedTuple):
+    rows: int
+    cols: int
+    width: int  # slots in a row
+    slots: np.ndarray
+    found: np.ndarray  # the slots that the latest search found
+    marks: np.ndarray  # by slot: 1 once the search in hand has found it
+
+
+class Paths(NamedTuple):
+    """By aim: each slot that the shot would touch, in order, and where it then is. Slot 0 is the ceiling."""
+
+    slots: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
+def new_grid(rows: int, cols: int) -> Grid:
+    """A grid that has yet to be filled."""
+    width = 2 * cols + 2
+    size = (rows + 2) * width
+    slots = np.zeros(size, np.int64)
+    for slot in range(size):
+        slots[slot] = WALL
+    return Grid(rows, cols, width, slots, np.zeros(size, np.int64), np.zeros(size, np.int64))
+
+
+def slot_at(row: int, half_x: int, width: int) -> int:
+    return (row + 1) * width + half_x
+
+
+def neighbour_steps(width: int) -> tuple[int, int, int, int, int, int]:
+    return -width - 1, -width + 1, -2, 2, width - 1, width + 1
+
+
+def lay_row(grid: Grid, row: int, long: bool, density: float, colors: int, rng: Rng) -> None:
+    for half_x in range(1, 2 * grid.cols):
+        content = WALL
+        if (half_x % 2 == 1) == long:
+            content = rng.below(colors) if density > 0 and rng.chance(density) else EMPTY
+        grid.slots[slot_at(row, half_x, grid.width)] = content
+
+
+def spread(grid: Grid, done: int, count: int, low: int, high: int) -> int:
+    """Extend `found` by all that `found[done:count]` links to through contents from `low` to `high`."""
+    _, _, width, slots, found, marks = grid
+    while done < count:
+        for step in neighbour_steps(width):
+            slot = found[done] + step
+            if (low <= slots[slot]) & (slots[slot] <= high) & (marks[slot] == 0):
+                marks[slot] = 1
+                found[count] = slot
+                count += 1
+        done += 1
+    return count
+
+
+def find_hanging(grid: Grid, popped: int) -> int:
+    """After `popped` bubbles in `found`, list all that hangs from the ceiling without them, and count it."""
+    _, _, width, slots, found, marks = grid
+    count = popped
+    for slot in range(width, 2 * width):
+        if slots[slot] > EMPTY and not marks[slot]:
+            marks[slot] = 1
+            found[count] = slot
+            count += 1
+    return spread(grid, popped, count, STONE, MAX_COLORS) - popped
+
+
+def try_landing(grid: Grid, cell: int, color: int) -> tuple[int, int]:
+    """The size of the group that a bubble would form, and if it pops, how many others would still hang.
+
+    `found` then lists the first and the second. The grid is not changed.
+    """
+    grid.found[0] = cell
+    grid.marks[cell] = 1
+    group = spread(grid, 0, 1, color, color)
+    hanging = find_hanging(grid, group) if group >= MIN_GROUP else 0
+    for i in range(group + hanging):
+        grid.marks[grid.found[i]] = 0
+    return group, hanging
+
+
+def keep_only(grid: Grid, first: int, count: int) -> None:
+    """Remove all but `count` bubbles, which `found` lists from `first` on."""
+    _, _, _, slots, found, marks = grid
+    for i in range(first, first + count):
+        marks[found[i]] = 1
+    for slot in range(len(slots)):
+        if slots[slot] > EMPTY and not marks[slot]:
+            slots[slot] = EMPTY
+        marks[slot] = 0
+
+
+def angle_of(aim: int) -> float:
+    return 0.12 * (aim - AIMS // 2)
+
+
+def launch(rows: int, cols: int, angle: float) -> tuple[float, float, float, float]:
+    """Where a shot starts, and its step."""
+    return cols / 2, 0.5 + (rows + 1) * ROW_HEIGHT, STEP * math.sin(angle), -STEP * math.cos(angle)
+
+
+def move_across(x: float, dx: float, cols: int) -> tuple[float, float]:
+    """One step sideways, off the wall if need be."""
+    x += dx
+    if x < 0.5:
+        return 1 - x, -dx
+    if x > cols - 0.5:
+        return 2 * cols - 1 - x, -dx
+    return x, dx
+
+
+def squared_distance(x: float, y: float, row: int, half_x: int) -> float:
+    across, down = x - half_x / 2, y - (0.5 + row * ROW_HEIGHT)
+    return across * across + down * down
+
+
+def box(x: float, y: float, reach: float, rows: int, cols: int) -> tuple[int, int, int, int]:
+    """A range of rows and one of half-diameters, which hold every cell within `reach` of a point."""
+    top, bottom = math.ceil((y - 0.5 - reach) / ROW_HEIGHT), math.floor((y - 0.5 + reach) / ROW_HEIGHT)
+    left, right = math.ceil(2 * (x - reach)), math.floor(2 * (x + reach))
+    return max(top, 0), min(bottom + 1, rows), max(left, 1), min(right + 1, 2 * cols)
+
+
+def fly(grid: Grid, angle: float) -> tuple[float, float]:
+    """Where a shot stops."""
+    x, y, dx, dy = launch(grid.rows, grid.cols, angle)
+    while y > 0.5:
+        x, dx = move_across(x, dx, grid.cols)
+        y += dy
+        top, bottom, left, right = box(x, y, CONTACT + TOLERANCE, grid.rows, grid.cols)
+        for row in range(top, bottom):
+            for half_x in range(left, right):
+                taken = grid.slots[slot_at(row, half_x, grid.width)] > EMPTY
+                if taken and squared_distance(x, y, row, half_x) < CONTACT * CONTACT:
+                    return x, y
+    return x, y
+
+
+def trace_paths(rows: int, cols: int) -> Paths:
+    """Fly each aim once over an empty grid, so that a bot's look costs one read a slot."""
+    traces = []
+    for aim in range(AIMS):
+        touched: dict[int, tuple[float, float]] = {}
+        x, y, dx, dy = launch(rows, cols, angle_of(aim))
+        while y > 0.5:
+            x, dx = move_across(x, dx, cols)
+            y += dy
+            top, bottom, left, right = box(x, y, CONTACT + TOLERANCE, rows, cols)
+            for row in range(top, bottom):
+                for half_x in range(left, right):
+                    if squared_distance(x, y, row, half_x) < CONTACT * CONTACT:
+                        touched.setdefault(slot_at(row, half_x, 2 * cols + 2), (x, y))
+        traces.append({**touched, 0: (x, y)})
+    shape = (AIMS, max(map(len, traces)))
+    paths = Paths(np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape))
+    for aim, trace in enumerate(traces):
+        for i, (slot, point) in enumerate(trace.items()):
+            paths.slots[aim, i] = slot
+            paths.x[aim, i], paths.y[aim, i] = point
+    return paths
+
+
+def follow(slots: np.ndarray, paths: Paths, aim: int) -> tuple[float, float]:
+    """What `fly` gives for one of the aims."""
+    i = 0
+    while paths.slots[aim, i] != 0 and slots[paths.slots[aim, i]] <= EMPTY:
+        i += 1
+    return paths.x[aim, i], paths.y[aim, i]
+
+
+def nearest_empty(grid: Grid, x: float, y: float) -> int:
+    """Looks close by first. It always ends, since the bottom row is empty while the game is on."""
+    reach = 0.75
+    while True:
+        best, least = 0, math.inf
+        top, bottom, left, right = box(x, y, reach, grid.rows, grid.cols)
+        for row in range(top, bottom):
+            for half_x in range(left, right):
+                slot = slot_at(row, half_x, grid.width)
+                if grid.slots[slot] == EMPTY:
+                    distance = squared_distance(x, y, row, half_x)
+                    if distance < least - TOLERANCE:
+                        best, least = slot, distance
+        if least < reach * reach - 2 * TOLERANCE:
+            return best
+        reach *= 2
+
+
+def draw_grid(grid: Grid) -> str:
+    """Colours are digits and then letters, and # is a stone. Empty rows at the bottom are left out."""
+    signs = " .#0123456789abcdefghijklmnopqrstuvwxyz"
+    rows = grid.slots.reshape(-1, grid.width)[1:-1]
+    used = max((number + 1 for number, row in enumerate(rows) if row.max() > EMPTY), default=1)
+    return "\n".join(
+        "   " + "".join(signs[content - WALL] for content in row).rstrip() for row in rows[:used]
+    )

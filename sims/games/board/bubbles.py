@@ -1,0 +1,249 @@
+"""How many shots does a board or a boss last, and how much do aim and the boss's tempo matter?
+
+Bubbles hang from the ceiling of a hexagonal grid. A shot has one of the colours still on the board, leaves at
+one of 23 angles give or take `aim_sd`, bounces off the walls, and settles in the empty cell nearest to where
+it first touches. Three or more of a colour that are joined to it pop, and whatever no longer hangs from the
+ceiling drops. A bubble in the bottom row loses. `classic` is won by clearing the grid. In `boss`, popped and
+dropped bubbles hurt a boss, who acts every `boss.period` seconds: first it pushes in a full row from the top,
+next time it throws stones, which drop but never pop, and so on in turn. A boss's grid that runs out of
+colours is laid afresh with four rows.
+
+`random` shoots at any angle. `greedy` tries them all with a steady hand and takes the most points, then the
+largest group of the shot's colour, then the highest cell, with ties at random.
+
+Left out: seeing or swapping in the next bubble, special bubbles, and a ceiling that sinks in `classic`.
+"""
+
+import math
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+
+from steelyard.sims import Assumption, Range, Rng, log, model
+from steelyard.sims.games.board._bubble_grid import (
+    AIMS,
+    EMPTY,
+    MAX_COLORS,
+    MIN_GROUP,
+    STONE,
+    TOLERANCE,
+    WALL,
+    Grid,
+    Paths,
+    angle_of,
+    draw_grid,
+    find_hanging,
+    fly,
+    follow,
+    keep_only,
+    lay_row,
+    nearest_empty,
+    neighbour_steps,
+    new_grid,
+    trace_paths,
+    try_landing,
+)
+
+MAX_ANGLE = math.pi / 2 - 0.15
+REFILL_ROWS, REFILL_DENSITY = 4, 0.8
+MAX_WORK = 10**8
+
+
+class Boss(NamedTuple):
+    hp: Annotated[int, Range(1, 10**12), "hit points"] = 100
+    pop_damage: Annotated[int, Range(0, 1_000_000), "from a popped bubble"] = 5
+    drop_damage: Annotated[int, Range(0, 1_000_000), "from a dropped bubble"] = 2
+    period: Annotated[float, Range(0), "seconds between the boss's acts"] = 9.0
+    stones: Annotated[int, Range(0, 10_000), "stones in a throw"] = 2
+
+
+class Bubbles(NamedTuple):
+    mode: Annotated[Literal["classic", "boss"], "clear the grid, or beat a boss"] = "classic"
+    rows: Annotated[int, Range(2, 100), "height of the grid"] = 12
+    cols: Annotated[int, Range(2, 100), "cells in a long row"] = 11
+    colors: Annotated[int, Range(1, MAX_COLORS), "colours of bubble"] = 6
+    start_rows: Annotated[int, Range(0, 99), "rows with bubbles at the start"] = 6
+    density: Annotated[float, Range(0, 1), "chance that a cell of those rows has a bubble"] = 0.85
+    pop_points: Annotated[int, Range(0, 1_000_000), "for a popped bubble"] = 10
+    drop_points: Annotated[int, Range(0, 1_000_000), "for a dropped bubble"] = 20
+    boss: Boss = Boss()
+    seconds_per_shot: Annotated[float, Range(0), Assumption(), "the player's pace"] = 2.0
+    aim_sd: Annotated[float, Range(0, 100), Assumption(), "standard deviation of the aim, in radians"] = 0.0
+    max_shots: Annotated[int, Range(1, 100_000), "shots before the player gives up"] = 300
+    policy: Annotated[Literal["random", "greedy"], "how the bot picks an angle"] = "greedy"
+
+
+class Outcome(NamedTuple):
+    win: Annotated[bool, "the grid is clear, or the boss is dead"]
+    shots: Annotated[int, "bubbles fired"]
+    score: Annotated[int, "points at the end"]
+    popped: Annotated[int, "bubbles popped, fired ones included"]
+    dropped: Annotated[int, "bubbles and stones dropped"]
+    boss_hp_left: Annotated[int, "0 if the boss died, and in classic"]
+
+
+def check(p: Bubbles) -> None:
+    if p.start_rows >= p.rows:
+        raise ValueError(f"start_rows ({p.start_rows}) reaches the bottom row. Keep it below rows ({p.rows})")
+    if p.mode == "boss" and p.rows <= REFILL_ROWS:
+        raise ValueError(
+            f"a boss refills {REFILL_ROWS} rows, which would lose at once. Raise rows above that"
+        )
+    if p.mode == "boss" and p.boss.period == 0:
+        raise ValueError("with a boss.period of 0 the boss never stops acting. Raise it")
+    if p.rows * p.cols * p.max_shots > MAX_WORK:
+        raise ValueError(
+            f"{p.max_shots} shots on a grid of {p.rows} x {p.cols} could take too long. "
+            f"Lower one of them until rows x cols x max_shots is at most {MAX_WORK:,}"
+        )
+
+
+def prepare(p: Bubbles) -> Paths:
+    return trace_paths(p.rows, p.cols)
+
+
+@model(check=check, prepare=prepare)
+def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
+    grid = new_grid(p.rows, p.cols)
+    fill(grid, p.start_rows, p.density, p.colors, rng)
+    log(draw_grid, grid)
+    boss_hp = p.boss.hp if p.mode == "boss" else 0
+    notes = np.zeros(3 * AIMS, np.int64)
+    shots = score = popped = dropped = acts = 0
+    win = lost = False
+    while not (win or lost) and shots < p.max_shots:
+        shots += 1
+        count, present = survey(grid)
+        color = rng.below(p.colors)
+        while present and not present >> color & 1:
+            color = rng.below(p.colors)
+        aim = best_aim(p, grid, paths, color, count, notes, rng) if p.policy == "greedy" else rng.below(AIMS)
+        if p.aim_sd > 0:
+            x, y = fly(grid, min(max(rng.normal(angle_of(aim), p.aim_sd), -MAX_ANGLE), MAX_ANGLE))
+        else:
+            x, y = follow(grid.slots, paths, aim)
+        cell = nearest_empty(grid, x, y)
+        log(describe_shot, grid, shots, color, aim, cell)
+
+        group, hanging = try_landing(grid, cell, color)
+        pops = drops = 0
+        if group >= MIN_GROUP:
+            pops, drops = group, count + 1 - group - hanging
+            keep_only(grid, group, hanging)
+        else:
+            grid.slots[cell] = color
+        popped += pops
+        dropped += drops
+        score += p.pop_points * pops + p.drop_points * drops
+        boss_hp = max(0, boss_hp - p.boss.pop_damage * pops - p.boss.drop_damage * drops)
+        if pops > 0:
+            log("  {} pop and {} drop, score {}", pops, drops, score)
+            if p.mode == "boss":
+                log("  boss at {}", boss_hp)
+            log(draw_grid, grid)
+        win = boss_hp == 0 if p.mode == "boss" else pops + drops == count + 1
+        lost = not win and reaches_bottom(grid)
+
+        if p.mode == "boss" and not (win or lost):
+            if survey(grid)[1] == 0:
+                fill(grid, REFILL_ROWS, REFILL_DENSITY, p.colors, rng)
+                log("  no colour is left: the grid is laid afresh")
+                log(draw_grid, grid)
+            while not lost and (acts + 1) * p.boss.period <= shots * p.seconds_per_shot + TOLERANCE:
+                acts += 1
+                if acts % 2 == 1:
+                    push_row(grid, p.colors, rng)
+                    lost = reaches_bottom(grid)
+                else:
+                    throw_stones(grid, p.boss.stones, rng)
+                log("  the boss pushes in a row" if acts % 2 == 1 else "  the boss throws stones")
+                log(draw_grid, grid)
+    log("won" if win else "lost: a bubble is in the bottom row" if lost else "lost: out of shots")
+    if not win:
+        log(draw_grid, grid)
+    return Outcome(win, shots, score, popped, dropped, boss_hp)
+
+
+def fill(grid: Grid, rows: int, density: float, colors: int, rng: Rng) -> None:
+    """Start the grid over, with bubbles in its top `rows`."""
+    for row in range(grid.rows):
+        lay_row(grid, row, row % 2 == 0, density if row < rows else 0.0, colors, rng)
+    keep_only(grid, 0, find_hanging(grid, 0))
+
+
+def survey(grid: Grid) -> tuple[int, int]:
+    """The number of bubbles and stones, and a bit for each colour among them."""
+    count = present = 0
+    for slot in range(len(grid.slots)):
+        content = int(grid.slots[slot])
+        count += int(content > EMPTY)
+        present |= 1 << (content - WALL)
+    return count, present >> -WALL
+
+
+def reaches_bottom(grid: Grid) -> bool:
+    for slot in range(grid.rows * grid.width, (grid.rows + 1) * grid.width):
+        if grid.slots[slot] > EMPTY:
+            return True
+    return False
+
+
+def best_aim(
+    p: Bubbles, grid: Grid, paths: Paths, color: int, count: int, notes: np.ndarray, rng: Rng
+) -> int:
+    """The greedy aim at a grid of `count` bubbles. Many aims end in one cell, which is weighed only once.
+
+    `notes` is scratch space: by aim, its cell; by aim, its worth; then the best aims so far.
+    """
+    best = ties = 0
+    for aim in range(AIMS):
+        x, y = follow(grid.slots, paths, aim)
+        notes[aim] = cell = nearest_empty(grid, x, y)
+        earlier = 0
+        while notes[earlier] != cell:
+            earlier += 1
+        if earlier == aim:
+            group, hanging = try_landing(grid, cell, color)
+            points = 0
+            if group >= MIN_GROUP:
+                points = p.pop_points * group + p.drop_points * (count + 1 - group - hanging)
+            height = grid.rows - cell // grid.width
+            notes[AIMS + aim] = (points * (count + 2) + group) * grid.rows + height
+        worth = notes[AIMS + earlier]
+        if worth > best:
+            best, ties = worth, 0
+        if worth == best:
+            notes[2 * AIMS + ties] = aim
+            ties += 1
+    return notes[2 * AIMS + rng.below(ties)]
+
+
+def push_row(grid: Grid, colors: int, rng: Rng) -> None:
+    slots, width = grid.slots, grid.width
+    top_was_long = slots[width + 1] != WALL
+    for slot in range((grid.rows + 1) * width - 1, 2 * width - 1, -1):
+        slots[slot] = slots[slot - width]
+    lay_row(grid, 0, not top_was_long, 1.0, colors, rng)
+
+
+def throw_stones(grid: Grid, stones: int, rng: Rng) -> None:
+    """Each sticks to the ceiling or to something that hangs, and never in the bottom row."""
+    slots, width = grid.slots, grid.width
+    for _ in range(stones):
+        count = 0
+        for cell in range(width, grid.rows * width):
+            if slots[cell] == EMPTY:
+                sticks = cell < 2 * width
+                for step in neighbour_steps(width):
+                    sticks |= slots[cell + step] > EMPTY
+                grid.found[count] = cell
+                count += int(sticks)
+        if count == 0:
+            return
+        slots[grid.found[rng.below(count)]] = STONE
+
+
+def describe_shot(grid: Grid, shot: int, color: int, aim: int, cell: int) -> str:
+    row, col = cell // grid.width - 1, (cell % grid.width - 1) // 2
+    sign = np.base_repr(color, MAX_COLORS).lower()
+    return f"shot {shot}: colour {sign} at {angle_of(aim):+.2f} rad lands in ({row}, {col})"
