@@ -1,0 +1,1 @@
+"""Small complete projects, one a language. `steelyard init` copies them."""
