@@ -5,7 +5,7 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 
 from steelyard.sims.games.numbers._path_solver import Puzzle, path_total
-from steelyard.sims.games.numbers._path_table import Paths
+from steelyard.sims.games.numbers._path_table import LENGTH, STEPS
 
 
 def cell_name(cols: int, cell: int) -> str:
@@ -18,8 +18,8 @@ def cell_face(puzzle: Puzzle, cell: int) -> str:
     return f"x{puzzle.times[cell]}" if puzzle.times[cell] > 1 else str(puzzle.plus[cell])
 
 
-def steps_of(paths: Paths, path: int) -> list[int]:
-    return paths.steps[path, : paths.length[path]].tolist()
+def steps_of(paths: np.ndarray, path: int) -> list[int]:
+    return paths[STEPS:, path][: paths[LENGTH, path]].tolist()
 
 
 def draw_grid(cols: int, faces: list[str]) -> str:
@@ -35,14 +35,14 @@ def draw_puzzle(cols: int, puzzle: Puzzle) -> str:
     return f"puzzle: targets {', '.join(map(str, sorted(puzzle.targets)))}\n{draw_grid(cols, faces)}"
 
 
-def draw_path(label: str, cols: int, puzzle: Puzzle, paths: Paths, path: int) -> str:
+def draw_path(label: str, cols: int, puzzle: Puzzle, paths: np.ndarray, path: int) -> str:
     steps = steps_of(paths, path)
     route = " ".join(cell_name(cols, cell) for cell in steps)
     faces = " ".join(cell_face(puzzle, cell) for cell in steps)
     return f"{label}: {route} ({faces}) makes {path_total(puzzle, paths, path)}"
 
 
-def draw_solution(cols: int, puzzle: Puzzle, paths: Paths, answer: np.ndarray) -> str:
+def draw_solution(cols: int, puzzle: Puzzle, paths: np.ndarray, answer: np.ndarray) -> str:
     faces = ["#"] * len(puzzle.plus)
     lines = []
     for letter, path in zip(ascii_uppercase, answer):

@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steelyard.sims.games.numbers._path_table import MAX_CELLS, Paths, Tables, lowest_cell
+from steelyard.sims.games.numbers._path_table import (
+    COVERS,
+    LAST,
+    LENGTH,
+    LOWEST,
+    MAX_CELLS,
+    REVERSE,
+    SKIP,
+    STEPS,
+    Tables,
+    lowest_cell,
+)
 
 PATH, CELLS, MARK = range(3)  # the columns of a list of fitting paths
 
@@ -22,10 +33,10 @@ class Puzzle(NamedTuple):
     targets: np.ndarray
 
 
-def path_total(puzzle: Puzzle, paths: Paths, path: int) -> int:
+def path_total(puzzle: Puzzle, paths: np.ndarray, path: int) -> int:
     total = 0
-    for step in range(paths.length[path]):
-        cell = paths.steps[path, step]
+    for step in range(paths[LENGTH, path]):
+        cell = paths[STEPS + step, path]
         total = total * puzzle.times[cell] + puzzle.plus[cell]
     return total
 
@@ -49,7 +60,7 @@ def fits(cells: int, mark: int, free: int, unmet: int) -> bool:
     return cells & ~free == 0 and unmet & 15 * mark != 0
 
 
-def fitting_paths(puzzle: Puzzle, paths: Paths, min_length: int) -> np.ndarray:
+def fitting_paths(puzzle: Puzzle, paths: np.ndarray, min_length: int) -> np.ndarray:
     """A row for each path that fits the empty board."""
     open_cells, times, plus, targets = puzzle
     negatives = ceiling = 0
@@ -58,16 +69,16 @@ def fitting_paths(puzzle: Puzzle, paths: Paths, min_length: int) -> np.ndarray:
             negatives |= 1 << cell
     for i in range(len(targets)):
         ceiling = max(ceiling, targets[i])
-    fitting = np.empty((len(paths.cells), 3), np.int64)
+    fitting = np.empty((paths.shape[1], 3), np.int64)
     totals = np.zeros(MAX_CELLS + 1, np.int64)  # [n]: of the first n steps of the path in hand
     path = found = 0
-    while path < len(paths.cells):
-        cells, length = paths.cells[path], paths.length[path]
-        cell = paths.steps[path, length - 1]
+    while path < paths.shape[1]:
+        cells, length = paths[COVERS, path], paths[LENGTH, path]
+        cell = paths[LAST, path]
         total = totals[length] = totals[length - 1] * times[cell] + plus[cell]
         # A positive total can only fall on a negative cell.
         if cells & ~open_cells or (total > ceiling and negatives & ~cells == 0):
-            path = paths.skip[path]
+            path = paths[SKIP, path]
             continue
         mark = mark_of(targets, total)
         if mark and length >= min_length:
@@ -88,12 +99,12 @@ def solve(puzzle: Puzzle, tables: Tables, fitting: np.ndarray, directed: bool, a
     offered = np.zeros(MAX_CELLS, np.int64)
     turned = np.zeros(len(fitting), np.int64)  # the mark of the reverse path
     for row in range(len(fitting)):
-        path, reverse = fitting[row, PATH], paths.reverse[fitting[row, PATH]]
+        path, reverse = fitting[row, PATH], paths[REVERSE, fitting[row, PATH]]
         turned[row] = fitting[row, MARK]
         if directed:
             turned[row] = mark_of(puzzle.targets, path_total(puzzle, paths, reverse))
         if path < reverse or turned[row] != fitting[row, MARK]:
-            cell = paths.lowest[path]
+            cell = paths[LOWEST, path]
             offers[cell, offered[cell]] = row
             offered[cell] += 1
 

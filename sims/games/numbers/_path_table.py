@@ -12,22 +12,21 @@ import numpy as np
 MAX_CELLS = 16
 MAX_TARGETS = MAX_CELLS // 2
 
-
-class Paths(NamedTuple):
-    """Every directed walk, single cells included, each followed by the walks that continue it."""
-
-    steps: np.ndarray  # [path, i]: its i-th cell
-    length: np.ndarray
-    cells: np.ndarray  # the set that it covers
-    lowest: np.ndarray  # the first of those in scan order
-    skip: np.ndarray  # the next path that does not continue this one
-    reverse: np.ndarray  # the same path walked the other way
-    by_lowest: np.ndarray  # the paths in order of lowest cell, then of length
-    lowest_from: np.ndarray  # [cell]: where in by_lowest its paths begin
+# The rows of `paths`, which has a column for every directed walk, single cells included. Each walk is
+# followed by those that continue it. One array compiles in much less time than a tuple of many.
+LENGTH = 0
+COVERS = 1  # the set of its cells
+LOWEST = 2  # the first of them in scan order
+LAST = 3  # the cell that it ends on
+SKIP = 4  # the next path that does not continue it
+REVERSE = 5  # the same path walked the other way
+BY_LOWEST = 6  # the paths in order of lowest cell, then of length
+LOWEST_FROM = 7  # in a cell's column: where its paths begin in BY_LOWEST
+STEPS = 8  # from here on, the cells in the order walked
 
 
 class Tables(NamedTuple):
-    paths: Paths
+    paths: np.ndarray
     splittable: np.ndarray  # [k, set]: it has a layout of k paths
     plantable: np.ndarray  # [k, set]: how many such layouts survive the cull
 
@@ -41,7 +40,7 @@ def build_tables(rows: int, cols: int, min_length: int, longest_planted: int) ->
 
 
 @lru_cache(maxsize=8)
-def list_paths(rows: int, cols: int) -> Paths:
+def list_paths(rows: int, cols: int) -> np.ndarray:
     grid = range(rows * cols)
     beside = [[b for b in grid if abs(a // cols - b // cols) + abs(a % cols - b % cols) == 1] for a in grid]
     walks: list[tuple[int, ...]] = []
@@ -61,19 +60,17 @@ def list_paths(rows: int, cols: int) -> Paths:
     for cell in grid:
         extend((cell,), 1 << cell)
     numbers = {walk: number for number, walk in enumerate(walks)}
-    length = np.array([len(walk) for walk in walks], np.int64)
-    lowest = np.array([min(walk) for walk in walks], np.int64)
-    by_lowest = np.lexsort((length, lowest))
-    return Paths(
-        steps=np.array([walk + (0,) * (MAX_CELLS - len(walk)) for walk in walks], np.int8),
-        length=length,
-        cells=np.array(covered, np.int64),
-        lowest=lowest,
-        skip=np.array(skip, np.int64),
-        reverse=np.array([numbers[walk[::-1]] for walk in walks], np.int64),
-        by_lowest=by_lowest,
-        lowest_from=np.searchsorted(lowest[by_lowest], grid),
-    )
+    paths = np.zeros((STEPS + MAX_CELLS, len(walks)), np.int64)
+    paths[LENGTH] = [len(walk) for walk in walks]
+    paths[COVERS] = covered
+    paths[LOWEST] = [min(walk) for walk in walks]
+    paths[LAST] = [walk[-1] for walk in walks]
+    paths[SKIP] = skip
+    paths[REVERSE] = [numbers[walk[::-1]] for walk in walks]
+    paths[BY_LOWEST] = np.lexsort((paths[LENGTH], paths[LOWEST]))
+    paths[LOWEST_FROM, : len(grid)] = np.searchsorted(np.sort(paths[LOWEST]), grid)
+    paths[STEPS:].T[:] = [walk + (0,) * (MAX_CELLS - len(walk)) for walk in walks]
+    return paths
 
 
 @lru_cache(maxsize=8)
@@ -86,8 +83,8 @@ def count_layouts(rows: int, cols: int, shortest: int, longest: int) -> np.ndarr
     sets = 1 << rows * cols
     layouts = np.zeros((MAX_TARGETS + 1, sets), np.int64)
     layouts[0, 0] = 1
-    allowed = (paths.length >= shortest) & (paths.length <= longest)
-    shapes, directed = np.unique(paths.cells[allowed], return_counts=True)
+    allowed = (paths[LENGTH] >= shortest) & (paths[LENGTH] <= longest)
+    shapes, directed = np.unique(paths[COVERS, allowed], return_counts=True)
     for lowest in reversed(range(rows * cols)):
         later = np.arange(0, sets, 2 << lowest)
         later = later[layouts[:-1, later].any(axis=0)]

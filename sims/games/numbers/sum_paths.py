@@ -40,9 +40,13 @@ from steelyard.sims.games.numbers._path_solver import (
     tally_of,
 )
 from steelyard.sims.games.numbers._path_table import (
+    BY_LOWEST,
+    COVERS,
+    LENGTH,
+    LOWEST_FROM,
     MAX_CELLS,
     MAX_TARGETS,
-    Paths,
+    STEPS,
     Tables,
     build_tables,
     lowest_cell,
@@ -159,15 +163,15 @@ def plant(p: SumPaths, rng: Rng, tables: Tables, puzzle: Puzzle, planted: np.nda
         # A path through the lowest free cell holds a ticket for each layout of the cells that it leaves.
         # Short paths come first, so the tickets run out before the culled ones.
         ticket = rng.below(2 * tables.plantable[p.targets - i, free])
-        place = paths.lowest_from[lowest_cell(free)]
+        place = paths[LOWEST_FROM, lowest_cell(free)]
         while ticket >= 0:
-            path = paths.by_lowest[place]
-            if paths.cells[path] & ~free == 0 and paths.length[path] >= p.min_length:
-                ticket -= tables.plantable[p.targets - i - 1, free ^ paths.cells[path]]
+            path = paths[BY_LOWEST, place]
+            if paths[COVERS, path] & ~free == 0 and paths[LENGTH, path] >= p.min_length:
+                ticket -= tables.plantable[p.targets - i - 1, free ^ paths[COVERS, path]]
             place += 1
         planted[i] = path
         puzzle.targets[i] = path_total(puzzle, paths, path)
-        free ^= paths.cells[path]
+        free ^= paths[COVERS, path]
     return True
 
 
@@ -191,7 +195,7 @@ def cut_sum(rng: Rng, puzzle: Puzzle) -> bool:
 
 
 def play(
-    p: SumPaths, rng: Rng, paths: Paths, puzzle: Puzzle, fitting: np.ndarray, planted: np.ndarray
+    p: SumPaths, rng: Rng, paths: np.ndarray, puzzle: Puzzle, fitting: np.ndarray, planted: np.ndarray
 ) -> tuple[bool, int]:
     """Give the hints, then let the bot draw paths. Returns whether it won, and its moves."""
     free, unmet = give_hints(p, rng, paths, puzzle, fitting, planted)
@@ -225,7 +229,7 @@ def play(
 
 
 def give_hints(
-    p: SumPaths, rng: Rng, paths: Paths, puzzle: Puzzle, fitting: np.ndarray, planted: np.ndarray
+    p: SumPaths, rng: Rng, paths: np.ndarray, puzzle: Puzzle, fitting: np.ndarray, planted: np.ndarray
 ) -> tuple[int, int]:
     """The free cells and unmet targets that the hints leave. A path that defies a hint loses its mark."""
     free, unmet = puzzle.open_cells, tally_of(puzzle.targets)
@@ -235,17 +239,17 @@ def give_hints(
     candidates = p.targets if p.hint_kind == "path" else p.rows * p.cols - p.holes
     for i in range(p.targets):
         path, mark = planted[i], mark_of(puzzle.targets, puzzle.targets[i])
-        for step in range(1 if p.hint_kind == "path" else paths.length[path]):
+        for step in range(1 if p.hint_kind == "path" else paths[LENGTH, path]):
             # Taking each candidate with this chance picks an even sample, in one pass.
             chosen = rng.below(candidates) < hints_left
             candidates -= 1
             hints_left -= chosen
             if chosen and p.hint_kind == "path":
-                free ^= paths.cells[path]
+                free ^= paths[COVERS, path]
                 unmet -= mark
                 log(draw_path, "hint", p.cols, puzzle, paths, path)
             elif chosen:
-                cell = int(paths.steps[path, step])
+                cell = int(paths[STEPS + step, path])
                 for row in range(len(fitting)):
                     if fitting[row, CELLS] >> cell & 1 and fitting[row, MARK] != mark:
                         fitting[row, MARK] = 0
