@@ -1,0 +1,181 @@
+"""The two fighters of `dungeon`: how they are built from the tables, and the odds between them."""
+
+import re
+from typing import Annotated, NamedTuple, get_args
+
+import numpy as np
+
+from steelyard.sims import Assumption, Range
+from steelyard.sims.games.rpg._dungeon_tables import Amount, DamageKind, Enemy, HeroClass, Percent, Skill
+
+KINDS = (*get_args(DamageKind), "bleed", "poison")
+BETTER_GEAR_LEVEL = 4
+MAX_SKILLS = 62  # the skills that a fighter knows are the bits of one number
+
+# What changes in a battle is an array for each fighter. BLEEDING, POISONED and RAGING count turns left.
+LIFE, MANA, POTIONS, WOUNDS, BLEEDING, POISONED, RAGING = range(7)
+
+
+class Rules(NamedTuple):
+    hit: Annotated[Percent, "chance to hit between equals, in percent"] = 75
+    crit_damage: Annotated[int, Range(100, 1000), "percent of the damage that a critical deals"] = 150
+    spell_min: Annotated[Amount, "least damage of a spell, before the caster's level"] = 5
+    spell_max: Annotated[Amount, "most damage of a spell, before the caster's level"] = 10
+    bleed_damage: Annotated[Amount, "a turn, for each wound"] = 1
+    bleed_turns: Annotated[Amount, "turns that bleeding lasts after the newest wound"] = 3
+    max_wounds: Annotated[Amount, "wounds that can bleed at once"] = 3
+    poison_damage: Annotated[Amount, "a turn"] = 3
+    poison_turns: Annotated[Amount, "turns that poison lasts after the newest dose"] = 4
+    rage_strength: Annotated[Amount, "gained in a rage"] = 8
+    rage_defense: Annotated[Amount, "lost in a rage"] = 1
+    potion: Annotated[Amount, "life that a potion restores"] = 15
+    enemy_mana: Annotated[Amount, "that every enemy starts with"] = 6
+
+
+class Fighter(NamedTuple):
+    level: int
+    life: int
+    mana: int
+    strength: int
+    agility: int
+    defense: int
+    speed: int
+    min_damage: int
+    max_damage: int
+    skills: int  # bit i: it knows row i of the skills
+    potions: int = 0
+    accuracy: int = 0
+    crit: int = 0
+    bleed: int = 0
+    # The percent that it takes of the opponent's weapon, and of each other kind of damage.
+    takes_weapon: int = 100
+    takes_fire: int = 100
+    takes_shadow: int = 100
+    takes_bleed: int = 100
+    takes_poison: int = 100
+
+
+class Bot(NamedTuple):
+    danger: Annotated[Percent, Assumption(), "percent of its life at which it starts to heal"] = 35
+    mana_price: Annotated[int, Range(0, 10_000), Assumption(), "of a mana, in hundredths of a life"] = 100
+
+
+class Matchup(NamedTuple):
+    """A battle as one side sees it."""
+
+    me: Fighter
+    foe: Fighter
+    attack: Skill
+    rules: Rules
+    bot: Bot
+
+
+def level_at(depth: int) -> int:
+    return max(1, 2 * depth - 1)
+
+
+def build_hero(role: str, cls: HeroClass, level: int, skills: tuple[Skill, ...]) -> Fighter:
+    tree = [skill for skill in skills if skill.role == role]
+    known = [skill for skill in tree if skill.tier == 0]
+    stat_picks = 0
+    for reached in range(2, level + 1):
+        learnable = [skill for skill in tree if can_learn(skill, known)] if reached % 2 == 0 else []
+        if learnable:
+            known.append(min(learnable, key=lambda skill: (skill.tier, skill.branch)))
+        else:
+            stat_picks += 1
+    gear = cls.better_gear if level >= BETTER_GEAR_LEVEL else cls.gear
+    return Fighter(
+        level=level,
+        life=cls.life + (level - 1) * cls.life_per_level + (8 * stat_picks if role == "witch" else 0),
+        mana=cls.mana + (level - 1) * cls.mana_per_level,
+        strength=cls.strength + (stat_picks if role == "barbarian" else 0),
+        agility=cls.agility + (stat_picks if role == "amazon" else 0),
+        defense=cls.defense + gear.armor,
+        speed=cls.speed,
+        min_damage=gear.min,
+        max_damage=gear.max,
+        skills=as_bits(["attack", *(skill.id for skill in known)], skills),
+        potions=level // 2,
+        accuracy=cls.accuracy,
+        crit=cls.crit,
+        bleed=cls.bleed,
+    )
+
+
+def can_learn(skill: Skill, known: list[Skill]) -> bool:
+    below = any((other.branch, other.tier) == (skill.branch, skill.tier - 1) for other in known)
+    return skill not in known and (skill.tier == 1 or below)
+
+
+def build_enemy(row: Enemy, hero_weapon: str, skills: tuple[Skill, ...], rules: Rules) -> Fighter:
+    takes = dict.fromkeys(KINDS, 100)
+    for column, percent in ((row.weaknesses, 150), (row.resistances, 50), (row.immunities, 0)):
+        takes.update(dict.fromkeys(words(column), percent))
+    return Fighter(
+        level=level_at(row.depth),
+        life=row.life,
+        mana=rules.enemy_mana,
+        strength=row.strength,
+        agility=row.agility,
+        defense=row.defense,
+        speed=row.speed,
+        min_damage=row.min_damage,
+        max_damage=row.max_damage,
+        skills=as_bits(["attack", row.skill], skills),
+        takes_weapon=takes[hero_weapon],
+        takes_fire=takes["fire"],
+        takes_shadow=takes["shadow"],
+        takes_bleed=takes["bleed"],
+        takes_poison=takes["poison"],
+    )
+
+
+def as_bits(ids: list[str], skills: tuple[Skill, ...]) -> int:
+    return sum(1 << row for row, skill in enumerate(skills) if skill.id in ids)
+
+
+def words(cell: str) -> list[str]:
+    """The kinds in a cell such as "Bleed, poison"."""
+    return [word for word in re.findall(r"\w+", cell.lower()) if word not in ("none", "and")]
+
+
+def fresh_state(fighter: Fighter) -> np.ndarray:
+    state = np.zeros(RAGING + 1, np.int64)
+    state[LIFE], state[MANA], state[POTIONS] = fighter.life, fighter.mana, fighter.potions
+    return state
+
+
+def strength_now(fighter: Fighter, raging: bool, rules: Rules) -> int:
+    return fighter.strength + (rules.rage_strength if raging else 0)
+
+
+def defense_now(fighter: Fighter, raging: bool, rules: Rules) -> int:
+    return max(0, fighter.defense - (rules.rage_defense if raging else 0))
+
+
+def hit_chance(skill: Skill, attacker: Fighter, target: Fighter, rules: Rules) -> int:
+    edge = attacker.accuracy + skill.accuracy + 2 * (attacker.agility - target.agility)
+    return min(95, max(5, rules.hit + edge))
+
+
+def crit_chance(skill: Skill, attacker: Fighter) -> int:
+    return min(100, max(0, attacker.agility + attacker.crit + skill.crit))
+
+
+def bleed_chance(skill: Skill, attacker: Fighter) -> int:
+    return 100 if skill.inflicts == "bleed" else attacker.bleed if skill.kind == "weapon" else 0
+
+
+def damage_taken(skill: Skill, raw: int, target: Fighter, defense: int, unit: int) -> int:
+    """What gets through of `raw` damage. Both count in `unit`s to a point of life."""
+    if skill.kind == "weapon":
+        through, percent = raw - (0 if skill.pierces else defense * unit), target.takes_weapon
+    else:
+        through, percent = raw, target.takes_fire if skill.kind == "fire" else target.takes_shadow
+    return share(max(unit, through), percent)
+
+
+def share(amount: int, percent: int) -> int:
+    """Rounded up, so that only an immunity stops all of it."""
+    return (amount * percent + 99) // 100
