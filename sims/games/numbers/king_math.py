@@ -118,7 +118,7 @@ def play_by_table(p: KingMath, rng: Rng, paths: np.ndarray, board: np.ndarray, t
         path, untried[pick] = untried[pick], untried[tries - 1]
         for place in range(CELLS):
             digits[place] = board[paths[path, place]]
-        uncalculable = fill_table(p, table, digits, tries)
+        uncalculable = fill_table(p, table, digits, target, tries)
         reached = False
         for i in range(table.begin[0, CELLS - 1], table.end[0, CELLS - 1]):
             value = int(table.values[i])
@@ -159,8 +159,8 @@ def new_table(p: KingMath) -> Table:
     )
 
 
-def fill_table(p: KingMath, table: Table, digits: np.ndarray, tries: int) -> int:
-    """Build the values of every run, and count the uncalculable ones. `tries` differs for each path."""
+def fill_table(p: KingMath, table: Table, digits: np.ndarray, target: int, tries: int) -> int:
+    """Build the values of every run. The count of uncalculable ones is returned, and is whole at try 1."""
     values, seen = table.values, table.seen
     begin = overflows = 0
     for length in range(1, CELLS + 1):
@@ -172,7 +172,8 @@ def fill_table(p: KingMath, table: Table, digits: np.ndarray, tries: int) -> int
                 seen[p.max_value + digits[first]] = stamp
                 end = begin + 1
             else:
-                end = combine_parts(table, first, last, begin, stamp, p.max_value)
+                low, high = values_needed(p, length, target, tries)
+                end = combine_parts(table, first, last, begin, stamp, low, high)
             if p.factorial:
                 for i in range(begin, end):  # the range is fixed here, so no factorial is taken twice
                     value = int(values[i])
@@ -193,9 +194,22 @@ def fill_table(p: KingMath, table: Table, digits: np.ndarray, tries: int) -> int
     return overflows
 
 
-def combine_parts(table: Table, first: int, last: int, end: int, stamp: int, max_value: int) -> int:
-    """Append each value that the splits of a run make, once, from `end` on. Returns the new end."""
+def values_needed(p: KingMath, length: int, target: int, tries: int) -> tuple[int, int]:
+    """Once a run has every value in this range, further ones would change nothing."""
+    if p.factorial and tries == 1:  # each counts towards `overflows`
+        return -p.max_value, p.max_value
+    if length < CELLS:
+        return -min((p.cap - 1) // 2, p.max_value), min(p.cap // 2, p.max_value)
+    return 1 if tries == 1 else target, p.max_target if tries == 1 else target
+
+
+def combine_parts(table: Table, first: int, last: int, end: int, stamp: int, low: int, high: int) -> int:
+    """Append the values that a run's splits make, once each, until all from `low` to `high` are there.
+
+    Returns the new `end`.
+    """
     values, seen = table.values, table.seen
+    max_value = len(seen) // 2
     for split in range(first, last):
         rights = range(table.begin[split + 1, last], table.end[split + 1, last])
         for i in range(table.begin[first, split], table.end[first, split]):
@@ -205,11 +219,13 @@ def combine_parts(table: Table, first: int, last: int, end: int, stamp: int, max
                 for operator in range(4):
                     value = combine(a, operator, b)
                     if abs(value) <= max_value:
-                        values[end] = (
-                            value  # stays only if it is new: a branch here would often be mispredicted
-                        )
+                        values[end] = value  # stays only if it is new; faster than a branch
                         end += int(seen[max_value + value] != stamp)
                         seen[max_value + value] = stamp
+            while seen[max_value + low] == stamp:
+                if low == high:
+                    return end
+                low += 1
     return end
 
 
