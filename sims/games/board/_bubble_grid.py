@@ -8,6 +8,7 @@ slot is a cell. So a cell's six neighbours are always the same steps away, which
     short      o   o
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ import numpy as np
 from steelyard.sims import Rng
 
 WALL, EMPTY, STONE = -3, -2, -1  # colours are 0 and up
+CEILING = 0  # a slot of the frame
 ROW_HEIGHT = math.sqrt(3) / 2
 STEP = 0.2
 CONTACT = 0.9
@@ -26,6 +28,8 @@ MAX_COLORS = 36
 
 
 class Grid(NamedTuple):
+    """Hot loops take its arrays into locals first: compiled, each `grid.slots` counts a reference."""
+
     rows: int
     cols: int
     width: int  # slots in a row
@@ -35,11 +39,10 @@ class Grid(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """By aim: each slot that the shot would touch, in order, and where it then is. Slot 0 is the ceiling."""
+    """Each aim's flight, indexed by whether row 0 is long, then the aim, then the order of contact."""
 
-    slots: np.ndarray
-    x: np.ndarray
-    y: np.ndarray
+    touches: np.ndarray  # the cells that the shot passes within reach of, and last the CEILING
+    landings: np.ndarray  # where it settles if that one stops it
 
 
 def new_grid(rows: int, cols: int) -> Grid:
@@ -56,14 +59,22 @@ def slot_at(row: int, half_x: int, width: int) -> int:
     return (row + 1) * width + half_x
 
 
+def is_cell(row: int, half_x: int, top_is_long: bool) -> bool:
+    return ((row + half_x) % 2 == 1) == top_is_long
+
+
+def has_long_top(grid: Grid) -> bool:
+    return bool(grid.slots[grid.width + 1] != WALL)
+
+
 def neighbour_steps(width: int) -> tuple[int, int, int, int, int, int]:
     return -width - 1, -width + 1, -2, 2, width - 1, width + 1
 
 
-def lay_row(grid: Grid, row: int, long: bool, density: float, colors: int, rng: Rng) -> None:
+def lay_row(grid: Grid, row: int, top_is_long: bool, density: float, colors: int, rng: Rng) -> None:
     for half_x in range(1, 2 * grid.cols):
         content = WALL
-        if (half_x % 2 == 1) == long:
+        if is_cell(row, half_x, top_is_long):
             content = rng.below(colors) if density > 0 and rng.chance(density) else EMPTY
         grid.slots[slot_at(row, half_x, grid.width)] = content
 
@@ -99,12 +110,13 @@ def try_landing(grid: Grid, cell: int, color: int) -> tuple[int, int]:
 
     `found` then lists the first and the second. The grid is not changed.
     """
-    grid.found[0] = cell
-    grid.marks[cell] = 1
+    found, marks = grid.found, grid.marks
+    found[0] = cell
+    marks[cell] = 1
     group = spread(grid, 0, 1, color, color)
     hanging = find_hanging(grid, group) if group >= MIN_GROUP else 0
     for i in range(group + hanging):
-        grid.marks[grid.found[i]] = 0
+        marks[found[i]] = 0
     return group, hanging
 
 
@@ -143,76 +155,81 @@ def squared_distance(x: float, y: float, row: int, half_x: int) -> float:
     return across * across + down * down
 
 
-def box(x: float, y: float, reach: float, rows: int, cols: int) -> tuple[int, int, int, int]:
-    """A range of rows and one of half-diameters, which hold every cell within `reach` of a point."""
+def box(x: float, y: float, rows: int, cols: int) -> tuple[int, int, int, int]:
+    """A range of rows and one of half-diameters, which hold every cell in contact with a point."""
+    reach = CONTACT + TOLERANCE
     top, bottom = math.ceil((y - 0.5 - reach) / ROW_HEIGHT), math.floor((y - 0.5 + reach) / ROW_HEIGHT)
     left, right = math.ceil(2 * (x - reach)), math.floor(2 * (x + reach))
     return max(top, 0), min(bottom + 1, rows), max(left, 1), min(right + 1, 2 * cols)
 
 
-def fly(grid: Grid, angle: float) -> tuple[float, float]:
-    """Where a shot stops."""
+def nearest_cell(x: float, y: float, rows: int, cols: int, top_is_long: bool) -> int:
+    """Where a shot settles that stops here.
+
+    That cell is always empty. It is less than 0.6 away, and since the step before touched nothing, no bubble
+    is within CONTACT - STEP = 0.7.
+    """
+    best, least = CEILING, math.inf
+    top, bottom, left, right = box(x, y, rows, cols)
+    for row in range(top, bottom):
+        for half_x in range(left, right):
+            distance = squared_distance(x, y, row, half_x)
+            if is_cell(row, half_x, top_is_long) and distance < least - TOLERANCE:
+                best, least = slot_at(row, half_x, 2 * cols + 2), distance
+    return best
+
+
+def fly(grid: Grid, angle: float) -> int:
+    """The cell in which a shot settles."""
     x, y, dx, dy = launch(grid.rows, grid.cols, angle)
-    while y > 0.5:
+    slots, stopped = grid.slots, False
+    while y > 0.5 and not stopped:
         x, dx = move_across(x, dx, grid.cols)
         y += dy
-        top, bottom, left, right = box(x, y, CONTACT + TOLERANCE, grid.rows, grid.cols)
+        top, bottom, left, right = box(x, y, grid.rows, grid.cols)
         for row in range(top, bottom):
             for half_x in range(left, right):
-                taken = grid.slots[slot_at(row, half_x, grid.width)] > EMPTY
-                if taken and squared_distance(x, y, row, half_x) < CONTACT * CONTACT:
-                    return x, y
-    return x, y
+                if slots[slot_at(row, half_x, grid.width)] > EMPTY:
+                    stopped |= squared_distance(x, y, row, half_x) < CONTACT * CONTACT
+    return nearest_cell(x, y, grid.rows, grid.cols, has_long_top(grid))
+
+
+def trace(rows: int, cols: int, top_is_long: bool, angle: float) -> dict[int, int]:
+    """Fly over an empty grid. By each cell in order of contact: where a bubble there would land the shot."""
+    landings = {}
+    x, y, dx, dy = launch(rows, cols, angle)
+    while y > 0.5:
+        x, dx = move_across(x, dx, cols)
+        y += dy
+        top, bottom, left, right = box(x, y, rows, cols)
+        for row, half_x in itertools.product(range(top, bottom), range(left, right)):
+            slot = slot_at(row, half_x, 2 * cols + 2)
+            new = is_cell(row, half_x, top_is_long) and slot not in landings
+            if new and squared_distance(x, y, row, half_x) < CONTACT * CONTACT:
+                landings[slot] = nearest_cell(x, y, rows, cols, top_is_long)
+    return {**landings, CEILING: nearest_cell(x, y, rows, cols, top_is_long)}
 
 
 def trace_paths(rows: int, cols: int) -> Paths:
-    """Fly each aim once over an empty grid, so that a bot's look costs one read a slot."""
-    traces = []
-    for aim in range(AIMS):
-        touched: dict[int, tuple[float, float]] = {}
-        x, y, dx, dy = launch(rows, cols, angle_of(aim))
-        while y > 0.5:
-            x, dx = move_across(x, dx, cols)
-            y += dy
-            top, bottom, left, right = box(x, y, CONTACT + TOLERANCE, rows, cols)
-            for row in range(top, bottom):
-                for half_x in range(left, right):
-                    if squared_distance(x, y, row, half_x) < CONTACT * CONTACT:
-                        touched.setdefault(slot_at(row, half_x, 2 * cols + 2), (x, y))
-        traces.append({**touched, 0: (x, y)})
-    shape = (AIMS, max(map(len, traces)))
-    paths = Paths(np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape))
-    for aim, trace in enumerate(traces):
-        for i, (slot, point) in enumerate(trace.items()):
-            paths.slots[aim, i] = slot
-            paths.x[aim, i], paths.y[aim, i] = point
+    traces = {
+        (long, aim): trace(rows, cols, bool(long), angle_of(aim)) for long in (0, 1) for aim in range(AIMS)
+    }
+    shape = (2, AIMS, max(map(len, traces.values())))
+    paths = Paths(np.zeros(shape, np.int64), np.zeros(shape, np.int64))
+    for index, landings in traces.items():
+        paths.touches[index][: len(landings)] = list(landings)
+        paths.landings[index][: len(landings)] = list(landings.values())
     return paths
 
 
-def follow(slots: np.ndarray, paths: Paths, aim: int) -> tuple[float, float]:
-    """What `fly` gives for one of the aims."""
-    i = 0
-    while paths.slots[aim, i] != 0 and slots[paths.slots[aim, i]] <= EMPTY:
-        i += 1
-    return paths.x[aim, i], paths.y[aim, i]
-
-
-def nearest_empty(grid: Grid, x: float, y: float) -> int:
-    """Looks close by first. It always ends, since the bottom row is empty while the game is on."""
-    reach = 0.75
-    while True:
-        best, least = 0, math.inf
-        top, bottom, left, right = box(x, y, reach, grid.rows, grid.cols)
-        for row in range(top, bottom):
-            for half_x in range(left, right):
-                slot = slot_at(row, half_x, grid.width)
-                if grid.slots[slot] == EMPTY:
-                    distance = squared_distance(x, y, row, half_x)
-                    if distance < least - TOLERANCE:
-                        best, least = slot, distance
-        if least < reach * reach - 2 * TOLERANCE:
-            return best
-        reach *= 2
+def follow_aims(grid: Grid, paths: Paths, cells: np.ndarray) -> None:
+    """Fill `cells` with what `fly` gives for each aim, without any geometry."""
+    slots, touches, long = grid.slots, paths.touches, int(has_long_top(grid))
+    for aim in range(AIMS):
+        i = 0
+        while slots[touches[long, aim, i]] == EMPTY:
+            i += 1
+        cells[aim] = paths.landings[long, aim, i]
 
 
 def draw_grid(grid: Grid) -> str:

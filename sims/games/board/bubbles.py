@@ -34,10 +34,10 @@ from steelyard.sims.games.board._bubble_grid import (
     draw_grid,
     find_hanging,
     fly,
-    follow,
+    follow_aims,
+    has_long_top,
     keep_only,
     lay_row,
-    nearest_empty,
     neighbour_steps,
     new_grid,
     trace_paths,
@@ -108,7 +108,7 @@ def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
     fill(grid, p.start_rows, p.density, p.colors, rng)
     log(draw_grid, grid)
     boss_hp = p.boss.hp if p.mode == "boss" else 0
-    notes = np.zeros(3 * AIMS, np.int64)
+    cells, worths = np.zeros(AIMS, np.int64), np.zeros(AIMS, np.int64)  # by aim
     shots = score = popped = dropped = acts = 0
     win = lost = False
     while not (win or lost) and shots < p.max_shots:
@@ -117,12 +117,13 @@ def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
         color = rng.below(p.colors)
         while present and not present >> color & 1:
             color = rng.below(p.colors)
-        aim = best_aim(p, grid, paths, color, count, notes, rng) if p.policy == "greedy" else rng.below(AIMS)
+        follow_aims(grid, paths, cells)
+        if p.policy == "greedy":
+            weigh_aims(p, grid, color, count, cells, worths)
+        aim = any_best(worths, rng)  # to the random bot, all are worth 0
+        cell = cells[aim]
         if p.aim_sd > 0:
-            x, y = fly(grid, min(max(rng.normal(angle_of(aim), p.aim_sd), -MAX_ANGLE), MAX_ANGLE))
-        else:
-            x, y = follow(grid.slots, paths, aim)
-        cell = nearest_empty(grid, x, y)
+            cell = fly(grid, min(max(rng.normal(angle_of(aim), p.aim_sd), -MAX_ANGLE), MAX_ANGLE))
         log(describe_shot, grid, shots, color, aim, cell)
 
         group, hanging = try_landing(grid, cell, color)
@@ -167,15 +168,16 @@ def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
 def fill(grid: Grid, rows: int, density: float, colors: int, rng: Rng) -> None:
     """Start the grid over, with bubbles in its top `rows`."""
     for row in range(grid.rows):
-        lay_row(grid, row, row % 2 == 0, density if row < rows else 0.0, colors, rng)
+        lay_row(grid, row, True, density if row < rows else 0.0, colors, rng)
     keep_only(grid, 0, find_hanging(grid, 0))
 
 
 def survey(grid: Grid) -> tuple[int, int]:
     """The number of bubbles and stones, and a bit for each colour among them."""
+    slots = grid.slots
     count = present = 0
-    for slot in range(len(grid.slots)):
-        content = int(grid.slots[slot])
+    for slot in range(len(slots)):
+        content = int(slots[slot])
         count += int(content > EMPTY)
         present |= 1 << (content - WALL)
     return count, present >> -WALL
@@ -188,39 +190,36 @@ def reaches_bottom(grid: Grid) -> bool:
     return False
 
 
-def best_aim(
-    p: Bubbles, grid: Grid, paths: Paths, color: int, count: int, notes: np.ndarray, rng: Rng
-) -> int:
-    """The greedy aim at a grid of `count` bubbles. Many aims end in one cell, which is weighed only once.
-
-    `notes` is scratch space: by aim, its cell; by aim, its worth; then the best aims so far.
-    """
-    best = ties = 0
+def weigh_aims(p: Bubbles, grid: Grid, color: int, count: int, cells: np.ndarray, worths: np.ndarray) -> None:
+    """Fill `worths` for a grid of `count` bubbles. Many aims end in one cell, which is weighed only once."""
     for aim in range(AIMS):
-        x, y = follow(grid.slots, paths, aim)
-        notes[aim] = cell = nearest_empty(grid, x, y)
         earlier = 0
-        while notes[earlier] != cell:
+        while cells[earlier] != cells[aim]:
             earlier += 1
-        if earlier == aim:
-            group, hanging = try_landing(grid, cell, color)
-            points = 0
-            if group >= MIN_GROUP:
-                points = p.pop_points * group + p.drop_points * (count + 1 - group - hanging)
-            height = grid.rows - cell // grid.width
-            notes[AIMS + aim] = (points * (count + 2) + group) * grid.rows + height
-        worth = notes[AIMS + earlier]
-        if worth > best:
-            best, ties = worth, 0
-        if worth == best:
-            notes[2 * AIMS + ties] = aim
-            ties += 1
-    return notes[2 * AIMS + rng.below(ties)]
+        if earlier < aim:
+            worths[aim] = worths[earlier]
+            continue
+        group, hanging = try_landing(grid, cells[aim], color)
+        points = 0
+        if group >= MIN_GROUP:
+            points = p.pop_points * group + p.drop_points * (count + 1 - group - hanging)
+        height = grid.rows - cells[aim] // grid.width
+        worths[aim] = (points * (count + 2) + group) * grid.rows + height
+
+
+def any_best(worths: np.ndarray, rng: Rng) -> int:
+    best = 0
+    for aim in range(AIMS):
+        best = max(best, worths[aim])
+    while True:
+        aim = rng.below(AIMS)
+        if worths[aim] == best:
+            return aim
 
 
 def push_row(grid: Grid, colors: int, rng: Rng) -> None:
     slots, width = grid.slots, grid.width
-    top_was_long = slots[width + 1] != WALL
+    top_was_long = has_long_top(grid)
     for slot in range((grid.rows + 1) * width - 1, 2 * width - 1, -1):
         slots[slot] = slots[slot - width]
     lay_row(grid, 0, not top_was_long, 1.0, colors, rng)
