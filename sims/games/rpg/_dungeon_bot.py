@@ -32,13 +32,29 @@ URGENCY = 3  # what life regained in danger is worth, against damage dealt
 KILL = 10_000  # added for a blow that should end the battle, times its chance to hit
 
 
+def mana_price(
+    me: Fighter, foe: Fighter, attack: Skill, skills: Sequence[Skill], rules: Rules, thrift: int
+) -> int:
+    """`thrift` percent of the most direct damage that one mana adds to an attack.
+
+    So the most efficient skill is always worth its price, and a dearer one only if it is nearly as efficient.
+    """
+
+    def direct(skill: Skill) -> int:
+        damage = skill.strikes * mean_hit(skill, me, False, foe, False, rules)
+        return damage * hit_chance(skill, me, foe, rules) // 100
+
+    paid = [skill for row, skill in enumerate(skills) if me.skills >> row & 1 and 0 < skill.cost <= me.mana]
+    return max([0, *((direct(skill) - direct(attack)) // skill.cost for skill in paid)]) * thrift // 100
+
+
 def best_action(skills: Sequence[Skill], m: Matchup, mine: np.ndarray, theirs: np.ndarray) -> int:
     """The highest score wins. A tie goes to less mana, then to the upper row; a potion comes last."""
     best, best_score, best_cost = POTION, NO_SCORE, 0
     for row in range(len(skills)):
         if m.me.skills >> row & 1 and skills[row].cost <= mine[MANA]:
             skill = skills[row]
-            score = worth(skill, m, mine, theirs) - skill.cost * m.bot.mana_price
+            score = worth(skill, m, mine, theirs) - skill.cost * m.mana_price
             if score > best_score or (score == best_score and skill.cost < best_cost):
                 best, best_score, best_cost = row, score, skill.cost
     if (
@@ -99,7 +115,7 @@ def ailment_worth(skill: Skill, m: Matchup, wounds: int, bleeding: int, poisoned
 
 
 def in_danger(m: Matchup, life: int) -> bool:
-    return 100 * life <= m.bot.danger * m.me.life
+    return 100 * life <= m.danger * m.me.life
 
 
 def healing_worth(amount: int, m: Matchup, life: int) -> int:

@@ -57,7 +57,7 @@ class Fighter(NamedTuple):
 
 class Bot(NamedTuple):
     danger: Annotated[Percent, Assumption(), "percent of its life at which it starts to heal"] = 35
-    mana_price: Annotated[int, Range(0, 10_000), Assumption(), "of a mana, in hundredths of a life"] = 100
+    thrift: Annotated[Percent, Assumption(), "how dear it holds its mana, in percent"] = 75
 
 
 class Matchup(NamedTuple):
@@ -67,7 +67,8 @@ class Matchup(NamedTuple):
     foe: Fighter
     attack: Skill
     rules: Rules
-    bot: Bot
+    danger: int
+    mana_price: int
 
 
 def level_at(depth: int) -> int:
@@ -122,7 +123,7 @@ def build_enemy(row: Enemy, hero_weapon: str, skills: tuple[Skill, ...], rules: 
         speed=row.speed,
         min_damage=row.min_damage,
         max_damage=row.max_damage,
-        skills=as_bits(["attack", row.skill], skills),
+        skills=as_bits(["attack", named(row.skill)], skills),
         takes_weapon=takes[hero_weapon],
         takes_fire=takes["fire"],
         takes_shadow=takes["shadow"],
@@ -136,8 +137,13 @@ def as_bits(ids: list[str], skills: tuple[Skill, ...]) -> int:
 
 
 def words(cell: str) -> list[str]:
-    """The kinds in a cell such as "Bleed, poison"."""
+    """The words in a cell such as "Bleed, poison"."""
     return [word for word in re.findall(r"\w+", cell.lower()) if word not in ("none", "and")]
+
+
+def named(cell: str) -> str:
+    """The name in a cell, where a dash or "none" stands for a blank."""
+    return cell if words(cell) else ""
 
 
 def fresh_state(fighter: Fighter) -> np.ndarray:

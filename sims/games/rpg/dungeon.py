@@ -19,8 +19,9 @@ not: a new dose only restarts the clock. Rage trades defense for strength.
 
 The policy `basic` only makes weapon attacks. `utility` scores every action that it can pay for, and takes the
 best. The score is the expected damage, bleeding and poison included, with a large bonus for a likely kill,
-less `bot.mana_price` for each mana. It heals only at `bot.danger` percent of its life or less, and then
-counts the life regained three times. Ties go to the cheaper skill, then to the upper row.
+less a price for each mana: `bot.thrift` percent of the most damage that a mana can add. It heals only at
+`bot.danger` percent of its life or less, and then counts the life regained three times. Ties go to the
+cheaper skill, then to the upper row.
 
 An enemy has one skill, and never uses it to no effect. An `aggressive` one uses it whenever it can pay, a
 `wild` one on a coin toss, and a `guard` once it is down to half its life. A `cunning` one scores as the bot
@@ -40,7 +41,7 @@ import numpy as np
 
 from steelyard.sims import Range, Rng, log, model
 from steelyard.sims.games.rpg._dungeon_actions import drink, survives_ailments, use
-from steelyard.sims.games.rpg._dungeon_bot import POTION, best_action, wants_skill
+from steelyard.sims.games.rpg._dungeon_bot import POTION, best_action, mana_price, wants_skill
 from steelyard.sims.games.rpg._dungeon_fighters import (
     BLEEDING,
     KINDS,
@@ -58,6 +59,7 @@ from steelyard.sims.games.rpg._dungeon_fighters import (
     build_hero,
     fresh_state,
     level_at,
+    named,
     words,
 )
 from steelyard.sims.games.rpg._dungeon_tables import (
@@ -73,6 +75,7 @@ from steelyard.sims.games.rpg._dungeon_tables import (
 from steelyard.sims.games.rpg._rules import check_damage, row_named
 
 ROLES = ("barbarian", "amazon", "witch")
+ENEMY_DANGER, ENEMY_THRIFT = 35, 50  # fixed, so that a sweep over `bot` changes the hero alone
 
 
 class Hero(NamedTuple):
@@ -115,6 +118,8 @@ class Outcome(NamedTuple):
 class Battle(NamedTuple):
     hero: Fighter
     enemy: Fighter
+    hero_mana_price: int
+    enemy_mana_price: int
     # Row numbers in the tables. An enemy without a skill has the attack in its place.
     attack: int
     enemy_row: int
@@ -136,12 +141,12 @@ def check(p: Dungeon) -> None:
         raise ValueError("the skill attack has a cost, but must always be possible. Make it 0")
     for skill in p.skills:
         row_named(skill.id, "a skill", p.skills, "skills")
-        if skill.role not in ("", *ROLES):
+        if named(skill.role) not in ("", *ROLES):
             raise ValueError(f'the role of {skill.id} is "{skill.role}". Write {", ".join(ROLES)} or nothing')
     row = row_named(p.enemy.kind, "enemy.kind", p.enemies, "enemies")
     if row.min_damage > row.max_damage:
         raise ValueError(f"the min_damage of {row.id} ({row.min_damage}) is above its max_damage. Lower it")
-    if row.skill:
+    if named(row.skill):
         row_named(row.skill, f"the skill of {row.id}", p.skills, "skills")
     kinds = [kind for cell in (row.resistances, row.weaknesses, row.immunities) for kind in set(words(cell))]
     for kind in sorted(kinds):
@@ -156,15 +161,20 @@ def set_up(p: Dungeon) -> Battle:
     row, cls = row_named(p.enemy.kind, "enemy.kind", p.enemies, "enemies"), getattr(p, p.hero.role)
     hero = build_hero(p.hero.role, cls, p.hero.level or level_at(row.depth), p.skills)
     enemy = build_enemy(row, cls.damage_kind, p.skills, p.rules)
+    hero = overridden(hero, life=p.hero.hp, potions=p.hero.potions)
+    enemy = overridden(
+        enemy, life=p.enemy.hp, strength=p.enemy.strength, defense=p.enemy.defense, speed=p.enemy.speed
+    )
     ids = [skill.id for skill in p.skills]
+    attack = ids.index("attack")
     return Battle(
-        overridden(hero, life=p.hero.hp, potions=p.hero.potions),
-        overridden(
-            enemy, life=p.enemy.hp, strength=p.enemy.strength, defense=p.enemy.defense, speed=p.enemy.speed
-        ),
-        attack=ids.index("attack"),
+        hero,
+        enemy,
+        mana_price(hero, enemy, p.skills[attack], p.skills, p.rules, p.bot.thrift),
+        mana_price(enemy, hero, p.skills[attack], p.skills, p.rules, ENEMY_THRIFT),
+        attack,
         enemy_row=p.enemies.index(row),
-        enemy_skill=ids.index(row.skill or "attack"),
+        enemy_skill=ids.index(named(row.skill) or "attack"),
     )
 
 
@@ -175,8 +185,9 @@ def overridden(fighter: Fighter, **values: int) -> Fighter:
 @model(check=check, prepare=set_up)
 def dungeon(p: Dungeon, rng: Rng, battle: Battle) -> Outcome:
     skills, row = p.skills, p.enemies[battle.enemy_row]
-    hero_view = Matchup(battle.hero, battle.enemy, skills[battle.attack], p.rules, p.bot)
-    enemy_view = Matchup(battle.enemy, battle.hero, skills[battle.attack], p.rules, p.bot)
+    attack = skills[battle.attack]
+    hero_view = Matchup(battle.hero, battle.enemy, attack, p.rules, p.bot.danger, battle.hero_mana_price)
+    enemy_view = Matchup(battle.enemy, battle.hero, attack, p.rules, ENEMY_DANGER, battle.enemy_mana_price)
     hero, enemy = fresh_state(battle.hero), fresh_state(battle.enemy)
     log(draw_fighter, p.hero.role, battle.hero, skills)
     log(draw_fighter, row.id, battle.enemy, skills)
