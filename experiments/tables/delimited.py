@@ -10,11 +10,12 @@ from itertools import islice
 from steelyard.experiments.tables.encoding import decode, readable
 from steelyard.experiments.tables.grid import Cell, Grid, Line, trim
 from steelyard.experiments.tables.header import find_header, names_columns
+from steelyard.experiments.tables.numbers import readings
 from steelyard.results.errors import InputError
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins, being rarer inside a cell
 _SAMPLE_LINES = 60
-_RULE = re.compile(r":?[-=+]{2,}:?|:-:?|-:")  # under a Markdown table's header
+_FILLER = re.compile(r":?[-=+]{2,}:?|:-:?|-:|[,;|]+")  # such as the rule under a Markdown header
 
 
 def read_delimited(data: bytes, file: str) -> Grid:
@@ -28,6 +29,7 @@ def read_delimited(data: bytes, file: str) -> Grid:
         separator = max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
         lines = list(_lines(text, separator))
     grid = Grid("text", file, lines, separator, decoded)
+    _refuse_swallowed_rows(grid)
     if decoded.encoding == "cp1252":
         grid.notes.append(f"{file} was read as Windows-1252. If names look wrong, save it as CSV UTF-8.")
     return grid
@@ -39,6 +41,22 @@ def _refuse_other_text(text: str, file: str) -> None:
     if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
         number = text.count("\n", 0, conflict.start()) + 1
         raise InputError(f"{file}, line {number}: a merge conflict starts here. Resolve it first.")
+
+
+def _refuse_swallowed_rows(grid: Grid) -> None:
+    """Two stray quotes, such as ditto marks, would make one cell of all the rows between them."""
+    for line in grid.lines:
+        for cell in line.cells:
+            if "\n" not in cell.text and grid.separator not in cell.text:
+                continue
+            assert grid.decoded
+            for part in grid.decoded.text[slice(*cell.span)].splitlines()[1:]:
+                pieces = part.split(grid.separator)
+                if len(pieces) == len(line.cells) > 2 and readings(pieces[1]):
+                    raise InputError(
+                        f"{grid.place(line)}: a quote opens here and takes in the next row. "
+                        "Close it or remove it."
+                    )
 
 
 def _lines(text: str, separator: str, at: int = 0, number: int = 1) -> Iterator[Line]:
@@ -55,7 +73,7 @@ def _lines(text: str, separator: str, at: int = 0, number: int = 1) -> Iterator[
             number += breaks
         cells.append(Cell(trim(readable(bare)), span=(match.start(), match.start(3))))
         if end != separator:
-            if any(cell.text and not _RULE.fullmatch(cell.text) for cell in cells):
+            if any(cell.text and not _FILLER.fullmatch(cell.text) for cell in cells):
                 yield Line(first, cells)
             cells = []
             first = number = number + 1

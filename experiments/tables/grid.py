@@ -74,7 +74,7 @@ def matches(name: str, known: Iterable[str]) -> list[str]:
 
 
 def _folded(name: str) -> str:
-    return " ".join(trim(name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", trim(name)).casefold().split())
 
 
 def _spaced(name: str) -> str:

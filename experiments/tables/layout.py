@@ -1,12 +1,16 @@
 """Which lines of a grid are rows, and what its rows and columns are called."""
 
+import math
 import re
 from collections.abc import Mapping
 from functools import cached_property
 
 from steelyard.experiments.tables.grid import Grid, Line, letters, matches
 from steelyard.experiments.tables.header import find_header, has_number, is_comment, is_number, names_columns
+from steelyard.experiments.tables.numbers import readings
 from steelyard.results.errors import InputError, suggest
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|somme|suma|totale):?", re.IGNORECASE)
 
 
 class Layout:
@@ -61,7 +65,7 @@ class Layout:
 
     @cached_property
     def _last_number_column(self) -> int:
-        lines = self.rows.values()
+        lines = [line for line in self.rows.values() if len(line.cells) <= len(self._header.cells)]
         return max((at for at in self.headers if any(is_number(line[at]) for line in lines)), default=-1)
 
     def _read_headers(self, renames: Mapping[str, str]) -> dict[int, str]:
@@ -131,7 +135,7 @@ class Layout:
         rows: dict[str, Line] = {}
         key = self.headers[self.key]
         for line in self._body:
-            if self._grid.kind != "json" and not self._is_row(line):
+            if self._grid.kind != "json" and (not self._is_row(line) or self._is_total(line, rows)):
                 self._skipped.append(line)
                 continue
             cell, place = line[self.key], self._grid.place(line, self.key)
@@ -141,7 +145,7 @@ class Layout:
             if not name:
                 raise InputError(
                     f'{place}: the row has no name in the column "{key}". '
-                    "Name it, delete it, or choose another column with `key`."
+                    f"Name it, delete it, or {self._better_key()}."
                 )
             if name in rows:
                 raise InputError(
@@ -163,6 +167,17 @@ class Layout:
             return any(is_number(line[column]) for column in filled)
         return len(filled) > 1 or len(self.headers) <= 2  # a name alone is a section's heading or a footer
 
+    def _is_total(self, line: Line, above: Mapping[str, Line]) -> bool:
+        """Called a total, and the sum of the rows above in some column: a unit may be named Total."""
+        if not (above and _TOTAL.fullmatch(line[line.filled[0]].text)):
+            return False
+        for column in line.filled:
+            for mark, total in readings(line[column].text).items():
+                parts = [readings(row[column].text).get(mark, 0) for row in above.values()]
+                if total and math.isclose(sum(parts), total) and len(parts) > 1:
+                    return True
+        return False
+
     def _better_key(self) -> str:
         lines = list(filter(self._is_row, self._body))
         for column, header in self.headers.items():
@@ -179,5 +194,7 @@ class Layout:
                 f'{self._grid.spot(line)} ("{line[line.filled[0]].text[:30]}")' for line in self._skipped[:5]
             ]
             more = f" and {len(self._skipped) - 5} more" if len(self._skipped) > 5 else ""
-            notes.append(f"{self._grid.source}: skipped as headings or remarks: {', '.join(shown)}{more}.")
+            notes.append(
+                f"{self._grid.source}: skipped as headings, remarks or totals: {', '.join(shown)}{more}."
+            )
         return notes

@@ -67,6 +67,7 @@ class Evidence:
         self._columns = columns  # by index: the header, and the text of each cell that is not blank
         self._separator = separator
         self._shown: dict[int, dict[str, list[str]]] = {}
+        self._lists: dict[int, bool] = {}
 
     def texts(self, column: int) -> list[str]:
         return self._columns[column][1] if column in self._columns else []
@@ -91,7 +92,7 @@ class Evidence:
     def number(self, text: str, column: int, whole: bool) -> Decimal | None:
         """None if `text` is no number. Raises ValueError if the file leaves its value open."""
         found = readings(text)
-        if len(found) == 1 and COMMA in found and (rival := self.point_beside(column)):
+        if set(found) == {COMMA} and (rival := self._point_beside(column, self._separator == ",")):
             raise ValueError(
                 f'"{text}" is not a number in a table that also writes "{rival}". Use one decimal mark'
             )
@@ -100,21 +101,29 @@ class Evidence:
         mark, sure = self.style(column)
         if sure or (mark and self._type_agrees(text, column, mark, whole)):
             return found[mark]
-        small, large = sorted(found.values())
-        decimal = f"{small.normalize():f}" if is_whole(small) else f"{small:f}"
+        small, large = (f"{number.normalize():f}" for number in sorted(found.values(), key=abs))
         if is_percent(text):
-            raise ValueError(f'"{text}" may have a decimal mark or a thousands mark. Add a decimal place')
-        cure = decimal if is_whole(small) else f"{text}0"
+            raise ValueError(f'"{text}" may hold a decimal mark or a thousands mark. Add a decimal place')
+        cure = small.replace(POINT, POINT if POINT in text else COMMA)
         raise ValueError(
-            f'"{text}" may be {large:f} or {decimal}, and the file does not settle which. '
-            f"Write {large:f} or {cure}"
+            f'"{text}" may be {large} or {small}, and the file does not settle which. '
+            f"Write {large} or {cure}{'0' * is_ambiguous(cure)}"
         )
 
-    def point_beside(self, column: int) -> str:
-        """A number with a decimal point that rules out a decimal comma in this column."""
-        if points := self._marks(column).get(POINT):
-            return points[0]
-        if self._separator != ";" and not any(map(_proves_comma, self._marks(column).get(COMMA, ()))):
+    def holds_lists(self, column: int) -> bool:
+        """Whether some cell of the column has a comma that cannot belong to a number."""
+        if column not in self._lists:
+            self._lists[column] = any(
+                COMMA in text and not readings(text) for text in self.texts(column)
+            ) or (COMMA in self._marks(column) and bool(self._point_beside(column, self._separator != ";")))
+        return self._lists[column]
+
+    def _point_beside(self, column: int, anywhere: bool) -> str:
+        """A number with a decimal point that speaks against a decimal comma in this column."""
+        own = self._marks(column)
+        if POINT in own:
+            return own[POINT][0]
+        if anywhere and not any(map(_proves_comma, own.get(COMMA, ()))):
             for other, mark, _ in self._witnesses:
                 if mark == POINT:
                     return self._marks(other)[POINT][0]

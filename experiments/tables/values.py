@@ -124,11 +124,10 @@ def _choice(text: str, param: Param, evidence: Evidence, column: int) -> Any:
 def _untyped(text: str, evidence: Evidence, column: int) -> Any:
     if text.casefold() in _TRUE | _FALSE:
         return text.casefold() in _TRUE
-    found = readings(text)
-    if not found or re.match(r"0\d", text):  # 007 is a name
+    if not readings(text) or re.fullmatch(r"0\d+|\d+E\d+", text):  # 007 and 4E21 are codes
         return text
-    if POINT not in found and evidence.point_beside(column):
-        return text  # such as the list 100,1
+    if COMMA in text and evidence.holds_lists(column):
+        return text
     number = evidence.number(text, column, whole=False)
     assert isinstance(number, Decimal)
     return int(number) if number.as_tuple().exponent == 0 else float(number)
@@ -168,7 +167,7 @@ def _comma_separator(text: str, param: Param, evidence: Evidence, column: int) -
             return "|"  # one number
     elif (
         param.length == text.count(",") + 1
-        or any("," in other and not readings(other) for other in texts)
+        or evidence.holds_lists(column)
         or (POINT not in readings(text) and (whole or style == Style(POINT, True)))
     ):
         return ","

@@ -56,10 +56,14 @@ def _choose(book: CalamineWorkbook, archive: zipfile.ZipFile, file: str, sheet: 
             raise InputError(f'{file} has no sheet "{sheet}". {suggest(sheet, names)}')
         return found[0]
     shown = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible] or names
-    filled = shown if len(shown) == 1 else [name for name in shown if read_marks(archive, name).height]
+    if len(shown) == 1:
+        return shown[0]
+    widths = {name: read_marks(archive, name).width for name in shown}
+    filled = [name for name in shown if widths[name]]
     if len(filled) > 1:
+        widest = max(filled, key=widths.__getitem__)
         raise InputError(
-            f'{file} has several sheets: {", ".join(filled)}. Choose one, as in sheet = "{filled[0]}".'
+            f'{file} has several sheets: {", ".join(filled)}. Choose one, as in sheet = "{widest}".'
         )
     return (filled or shown)[0]
 
