@@ -42,13 +42,21 @@ def has_number(line: Line) -> bool:
 
 
 def _heads_better(line: Line, header: Line, between: list[Line], below: list[Line]) -> bool:
-    if is_comment(line) and not is_comment(header):
+    if (is_comment(line) and not is_comment(header)) or (
+        _names_rows(header) and _names_rows(line) and between
+    ):
         return False
     wider = len(line.filled) > len(header.filled)
     if not any(is_number(row[column]) for row in below for column in line.filled):
         return wider and bool(below) and (is_comment(header) or len(header.filled) * 2 <= len(line.filled))
     if wider:
         return True
-    if is_comment(line) or not is_comment(header):
-        return not names_columns(header) and not any(map(has_number, between))
-    return not any(map(has_number, between))
+    if any(map(has_number, between)):
+        return False
+    if is_comment(header) and not is_comment(line):
+        return True
+    return has_number(header) or (_names_rows(line) and not _names_rows(header))
+
+
+def _names_rows(line: Line) -> bool:
+    return line[line.filled[0]].text.casefold() in ("name", "id")

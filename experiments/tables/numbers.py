@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 POINT, COMMA = ".", ","
@@ -134,8 +135,8 @@ class Evidence:
         if not whole:
             return mark == POINT and COMMA not in text  # 1.125 in an ordinary CSV
         other = COMMA if mark == POINT else POINT
-        open_cells = [readings(cell) for cell in self.texts(column) if is_ambiguous(cell)] or [readings(text)]
-        return mark not in text and any(not is_whole(found[other]) for found in open_cells)
+        open_cells = filter(is_ambiguous, chain([text], self.texts(column)))
+        return mark not in text and any(not is_whole(readings(cell)[other]) for cell in open_cells)
 
     def _marks(self, column: int) -> dict[str, list[str]]:
         """The column's numbers, list items included, that read under one decimal mark only."""

@@ -23,6 +23,7 @@ _DAMAGE = (
     ValueError,
     OSError,
     EOFError,
+    RuntimeError,
 )
 
 

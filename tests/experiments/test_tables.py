@@ -51,6 +51,8 @@ SAVED_AS = {
     "padded title": "Heroes,,\n,,\n" + CLEAN,
     "title with a comma": "Heroes, third draft\n" + CLEAN,
     "titles with commas over semicolons": "Helden, neu\nStand: Mai, Juni\nKöln, Bonn\n" + GERMAN,
+    "title as wide as the table": "Heroes,May,draft\n" + CLEAN,
+    "wide title with a number": "Heroes,May,Revision,3\n" + CLEAN.replace("name", "hero"),
     "facts above": "Version,3\nAuthor,QA\n" + CLEAN,
     "group names above": ",Defence,Offence\n" + CLEAN,
     "comment above": "# exported, do not edit, ask first\n" + CLEAN,

@@ -56,7 +56,8 @@ def ods_cell(value):
         attributes, text = 'office:value-type="string"', value
     else:
         attributes, text = f'office:value-type="float" office:value="{value}"', value
-    return f"<table:table-cell {attributes}>{f'<text:p>{text}</text:p>' if text != '' else ''}</table:table-cell>"
+    paragraph = "" if text == "" else f"<text:p>{text}</text:p>"
+    return f"<table:table-cell {attributes}>{paragraph}</table:table-cell>"
 
 
 def values(data, file="balance.xlsx", **options):
