@@ -145,7 +145,7 @@ REFUSED = [
     ("name,hp,crit\nWitch,1,200,0.5\n", {}, r"line 2 \(Witch, hp\): the row has 4 cells"),
     ("name,hp,crit,notes\nImp,3,1,\nWitch,1,200,1,\n", {}, "line 3 .* the row has 5 cells"),
     ("name,hp,crit,notes\nWitch,1,200,1,old\n", {}, "the row has 5 cells"),
-    ("Who,Body,Luck\n" + CLEAN, {}, 'only line 2 names the column "hp"'),
+    ("Who,Body,Luck\n" + CLEAN.replace("name", "hero"), {}, 'only line 2 names the column "hp"'),
     ('name,hp,crit,notes\nA,1,1,"\nB,2,1,"\n', {}, "line 2: a quote opens here"),
     ('name,notes,hp,crit\nA,"x\ny",1,1\nB,,many,1\n', {}, r'line 4 \(B, hp\): expected a whole.*"many"'),
     ("name,hp,crit\n<<<<<<< HEAD\nA,1,1\n=======\n", {}, "line 2: a merge conflict"),
