@@ -15,7 +15,7 @@ LONGEST = 60  # a word's positions must fit the bits of one number
 WordList = Annotated[Path, "word list: a word a line, with its level after a tab (0 if left out)"]
 LEVELS = Range(0, 10**9)
 
-_SEPARATOR = re.compile(r"[\t,;]| +(?=\d+$)")
+_SEPARATOR = re.compile(r" *[\t,;] *| +(?=\d+$)")
 
 
 @lru_cache(maxsize=4)
@@ -29,6 +29,7 @@ def read_list(path: Path) -> dict[str, int]:
             word, level, *_ = (field.strip().strip('"') for field in (*_SEPARATOR.split(line.strip()), ""))
             if level == "level" and not levels:  # a spreadsheet's heading
                 continue
+            level = level.removesuffix(".0")
             if level and not level.isdecimal():
                 raise ValueError(
                     f'words: {path.name}, line {number}: the level "{level:.20}" is not a whole number. '

@@ -2,8 +2,9 @@
 
 The method is Appel and Jacobson's ("The World's Fastest Scrabble Program", 1988). An *anchor* is an empty
 cell next to a tile, and each move is found once, from the first anchor that it fills. What lies before that
-anchor is either on the board already or touches nothing. The prefixes that the rack can spell, its *stems*,
-are therefore the same for every anchor, and are listed only once a turn.
+anchor is either on the board already or touches nothing. In the second case the move starts with a prefix
+that the rack alone can spell. These *stems* are the same for every anchor, so they are listed once a turn,
+and each anchor only sifts them.
 """
 
 from typing import Any
@@ -39,7 +40,7 @@ def take(unused: int, held: int, letter: int, its_tiles: int) -> tuple[int, int]
 def list_stems(tiles: np.ndarray, trie: np.ndarray, room: np.ndarray) -> np.ndarray:
     """Every prefix that the tiles can spell, shortest first, starting with the empty one.
 
-    A row is its node, the unused tiles, the set of their letters, and those of them that continue it. The
+    A row is its node, the unused tiles, the set of their letters, and the bit of its last letter. The
     rows are written to `room`, which has one for each node.
     """
     unused = held = 0
@@ -50,12 +51,12 @@ def list_stems(tiles: np.ndarray, trie: np.ndarray, room: np.ndarray) -> np.ndar
     stem, stems = 0, 1
     while stem < stems:
         node, unused, held = room[stem, 0], room[stem, 1], room[stem, 2]
-        options = room[stem, 3] = trie[node, ONWARD] & held
+        options = trie[node, ONWARD] & held
         stem += 1
         while options:
             letter = first_letter(options)
             options &= options - 1
-            room[stems, 0] = follow(trie, node, letter)
+            room[stems, 0], room[stems, 3] = follow(trie, node, letter), 1 << letter
             room[stems, 1], room[stems, 2] = take(unused, held, letter, tiles[letter])
             stems += 1
     return room[:stems]
@@ -63,7 +64,9 @@ def list_stems(tiles: np.ndarray, trie: np.ndarray, room: np.ndarray) -> np.ndar
 
 def cross_check(board: np.ndarray, cell: int, crosswise: int, held: int, trie: np.ndarray) -> int:
     """Those of the letters `held` that make a word of the run that they would join crosswise at `cell`."""
-    before = run_before(board, cell, crosswise, trie)
+    before = ROOT
+    for at in range(run_start(board, cell, crosswise), cell, crosswise):
+        before = follow(trie, before, board[at])
     allowed = options = trie[before, ONWARD] & held
     while options:
         letter = first_letter(options)
@@ -76,15 +79,11 @@ def cross_check(board: np.ndarray, cell: int, crosswise: int, held: int, trie: n
     return allowed
 
 
-def run_before(board: np.ndarray, cell: int, step: int, trie: np.ndarray) -> int:
-    """The node of the tiles that lead up to `cell`."""
-    at = cell
-    while board[at - step] >= 0:
-        at -= step
-    node = ROOT
-    while at < cell:
-        node, at = follow(trie, node, board[at]), at + step
-    return node
+def run_start(board: np.ndarray, cell: int, step: int) -> int:
+    """The first of the tiles that lead up to `cell`, or `cell` itself."""
+    while board[cell - step] >= 0:
+        cell -= step
+    return cell
 
 
 def find_moves(
@@ -94,7 +93,7 @@ def find_moves(
     moves = [(0, 0, 0)]  # shows the compiler what the list holds
     moves.clear()
     allowed = np.zeros(len(board), np.int64)  # [cell]: the rack's letters that may go there
-    pending = np.empty((26 * width, 4), np.int64)  # node, unused tiles, their letters, the cell to fill next
+    pending = np.empty((len(stems) + 26 * width, 4), np.int64)  # node, unused tiles, their letters, next cell
     for down in range(2):
         step, crosswise = (width, 1) if down else (1, width)
         for cell in range(len(board)):
@@ -104,34 +103,51 @@ def find_moves(
         for anchor in range(len(board)):
             if not (anchors[anchor] and allowed[anchor]):
                 continue
-            room = 0
-            while board[anchor - (room + 1) * step] == EMPTY and not anchors[anchor - (room + 1) * step]:
-                room += 1
-            for stem in range(len(stems)):
-                node = stems[stem, 0] if stem else run_before(board, anchor, step, trie)
-                if stem and trie[node, LENGTH] > room:
-                    break
-                options = (stems[stem, 3] if stem else trie[node, ONWARD]) & allowed[anchor]
-                unused, held, cell, waiting = stems[stem, 1], stems[stem, 2], anchor, 0
-                while options or waiting:
-                    if not options:
-                        waiting -= 1
-                        node, unused = pending[waiting, 0], pending[waiting, 1]
-                        held, cell = pending[waiting, 2], pending[waiting, 3]
-                        options = trie[node, ONWARD] & held & allowed[cell]
+            space = 1  # for a stem that ends on the anchor
+            while board[anchor - space * step] == EMPTY and not anchors[anchor - space * step]:
+                space += 1
+            if space == 1:
+                pending[0, 0], pending[0, 3] = ROOT, run_start(board, anchor, step)
+                pending[0, 1], pending[0, 2] = stems[0, 1], stems[0, 2]
+                waiting = 1
+            else:
+                waiting = sift(
+                    stems, space, allowed[anchor], board[anchor + step], anchor + step, trie, pending
+                )
+            while waiting:
+                waiting -= 1
+                node, unused = pending[waiting, 0], pending[waiting, 1]
+                held, cell = pending[waiting, 2], pending[waiting, 3]
+                while board[cell] >= 0 and node != DEAD:
+                    node, cell = follow(trie, node, board[cell]), cell + step
+                word: Any = np.int64(trie[node, WORD])
+                if word >= 0 and cell > anchor:
+                    moves.append((word, cell - trie[node, LENGTH] * step, step))
+                options = trie[node, ONWARD] & held & allowed[cell]
+                while options:
                     letter = first_letter(options)
                     options &= options - 1
-                    child, after = follow(trie, node, letter), cell + step
-                    while board[after] >= 0 and child != DEAD:
-                        child, after = follow(trie, child, board[after]), after + step
-                    if trie[child, WORD] >= 0:
-                        moves.append((trie[child, WORD] + 0, after - trie[child, LENGTH] * step, step))
-                    rest, rest_held = take(unused, held, letter, tiles[letter])
-                    if trie[child, ONWARD] & rest_held & allowed[after]:
-                        pending[waiting, 0], pending[waiting, 1] = child, rest
-                        pending[waiting, 2], pending[waiting, 3] = rest_held, after
-                        waiting += 1
+                    pending[waiting, 0], pending[waiting, 3] = follow(trie, node, letter), cell + step
+                    pending[waiting, 1], pending[waiting, 2] = take(unused, held, letter, tiles[letter])
+                    waiting += 1
     return moves
+
+
+def sift(
+    stems: np.ndarray, space: int, allowed: int, ahead: int, cell: int, trie: np.ndarray, pending: np.ndarray
+) -> int:
+    """Queue the stems that fit `space`, end in an `allowed` letter, and suit what is `ahead` in `cell`."""
+    needed = 1 << ahead if ahead >= 0 else 0
+    waiting = 0
+    for stem in range(1, len(stems)):
+        node = stems[stem, 0]
+        if trie[node, LENGTH] > space:
+            break
+        if (stems[stem, 3] & allowed != 0) & (trie[node, ONWARD] & needed == needed):
+            pending[waiting, 0], pending[waiting, 3] = node, cell
+            pending[waiting, 1], pending[waiting, 2] = stems[stem, 1], stems[stem, 2]
+            waiting += 1
+    return waiting
 
 
 def lay(

@@ -63,6 +63,15 @@ class Stock(NamedTuple):
     grid: np.ndarray  # an empty one
 
 
+class Layout(NamedTuple):
+    """An attempt in progress."""
+
+    grid: np.ndarray
+    ways: np.ndarray  # [cell]: ACROSS, DOWN or both, for the words that run through it
+    used: np.ndarray  # [word of the pool]: 1 once placed
+    seen: np.ndarray  # [character]: 1 once on the grid
+
+
 class Pool(NamedTuple):
     """The drawn words, with all the uses of each character listed together."""
 
@@ -167,64 +176,68 @@ def attempt(
     grid: np.ndarray, opener: int, pool: Pool, code_points: np.ndarray, p: Crossword, rng: Rng
 ) -> tuple[int, int, int]:
     """Fill the grid. Returns the words placed, the cells filled and the crossings."""
-    spelling, lengths, first_use, uses = pool
+    spelling, lengths, first_use, _ = pool
     width, ranked = p.size + 2, p.policy == "ranked"
-    ways, cells = np.zeros(len(grid), np.int64), np.zeros(len(grid), np.int64)  # ACROSS | DOWN; those filled
-    used, on_grid = np.zeros(len(lengths), np.int64), np.zeros(len(first_use), np.int64)
+    ways, cells = np.zeros(len(grid), np.int64), np.zeros(len(grid), np.int64)
+    layout = Layout(grid, ways, np.zeros(len(lengths), np.int64), np.zeros(len(first_use), np.int64))
     placed = filled = crossings = 0
-    floor = p.max_length if ranked else p.min_length
-    chosen = (opener, cell_at(p.size // 2, (p.size - lengths[opener]) // 2, width), 1)
-    ties = 1
-    while floor >= p.min_length:
-        if ties:
-            word, start, step = chosen
-            for position in range(lengths[word]):
-                cell = start + position * step
-                if grid[cell] == EMPTY:
-                    grid[cell], cells[filled] = spelling[word, position], cell
-                    on_grid[grid[cell]] = 1
-                    filled += 1
-                else:
-                    crossings += 1
-                ways[cell] |= ACROSS if step == 1 else DOWN
-            used[word] = 1
-            placed += 1
-            log(describe_word, code_points[spelling[word, : lengths[word]]], start, step, width)
-            if placed == p.target:
-                break
-
-        best = ties = 0
-        for cell in cells[:filled]:
-            if ways[cell] == ACROSS | DOWN:
-                continue
-            step, way = (width, DOWN) if ways[cell] == ACROSS else (1, ACROSS)
-            for use in range(first_use[grid[cell]], first_use[grid[cell] + 1]):
-                word, crossing = uses[use, 0], uses[use, 1]
-                if used[word] or lengths[word] < floor:
-                    continue
-                start, length = cell - crossing * step, lengths[word]
-                if start < step or start + length * step >= len(grid):
-                    continue
-                if grid[start - step] >= 0 or grid[start + length * step] >= 0:
-                    continue
-                merit, side = 0, width + 1 - step
-                for position in range(length):
-                    at, character = start + position * step, spelling[word, position]
-                    if grid[at] == EMPTY:
-                        if grid[at - side] >= 0 or grid[at + side] >= 0:
-                            break
-                    # A placement with an earlier crossing is counted from that one.
-                    elif grid[at] != character or ways[at] & way or position < crossing:
-                        break
-                    merit += on_grid[character] if ranked else 0
-                else:
-                    if merit >= best:
-                        best, ties = merit, ties + 1 if merit == best else 1
-                        if rng.below(ties) == 0:
-                            chosen = (word, start, step)
-        if not ties:
-            floor -= 1
+    floor = p.max_length if ranked else p.min_length  # of a word's length
+    word, start, step = opener, cell_at(p.size // 2, (p.size - lengths[opener]) // 2, width), 1
+    while word >= 0:
+        for position in range(lengths[word]):
+            cell = start + position * step
+            if grid[cell] == EMPTY:
+                grid[cell], cells[filled] = spelling[word, position], cell
+                layout.seen[grid[cell]] = 1
+                filled += 1
+            else:
+                crossings += 1
+            ways[cell] |= ACROSS if step == 1 else DOWN
+        layout.used[word] = 1
+        placed += 1
+        log(describe_word, code_points[spelling[word, : lengths[word]]], start, step, width)
+        word = -1
+        while word < 0 and floor >= p.min_length and placed < p.target:
+            word, start, step = choose(layout, cells[:filled], width, pool, floor, ranked, rng)
+            floor -= word < 0
     return placed, filled, crossings
+
+
+def choose(
+    layout: Layout, filled: np.ndarray, width: int, pool: Pool, floor: int, ranked: bool, rng: Rng
+) -> tuple[int, int, int]:
+    """The word (-1 if none fits), first cell and step of a placement with `floor` characters or more."""
+    grid, ways, used, seen = layout
+    spelling, lengths, first_use, uses = pool
+    chosen, best, ties = (-1, 0, 0), 0, 0
+    for cell in filled:
+        if ways[cell] == ACROSS | DOWN:
+            continue
+        step, side, way = (width, 1, DOWN) if ways[cell] == ACROSS else (1, width, ACROSS)
+        for use in range(first_use[grid[cell]], first_use[grid[cell] + 1]):
+            word, crossing = uses[use, 0], uses[use, 1]
+            start = cell - crossing * step
+            before, after = start - step, start + lengths[word] * step
+            if used[word] or lengths[word] < floor:
+                continue
+            if before < 0 or after >= len(grid) or grid[before] >= 0 or grid[after] >= 0:
+                continue
+            merit = 0
+            for position in range(lengths[word]):
+                at, character = start + position * step, spelling[word, position]
+                if grid[at] == EMPTY:
+                    fits = grid[at - side] < 0 and grid[at + side] < 0
+                else:  # a placement that crosses twice is counted from its first crossing only
+                    fits = grid[at] == character and not ways[at] & way and position >= crossing
+                if not fits:
+                    merit = -1
+                    break
+                merit += seen[character] if ranked else 0
+            if merit >= best:
+                best, ties = merit, ties + 1 if merit == best else 1
+                if rng.below(ties) == 0:
+                    chosen = (word, start, step)
+    return chosen
 
 
 def describe_word(code_points: np.ndarray, start: int, step: int, width: int) -> str:

@@ -191,7 +191,7 @@ def guess_by_pattern(
     message: np.ndarray, candidates: Candidates, unsolved: int, possible: np.ndarray, lexicon: Lexicon
 ) -> tuple[int, int]:
     letters, lengths = lexicon.known
-    guess, best_votes, best_voters = (0, 0), 0, 1
+    best_symbol, best_letter, best_votes, best_voters = 0, 0, 0, 1
     votes = np.zeros(26, np.int64)
     for i in range(len(message)):
         hidden = lexicon.answers[message[i], 0]
@@ -205,18 +205,18 @@ def guess_by_pattern(
             voters = kept
         candidates.counts[i] = voters
         for position in range(lengths[hidden]):
-            symbol = np.int64(letters[hidden, position])
+            symbol = letters[hidden, position]
             if not unsolved >> symbol & 1:
                 continue
             for place in range(voters):
                 votes[letters[listed[place], position]] += 1
             for letter in range(26):
                 if votes[letter] * best_voters > best_votes * voters:
-                    guess, best_votes, best_voters = (symbol, letter), votes[letter], voters  # type: ignore[assignment]
+                    best_symbol, best_letter, best_votes, best_voters = symbol, letter, votes[letter], voters
                 votes[letter] = 0
             if best_votes == best_voters:  # nothing later can beat a sure thing
-                return guess
-    return guess
+                return best_symbol, best_letter
+    return best_symbol, best_letter
 
 
 def draw_message(words: np.ndarray, key: np.ndarray, unsolved: int) -> str:

@@ -52,6 +52,7 @@ WEIGHTS = (
 LENGTH_BONUS = (0, 1, 3, 6, 10, 15, 22, 30, 40)
 RATINGS = ("no rating", "Good", "Great", "Awesome", "Phenomenal")
 OPENING_ROW = 4
+MAX_WORK = 10**7  # builds times the cube of the tiles, which is roughly how the cost of a build grows
 POINTS, COUNT = Range(0, 1_000_000), Range(0, 10**12)
 
 
@@ -126,6 +127,12 @@ def check(p: DailyWords) -> None:
         low, high = getattr(p.filter, f"min_{name}"), getattr(p.filter, f"max_{name}")
         if low > high and p.filter.enabled and not p.rack:
             raise ValueError(f"filter.min_{name} ({low}) is above filter.max_{name} ({high}). Lower it")
+    tiles = sum(p.rack) or p.tiles
+    if p.policy == "search" and p.bot.tries * tiles**3 > MAX_WORK:
+        raise ValueError(
+            f"{p.bot.tries} builds from {tiles} tiles would take too long. "
+            f"Lower bot.tries to {MAX_WORK // tiles**3}"
+        )
     require_words(p.words, "level", p.level, 2, SIZE)
     require_words(p.words, "bot.level", p.bot.level, 2, SIZE)
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from steelyard.sims import Assumption, Range, Rng, log, model
 from steelyard.sims.games.words._letters import (
+    ALL_LETTERS,
     ALPHABET,
     FREQUENCY_ORDER,
     draw_distinct,
@@ -86,7 +87,7 @@ def hangman(p: Hangman, rng: Rng, lexicon: Lexicon) -> Outcome:
     if p.policy == "candidates" and p.pool == 0:
         candidates = np.arange(len(lexicon.letters))
     hidden = lexicon.letters[secret]
-    untried = (1 << 26) - 1
+    untried = ALL_LETTERS
     misses = guesses = 0
     while hidden and misses < p.lives:
         if p.policy == "random":

@@ -64,7 +64,7 @@ class Tiles(NamedTuple):
     words: WordList = ENGLISH
     level: Annotated[int, LEVELS, Assumption(), "of the dictionary, all of which the bot knows"] = 35
     turns: Annotated[int, Range(1, 1000), "plays by each side"] = 12
-    rack_size: Annotated[int, Range(2, 30), "tiles in a full rack"] = 7
+    rack_size: Annotated[int, Range(2, 20), "tiles in a full rack"] = 7
     bingo: Annotated[int, Range(0, 1_000_000), "bonus for placing a full rack"] = 50
     premiums: Annotated[bool, "the board has premium squares"] = True
     opponent: Opponent = Opponent()
