@@ -118,7 +118,8 @@ def sum_paths(p: SumPaths, rng: Rng, tables: Tables) -> Outcome:
         solutions = solve(puzzle, tables, fitting, p.multipliers > 0, answer)
         if solutions > 0:
             log(draw_puzzle, p.cols, puzzle)
-            win, moves = play(p, rng, tables.paths, puzzle, fitting, planted)
+            free, unmet = give_hints(p, rng, tables.paths, puzzle, fitting, planted)
+            win, moves = play(p, rng, tables.paths, puzzle, fitting, free, unmet)
             log("solved in {} moves" if win else "not solved in {} moves", moves)
             log(draw_solution, p.cols, puzzle, tables.paths, answer if p.generator == "random" else planted)
             return Outcome(win, moves, True, draws, solutions)
@@ -194,40 +195,6 @@ def cut_sum(rng: Rng, puzzle: Puzzle) -> bool:
     return True
 
 
-def play(
-    p: SumPaths, rng: Rng, paths: np.ndarray, puzzle: Puzzle, fitting: np.ndarray, planted: np.ndarray
-) -> tuple[bool, int]:
-    """Give the hints, then let the bot draw paths. Returns whether it won, and its moves."""
-    free, unmet = give_hints(p, rng, paths, puzzle, fitting, planted)
-    drawn = np.zeros(p.targets + 1, np.int64)  # [depth]: a row of `fitting`
-    options = np.empty((p.targets + 1, len(fitting)), np.int64)  # [depth]: rows that are still to be tried
-    left = np.zeros(p.targets + 1, np.int64)  # [depth]: how many those are
-    left[0] = list_options(p, fitting, free, unmet, options[0])
-    depth = moves = 0
-    while free or unmet:
-        if moves == p.max_moves:
-            return False, moves
-        while left[depth] == 0:
-            depth -= 1
-            free ^= fitting[drawn[depth], CELLS]
-            unmet += fitting[drawn[depth], MARK]
-            if p.policy == "random" and depth > 0:
-                left[depth] = 0  # it erases all the way back
-            log(draw_path, "  erases", p.cols, puzzle, paths, fitting[drawn[depth], PATH])
-        pick = rng.below(left[depth])
-        row = drawn[depth] = options[depth, pick]
-        if p.policy == "careful":
-            left[depth] -= 1
-            options[depth, pick] = options[depth, left[depth]]
-        free ^= fitting[row, CELLS]
-        unmet -= fitting[row, MARK]
-        moves += 1
-        depth += 1
-        log(draw_path, f"move {moves}", p.cols, puzzle, paths, fitting[row, PATH])
-        left[depth] = list_options(p, fitting, free, unmet, options[depth])
-    return True, moves
-
-
 def give_hints(
     p: SumPaths, rng: Rng, paths: np.ndarray, puzzle: Puzzle, fitting: np.ndarray, planted: np.ndarray
 ) -> tuple[int, int]:
@@ -255,6 +222,39 @@ def give_hints(
                         fitting[row, MARK] = 0
                 log(draw_cell_hint, p.cols, cell, puzzle.targets[i])
     return free, unmet
+
+
+def play(
+    p: SumPaths, rng: Rng, paths: np.ndarray, puzzle: Puzzle, fitting: np.ndarray, free: int, unmet: int
+) -> tuple[bool, int]:
+    """Let the bot draw paths. Returns whether it won, and its moves."""
+    drawn = np.zeros(p.targets + 1, np.int64)  # [depth]: a row of `fitting`
+    options = np.empty((p.targets + 1, len(fitting)), np.int64)  # [depth]: rows that are still to be tried
+    left = np.zeros(p.targets + 1, np.int64)  # [depth]: how many those are
+    left[0] = list_options(p, fitting, free, unmet, options[0])
+    depth = moves = 0
+    while free or unmet:
+        if moves == p.max_moves:
+            return False, moves
+        while left[depth] == 0:
+            depth -= 1
+            free ^= fitting[drawn[depth], CELLS]
+            unmet += fitting[drawn[depth], MARK]
+            if p.policy == "random" and depth > 0:
+                left[depth] = 0  # it erases all the way back
+            log(draw_path, "  erases", p.cols, puzzle, paths, fitting[drawn[depth], PATH])
+        pick = rng.below(left[depth])
+        row = drawn[depth] = options[depth, pick]
+        if p.policy == "careful":
+            left[depth] -= 1
+            options[depth, pick] = options[depth, left[depth]]
+        free ^= fitting[row, CELLS]
+        unmet -= fitting[row, MARK]
+        moves += 1
+        depth += 1
+        log(draw_path, f"move {moves}", p.cols, puzzle, paths, fitting[row, PATH])
+        left[depth] = list_options(p, fitting, free, unmet, options[depth])
+    return True, moves
 
 
 def list_options(p: SumPaths, fitting: np.ndarray, free: int, unmet: int, options: np.ndarray) -> int:
