@@ -161,8 +161,9 @@ def daily_words(p: DailyWords, rng: Rng, workshop: Workshop) -> Outcome:
     dictionary, trie, scoring, empty = workshop
     rack = np.zeros(26, np.int64)
     expected, possible_words, long_words, draws, accepted = draw_rack(rack, p, dictionary, scoring, rng)
-    log(say, "rack {:rack}, draw {}{}", rack, draws, "" if accepted else ", which fails the filter")
-    log("{} possible words, {} long, expected score {}", possible_words, long_words, expected)
+    log("draw {} is played{}", draws, "" if accepted else ", though it fails the filter")
+    log(say, "rack {:rack}", rack)
+    log("  {} possible words, {} long, expected score {}", possible_words, long_words, expected)
 
     greedy, choices = p.policy != "random", rng.stream(1)
     room = np.empty((len(trie), 4), np.int64)
