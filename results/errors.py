@@ -15,6 +15,12 @@ class InputError(SteelyardError, ValueError):
     exit_code = 2
 
 
+class GateFailed(SteelyardError):
+    """The work was done, and its result is not the one that was asked for."""
+
+    exit_code = 1
+
+
 def suggest(word: object, known: Iterable[object]) -> str:
     """The cure for an unknown name: its nearest match, or else the names there are."""
     from difflib import get_close_matches

@@ -69,7 +69,10 @@ def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start:
                 raise TrialError(start + i, str(error)) from None
             if not game:
                 raise TrialError(start + i, "the game gave no metrics")
-    return {name: _column(name, [game.get(name) for game in games], kinds.get(name), start) for name in names}
+    return {
+        name: _column(name, [game.get(name) for game in games], kinds.get(name) or None, start)
+        for name in names
+    }
 
 
 def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.ndarray:

@@ -19,7 +19,7 @@ class Setting(NamedTuple):
     names: Sequence[str]  # dotted, in the order of the model's parameters
     values: Sequence[Any]  # plain values
     seed: int
-    kinds: Mapping[str, str]  # the metrics known so far: bool, int or float
+    kinds: Mapping[str, str]  # the metrics known so far: bool, int, float, or "" for not yet seen
     timeout: float = 60.0  # seconds that one trial may take
 
 

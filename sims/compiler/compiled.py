@@ -105,7 +105,7 @@ class Compiled(Interpreter):
         finally:
             clock[TRIAL] = IDLE
         return {
-            name: _column(name, words, KIND_CODES[code], setting.kinds[name], start)
+            name: _column(name, words, KIND_CODES[code], setting.kinds[name] or KIND_CODES[code], start)
             for name, words, code in zip(self._metrics, out, self._kinds.tolist())
         }
 

@@ -1,0 +1,100 @@
+"""The `steelyard` command."""
+
+import importlib
+import importlib.util
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from steelyard.cli.options import StorePath
+from steelyard.results.errors import SteelyardError
+
+# In working order. Each is the name of a module here, and of the function (or Typer group) in it.
+COMMANDS = {
+    "Start": ("init", "models", "doctor"),
+    "Play": ("run", "resume", "cancel"),
+    "Look": ("runs", "show", "sql", "replay", "dashboard", "delete"),
+    "Compare": ("diff", "compare", "history", "bisect", "golden"),
+    "Tune": ("tune", "sensitivity"),
+}
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Is it balanced, what did my change do, and which number should I move?",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_before)
+    for panel, names in COMMANDS.items():
+        for name in (name for name in names if importlib.util.find_spec(f"steelyard.cli.{name}")):
+            command = getattr(importlib.import_module(f"steelyard.cli.{name}"), name)
+            if isinstance(command, typer.Typer):
+                for each in command.registered_commands:
+                    each.callback = each.callback and _interruptible(each.callback)
+                app.add_typer(command, name=name, rich_help_panel=panel)
+            else:
+                app.command(name, rich_help_panel=panel)(_interruptible(command))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"steelyard {version('steelyard')}")
+        raise typer.Exit
+
+
+def _before(
+    store: StorePath = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    if store:
+        os.environ["STEELYARD_STORE"] = store
+
+
+def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def guarded(*arguments: Any, **named: Any) -> None:
+        try:
+            command(*arguments, **named)
+        except KeyboardInterrupt:
+            raise SteelyardError(
+                "Interrupted. What was finished is kept: see `steelyard runs` and `resume`."
+            ) from None
+
+    return guarded
+
+
+def _interrupt(number: int, frame: object) -> None:
+    """Only the first counts: a second Ctrl-C must not cut short the ending of child processes."""
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda number, frame: None)
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    sys.stderr.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        build_app()(prog_name="steelyard")
+    except SteelyardError as error:
+        print(f"Error: {error}" if error.exit_code == 2 else error, file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print(
+            f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check path, rights and space.",
+            file=sys.stderr,
+        )
+        sys.exit(2)

@@ -1,0 +1,32 @@
+"""Results go to stdout or a file; progress and notices go to stderr."""
+
+import os
+import sys
+from pathlib import Path
+
+from steelyard.results.reports.document import Report, choose_format, render
+
+
+class Output:
+    """Make it before the work, so that a bad `--format` or `--out` costs nothing."""
+
+    def __init__(self, format: str | None, out: Path | None) -> None:
+        self.format, self._out = choose_format(format, out), out
+
+    def write(self, report: Report) -> None:
+        if self._out:
+            data = render(report, self.format)
+            # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
+            self._out.write_bytes(
+                b"\xef\xbb\xbf" + data if self.format == "csv" and not data.isascii() else data
+            )
+            print(f"Wrote {self._out}", file=sys.stderr)
+        elif self.format == "table" and sys.stdout.isatty():
+            import typer
+
+            from steelyard.results.reports.as_table import render as render_table
+
+            typer.echo(render_table(report, colour="NO_COLOR" not in os.environ), nl=False)
+        else:
+            sys.stdout.buffer.write(render(report, self.format))
+            sys.stdout.flush()

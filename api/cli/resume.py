@@ -1,0 +1,25 @@
+from steelyard.cli import options as o
+
+
+def resume(
+    run: o.RunName = "latest",
+    workers: o.Workers = None,
+    engine: o.EngineName = "auto",
+    address: o.Address = None,
+    store: o.StorePath = None,
+    format: o.Format = None,
+    out: o.Out = None,
+) -> None:
+    """Play what a run still lacks."""
+    from steelyard.cli.display import Display
+    from steelyard.cli.output import Output
+    from steelyard.results.reports.run_report import run_report
+    from steelyard.verbs import run as verbs
+
+    output = Output(format, out)
+    with Display() as progress:
+        played = verbs.resume(
+            run, workers=workers, engine=engine, address=address, store=store, progress=progress
+        )
+    output.write(run_report(played))
+    verbs.require_complete(played)

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from typer import Argument
+
+from steelyard.cli import options as o
+
+
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="Over the views runs, cells, summary and trials.")],
+    store: o.StorePath = None,
+    format: o.Format = None,
+    out: o.Out = None,
+) -> None:
+    """Query the store with DuckDB."""
+    from steelyard.cli.output import Output
+    from steelyard.results.reports.document import plain_report
+    from steelyard.results.store import open_store
+
+    output, table = Output(format, out), open_store(store).sql(query)
+    names: list[str] = []
+    for name in table.column_names:  # a join may give two columns one name
+        names.append(name if name not in names else f"{name}_{len(names)}")
+    output.write(plain_report("Query", table.rename_columns(names).to_pylist(), names))

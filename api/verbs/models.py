@@ -1,0 +1,49 @@
+"""The games there are, and what each takes and gives."""
+
+from pathlib import Path
+from typing import Any
+
+from steelyard.experiments.catalog import built_in_games, open_project
+from steelyard.experiments.models import locate_model
+from steelyard.experiments.spec_file import at
+from steelyard.results.manifest import Model
+from steelyard.sims.params import ModelInfo
+from steelyard.workers.engine import LocalEngine
+from steelyard.workers.protocol import Job
+from steelyard.workers.survey import Survey
+
+
+def models(name: str | None = None) -> list[dict[str, Any]]:
+    """Every built-in game; or one model, which may be a user's own, written as in a spec."""
+    source, engine = open_project(Path.cwd()), LocalEngine(1)
+    try:
+        survey = Survey(engine, source, [])
+        if name is not None:
+            with at("models"):
+                model, info = survey.describe(name, source.name_of(Path.cwd() / "x").rpartition("/")[0])
+                reason = info.reason
+                if not (reason or model.built_in):
+                    reason = survey.ask(Job("steelyard.workers.inspection:try_compiling", model))
+            return [_entry(model, info, reason)]
+        located = survey.take([locate_model(game, source, "") for game in built_in_games(source)])
+        infos = [survey.ask(Job("steelyard.workers.inspection:describe", model)) for model in located]
+        return [_entry(model, info, info.reason) for model, info in zip(located, infos)]
+    finally:
+        engine.close()
+
+
+def _entry(model: Model, info: ModelInfo, reason: str) -> dict[str, Any]:
+    params = [
+        {"name": p.name, "default": p.default, "accepts": p.accepts, "doc": p.doc, "assumption": p.assumption}
+        for p in info.params
+    ]
+    return {
+        "name": model.name,
+        "family": model.module.split(".")[-2] if model.built_in else None,
+        "compiled": not reason,
+        "reason": reason,
+        "question": " ".join(info.doc.partition("\n\n")[0].split()),
+        "doc": info.doc,
+        "params": params,
+        "metrics": info.metrics,
+    }

@@ -1,0 +1,105 @@
+"""Play a spec, or the rest of a run."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+from steelyard.results.errors import GateFailed, InputError, SteelyardError
+from steelyard.results.run import Run
+from steelyard.results.store import Store, open_store
+from steelyard.workers.lab import Lab
+from steelyard.workers.progress import Progress
+
+if TYPE_CHECKING:
+    from steelyard.workers.estimate import Cost
+
+StoreLike = str | os.PathLike[str] | Store | None
+
+
+@dataclass
+class Estimate:
+    """What `--dry-run` finds."""
+
+    name: str
+    cores: int
+    sweeps: list["Cost"]
+
+
+@overload
+def run(spec: str | os.PathLike[str], *, dry_run: Literal[True], **options: Any) -> Estimate: ...
+@overload
+def run(spec: str | os.PathLike[str], *, dry_run: Literal[False] = False, **options: Any) -> Run: ...
+def run(  # type: ignore[misc]
+    spec: str | os.PathLike[str],
+    *,
+    trials: int | None = None,
+    seed: int | None = None,
+    set: Mapping[str, Any] | Iterable[str] | None = None,
+    ref: str | None = None,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    detach: bool = False,
+    dry_run: bool = False,
+    no_reuse: bool = False,
+    check: bool = False,
+    strict: bool = False,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> Run | Estimate:
+    """Play a spec: a path, or a shipped spec's name. The arguments are the flags of `steelyard run`.
+
+    Bad input raises a ValueError. A run with failed cells is returned, with the status `incomplete`.
+    """
+    if detach:
+        raise InputError("--detach is not available yet.")
+    with Lab(
+        store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
+    ) as lab:
+        from steelyard.experiments.experiment import Experiment
+
+        experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
+        if dry_run:
+            return Estimate(experiment.name, lab.local.cores(), lab.estimate(experiment))
+        played = lab.run(experiment)
+    from steelyard.workers.doctor_cheap import warnings_for
+
+    for warning in warnings_for(played):
+        lab.progress.notice(warning)
+    if check:
+        require_in_band(played, strict)
+    return played
+
+
+def resume(
+    run: str | Run,
+    *,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> Run:
+    found = open_store(store).run(run)
+    with Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab:
+        return lab.resume(found)
+
+
+def require_complete(run: Run) -> None:
+    from steelyard.results.reports.run_report import problems
+
+    if run.status != "complete":
+        raise SteelyardError("\n".join([f"Run {run.id} is {run.status}.", *problems(run)]))
+
+
+def require_in_band(run: Run, strict: bool) -> None:
+    """The gate of `--check`. It never passes for having judged nothing."""
+    from steelyard.results.reports.run_report import standing
+
+    require_complete(run)
+    state = standing(run)
+    if not sum(state):
+        raise GateFailed("Check failed: the spec has no band to check. Add a [[sweep.band]].")
+    if state.outside or (strict and state.undecided):
+        raise GateFailed(f"Check failed: {state.sentence}")

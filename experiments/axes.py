@@ -1,0 +1,109 @@
+"""The axes of a sweep. An axis is counted before any of it is built."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from steelyard.experiments.vocabulary import Choice, Vocabulary
+from steelyard.results.errors import suggest
+from steelyard.sims.params import percent
+from steelyard.sims.rng import Rng
+
+_FINE_STEPS = 1_000_000  # of a sampled range with no step
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`{ from, to, step }`, stepped in decimal, so that 0.2 to 0.3 by 0.025 is five clean values."""
+
+    first: Decimal
+    step: Decimal
+    size: int
+    whole: bool
+
+    def __getitem__(self, i: int) -> int | float:
+        value = self.first + i * self.step
+        return int(value) if self.whole else float(value)
+
+    @classmethod
+    def read(cls, keys: Mapping[str, Any], *, fine: bool = False) -> "Steps":
+        """With `fine`, a range of decimals needs no step. Raises ValueError."""
+        for key in keys:
+            if key not in ("from", "to", "step"):
+                raise ValueError(f'unknown key "{key}". {suggest(key, ["from", "to", "step"])}')
+        if "from" not in keys or "to" not in keys:
+            raise ValueError("a range needs both ends: { from = 1, to = 9, step = 2 }")
+        first, last, step = (_decimal(key, keys.get(key, 1)) for key in ("from", "to", "step"))
+        whole = all(isinstance(value, int) for value in keys.values())
+        if "step" not in keys and not whole:
+            if not fine:
+                raise ValueError("a range of decimals needs a step, such as step = 0.05")
+            step = (last - first) / _FINE_STEPS or step
+        if step == 0:
+            raise ValueError("step is 0, so the range never ends. Use a step above 0")
+        if (last - first) * step < 0:
+            raise ValueError(
+                f"from {first} to {last} by {step} is empty. Swap the ends, or change the step's sign"
+            )
+        return cls(first, step, int((last - first) / step) + 1, whole)
+
+
+def _decimal(key: str, value: Any) -> Decimal:
+    number = percent(value) if isinstance(value, str) else value
+    if type(number) not in (int, float) or not Decimal(str(number)).is_finite():
+        raise ValueError(f"{key} must be a number, got {json.dumps(value, default=str)}")
+    return Decimal(str(number))
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    size: int
+    choice: Callable[[int], Choice]
+
+
+def read_axis(words: Vocabulary, name: str, written: Any, *, sampled: bool) -> Axis:
+    """Raises ValueError with the cure."""
+    if words.is_form(name, written) and "table" not in written:
+        steps = Steps.read(
+            written, fine=sampled and (name not in words.params or words.params[name].kind != "int")
+        )
+        for end in (0, steps.size - 1):
+            words.choose(name, steps[end])
+        return Axis(name, steps.size, lambda i: words.choose(name, steps[i]))
+    param = words.params.get(name)
+    values = written if isinstance(written, list) else [written]  # a string is one value, never its letters
+    if words.is_form(name, written) and not (param and param.kind == "table"):
+        table, rows = words.table(written)
+        values = [{"table": table.name, "row": row} for row in rows]
+    elif param and param.item and not param.item.item and values and not isinstance(values[0], list):
+        raise ValueError(
+            f"it takes a list, so its axis is a list of lists: [{json.dumps(written, default=str)}, ...]"
+        )
+    if not values or written == {}:
+        raise ValueError("the axis is empty. Give it at least one value")
+    choices = [words.choose(name, value) for value in values]
+    seen = set()
+    for choice in choices:
+        if (label := json.dumps(list(choice.labels.values()), ensure_ascii=False, default=str)[1:-1]) in seen:
+            raise ValueError(f"the label {label} appears twice. Remove the duplicate")
+        seen.add(label)
+    return Axis(name, len(choices), choices.__getitem__)
+
+
+def latin_hypercube(axes: Sequence[Axis], count: int) -> Iterator[tuple[int, ...]]:
+    """Places on the axes, such that each of `count` equal slices of every axis is used once.
+
+    It does not depend on the spec's seed, so runs with different seeds have the same cells.
+    """
+    columns = []
+    for axis in axes:
+        rng = Rng(zlib.crc32(axis.name.encode()))
+        slices = list(range(count))
+        rng.shuffle(slices)
+        edges = [(each * axis.size // count, (each + 1) * axis.size // count) for each in slices]
+        columns.append([low + int(rng.random() * (high - low)) for low, high in edges])
+    return iter(sorted(set(zip(*columns)))) if axes else iter([()])

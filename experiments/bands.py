@@ -1,0 +1,85 @@
+"""Which bands hold in which cell."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from steelyard.experiments.grid import Cell, Grid
+from steelyard.experiments.spec import BandSpec
+from steelyard.experiments.spec_file import at
+from steelyard.results.errors import InputError, suggest
+
+
+def check_band(band: BandSpec, metrics: Mapping[str, str]) -> None:
+    """Raises ValueError with the cure. With no `metrics` known, its metric is taken on trust."""
+    if metrics and band.metric not in metrics:
+        raise ValueError(f'the model has no metric "{band.metric}". {suggest(band.metric, metrics)}')
+    if band.low is None and band.high is None:
+        raise ValueError("it has no ends. Give low, high or both")
+    if band.low is not None and band.high is not None and band.low > band.high:
+        raise ValueError(f"low ({band.low:g}) is above high ({band.high:g}). Swap them")
+    if metrics.get(band.metric) == "bool":
+        for end, value in (("low", band.low), ("high", band.high)):
+            if value is not None and not 0 <= value <= 1:
+                cure = f'Write {end} = "{value:g}%" or {value / 100:g}' if 0 < value <= 100 else "Use 0 to 1"
+                raise ValueError(f"{band.metric} is a rate, from 0 to 1, but {end} is {value:g}. {cure}")
+        if band.stat != "mean":
+            raise ValueError(f"{band.metric} is a rate, so it has no {band.stat}. Remove stat")
+
+
+def assign_bands(
+    bands: Sequence[BandSpec],
+    grid: Grid,
+    cells: list[Cell],
+    metrics: Mapping[str, str],
+    *,
+    lenient: bool = False,
+) -> list[str]:
+    """Each cell's bands, as the JSON that the store keeps. Bands on one metric and stat must all hold.
+
+    With `lenient`, a band that does not fit is left out: it may come from another commit's spec.
+    """
+    held: list[tuple[tuple[int, bool], ...]] = [()] * len(cells)
+    for number, band in enumerate(bands):
+        try:
+            with at(f"band {number + 1}"):
+                check_band(band, metrics)
+                accepted = {
+                    i for where in band.accept for i in _select(grid, where, cells, "accept", lenient)
+                }
+                for i in _select(grid, band.where, cells, "where", lenient):
+                    held[i] += ((number, i in accepted),)
+        except InputError:
+            if not lenient:
+                raise
+
+    @cache
+    def encode(applying: tuple[tuple[int, bool], ...]) -> str:
+        merged: dict[tuple[str, str], list[tuple[int, bool]]] = {}
+        for number, accepted in applying:
+            merged.setdefault((bands[number].metric, bands[number].stat), []).append((number, accepted))
+        rows = []
+        for (metric, stat), group in merged.items():
+            low = max((end for n, _ in group if (end := bands[n].low) is not None), default=None)
+            high = min((end for n, _ in group if (end := bands[n].high) is not None), default=None)
+            if low is not None and high is not None and low > high:
+                numbers = " and ".join(str(n + 1) for n, _ in group)
+                raise ValueError(
+                    f"bands {numbers} on {metric} cannot both hold in one cell. Part them with `where`"
+                )
+            rows.append([metric, stat, low, high, any(accepted for _, accepted in group)])
+        return json.dumps(rows)
+
+    return [encode(applying) for applying in held]
+
+
+def _select(
+    grid: Grid, where: Mapping[str, object], cells: list[Cell], key: str, lenient: bool
+) -> Sequence[int]:
+    with at(key):
+        if not where:
+            return range(len(cells))
+        if lenient:
+            matches = grid.matcher(where)
+            return [i for i, cell in enumerate(cells) if matches(cell)]
+        return grid.select(where, cells)

@@ -1,0 +1,49 @@
+"""The built-in games and the shipped specs, found by their files."""
+
+import os
+from pathlib import Path
+
+from steelyard.experiments.git import GitSource, WorkingTree, project_root
+from steelyard.experiments.source import GAMES, SPECS, Source
+from steelyard.results.errors import InputError, suggest
+
+
+def built_in_games(source: Source) -> dict[str, str]:
+    """Name -> module."""
+    families = [entry[:-1] for entry in source.entries(GAMES) or () if entry.endswith("/")]
+    return {
+        file[:-3]: f"steelyard.sims.games.{family}.{file[:-3]}"
+        for family in families
+        for file in source.entries(f"{GAMES}/{family}") or ()
+        if file.endswith(".py") and not file.startswith("_")
+    }
+
+
+def shipped_specs(source: Source) -> list[str]:
+    return [file.removesuffix(".toml") for file in source.entries(SPECS) or () if file.endswith(".toml")]
+
+
+def open_project(folder: Path, ref: str | None = None) -> Source:
+    root = project_root(folder)
+    return WorkingTree(root) if ref is None else GitSource(root, ref)
+
+
+def find_spec(spec: str | os.PathLike[str], ref: str | None = None) -> tuple[Source, str]:
+    """The source and the name of a spec, given as a path or as a shipped spec's name."""
+    written = os.fspath(spec)
+    for path in (Path(written).expanduser(), Path(f"{written}.toml").expanduser()):
+        path = path.absolute().parent.resolve() / path.name
+        if path.is_file() or (ref is not None and not path.is_dir()):
+            source = open_project(next(folder for folder in path.parents if folder.is_dir()), ref)
+            if source.is_file(name := source.name_of(path)):
+                return source, name
+            if path.is_file():
+                raise InputError(f"{written} does not exist{source.where}. Commit it, or name a later ref.")
+    source = open_project(Path.cwd(), ref)
+    shipped = shipped_specs(source)
+    if written in shipped:
+        return source, f"{SPECS}/{written}.toml"
+    near = [str(path) for path in Path(written).parent.glob("*.toml") if path.name != "pyproject.toml"]
+    raise InputError(
+        f"{written}: there is no such file{source.where} or shipped spec. {suggest(written, near + shipped)}"
+    )

@@ -1,0 +1,93 @@
+"""A spec, with where it came from and what the command line adds to it."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath, PurePosixPath
+from typing import Any
+
+from steelyard.experiments.catalog import find_spec
+from steelyard.experiments.source import Source, parent
+from steelyard.experiments.spec import MAX_TRIALS, Spec
+from steelyard.experiments.spec_file import parse_spec
+from steelyard.results.errors import InputError
+
+Overrides = Mapping[str, Any] | Iterable[str] | str | None
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """All that decides a run. Vary one with `dataclasses.replace`."""
+
+    source: Source
+    file: str  # the spec's name in the source
+    spec: Spec
+    overrides: dict[str, Any] = field(default_factory=dict)  # --set
+    trials: int | None = None  # --trials
+    seed: int | None = None  # --seed
+    lenient: bool = False  # bands and overrides that do not fit are left out, not refused
+
+    def __post_init__(self) -> None:
+        if self.trials is not None and not (type(self.trials) is int and 1 <= self.trials <= MAX_TRIALS):
+            raise InputError(f"--trials {self.trials}: give a whole number from 1 to {MAX_TRIALS:,}.")
+        if self.seed is not None and not (type(self.seed) is int and -(2**63) <= self.seed < 2**63):
+            raise InputError(f"--seed {self.seed}: give a whole number of at most 18 digits.")
+
+    @classmethod
+    def load(
+        cls,
+        spec: str | os.PathLike[str],
+        *,
+        ref: str | None = None,
+        set: Overrides = None,
+        trials: int | None = None,
+        seed: int | None = None,
+    ) -> "Experiment":
+        source, file = find_spec(spec, ref)
+        return cls(source, file, read_spec(source, file), parse_overrides(set), trials, seed)
+
+    @property
+    def name(self) -> str:
+        return self.spec.name or PurePosixPath(self.file).stem
+
+    @property
+    def folder(self) -> str:
+        return parent(self.file)
+
+    @property
+    def shown(self) -> str:
+        """The spec's file, for messages."""
+        return self.source.show(self.file)
+
+
+def read_spec(source: Source, file: str) -> Spec:
+    data = source.read(file)
+    if data is None:
+        raise InputError(f"{source.show(file)} does not exist.")
+    return parse_spec(data, source.show(file))
+
+
+def parse_overrides(written: Overrides) -> dict[str, Any]:
+    """From "name=value" texts, whose values are TOML or else plain text, or from a dict."""
+    if isinstance(written, Mapping):
+        return {name: _plain(value) for name, value in written.items()}
+    overrides = {}
+    for text in [written] if isinstance(written, str) else written or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals and value):
+            raise InputError(f'--set "{text}": write it as name=value, such as hero.hp=36.')
+        try:
+            overrides[name.strip('"')] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            overrides[name.strip('"')] = value
+    return overrides
+
+
+def _plain(value: Any) -> Any:
+    """Python's ways of writing a value, as TOML would have it."""
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, PurePath):
+        return os.path.abspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value

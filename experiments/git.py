@@ -1,0 +1,147 @@
+"""Files from a git repository. Nothing here changes the checkout, the index or the stash."""
+
+import os
+import subprocess
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from steelyard.experiments.source import DiskSource, Source, join, parent
+from steelyard.results.errors import InputError
+
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+def git(root: Path, *arguments: str) -> bytes | None:
+    """A git command's output; None if it fails, or if there is no git."""
+    # A hook's GIT_DIR or GIT_INDEX_FILE would point at another repository than `root`.
+    unwanted = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    environment = {k: v for k, v in os.environ.items() if k not in unwanted} | {"GIT_OPTIONAL_LOCKS": "0"}
+    command = ["git", "--literal-pathspecs", *arguments]
+    try:
+        done = subprocess.run(
+            command, cwd=root, env=environment, capture_output=True, stdin=subprocess.DEVNULL
+        )
+    except OSError:
+        return None
+    return done.stdout if done.returncode == 0 else None
+
+
+def git_text(root: Path, *arguments: str) -> str | None:
+    output = git(root, *arguments)
+    return None if output is None else output.decode("utf-8", "replace").strip()
+
+
+def project_root(folder: Path) -> Path:
+    """The repository that holds `folder`; else the folder itself, or the nearest above that is no package."""
+    places = [folder, *folder.parents]
+    repository = next((place for place in places if (place / ".git").exists()), None)
+    return repository or next(place for place in places if not (place / "__init__.py").exists())
+
+
+def resolve_ref(root: Path, ref: str) -> str:
+    """The commit that `ref` names."""
+    if git(root, "rev-parse", "--git-dir") is None:
+        raise InputError(f"{root} is not a git repository (or git is not installed), so it has no {ref}.")
+    commit = git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    if commit:
+        return commit
+    if git_text(root, "rev-parse", "--is-shallow-repository") == "true":
+        cure = "Fetch the history with: git fetch --unshallow (in GitHub Actions, fetch-depth: 0)"
+        raise InputError(f'This is a shallow clone, and it lacks "{ref}". {cure}')
+    raise InputError(
+        f'The repository {root} has no branch, tag or commit "{ref}". See: git log --oneline --all'
+    )
+
+
+class WorkingTree(DiskSource):
+    """The files as they are on disk, uncommitted and untracked ones included."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        head = (
+            git_text(root, "rev-parse", "HEAD", "--abbrev-ref", "HEAD") if (root / ".git").exists() else None
+        )
+        if head:
+            self.commit, branch = head.split("\n")
+            self.branch = None if branch == "HEAD" else branch
+
+    def is_dirty(self, names: list[str]) -> bool:
+        inside = [n for n in map(self.unmounted, names) if isinstance(n, str) and not n.startswith("../")]
+        batches = (inside[i : i + 100] for i in range(0, len(inside), 100))
+        return self.commit is not None and any(
+            git(self.root, "status", "--porcelain", "--", *b) for b in batches
+        )
+
+
+class GitSource(Source):
+    """The files of one commit. What lies outside the repository comes from the disk."""
+
+    commit: str
+
+    def __init__(self, root: Path, ref: str) -> None:
+        self.root, self.commit = root, resolve_ref(root, ref)
+        self.where = f" at {ref[:10] if ref == self.commit else ref}"
+        full = git_text(root, "rev-parse", "--symbolic-full-name", ref) or ""
+        self.branch = full.split("/", 2)[2] if full.startswith(("refs/heads/", "refs/remotes/")) else None
+        self._contents: dict[str, bytes | None] = {}
+        self._submodules: dict[str, GitSource] = {}
+
+    def read(self, name: str) -> bytes | None:
+        source, name = self._follow(name)
+        if source is not self:
+            return source.read(name)
+        if name in self._tree and name not in self._contents:
+            # With filters, line ends and large-file pointers come out as in a checkout.
+            self._contents[name] = git(self.root, "cat-file", "--filters", f"{self.commit}:{name}")
+        return self._contents.get(name)
+
+    def is_file(self, name: str) -> bool:
+        source, name = self._follow(name)
+        return name in self._tree if source is self else source.is_file(name)
+
+    def entries(self, name: str) -> list[str] | None:
+        source, name = self._follow(name)
+        if source is not self:
+            return source.entries(name)
+        return sorted(self._folders[name]) if name in self._folders else None
+
+    @cached_property
+    def _tree(self) -> dict[str, tuple[str, str]]:
+        """Name -> (mode, object)."""
+        listing = os.fsdecode(git(self.root, "ls-tree", "-r", "-z", "--full-tree", self.commit) or b"")
+        rows = (line.split("\t", 1) for line in listing.split("\0") if line)
+        return {name: (facts.split()[0], facts.split()[2]) for facts, name in rows}
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        folders = defaultdict(set)
+        for name, (mode, _) in self._tree.items():
+            slash = "/" * (mode == _SUBMODULE)
+            while name:
+                name, _, last = name.rpartition("/")
+                folders[name].add(last + slash)
+                slash = "/"
+        return dict(folders)
+
+    def _follow(self, name: str, hops: int = 0) -> tuple[Source, str]:
+        """Through links and submodules, to the source that really holds the name."""
+        real = self.unmounted(name)
+        if isinstance(real, Path) or real.startswith(("../", "/")) or real == "..":
+            return DiskSource(self.root), str(real)
+        steps = real.split("/")
+        for i in range(1, len(steps) + 1):
+            head, rest = "/".join(steps[:i]), "/".join(steps[i:])
+            mode, found = self._tree.get(head, ("", ""))
+            if mode == _SUBMODULE:
+                if head not in self._submodules:
+                    if not (self.root / head / ".git").exists():
+                        raise InputError(
+                            f"The submodule {head} is not here. Run: git submodule update --init"
+                        )
+                    self._submodules[head] = GitSource(self.root / head, found)
+                return self._submodules[head], rest
+            if mode == _LINK and hops < 16:
+                target = git_text(self.root, "cat-file", "blob", found) or ""
+                return self._follow(join(parent(head), target, rest), hops + 1)
+        return self, real

@@ -1,0 +1,222 @@
+"""From an experiment and its models to a plan: numbered cells, each with its parameters, bands and key."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+
+from steelyard.experiments.bands import assign_bands
+from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.grid import Cell, Grid
+from steelyard.experiments.models import versions
+from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.source import parent
+from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
+from steelyard.experiments.spec_file import at, key_text
+from steelyard.experiments.tables import Table, read_table
+from steelyard.experiments.vocabulary import Vocabulary
+from steelyard.results.errors import InputError, suggest
+from steelyard.results.manifest import Manifest, Model, Sweep
+from steelyard.sims.params import ModelInfo
+
+DEFAULT_TRIALS = 10_000
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+
+
+@dataclass
+class Plan:
+    manifest: Manifest
+    snapshot: Snapshot
+    labels: list[str]  # these three are JSON, one for each cell
+    params: list[str]
+    bands: list[str]
+    keys: list[str]  # cells with equal keys play equal trials
+    notices: list[str]
+
+
+@dataclass
+class Draft:
+    """A sweep whose cells are built, and wait for the model's `check` and its metrics."""
+
+    spec: SweepSpec
+    sweep: Sweep
+    info: ModelInfo
+    grid: Grid
+    cells: list[Cell]
+    params: list[str]
+
+
+class Planner:
+    """Plans in two steps, `draft` and `finish`, since between them the game's own code has its say."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.files = {experiment.file}  # the spec and its tables
+        self.data_files: set[str] = set()  # the values of path parameters
+        self.tables = {name: self._read_table(name, table) for name, table in experiment.spec.tables.items()}
+
+    def place(self, name: str) -> str:
+        return f'{self.experiment.shown}: sweep "{name}"'
+
+    def draft(self, models: Sequence[tuple[Model, ModelInfo]]) -> list[Draft]:
+        """`models` has an entry for each sweep."""
+        experiment, spec = self.experiment, self.experiment.spec
+        names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
+        self._check_names(names)
+        grids = []
+        for name, written, (_, info) in zip(names, spec.sweep, models):
+            with at(self.place(name)):
+                words = Vocabulary(self._with_named_files(info), self.tables, cache(self._name_file))
+                grids.append(Grid(written, words, dict(words.entries(experiment.overrides))))
+        self._check_size(names, grids)
+        drafts: list[Draft] = []
+        for name, written, (model, info), grid in zip(names, spec.sweep, models, grids):
+            with at(self.place(name)):
+                cells = grid.cells()
+                self._add_data_files(grid, cells)
+            sweep = Sweep(
+                name,
+                model,
+                params=[asdict(param) for param in grid.words.params.values()],
+                metrics=dict(info.metrics),
+                axes=grid.labels,
+                first=drafts[-1].sweep.cells.stop if drafts else 0,
+                size=len(cells),
+                trials=experiment.trials or written.trials or spec.trials or DEFAULT_TRIALS,
+                until=written.until or spec.until,
+                precision=written.precision or spec.precision,
+                timeout=written.timeout or spec.timeout or Sweep.timeout,
+                matchup=written.matchup,
+            )
+            if len(sweep.folder) > 200:
+                raise InputError(f"{self.place(name)}: the name is too long for a folder. Shorten it")
+            drafts.append(Draft(written, sweep, info, grid, cells, [_encode(cell.params) for cell in cells]))
+        if not experiment.lenient:
+            self._check_overrides(grids)
+        return drafts
+
+    def finish(self, drafts: Sequence[Draft], code: Snapshot) -> Plan:
+        """`code` holds the models' files and the data files."""
+        experiment, spec, source = self.experiment, self.experiment.spec, self.experiment.source
+        snapshot = Snapshot(code.files | Snapshot.take(source, self.files).files)
+        manifest = Manifest(
+            experiment.name,
+            experiment.file,
+            spec.seed if experiment.seed is None else experiment.seed,
+            spec.confidence,
+            [draft.sweep for draft in drafts],
+            snapshot.hashes,
+            versions(),
+            project=source.root.as_posix(),
+            commit=source.commit,
+            branch=source.branch,
+            dirty=source.is_dirty([name for name, digest in snapshot.hashes.items() if digest]),
+            overrides=json.loads(_encode(experiment.overrides)),
+            trials=experiment.trials,
+            margin=spec.margin,
+            planned=sum(draft.sweep.size * draft.sweep.trials for draft in drafts),
+        )
+        plan = Plan(manifest, snapshot, [], [], [], [], self._notices(drafts))
+        for draft in drafts:
+            with at(self.place(draft.sweep.name)):
+                metrics = draft.sweep.metrics
+                plan.bands += assign_bands(
+                    draft.spec.band, draft.grid, draft.cells, metrics, lenient=experiment.lenient
+                )
+            plan.labels += [_encode(cell.labels) for cell in draft.cells]
+            plan.params += draft.params
+            paths = [name for name, param in draft.grid.words.params.items() if param.kind == "path"]
+            stem = f"{draft.sweep.model.key} {manifest.seed} "
+            for cell, params in zip(draft.cells, draft.params):
+                contents = (
+                    "".join(snapshot.hashes.get(cell.params[name], "") for name in paths) if paths else ""
+                )
+                plan.keys.append(
+                    hashlib.blake2b((stem + params + contents).encode(), digest_size=16).hexdigest()
+                )
+        known = {name for sweep in manifest.sweeps for name in sweep.metrics}
+        for name in spec.margin if known and not experiment.lenient else ():
+            if name not in known:
+                raise InputError(
+                    f'{experiment.shown}: margin: there is no metric "{name}". {suggest(name, known)}'
+                )
+        return plan
+
+    def _read_table(self, name: str, written: str | TableSpec) -> Table:
+        table = TableSpec.model_validate({"path": written}) if isinstance(written, str) else written
+        with at(f"{self.experiment.shown}: tables, {key_text(name)}"):
+            file = self._name_file(table.path)
+        self.files.add(file)
+        data, shown = self.experiment.source.read(file) or b"", self.experiment.source.show(file)
+        return read_table(name, data, shown, sheet=table.sheet, key=table.key, columns=table.columns)
+
+    def _name_file(self, written: str) -> str:
+        source = self.experiment.source
+        name = source.name_of(written, self.experiment.folder)
+        if not source.is_file(name):
+            near = suggest(name.rpartition("/")[2], source.entries(parent(name)) or ())
+            raise ValueError(f"{source.show(name)} does not exist. Paths start at the spec. {near}")
+        return name
+
+    def _with_named_files(self, info: ModelInfo) -> ModelInfo:
+        """A default path comes as a snapshot name, or absolute if it lies beyond the snapshot."""
+        name_of = self.experiment.source.name_of
+        params = (
+            replace(p, default=name_of(p.default)) if p.kind == "path" and p.default else p
+            for p in info.params
+        )
+        return replace(info, params=tuple(params))
+
+    def _add_data_files(self, grid: Grid, cells: list[Cell]) -> None:
+        for name, param in grid.words.params.items():
+            for file in {cell.params[name] for cell in cells} - {None} if param.kind == "path" else ():
+                if not self.experiment.source.is_file(file):
+                    shown = self.experiment.source.show(file)
+                    raise ValueError(
+                        f"the default of {name}, {shown}, does not exist. Name a file under [sweep.set]"
+                    )
+                self.data_files.add(file)
+
+    def _check_names(self, names: list[str]) -> None:
+        folded = [name.casefold() for name in names]
+        for i, name in enumerate(names):
+            if folded.index(folded[i]) < i:
+                raise InputError(
+                    f'{self.experiment.shown}: two sweeps are named "{name}". Give each its own `name`'
+                )
+
+    def _check_size(self, names: list[str], grids: list[Grid]) -> None:
+        if (total := sum(grid.size for grid in grids)) > MAX_CELLS:
+            name = max(zip(names, grids), key=lambda pair: pair[1].size)[0]
+            raise InputError(
+                f"{self.place(name)}: vary makes {total:,} cells in all, and the limit is {MAX_CELLS:,}. "
+                "Use larger steps or fewer axes, or try a spread of them with: sample = 1000"
+            )
+
+    def _check_overrides(self, grids: list[Grid]) -> None:
+        for name, _ in grids[0].words.entries(self.experiment.overrides):
+            with at(f"{self.experiment.shown}: --set {name}"):
+                if not any(grid.words.knows(name) for grid in grids):
+                    known = dict.fromkeys(each for grid in grids for each in grid.words.params)
+                    raise ValueError(f'no model here has a parameter "{name}". {suggest(name, known)}')
+                address = grids[0].words.address(name)
+                if address and not any(address.column in g.words.read.get(address.table, ()) for g in grids):
+                    raise ValueError("it would change nothing: no parameter is filled from that column")
+
+    def _notices(self, drafts: Sequence[Draft]) -> list[str]:
+        notices = []
+        for name, table in self.tables.items():
+            read = [draft.grid.words.read[name] for draft in drafts if name in draft.grid.words.read]
+            ignored = [c for c in table.columns if c != table.key and not any(c in each for each in read)]
+            if read and ignored:
+                notices.append(
+                    f"{table.file}: no parameter reads the columns {_some(ignored, 20)}; they are ignored."
+                )
+        if blanks := list(dict.fromkeys(place for draft in drafts for place in draft.grid.words.blanks)):
+            notices.append(f"Empty, so the model's default stands: {_some(blanks, 3, '; ')}.")
+        return notices
+
+
+def _some(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

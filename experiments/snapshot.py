@@ -1,0 +1,101 @@
+"""Snapshots: the frozen, content-hashed files that a run needs."""
+
+import hashlib
+import io
+import json
+import os
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from steelyard.experiments.source import MAX_CLIMB, FrozenSource, Source
+from steelyard.results.errors import InputError
+from steelyard.results.run import Run, UnreadableRun
+from steelyard.sims.cache import cache_folder
+
+
+def digest_of(*things: object) -> str:
+    return hashlib.sha256(json.dumps(things, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Snapshot:
+    """Files by name. A name with no contents stands for what a model saw in a folder but never opened."""
+
+    def __init__(self, files: Mapping[str, bytes | None]) -> None:
+        self.files = dict(sorted(files.items()))
+
+    @classmethod
+    def take(cls, source: Source, names: Iterable[str], unopened: Iterable[str] = ()) -> "Snapshot":
+        return cls({**dict.fromkeys(unopened), **{name: source.read(name) for name in names}})
+
+    @classmethod
+    def of_run(cls, run: Run) -> "Snapshot":
+        try:
+            with zipfile.ZipFile(io.BytesIO(run.folder.read("snapshot.zip"))) as archive:
+                snapshot = cls(
+                    {n: archive.read(_member(n)) if h else None for n, h in run.manifest.files.items()}
+                )
+            if snapshot.hashes == run.manifest.files:
+                return snapshot
+        except (OSError, KeyError, zipfile.BadZipFile):
+            pass
+        raise UnreadableRun(
+            f"Run {run.id}: snapshot.zip is damaged or missing, so it cannot be played. Run its spec anew."
+        )
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        return {
+            name: "" if data is None else hashlib.sha256(data).hexdigest()
+            for name, data in self.files.items()
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.hashes)
+
+    def as_source(self, root: Path) -> Source:
+        return FrozenSource(self.files, root)
+
+    def to_zip(self) -> bytes:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for name, data in self.files.items():
+                if data is not None:
+                    archive.writestr(zipfile.ZipInfo(_member(name)), data, zipfile.ZIP_DEFLATED, 1)
+        return buffer.getvalue()
+
+    def unpack(self) -> Path:
+        """Its root in this machine's cache. The path depends on the contents alone."""
+        home = cache_folder() / "snapshots" / self.digest[:20]
+        if not home.exists():
+            draft = home.with_name(f"{home.name}.{secrets.token_hex(4)}")
+            try:
+                self._write(draft)
+                os.rename(draft, home)
+            except OSError:
+                if not home.exists():  # else another process was first
+                    raise
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        return self._write(home)  # mends what a game, or a cache cleaner, has changed
+
+    def _write(self, home: Path) -> Path:
+        root = home.joinpath(*"_" * MAX_CLIMB)  # deep enough for names that start with ../
+        root.mkdir(parents=True, exist_ok=True)
+        for name, data in self.files.items():
+            path = Path(os.path.normpath(root / name))
+            if not path.is_relative_to(home):
+                raise InputError(f"The snapshot names a file outside itself: {name}. Run its spec anew.")
+            (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
+            if not name.endswith("/") and not (path.is_file() and path.read_bytes() == (data or b"")):
+                path.write_bytes(data or b"")
+                path.chmod(0o755)  # an outside engine may be one of the files
+        return root
+
+
+def _member(name: str) -> str:
+    return name.replace("../", "@up/") if name.startswith("../") else name

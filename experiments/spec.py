@@ -1,0 +1,118 @@
+"""The keys of a spec."""
+
+import math
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from steelyard.sims.params import percent
+
+MAX_TRIALS = 2_000_000_000
+MAX_CELLS = 2_000_000
+
+
+def _share(value: Any) -> Any:
+    if isinstance(value, str) and percent(value) is None:
+        raise ValueError(f'expected a number or a percentage such as "30%", got "{value}"')
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("expected a finite number. To leave an end open, leave it out")
+    return percent(value) if isinstance(value, str) else value
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value  # 1e6
+
+
+def _stat(value: str) -> str:
+    if value not in ("mean", "median") and not (
+        re.fullmatch(r"p\d\d?(\.\d+)?", value) and float(value[1:]) > 0
+    ):
+        raise ValueError(f'expected "mean", "median" or a percentile such as "p90", got "{value}"')
+    return value
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, dict) else value
+
+
+_SHARE = BeforeValidator(_share, json_schema_input_type=float | str)
+Number = Annotated[float, _SHARE]
+Fraction = Annotated[float, Field(gt=0, lt=1), _SHARE]
+Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS), BeforeValidator(_whole)]
+Seconds = Annotated[float, Field(gt=0, le=1e9)]
+Values = dict[str, Any]
+
+
+class Keys(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+class TableSpec(Keys):
+    path: str = Field(description="CSV, TSV, pipe-separated, xlsx, ods or JSON, relative to the spec.")
+    sheet: str | None = Field(None, description="The workbook's sheet.")
+    key: str | None = Field(None, description="The column that names the rows. Default: the first.")
+    columns: dict[str, str] = Field({}, description="The parameter that a header stands for.")
+
+
+class EngineSpec(Keys):
+    command: list[str] = Field(min_length=1, description="Starts an engine that speaks JSON Lines.")
+    files: list[str] | None = Field(
+        None, description="What to snapshot. Without it the engine runs in place."
+    )
+    build: list[str] = Field([], description="Run once for each snapshot and node.")
+    params: Values | None = Field(None, description="Defaults. With them, a misspelt name is an error.")
+
+
+class BandSpec(Keys):
+    metric: str = Field(description="The metric to judge.")
+    low: Number | None = Field(None, description='The least it may be, such as 0.3 or "30%".')
+    high: Number | None = Field(None, description="The most it may be.")
+    where: Values = Field({}, description="The cells it applies to: a value, or a list of them, by name.")
+    stat: Annotated[str, AfterValidator(_stat)] = Field(
+        "mean", description='"mean", "median" or such as "p90".'
+    )
+    accept: Annotated[list[Values], BeforeValidator(_one_or_more)] = Field(
+        [], description="Cells, written as `where` is, whose known miss fails no gate."
+    )
+
+
+class Effort(Keys):
+    trials: Trials | None = Field(
+        None, description="Games a cell; with early stopping, the most. Default: 10,000."
+    )
+    until: Literal["decided"] | None = Field(None, description="Stop each cell once its bands have verdicts.")
+    precision: Fraction | None = Field(
+        None, description="Stop once each rate's interval is this narrow on either side."
+    )
+    timeout: Seconds | None = Field(None, description="Seconds that one trial may take. Default: 60.")
+
+
+class SweepSpec(Effort):
+    model: str | EngineSpec = Field(
+        description='A built-in game, "file.py:function", "module:function" or an engine.'
+    )
+    name: str | None = Field(None, min_length=1, description="Default: the model's name.")
+    set: Values = Field({}, description="Values for every cell.")
+    vary: Values = Field({}, description="Axes: a list, { from, to, step } or { table, rows }.")
+    cells: list[Values] | None = Field(None, description="Listed combinations, crossed with the axes.")
+    exclude: list[Values] = Field([], description="Combinations to leave out.")
+    sample: Annotated[int, Field(ge=1)] | None = Field(
+        None, description="A Latin hypercube of this many cells."
+    )
+    matchup: Annotated[list[str], Field(min_length=2, max_length=2)] | None = Field(
+        None, description="The two groups that are opposing sides."
+    )
+    band: Annotated[list[BandSpec], BeforeValidator(_one_or_more)] = []
+
+
+class Spec(Effort):
+    name: str | None = Field(None, description="Default: the file's stem.")
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = Field(0, description="Picks the dice.")
+    confidence: Annotated[float, Field(ge=0.5, lt=1), _SHARE] = Field(0.95, description="Of every interval.")
+    tables: dict[str, str | TableSpec] = {}
+    sweep: Annotated[list[SweepSpec], Field(min_length=1), BeforeValidator(_one_or_more)]
+    margin: dict[str, Annotated[float, Field(ge=0), _SHARE]] = Field(
+        {}, description="By metric, how large a change still counts as the same."
+    )
+    tune: Values = Field({}, description="The knobs of `tune` and `sensitivity`.")

@@ -1,0 +1,258 @@
+"""What the names in a sweep stand for: a parameter, a group of them, or a value in a table."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from steelyard.experiments.tables import BLANK, Table
+from steelyard.results.errors import suggest
+from steelyard.sims.params import ModelInfo, Param, coerce, flatten
+
+_FORM_KEYS = {"table", "from", "to", "step"}
+
+
+class Address(NamedTuple):
+    """One value of a table, written table.row.column."""
+
+    table: str
+    row: str
+    column: str
+
+
+class Fill(NamedTuple):
+    """A table's row filling a group, or with no row, the whole table filling a parameter."""
+
+    name: str
+    table: str
+    row: str | None
+
+
+@dataclass
+class Choice:
+    """Part of a cell: what one key, one step of an axis or one listed combination says."""
+
+    labels: dict[str, Any] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)  # plain, by parameter
+    fills: list[Fill] = field(default_factory=list)
+    edits: dict[Address, Any] = field(default_factory=dict)
+
+    def absorb(self, other: "Choice") -> "Choice":
+        self.labels |= other.labels
+        self.values |= other.values
+        self.fills += other.fills
+        self.edits |= other.edits
+        return self
+
+
+class Vocabulary:
+    """Of one sweep. Its methods raise ValueError with the cure."""
+
+    def __init__(self, info: ModelInfo, tables: Mapping[str, Table], name_file: Callable[[str], str]) -> None:
+        self.params = {param.name: param for param in info.params}
+        self.open, self.tables, self._name_file = info.open, tables, name_file
+        self.groups = {name[:i] for name in self.params for i, letter in enumerate(name) if letter == "."}
+        self.read: dict[str, set[str]] = {}  # by table, the columns that some parameter reads
+        self.edited: set[Address] = set()
+        self.blanks: dict[str, None] = {}  # places whose empty cell left a default standing
+        self._filled: dict[Any, dict[str, Any]] = {}
+        for name in tables:
+            if name in self.groups:
+                raise ValueError(
+                    f'the table "{name}" is named like a parameter group, so "{name}.x" could mean either. '
+                    "Rename the table under [tables]."
+                )
+
+    def entries(self, keys: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """By dotted name, whether the keys were quoted or not."""
+        for key, value in keys.items():
+            name = f"{prefix}{key}"
+            if (
+                isinstance(value, dict)
+                and value
+                and name not in self.params
+                and not self.is_form(name, value)
+            ):
+                yield from self.entries(value, f"{name}.")
+            else:
+                yield name, value
+
+    def is_form(self, name: str, value: Any) -> bool:
+        """Whether it is a range or a table reference, and no parameter that happens to be called `from`."""
+        keys = _FORM_KEYS.intersection(value) if isinstance(value, dict) else set()
+        if self.open:
+            return "table" in keys or keys >= {"from", "to"}
+        return any(f"{name}.{key}" not in self.params for key in keys)
+
+    def knows(self, name: str) -> bool:
+        return self.open or name in self.params or name in self.groups or self.address(name) is not None
+
+    def unknown(self, name: str) -> ValueError:
+        cure = suggest(name, [*self.params, *sorted(self.groups)])
+        return ValueError(f'the model has no parameter "{name}". {cure}')
+
+    def address(self, name: str) -> Address | None:
+        """None if the name does not start with a table's."""
+        table = next((t for key, t in self.tables.items() if name.startswith(f"{key}.")), None)
+        if table is None or name in self.params:
+            return None
+        rest = name[len(table.name) + 1 :]
+        splits = [(table.find_row(rest[:i]), rest[i + 1 :]) for i, letter in enumerate(rest) if letter == "."]
+        for row, written in splits:
+            if row is not None and (column := table.find_column(written)) is not None:
+                return Address(table.name, row, column)
+        if not splits:
+            raise ValueError(f'name a value of a table as "{table.name}.row.column"')
+        column = next((written for row, written in splits if row is not None), None)
+        if column is None:
+            raise _no_row(table, rest.rpartition(".")[0])
+        raise ValueError(f'{table.file} has no column "{column}". {suggest(column, table.columns)}')
+
+    def table(self, reference: Mapping[str, Any]) -> tuple[Table, list[str]]:
+        """The table and the rows that `{ table = ..., rows = [...] }` names."""
+        for key in reference:
+            if key not in ("table", "rows", "row"):
+                raise ValueError(f'unknown key "{key}". {suggest(key, ["table", "rows", "row"])}')
+        name = reference["table"]
+        if not isinstance(name, str) or name not in self.tables:
+            raise ValueError(f'there is no table "{name}" under [tables]. {suggest(name, self.tables)}')
+        table = self.tables[name]
+        wanted = reference.get("rows", reference.get("row", table.rows))
+        rows = []
+        for row in map(str, wanted if isinstance(wanted, list) else [wanted]):
+            if (found := table.find_row(row)) is None:
+                raise _no_row(table, row)
+            rows.append(found)
+        return table, rows
+
+    def choose(self, name: str, value: Any) -> Choice:
+        """What `name = value` says."""
+        if address := self.address(name):
+            self.edited.add(address)
+            return Choice({".".join(address): value}, edits={address: value})
+        if self.is_form(name, value):
+            if "table" not in value:
+                raise ValueError("a range belongs under [sweep.vary]. Give one value here")
+            return self._choose_rows(name, value)
+        if name in self.groups and isinstance(value, str):
+            holders = [table.name for table in self.tables.values() if table.find_row(value) is not None]
+            if len(holders) == 1:
+                return self._choose_rows(name, {"table": holders[0], "row": value})
+            known = suggest(value, (row for table in self.tables.values() for row in table.rows))
+            cure = f'Write {{ table = "{holders[0]}", row = "{value}" }}' if holders else known
+            raise ValueError(f'"{value}" must be a row of exactly one table. {cure}')
+        if isinstance(value, dict) and (name in self.groups or (self.open and name not in self.params)):
+            return self._choose_group(name, value)
+        if name in self.groups:
+            members = ", ".join(each for each in self.params if each.startswith(f"{name}."))
+            raise ValueError(f"it is a group. Give it a table's row, or name one of {members}")
+        plain = self.plain(self.param(name), value)
+        return Choice({name: value if self.params[name].kind == "path" else plain}, {name: plain})
+
+    def param(self, name: str) -> Param:
+        if name not in self.params:
+            if not self.open:
+                raise self.unknown(name)
+            if clash := next(
+                (p for p in self.params if p.startswith(f"{name}.") or name.startswith(f"{p}.")), None
+            ):
+                raise ValueError(f'"{name}" and "{clash}" cannot both be given: one lies within the other')
+            self.params[name] = Param(name, "any")
+        return self.params[name]
+
+    def plain(self, param: Param, value: Any) -> Any:
+        if param.kind == "any" and type(param.default) in (int, float) and type(value) not in (int, float):
+            raise ValueError(f"expected a number, as its default is, got {json.dumps(value, default=str)}")
+        if param.kind == "text" and type(value) is int:  # a row's name may look like a number
+            value = str(value)
+        plain = coerce(param, value)
+        return self._name_file(plain) if param.kind == "path" and plain is not None else plain
+
+    def filled(self, fill: Fill, edits: Mapping[Address, Any]) -> dict[str, Any]:
+        """The values that a fill gives, with the table's `edits` made."""
+        mine = {a: v for a, v in edits.items() if a.table == fill.table and fill.row in (None, a.row)}
+        key = (fill, repr(mine)) if mine else fill
+        if key not in self._filled:
+            table = self.tables[fill.table]
+            if fill.row is None:
+                self._filled[key] = {fill.name: self._whole(self.param(fill.name), table, mine)}
+            else:
+                self._filled[key] = self._row(self._members(fill.name, table), table, fill.row, mine)
+        return self._filled[key]
+
+    def _choose_rows(self, name: str, reference: Mapping[str, Any]) -> Choice:
+        table, rows = self.table(reference)
+        one, param = len(reference) > 1 and len(rows) == 1, self.params.get(name)
+        if not one and (self.open or (param and param.kind in ("table", "any"))) and len(reference) == 1:
+            fill = Fill(name, table.name, None)
+        elif param and param.kind in ("table", "any"):
+            raise ValueError("it takes a whole table. Leave out the rows")
+        elif not one:
+            raise ValueError(
+                f'choose one row, as {{ table = "{table.name}", row = "{table.rows[0]}" }}, or vary it'
+            )
+        elif param:
+            return self.choose(name, rows[0])
+        else:
+            fill = Fill(name, table.name, rows[0])
+        if not self.filled(fill, {}) and not self.read[table.name]:
+            if name not in self.groups:
+                raise self.unknown(name)
+            wanted = ", ".join(self._members(name, table))
+            raise ValueError(
+                f"{table.file} has none of the columns {wanted}. Rename them, or map them with `columns`"
+            )
+        return Choice({name: fill.row or table.name}, fills=[fill])
+
+    def _choose_group(self, name: str, members: dict[str, Any]) -> Choice:
+        choice = Choice()
+        for key, value in self.entries(members, f"{name}."):
+            if key != f"{name}.name" or self.knows(key):
+                choice.absorb(self.choose(key, value))
+        label = members.get("name") or ", ".join(f"{key}={value}" for key, value in flatten(members).items())
+        choice.labels = {name: label}
+        return choice
+
+    def _members(self, group: str, table: Table) -> dict[str, Param]:
+        """By the column that would fill it. A name that is no group stands for the top level."""
+        if self.open:
+            return {column: self.param(f"{group}.{column}") for column in table.columns}
+        prefix = f"{group}." if group in self.groups else ""
+        return {
+            name.removeprefix(prefix): param for name, param in self.params.items() if name.startswith(prefix)
+        }
+
+    def _whole(self, param: Param, table: Table, edits: Mapping[Address, Any]) -> list[dict[str, Any]]:
+        columns = param.columns or [Param(column, "any") for column in table.columns]
+        for column in columns:
+            if column.required and table.find_column(column.name) is None:
+                raise ValueError(
+                    f'{table.file} needs a column "{column.name}". Add it, or map it with `columns`'
+                )
+        defaults, members = {c.name: c.default for c in columns}, {c.name: c for c in columns}
+        return [defaults | self._row(members, table, row, edits) for row in table.rows]
+
+    def _row(
+        self, members: Mapping[str, Param], table: Table, row: str, edits: Mapping[Address, Any]
+    ) -> dict[str, Any]:
+        values, read = {}, self.read.setdefault(table.name, set())
+        for written, param in members.items():
+            if (column := table.find_column(written)) is None:
+                continue
+            read.add(column)
+            if (address := Address(table.name, row, column)) in edits:
+                try:
+                    values[param.name] = self.plain(param, edits[address])
+                except ValueError as error:
+                    raise ValueError(f'"{".".join(address)}": {error}') from None
+            elif (value := table.value(row, column, param)) is not BLANK:
+                values[param.name] = self._name_file(value) if param.kind == "path" else value
+            elif param.required:
+                raise ValueError(f"{table.place(row, column)} is empty. Give it {param.accepts}")
+            elif param.default not in (None, [], ""):
+                self.blanks[table.place(row, column)] = None
+        return values
+
+
+def _no_row(table: Table, row: str) -> ValueError:
+    return ValueError(f'{table.file} has no row "{row}". {suggest(row, table.rows)}')

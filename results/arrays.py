@@ -1,0 +1,60 @@
+"""Between NumPy and Arrow, by buffers. PyArrow's own converters import pandas, which costs half a second."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+
+def to_arrow(values: np.ndarray, absent: np.ndarray | None = None) -> pa.Array:
+    validity = None if absent is None or not absent.any() else _bits(~absent)
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def floats_to_arrow(values: np.ndarray) -> pa.Array:
+    """With NULL for what is not finite."""
+    return to_arrow(values, ~np.isfinite(values))
+
+
+def texts_to_arrow(texts: Sequence[str], picks: np.ndarray | None = None) -> pa.Array:
+    """`texts`, or `texts[pick]` for each pick; a negative pick is NULL."""
+    encoded = [text.encode() for text in texts]
+    ends = np.zeros(len(encoded) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=ends[1:])
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    array = pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+    return array if picks is None else array.take(to_arrow(picks, picks < 0))
+
+
+def to_numpy(array: pa.Array | pa.ChunkedArray, absent: float = np.nan) -> np.ndarray:
+    """Numbers as they are and bools as int8, with `absent` for NULL."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    boolean = pa.types.is_boolean(array.type)
+    dtype = np.dtype("int8" if boolean else str(array.type))
+    if len(array) == 0:
+        return np.zeros(0, dtype)
+    validity, data = array.buffers()
+    window = slice(array.offset, array.offset + len(array))
+    values = (
+        _unpack(data)[window].view(np.int8) if boolean else np.frombuffer(data, dtype, window.stop)[window]
+    )
+    if array.null_count:
+        values = values.copy()
+        values[_unpack(validity)[window] == 0] = absent
+    return values
+
+
+def text_codes(array: pa.Array | pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
+    """The distinct texts in order of appearance, and each row's place among them (-1 for NULL)."""
+    coded = (array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array).dictionary_encode()
+    return coded.dictionary.to_pylist(), to_numpy(coded.indices, -1)
+
+
+def _bits(flags: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def _unpack(buffer: pa.Buffer) -> np.ndarray:
+    return np.unpackbits(np.frombuffer(buffer, np.uint8), bitorder="little")

@@ -1,0 +1,188 @@
+"""Trials as Parquet parts."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from steelyard.results.arrays import to_arrow, to_numpy
+from steelyard.results.columns import DTYPES, KINDS, Columns, is_missing, missing_value
+from steelyard.results.folder import Folder
+from steelyard.results.manifest import Part, spans_of
+from steelyard.results.tally import Tallies, join, merge, tally
+
+BLOCK_ROWS = 1 << 17  # the most rows in memory at a time, and in a row group
+_PART_BYTES = 16 << 20
+
+
+@dataclass
+class Made:
+    """A new part. It carries its bytes if its maker could not reach the store."""
+
+    part: Part
+    tallies: Tallies
+    data: bytes | None
+
+
+@dataclass(frozen=True)
+class Block:
+    """Trials `start` to `start + count - 1` of each cell, cell after cell."""
+
+    cells: Sequence[int]
+    start: int
+    count: int
+    columns: Columns
+
+
+class PartWriter:
+    """Gathers blocks into parts. A part is named by its trials, so writing it twice does no harm."""
+
+    def __init__(self, run: Folder | None, sweep_folder: str) -> None:
+        self._run, self._sweep_folder = run, sweep_folder
+        self._made: list[Made] = []
+        self._writer: pq.ParquetWriter | None = None
+
+    def add(self, block: Block) -> None:
+        kinds = {name: KINDS[column.dtype] for name, column in block.columns.items()}
+        if self._writer and not (
+            kinds == self._kinds and self._sink.tell() < _PART_BYTES and self._extend(block)
+        ):
+            self._close()
+        table = _table(block)
+        if self._writer is None:
+            self._kinds: dict[str, str] = kinds
+            self._cells, self._start, self._count = list(block.cells), block.start, block.count
+            self._tallies: list[Tallies] = []
+            self._sink: pa.BufferOutputStream = pa.BufferOutputStream()
+            self._writer = _open_writer(self._sink, table.schema)
+        self._writer.write_table(table, row_group_size=len(table))
+        self._tallies.append(tally(block.cells, block.columns))
+
+    def finish(self) -> list[Made]:
+        if self._writer:
+            self._close()
+        return self._made
+
+    def discard(self) -> None:
+        """Forget the blocks that are not yet in a part."""
+        if self._writer:
+            self._writer.close()
+        self._writer = None
+
+    def _extend(self, block: Block) -> bool:
+        if (
+            len(self._cells) == 1
+            and self._cells == list(block.cells)
+            and block.start == self._start + self._count
+        ):
+            self._count += block.count
+        elif (block.start, block.count) == (self._start, self._count):
+            self._cells += block.cells
+        else:
+            return False
+        return True
+
+    def _close(self) -> None:
+        assert self._writer
+        self._writer.close()
+        self._writer = None
+        data = self._sink.getvalue().to_pybytes()
+        file = f"c{self._cells[0]:07}x{len(self._cells)}-t{self._start:011}x{self._count}.parquet"
+        name = f"trials/{self._sweep_folder}/{file}"
+        part = Part(
+            name, spans_of(self._cells), self._start, self._count, self._kinds, len(data), zlib.crc32(data)
+        )
+        if self._run:
+            self._run.write(name, data)
+        self._made.append(Made(part, merge(join(self._tallies)), None if self._run else data))
+
+
+def _table(block: Block) -> pa.Table:
+    trials = np.arange(block.start, block.start + block.count, dtype=np.int64)
+    arrays = [
+        to_arrow(np.repeat(np.array(block.cells, np.int32), block.count)),
+        to_arrow(trials if len(block.cells) == 1 else np.tile(trials, len(block.cells))),
+    ]
+    for column in block.columns.values():
+        arrays.append(to_arrow(column > 0 if column.dtype == DTYPES["bool"] else column, is_missing(column)))
+    schema = [
+        pa.field(n, a.type, i > 1) for i, (n, a) in enumerate(zip(["cell", "trial", *block.columns], arrays))
+    ]
+    return pa.Table.from_arrays(arrays, schema=pa.schema(schema))
+
+
+def _open_writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
+    """Delta coding is several times smaller than Parquet's defaults on these columns, and faster."""
+    return pq.ParquetWriter(
+        sink,
+        schema,
+        use_dictionary=False,
+        column_encoding={f.name: "DELTA_BINARY_PACKED" for f in schema if pa.types.is_integer(f.type)},
+        compression="zstd",
+        compression_level=1,
+        write_statistics=["cell", "trial"],
+        write_batch_size=16384,
+        max_rows_per_page=BLOCK_ROWS,
+        store_schema=False,
+    )
+
+
+def is_intact(run: Folder, part: Part) -> bool:
+    try:
+        return zlib.crc32(run.read(part.name)) == part.crc32
+    except FileNotFoundError:
+        return False
+
+
+def read_blocks(
+    run: Folder, part: Part, metrics: Sequence[str] | None = None, cell: int | None = None
+) -> Iterator[Block]:
+    """A part's blocks as they were written, with those of `metrics` that it has; or only those of `cell`."""
+    cells, row = part.cells, 0
+    names = [name for name in part.kinds if metrics is None or name in metrics]
+    with run.open(part.name) as source:
+        file = pq.ParquetFile(source)
+        for group in range(file.num_row_groups):
+            rows = file.metadata.row_group(group).num_rows
+            place, offset = divmod(row, part.count)
+            held = cells[place : place + max(1, rows // part.count)]
+            row += rows
+            if cell is None or cell in held:
+                columns = _columns(file.read_row_group(group, names, use_threads=False), part.kinds)
+                block = Block(held, part.start + offset, rows // len(held), columns)
+                yield block if cell is None else select(block, [held.index(cell)], [cell], 0, 2**63)
+
+
+def _columns(table: pa.Table, kinds: dict[str, str]) -> Columns:
+    return {name: to_numpy(table[name], missing_value(DTYPES[kinds[name]])) for name in table.column_names}
+
+
+def select(block: Block, places: Sequence[int], cells: Sequence[int], start: int, stop: int) -> Block:
+    """The trials from `start` up to `stop` of the block's cells at `places`, renumbered as `cells`."""
+    first = max(start, block.start)
+    count = max(0, min(stop, block.start + block.count) - first)
+    window = slice(first - block.start, first - block.start + count)
+    columns = {
+        name: column.reshape(len(block.cells), -1)[list(places), window].ravel()
+        for name, column in block.columns.items()
+    }
+    return Block(cells, first, count, columns)
+
+
+def describe_file(run: Folder, name: str) -> Made:
+    """The record of a part that a killed run wrote but did not get to list."""
+    data = run.read(name)
+    table = pq.ParquetFile(pa.BufferReader(data)).read(["cell", "trial"])
+    cell, trial = to_numpy(table["cell"]), to_numpy(table["trial"])
+    count = int(trial.max() - trial[0]) + 1
+    types = {"bool": "bool", "int64": "int", "double": "float"}
+    kinds = {f.name: types[str(f.type)] for f in list(pq.read_schema(pa.BufferReader(data)))[2:]}
+    part = Part(
+        name, spans_of(cell[::count].tolist()), int(trial[0]), count, kinds, len(data), zlib.crc32(data)
+    )
+    return Made(
+        part, merge(join([tally(block.cells, block.columns) for block in read_blocks(run, part)])), None
+    )

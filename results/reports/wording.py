@@ -1,0 +1,66 @@
+"""Numbers and labels as people read them: no more digits than the interval supports."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+TONES = {"inside": "good", "below": "bad", "above": "bad", "failed": "bad", "undecided": "unsure"}
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}" + ("" if n == 1 else "s")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def size(n: float) -> str:
+    power = min(int(math.log10(max(n, 1000)) // 3), 5)
+    return f"{n / 1000**power:,.1f} {' kMGTP'[power]}B"
+
+
+def label(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def labelled(labels: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {label(value)}" for name, value in labels.items())
+
+
+def decimals(low: float | None, high: float | None, rate: bool) -> int | None:
+    """Enough to show the interval's width to one or two digits. None where there is no width to go by."""
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return None
+    return min(max(0, 1 - math.floor(math.log10((high - low) * (100 if rate else 1) * 1.5))), 12)
+
+
+def number(value: float | None, places: int | None, rate: bool, *, sign: bool = False) -> str:
+    """A rate is shown in percent, without the sign for it."""
+    if value is None:
+        return "?"
+    value, plus = value * (100 if rate else 1), "+" * sign
+    if places is None or abs(value) >= 1e12 or 0 < abs(value) < 1e-9:
+        return f"{value:{plus},.{4 if places is not None else 7}g}"
+    return f"{value:{plus}z,.{places}f}"
+
+
+def estimate(
+    value: float | None, low: float | None, high: float | None, rate: bool, *, sign: bool = False
+) -> str:
+    """Such as "50.4% [50.1, 50.7]"."""
+    if value is None:
+        return "n/a"
+    places = decimals(low, high, rate)
+    middle, start, end = (number(each, places, rate, sign=sign) for each in (value, low, high))
+    return middle + "%" * rate + ("" if low == high == value else f" [{start}, {end}]")
+
+
+def band(low: float | None, high: float | None, rate: bool) -> str:
+    start, end = (number(each, None, rate) + "%" * rate for each in (low, high))
+    if low is None:
+        return "" if high is None else f"at most {end}"
+    return f"at least {start}" if high is None else f"{start.rstrip('%')}{'-' if low >= 0 else ' to '}{end}"

@@ -1,0 +1,68 @@
+"""Confidence intervals of one cell's rate, mean or quantile. `alpha` is the chance of missing the truth."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+
+def normal_cutoff(alpha: float) -> float:
+    return -NormalDist().inv_cdf(alpha / 2)
+
+
+def t_cutoff(alpha: float, freedom: np.ndarray) -> np.ndarray:
+    """Student's two-sided cutoff; NaN with no degrees of freedom."""
+    z = normal_cutoff(alpha)
+    v = np.maximum(np.asarray(freedom, np.float64), 1)
+    # Abramowitz and Stegun 26.7.5. It spares most runs the import of SciPy.
+    cutoff = np.atleast_1d(
+        z
+        + (z**3 + z) / (4 * v)
+        + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * v**2)
+        + (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * v**3)
+        + (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / (92160 * v**4)
+    )
+    if (few := np.atleast_1d(v < 300)).any():
+        from scipy.special import stdtrit
+
+        distinct, place = np.unique(np.atleast_1d(v)[few], return_inverse=True)
+        cutoff[few] = -stdtrit(distinct, alpha / 2)[place]
+    return np.where(np.asarray(freedom) >= 1, cutoff.reshape(v.shape), np.nan)
+
+
+def wilson(rate: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's score interval (1927), which stays honest near 0% and 100%."""
+    z = normal_cutoff(alpha)
+    with np.errstate(all="ignore"):
+        pull = z * z / np.asarray(n, np.float64)
+        centre = (rate + pull / 2) / (1 + pull)
+        half = np.sqrt(pull * rate * (1 - rate) + pull * pull / 4) / (1 + pull)
+    return np.where(rate == 0, 0.0, centre - half), np.where(rate == 1, 1.0, centre + half)
+
+
+def t_interval(mean: Any, sd: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    with np.errstate(all="ignore"):
+        half = t_cutoff(alpha, np.asarray(n) - 1) * (sd / np.sqrt(n))
+    return mean - half, mean + half
+
+
+def quantile_share(stat: str) -> float | None:
+    """0.9 for "p90"; None for "mean"."""
+    return None if stat == "mean" else 0.5 if stat == "median" else float(stat[1:]) / 100
+
+
+def quantile_ranks(share: float, n: int, alpha: float) -> tuple[int, int, int]:
+    """The ranks, from 1, of the games that are a quantile's lower bound, estimate and upper bound.
+
+    The count of games below the true quantile is binomial. A rank of 0 or n + 1 means that there are too
+    few games to bound that side.
+    """
+    from bisect import bisect_left
+
+    from scipy.special import betainc
+
+    def at_most(k: int) -> float:
+        return 1.0 if k >= n else float(betainc(n - k, k + 1, 1 - share))
+
+    low, high = (bisect_left(range(n + 1), tail, key=at_most) for tail in (alpha / 2, 1 - alpha / 2))
+    return low, max(1, int(np.ceil(share * n - 1e-9))), high + 1

@@ -1,0 +1,140 @@
+"""The store: a folder of self-contained runs."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from steelyard.results.errors import InputError
+from steelyard.results.folder import Folder
+from steelyard.results.lease import holders
+from steelyard.results.run import Run, UnreadableRun
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_NAME = ".steelyard"
+
+
+def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> "Store":
+    """The store at `path`; else at STEELYARD_STORE; else the nearest `.steelyard` at or above here.
+
+    With none of these it is a new one at the git root, or here. Nothing is created until a run is.
+    """
+    if isinstance(path, Store):
+        return path
+    chosen = os.fspath(path or os.environ.get("STEELYARD_STORE", ""))
+    if "://" in chosen:
+        raise InputError(f"--store {chosen}: a store is a folder.")
+    folder = Path(chosen).expanduser().resolve() if chosen else _nearest()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--store {chosen or folder}: that is a file. Name a folder.")
+    return Store(Folder(folder.as_posix()))
+
+
+def _nearest() -> Path:
+    places = [Path.cwd(), *Path.cwd().parents]
+    found = next((place for place in places if (place / _NAME).is_dir()), None)
+    return (found or next((place for place in places if (place / ".git").exists()), places[0])) / _NAME
+
+
+class Store:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+
+    def __repr__(self) -> str:
+        return f"<Store {self.folder.location}>"
+
+    def runs(self) -> list[Run]:
+        """The runs that can be read, newest first."""
+        return self.scan()[0]
+
+    def scan(self) -> tuple[list[Run], dict[str, str]]:
+        """The runs, newest first, and what is wrong with each of the others."""
+        runs, problems = [], {}
+        for name in self._ids():
+            try:
+                runs.append(Run(self.folder / f"runs/{name}"))
+            except UnreadableRun as error:
+                if self.folder.exists(f"runs/{name}/run.json"):  # else it is being made or deleted
+                    problems[name] = str(error)
+        return sorted(runs, key=lambda run: run.manifest.created, reverse=True), problems
+
+    def run(self, name: str | Run = "latest") -> Run:
+        """By its id, a unique prefix or `latest`."""
+        return name if isinstance(name, Run) else Run(self.folder / f"runs/{self._resolve(name)}")
+
+    def sql(self, query: str) -> "pa.Table":
+        """DuckDB over the views `runs`, `cells`, `summary` and `trials`."""
+        from steelyard.results.query import run_query
+
+        return run_query(self.runs(), query)
+
+    def delete(self, name: str) -> str:
+        """Remove a run, also a damaged one, and give its id. Runs that reused its trials keep theirs."""
+        run = self._resolve(name)
+        if holders(self.folder / f"runs/{run}"):
+            raise InputError(f"Run {run} is being played. Stop it first: steelyard cancel {run}")
+        self.folder.remove(f"runs/{run}/run.json")
+        self.folder.remove(f"runs/{run}")
+        self.refresh_views()
+        return run
+
+    def new_run_folder(self) -> Folder:
+        # Only a folder of our own is hidden from git: `--store .` must not hide the user's project.
+        if not self.folder.names():
+            self.folder.write(".gitignore", b"*\n")
+        letters = "abcdefghjkmnpqrstuvwxyz"
+        name = secrets.choice(letters) + "".join(secrets.choice(letters + "23456789") for _ in range(7))
+        return self.folder / f"runs/{name}"
+
+    def refresh_views(self) -> None:
+        """Rebuild `store.duckdb`."""
+        from steelyard.results.query import write_database
+
+        write_database(self.runs, Path(self.folder.path("store.duckdb")))
+
+    def _ids(self) -> list[str]:
+        return [name for name in (self.folder / "runs").names() if not name.startswith(".")]
+
+    def _resolve(self, name: str) -> str:
+        ids = self._ids()
+        if name == "latest":
+            matches = [run.id for run in self.runs()[:1]]
+        else:
+            matches = [name] if name in ids else [each for each in ids if name and each.startswith(name)]
+        if len(matches) > 1:
+            raise InputError(f'"{name}" fits several runs: {", ".join(matches[:8])}. Give more of the id.')
+        if not matches:
+            cure = "List them with: steelyard runs" if ids else "Start one with: steelyard run SPEC"
+            raise InputError(f'There is no run "{name}" in {self.folder.location}. {cure}')
+        return matches[0]
+
+
+def overview(run: Run) -> dict[str, Any]:
+    """A run's line in `steelyard runs`, and in the view of that name."""
+    from steelyard.results.stats.verdicts import VERDICTS
+
+    status, manifest = run.status, run.manifest
+    kept = (
+        "created",
+        "commit",
+        "branch",
+        "dirty",
+        "purpose",
+        "engine",
+        "seed",
+        "played",
+        "reused",
+        "seconds",
+    )
+    return {
+        "run": run.id,
+        "name": manifest.name,
+        "spec": manifest.spec,
+        "status": status,
+        **{name: getattr(manifest, name) for name in kept},
+        "cells": manifest.size,
+        "trials": sum(part.rows for part in manifest.parts),
+        **{verdict: manifest.verdicts.get(verdict, 0) for verdict in VERDICTS},
+    }

@@ -1,0 +1,83 @@
+"""What is left to play of one sweep, and how it is cut into shards."""
+
+from collections import deque
+from collections.abc import Container, Iterable
+
+from steelyard.results.manifest import Sweep
+from steelyard.results.parts import BLOCK_ROWS
+from steelyard.workers.warm_up import Warmth
+
+_MOST_ROWS = 1 << 24
+_MOST_CELLS = 4096
+_UNMEASURED_COST = 1e-3
+
+
+def spread(items: list[int], count: int) -> list[int]:
+    """A few of `items`: both ends first, since that is where extreme values lie."""
+    places = [0, len(items) - 1, *(len(items) * i // count for i in range(1, count))]
+    return [items[place] for place in list(dict.fromkeys(places))[:count]]
+
+
+class Backlog:
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep = sweep
+        self.rows = 0
+        self.warmth: Warmth | None = None
+        self.warming = False
+        self.in_flight = 0
+        self._wanted: deque[tuple[int, int, int]] = deque()  # (cell, start, stop)
+        self._costs: dict[int, float] = {}
+        self._seconds, self._measured = 0.0, 0.0
+
+    @property
+    def cost(self) -> float:
+        """Seconds a trial, lately."""
+        return self._seconds / self._measured if self._measured else _UNMEASURED_COST
+
+    def cells(self) -> list[int]:
+        return list(dict.fromkeys(cell for cell, _, _ in self._wanted))
+
+    def add(self, wanted: Iterable[tuple[int, int, int]], *, first: bool = False) -> None:
+        ranges = list(wanted)
+        self.rows += sum(stop - start for _, start, stop in ranges)
+        self._wanted.extendleft(reversed(ranges)) if first else self._wanted.extend(ranges)
+
+    def warm(self, warmth: Warmth) -> None:
+        self.warmth, self._costs = warmth, dict(warmth.costs)
+        self._seconds, self._measured = sum(warmth.costs.values()), len(warmth.costs)
+
+    def learn(self, cells: list[int], rows: int, seconds: float) -> None:
+        if rows:
+            self._seconds, self._measured = self._seconds * 0.8 + seconds, self._measured * 0.8 + rows
+            if len(cells) == 1:
+                self._costs[cells[0]] = seconds / rows
+
+    def cut(
+        self, seconds: float, most_rows: int | None, failed: Container[int]
+    ) -> tuple[list[int], int, int] | None:
+        """About `seconds` of play, as (cells, start, stop)."""
+        while self._wanted and self._wanted[0][0] in failed:
+            self._pop()
+        if not self._wanted:
+            return None
+        cell, start, stop = self._pop()
+        count, most_rows = stop - start, most_rows or _MOST_ROWS
+        affordable = max(1, int(seconds / self._costs.get(cell, self.cost)))
+        if count > min(most_rows, affordable * 1.25):
+            size = min(most_rows, affordable)
+            self.add([(cell, start + size, stop)], first=True)
+            return [cell], start, start + size
+        cells, spent = [cell], count * self._costs.get(cell, self.cost)
+        room = min(_MOST_CELLS, most_rows // count) if count <= BLOCK_ROWS else 1
+        while self._wanted and self._wanted[0][1:] == (start, stop) and len(cells) < room:
+            spent += count * self._costs.get(self._wanted[0][0], self.cost)
+            if spent > seconds:
+                break
+            if (cell := self._pop()[0]) not in failed:
+                cells.append(cell)
+        return cells, start, stop
+
+    def _pop(self) -> tuple[int, int, int]:
+        cell, start, stop = self._wanted.popleft()
+        self.rows -= stop - start
+        return cell, start, stop

@@ -1,0 +1,51 @@
+"""Holds compiled play against the interpreter, which is what the game's source really means."""
+
+import _thread
+import threading
+
+import numpy as np
+
+from steelyard.results.columns import Columns, first_difference, row_at
+from steelyard.sims.interpreter import Interpreter
+from steelyard.sims.metrics import TrialError
+from steelyard.sims.player import IDLE, TRIAL, Setting
+
+PATIENCE_SECONDS = 10.0
+
+
+class Mismatch(TrialError):
+    """The two disagree, so none of this model's compiled results can be trusted."""
+
+
+def cross_check(
+    slow: Interpreter, setting: Setting, trial: int, compiled: dict[str, object], clock: np.ndarray
+) -> bool:
+    """Raises Mismatch. False if the interpreter took too long to tell."""
+    cure = "Whole numbers wrap at 64 bits when compiled. Use floats for huge values, or @model(compile=False)"
+    try:
+        columns = _within(min(PATIENCE_SECONDS, setting.timeout / 2), slow, setting, trial, clock)
+    except TrialError as error:
+        raise Mismatch(trial, f"it plays when compiled, but interpreted it raises {error}. {cure}") from None
+    if columns is None:
+        return False
+    interpreted = row_at(columns, 0)
+    if name := first_difference(compiled, interpreted):
+        both = f"{name} is {compiled.get(name)} compiled but {interpreted.get(name)} interpreted"
+        raise Mismatch(trial, f"{both}. {cure}")
+    return True
+
+
+def _within(
+    seconds: float, slow: Interpreter, setting: Setting, trial: int, clock: np.ndarray
+) -> Columns | None:
+    alarm = threading.Timer(seconds, _thread.interrupt_main)
+    try:
+        alarm.start()
+        try:
+            return slow.play(setting, trial, 1, clock)
+        finally:
+            alarm.cancel()
+            alarm.join()
+    except KeyboardInterrupt:
+        clock[TRIAL] = IDLE
+        return None

@@ -1,0 +1,63 @@
+"""What an engine is, and the local one."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Protocol
+
+from steelyard.results.folder import Folder
+from steelyard.workers.host import Host
+from steelyard.workers.protocol import Job, Reply
+
+if TYPE_CHECKING:
+    from steelyard.experiments.snapshot import Snapshot
+
+
+class Engine(Protocol):
+    name: str
+
+    def cores(self) -> int:
+        """How many jobs it can work on at once, as of now."""
+
+    def reaches(self, folder: Folder) -> bool:
+        """Whether its workers can write there."""
+
+    def submit(self, job: Job, code: "Snapshot") -> "Future[Reply]": ...
+
+    def abandon(self) -> None:
+        """End the jobs in hand, and stay ready for more."""
+
+    def close(self) -> None: ...
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalEngine:
+    name = "local"
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self.host = Host(workers)
+        self._threads = ThreadPoolExecutor(workers, "steelyard")
+
+    def cores(self) -> int:
+        return self._workers
+
+    def reaches(self, folder: Folder) -> bool:
+        return True
+
+    def submit(self, job: Job, code: "Snapshot") -> "Future[Reply]":
+        return self._threads.submit(self.host.perform, job, code.digest, code.unpack)
+
+    def perform(self, job: Job, code: "Snapshot") -> Reply:
+        return self.host.perform(job, code.digest, code.unpack)
+
+    def abandon(self) -> None:
+        self.close()
+        self.host, self._threads = Host(self._workers), ThreadPoolExecutor(self._workers, "steelyard")
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.host.close()
+        self._threads.shutdown()

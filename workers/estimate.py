@@ -1,0 +1,56 @@
+"""What a plan would cost, from playing a few of its trials."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from steelyard.experiments.plan import Plan
+from steelyard.results.manifest import Sweep
+from steelyard.workers.backlog import spread
+from steelyard.workers.protocol import Job
+from steelyard.workers.scheduler import WARMED_CELLS
+from steelyard.workers.survey import Survey
+from steelyard.workers.warm_up import Warmth
+
+_STORING_SECONDS = 1.2e-8  # to summarise and write one value
+
+
+@dataclass
+class Cost:
+    """Of one sweep. With early stopping, the most that it can take."""
+
+    sweep: str
+    model: str
+    cells: int
+    games: int
+    to_play: int  # the rest is in the store already, or is equal to another cell
+    compiled: bool | None
+    seconds: float | None  # on one core; None if no trial could be played
+    bytes: int
+
+
+def estimate(plan: Plan, survey: Survey, stored: Mapping[str, int]) -> list[Cost]:
+    """`stored` gives, by key, the trials that can be reused."""
+    have, costs = dict(stored), []
+    for sweep in plan.manifest.sweeps:
+        to_play = 0
+        for key in plan.keys[sweep.first : sweep.cells.stop]:
+            to_play += max(0, sweep.trials - have.get(key, 0))
+            have[key] = max(sweep.trials, have.get(key, 0))
+        warmth = _measure(plan, survey, sweep) if to_play else Warmth()
+        each = [cost + _STORING_SECONDS * len(sweep.metrics) for cost in warmth.costs.values()]
+        seconds = to_play * sum(each) / len(each) if each else None if to_play else 0.0
+        compiled = None if warmth.reason is None else not warmth.reason
+        games, size = sweep.size * sweep.trials, int(to_play * warmth.bytes_per_row)
+        costs.append(Cost(sweep.name, sweep.model.name, sweep.size, games, to_play, compiled, seconds, size))
+    return costs
+
+
+def _measure(plan: Plan, survey: Survey, sweep: Sweep) -> Warmth:
+    cells = {cell: plan.params[cell] for cell in spread(list(sweep.cells), WARMED_CELLS)}
+    job = Job(
+        "steelyard.workers.warm_up:warm_up",
+        sweep.model,
+        (sweep, plan.manifest.seed, cells, True),
+        sweep.timeout,
+    )
+    return survey.perform(job).value or Warmth()

@@ -1,0 +1,82 @@
+"""One attempt at a run: create it, then reuse and play until every cell has its trials."""
+
+import contextlib
+import errno
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+
+from steelyard.experiments.plan import Plan
+from steelyard.results.arrays import texts_to_arrow, to_arrow
+from steelyard.results.errors import SteelyardError
+from steelyard.results.folder import Folder
+from steelyard.results.recorder import Recorder
+from steelyard.results.run import Run
+from steelyard.workers.reuse import Borrower
+from steelyard.workers.scheduler import Scheduler
+from steelyard.workers.stopping import first_goals, next_goals
+
+
+def create_run(folder: Folder, plan: Plan) -> Recorder:
+    """Write all that `resume` needs. The run is in the store once this returns."""
+    sweeps = plan.manifest.sweeps
+    owners = np.repeat(np.arange(len(sweeps)), [sweep.size for sweep in sweeps])
+    columns = {
+        "sweep": texts_to_arrow([sweep.name for sweep in sweeps], owners),
+        "model": texts_to_arrow([sweep.model.name for sweep in sweeps], owners),
+        "cell": to_arrow(np.arange(len(owners), dtype=np.int32)),
+        "labels": texts_to_arrow(plan.labels),
+        "params": texts_to_arrow(plan.params),
+        "bands": texts_to_arrow(plan.bands),
+        "key": texts_to_arrow(plan.keys),
+    }
+    plan.manifest.created = datetime.now(UTC).isoformat()
+    run = Run(folder, plan.manifest)
+    run.cells = pa.Table.from_arrays(list(columns.values()), list(columns))
+    folder.write("snapshot.zip", plan.snapshot.to_zip())
+    folder.write_table("cells.parquet", run.cells)
+    recorder = Recorder(run)
+    recorder.save("running")
+    return recorder
+
+
+def execute(recorder: Recorder, borrower: Borrower, scheduler: Scheduler) -> None:
+    goals = first_goals(recorder)
+    while goals:
+        borrower.from_donors(goals)
+        while wanted := list(_wanted(recorder, borrower, goals)):
+            scheduler.play(wanted)
+        goals = next_goals(recorder, goals)
+
+
+def _wanted(
+    recorder: Recorder, borrower: Borrower, goals: Mapping[int, int]
+) -> Iterator[tuple[int, int, int]]:
+    """Of equal cells only the one with the most trials is played. The others copy from it afterwards."""
+    borrower.from_twins(goals)
+    chosen: dict[str, tuple[int, list[tuple[int, int]]]] = {}
+    for cell, goal in goals.items():
+        if cell not in recorder.failures and (gaps := recorder.gaps(cell, goal)):
+            key = borrower.keys[cell]
+            if key not in chosen or goal > goals[chosen[key][0]]:
+                chosen[key] = cell, gaps
+    return ((cell, start, stop) for cell, gaps in chosen.values() for start, stop in gaps)
+
+
+def close_run(recorder: Recorder, stop: BaseException | None) -> None:
+    """Record how the attempt ended. With a full disk even that may fail; the lease then tells."""
+    if stop is None:
+        recorder.tidy()
+        recorder.save("incomplete" if recorder.failures else "complete")
+        return
+    recorder.manifest.stopped = why_stopped(stop)
+    with contextlib.suppress(OSError, SteelyardError):
+        recorder.save("incomplete")
+
+
+def why_stopped(stop: BaseException) -> str:
+    if isinstance(stop, OSError) and stop.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full"
+    return "it was interrupted" if isinstance(stop, KeyboardInterrupt | SystemExit) else str(stop)

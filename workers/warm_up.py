@@ -1,0 +1,100 @@
+"""The job before a sweep's first shard: compile, cross-check, and measure what a trial costs."""
+
+import contextlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from steelyard.results.columns import Columns, row_at
+from steelyard.results.manifest import Failure, Model, Sweep
+from steelyard.sims.interpreter import Interpreter
+from steelyard.sims.metrics import TrialError
+from steelyard.sims.player import Player, Setting
+from steelyard.workers.cross_check import Mismatch, cross_check
+from steelyard.workers.stage import Stage
+
+_MEASURE_SECONDS = 0.002  # for one cell
+_TOTAL_SECONDS = 0.2  # for all the measuring, and again for all the cross-checks after the first
+_CHECKED_TRIALS = 3
+
+
+@dataclass
+class Warmth:
+    reason: str | None = None  # why it is not compiled: empty if it is, None if no cell got that far
+    costs: dict[int, float] = field(default_factory=dict)  # seconds a trial, by cell
+    interpreted_cost: float | None = None  # of a compiled model; None if it could not be cross-checked
+    bytes_per_row: float = 0.0
+    mismatch: Failure | None = None
+
+
+def warm_up(
+    stage: Stage, model: Model, sweep: Sweep, seed: int, cells: Mapping[int, str], weigh: bool
+) -> Warmth:
+    """`cells` is a few of the sweep's. With `weigh` it also measures how much disk a trial takes."""
+    warmth, played, spent = Warmth(), dict[int, Columns](), 0.0
+    for cell, params in cells.items():
+        setting = stage.setting(sweep, seed, cell, params)
+        with contextlib.suppress(TrialError):  # the shards will meet it again, and report it
+            player, warmth.reason = stage.player(model, setting)
+            player.play(setting, 0, 1, stage.clock)  # sets up what later trials share
+            began = time.perf_counter()
+            warmth.costs[cell], played[cell] = _measure(stage, player, setting, sweep.trials, weigh)
+            spent += time.perf_counter() - began
+        if spent > _TOTAL_SECONDS * (5 if weigh else 1):
+            break
+    if weigh and played:
+        warmth.bytes_per_row = sum(map(_bytes_per_row, played.values())) / len(played)
+    if warmth.reason == "":
+        _cross_check(stage, model, sweep, seed, {cell: cells[cell] for cell in played}, played, warmth)
+    return warmth
+
+
+def _measure(
+    stage: Stage, player: Player, setting: Setting, most: int, thorough: bool
+) -> tuple[float, Columns]:
+    count = 1
+    while True:
+        began = time.perf_counter()
+        columns = player.play(setting, 0, count, stage.clock)
+        seconds = time.perf_counter() - began
+        if count >= most or seconds > _MEASURE_SECONDS * (5 if thorough else 1):
+            return seconds / count, columns
+        count = min(count * 4, most)
+
+
+def _cross_check(
+    stage: Stage,
+    model: Model,
+    sweep: Sweep,
+    seed: int,
+    cells: Mapping[int, str],
+    played: dict[int, Columns],
+    warmth: Warmth,
+) -> None:
+    slow, began = Interpreter(stage.load(model)), time.perf_counter()
+    for trial in range(_CHECKED_TRIALS):
+        for cell in sorted(cells, key=warmth.costs.__getitem__):
+            if trial >= len(next(iter(played[cell].values()))):
+                continue
+            setting, since = stage.setting(sweep, seed, cell, cells[cell]), time.perf_counter()
+            try:
+                if not cross_check(slow, setting, trial, row_at(played[cell], trial), stage.clock):
+                    return
+            except Mismatch as error:
+                warmth.mismatch = Failure(cell, trial, str(error))
+                return
+            warmth.interpreted_cost = max(warmth.interpreted_cost or 0, time.perf_counter() - since)
+            if time.perf_counter() - began > _TOTAL_SECONDS:
+                return
+
+
+def _bytes_per_row(columns: Columns) -> float:
+    """Without what a file costs however few rows it has."""
+    from steelyard.results.parts import Block, PartWriter
+
+    sizes, count = [], len(next(iter(columns.values())))
+    for rows in (1, count):
+        writer = PartWriter(None, "")
+        writer.add(Block([0], 0, rows, {name: column[:rows] for name, column in columns.items()}))
+        sizes.append(writer.finish()[0].part.size)
+    return max(0.05, (sizes[1] - sizes[0]) / (count - 1)) if count > 1 else 2.0 * len(columns)
