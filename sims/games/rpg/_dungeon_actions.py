@@ -51,20 +51,22 @@ def drink(name: str, m: Matchup, mine: np.ndarray) -> None:
 def use(name: str, skill: Skill, m: Matchup, mine: np.ndarray, theirs: np.ndarray, rng: Rng) -> None:
     mine[MANA] -= skill.cost
     log("  {} uses {}", name, skill.id)
+    landed = skill.strikes == 0
     for _ in range(skill.strikes):
-        if theirs[LIFE] > 0:
-            strike(skill, m, mine[RAGING] > 0, theirs, rng)
-    if skill.heal > 0:
+        if theirs[LIFE] > 0 and strike(skill, m, mine[RAGING] > 0, theirs, rng):
+            landed = True
+    if skill.heal > 0 and landed:
         mine[LIFE] = min(m.me.life, mine[LIFE] + skill.heal)
         log("    heals to {}", mine[LIFE])
     mine[RAGING] = max(skill.rage, mine[RAGING] - 1)
 
 
-def strike(skill: Skill, m: Matchup, raging: bool, theirs: np.ndarray, rng: Rng) -> None:
+def strike(skill: Skill, m: Matchup, raging: bool, theirs: np.ndarray, rng: Rng) -> bool:
+    """Whether it hit."""
     me, foe, rules = m.me, m.foe, m.rules
     if rng.below(100) >= hit_chance(skill, me, foe, rules):
         log("    misses")
-        return
+        return False
     if skill.kind == "weapon":
         roll = rng.between(me.min_damage, me.max_damage) + rng.between(0, strength_now(me, raging, rules))
     else:
@@ -81,3 +83,4 @@ def strike(skill: Skill, m: Matchup, raging: bool, theirs: np.ndarray, rng: Rng)
     if skill.inflicts == "poison" and foe.takes_poison > 0:
         theirs[POISONED] = rules.poison_turns
         log("    poisons")
+    return True

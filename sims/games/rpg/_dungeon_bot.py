@@ -84,10 +84,12 @@ def worth(skill: Skill, m: Matchup, mine: np.ndarray, theirs: np.ndarray) -> int
         harm = foe_life + KILL
     else:
         lingering = ailment_worth(skill, m, theirs[WOUNDS], theirs[BLEEDING], theirs[POISONED])
-        harm = min(foe_life, damage + lingering) if skill.strikes > 0 else 0
-    score = harm * chance // 100
-    if skill.strikes > 0 or in_danger(m, mine[LIFE]):
-        score += healing_worth(skill.heal, m, mine[LIFE])
+        harm = min(foe_life, damage + lingering)
+    healing = healing_worth(skill.heal, m, mine[LIFE])
+    if skill.strikes > 0:
+        score = (harm + healing) * chance // 100
+    else:
+        score = healing if in_danger(m, mine[LIFE]) else 0
     if skill.rage > 0 and not raging:
         score += rage_worth(skill.rage, m, foe_raging, foe_life)
     return score

@@ -61,7 +61,7 @@ class Skill(NamedTuple):
     crit: Annotated[Bonus, "added to the chance of a critical, in percent"] = 0
     pierces: Annotated[bool, "ignores defense, as every spell does"] = False
     inflicts: Annotated[Literal["nothing", "bleed", "poison"], "on a hit"] = "nothing"
-    heal: Annotated[Amount, "life that its user regains"] = 0
+    heal: Annotated[Amount, "life that its user regains; with strikes, only if one hits"] = 0
     rage: Annotated[Amount, "turns of rage that it starts"] = 0
 
 
@@ -71,7 +71,7 @@ SKILLS = (
     Skill("rend", "barbarian", branch=1, tier=1, cost=1, inflicts="bleed"),
     Skill("cleave", "barbarian", branch=1, tier=2, cost=3, power=175),
     Skill("sunder", "barbarian", branch=2, tier=1, cost=1, pierces=True),
-    Skill("second_wind", "barbarian", branch=2, tier=2, cost=3, strikes=0, heal=20),
+    Skill("bloodthirst", "barbarian", branch=2, tier=2, cost=3, power=150, heal=6),
     Skill("double_shot", "amazon", cost=4, strikes=2),
     Skill("aimed_thrust", "amazon", branch=1, tier=1, cost=2, accuracy=10, crit=60),
     Skill("impale", "amazon", branch=1, tier=2, cost=5, power=160, pierces=True),

@@ -19,9 +19,9 @@ not: a new dose only restarts the clock. Rage trades defense for strength.
 
 The policy `basic` only makes weapon attacks. `utility` scores every action that it can pay for, and takes the
 best. The score is the expected damage, bleeding and poison included, with a large bonus for a likely kill,
-less a price for each mana: `bot.thrift` percent of the most damage that a mana can add. It heals only at
-`bot.danger` percent of its life or less, and then counts the life regained three times. Ties go to the
-cheaper skill, then to the upper row.
+less a price for each mana: `bot.thrift` percent of the most damage that a mana can add. It spends a turn
+on healing only at `bot.danger` percent of its life or less, and then counts the life regained three times.
+Ties go to the cheaper skill, then to the upper row.
 
 An enemy has one skill, and never uses it to no effect. An `aggressive` one uses it whenever it can pay, a
 `wild` one on a coin toss, and a `guard` once it is down to half its life. A `cunning` one scores as the bot

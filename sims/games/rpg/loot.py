@@ -89,9 +89,11 @@ def drop_table(p: Loot) -> DropTable:
 
 @model(check=check, prepare=drop_table)
 def loot(p: Loot, rng: Rng, table: DropTable) -> Outcome:
-    top, items = len(p.tier_items) - 1, len(table.tier_of)
+    top_chance, step, lower_chance, lower_weights, first_item, tier_of = table
+    top, items = len(p.tier_items) - 1, len(tier_of)
     dropped = np.zeros(items, np.bool_)
     bag = np.zeros(top + 1, np.int64)  # items held, by tier
+    cheapest = NOTHING  # the tier of the least valuable one
     first_top = p.kills + 1
     held = distinct = top_drops = drought = longest_drought = 0
     for kill in range(1, p.kills + 1):
@@ -99,14 +101,14 @@ def loot(p: Loot, rng: Rng, table: DropTable) -> Outcome:
         if p.mode == "no_repeat":
             if distinct < items and rng.chance(p.drop_rate):
                 item = any_new_item(dropped, rng)
-                tier = table.tier_of[item]
+                tier = tier_of[item]
         else:
-            if rng.chance(top_chance_now(p, table.top_chance, table.prd_step, drought + 1)):
+            if rng.chance(top_chance_now(p, top_chance, step, drought + 1)):
                 tier = top
-            elif rng.chance(table.lower_chance):
-                tier = rng.weighted(table.lower_weights)
+            elif rng.chance(lower_chance):
+                tier = rng.weighted(lower_weights)
             if tier != NOTHING:
-                item = table.first_item[tier] + rng.below(p.tier_items[tier])
+                item = first_item[tier] + rng.below(p.tier_items[tier])
 
         if tier == top:
             log("kill {}: TOP item {}, after {} kills without one", kill, item + 1, drought)
@@ -126,12 +128,12 @@ def loot(p: Loot, rng: Rng, table: DropTable) -> Outcome:
         if held < p.bag_slots:
             bag[tier] += 1
             held += 1
-        elif p.policy == "swap" and held > 0:
             cheapest = cheapest_tier(bag, p.tier_values)
-            if p.tier_values[tier] > p.tier_values[cheapest]:
-                bag[cheapest] -= 1
-                bag[tier] += 1
-                log("  swapped for one of tier {}; the bag by tier is {}", cheapest + 1, bag)
+        elif p.policy == "swap" and held > 0 and p.tier_values[tier] > p.tier_values[cheapest]:
+            bag[cheapest] -= 1
+            bag[tier] += 1
+            log("  swapped for one of tier {}; the bag by tier is {}", cheapest + 1, bag)
+            cheapest = cheapest_tier(bag, p.tier_values)
 
     bag_value = 0.0
     for tier in range(top + 1):
