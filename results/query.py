@@ -65,7 +65,8 @@ def run_query(runs: Sequence[Run], query: str) -> pa.Table:
                 connection.execute(f"CREATE VIEW {name} AS {_VIEWS[name](runs)}")
             if not connection.extract_statements(query):
                 raise InputError("The query is empty. Try: SELECT * FROM summary")
-            return connection.execute(query).to_arrow_table()
+            result = connection.sql(query)
+            return pa.Table.from_arrays([], []) if result is None else result.to_arrow_table()
         except duckdb.Error as error:
             raise InputError(f"{error}\nThe views are runs, cells, summary and trials.") from None
 
@@ -75,7 +76,7 @@ def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
     draft = draft_of(target)
     with contextlib.suppress(OSError, duckdb.Error), FileLock(target.with_suffix(".lock")):
         try:
-            options = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
+            options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
             current = runs()
             with duckdb.connect(draft, config=options) as connection:
                 views = (f"CREATE VIEW {name} AS {view(current)};" for name, view in _VIEWS.items())
