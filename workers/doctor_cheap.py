@@ -1,20 +1,109 @@
-"""The faults that show in a finished run's summary, at no further play."""
+"""The faults that show in a finished run's summary or its source, at no further play."""
+
+import ast
+import json
+import posixpath
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from steelyard.experiments.snapshot import Snapshot
 from steelyard.results.arrays import to_numpy
+from steelyard.results.manifest import Model, Sweep
 from steelyard.results.run import Run
+
+ENOUGH_GAMES = 20  # with fewer, games may be alike by luck
+_MOST_CELLS = 20_000  # for reading every label
 
 
 def warnings_for(run: Run) -> list[str]:
-    cell, n, least, most = (to_numpy(run.measures[name]) for name in ("cell", "n", "min", "max"))
-    warnings = []
+    cell, n, least, most, mean, sd = (
+        to_numpy(run.measures[name]) for name in ("cell", "n", "min", "max", "mean", "sd")
+    )
+    found = []
     for sweep in run.manifest.sweeps:
         mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & (n > 0)
-        if mine.any() and n[mine].min() >= 20 and np.array_equal(least[mine], most[mine]):
-            warnings.append(
-                f'Warning: in sweep "{sweep.name}" every game of a cell is the same. '
-                f"If {sweep.model.name} has "
-                "chance in it, it ignores the seed, and the intervals mean nothing."
+        if not mine.any() or n[mine].max() < ENOUGH_GAMES:
+            continue
+        if np.array_equal(least[mine], most[mine]):
+            found.append(
+                f'Warning: in sweep "{sweep.name}" every game of a cell is the same. If {sweep.model.name} '
+                "has chance in it, it ignores the seed, and the intervals mean nothing."
             )
-    return warnings
+        if sweep.size <= _MOST_CELLS:
+            results = np.nan_to_num(np.column_stack([n, least, most, mean, sd])[mine])
+            found += [
+                f'Warning: in sweep "{sweep.name}", varying "{axis}" changes nothing. Does the game read it?'
+                for axis in _idle_axes(run, sweep, cell[mine], results)
+            ]
+    slow = [
+        s.model
+        for s in run.manifest.sweeps
+        if s.compiled is False and s.model.module and not s.model.built_in
+    ]
+    files = Snapshot.of_run(run).files if slow else {}
+    return found + [f"Warning: {advice}" for model in slow if (advice := f_string_advice(model, files))]
+
+
+def _idle_axes(run: Run, sweep: Sweep, cells: np.ndarray, results: np.ndarray) -> Iterator[str]:
+    """`results` has a row for each metric of each of `cells`, which are in order."""
+    numbers, starts = np.unique(cells, return_index=True)
+    marks = [rows.tobytes() for rows in np.split(results, starts[1:])]
+    if len(set(marks)) == len(marks):
+        return
+    written = run.cells["labels"].slice(sweep.first, sweep.size).to_pylist()
+    labels = [json.loads(written[number - sweep.first]) for number in numbers]
+    for axis in sweep.axes:
+        groups = rival_cells(labels, axis)
+        if groups and all(marks[place] == marks[group[0]] for group in groups for place in group):
+            yield axis
+
+
+def rival_cells(labels: Sequence[Mapping[str, object]], axis: str) -> list[list[int]]:
+    """The places of the cells, in groups of two or more that differ in `axis` alone."""
+    groups: dict[str, list[int]] = {}
+    for place, each in enumerate(labels):
+        groups.setdefault(repr([item for item in each.items() if item[0] != axis]), []).append(place)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def f_string_advice(model: Model, files: Mapping[str, bytes | None]) -> str:
+    """Empty unless the model's source builds the text of a `log` line itself."""
+    places = [
+        f"{posixpath.basename(name)}, line {line}"
+        for name in model.files
+        if name.endswith(".py") and b"log" in (code := files.get(name) or b"")
+        for line in _f_string_lines(code)
+    ]
+    if not places:
+        return ""
+    more = f" and {len(places) - 3} more" if len(places) > 3 else ""
+    return (
+        f"{'; '.join(places[:3])}{more}: an f-string inside log is built in every interpreted trial, "
+        'although only a replay prints it. Write log("hits for {}", damage).'
+    )
+
+
+def _f_string_lines(code: bytes) -> list[int]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(code)))
+    except (SyntaxError, ValueError):
+        return []
+    names = {"steelyard.sims.log"}
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            stem = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                bound, whole = alias.asname or alias.name, stem + alias.name
+                ways = {
+                    "steelyard.sims": f"{bound}.log",
+                    "steelyard.sims.log": bound,
+                    "steelyard.sims.*": "log",
+                }
+                names.add(ways.get(whole, ""))
+    calls = (node for node in nodes if isinstance(node, ast.Call) and node.args)
+    return sorted(
+        c.lineno for c in calls if isinstance(c.args[0], ast.JoinedStr) and ast.unparse(c.func) in names
+    )

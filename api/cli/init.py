@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from steelyard.cli import options as o
+
+
+def init(
+    folder: Annotated[str, Argument(metavar="[DIR]", help="Made if it does not exist.")] = ".",
+    language: Annotated[
+        str, Option("--language", metavar="NAME", help="python, node, csharp or godot.")
+    ] = "python",
+    store: o.StorePath = None,
+) -> None:
+    """Start a project: a model, a table and a spec that work. Nothing is overwritten."""
+    from steelyard.verbs.init import init as write_example
+
+    written = write_example(folder, language)
+    spec = next(str(path) for path in written if path.suffix == ".toml")
+    for path in written:
+        print(f"Wrote {path}")
+    print("Play it with: steelyard run", f'"{spec}"' if " " in spec else spec)

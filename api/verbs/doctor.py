@@ -1,0 +1,37 @@
+"""`doctor`: check a spec's models by playing a little."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from steelyard.experiments.experiment import Experiment
+from steelyard.workers.doctor import Checkup, examine
+from steelyard.workers.engine import LocalEngine
+from steelyard.workers.survey import Grown, Survey
+
+TIMEOUT_SECONDS = 10.0  # where the spec sets none
+
+
+def doctor(
+    spec: str | os.PathLike[str],
+    *,
+    trials: int | None = None,
+    seed: int | None = None,
+    set: Mapping[str, Any] | Iterable[str] | None = None,
+    ref: str | None = None,
+) -> Checkup:
+    """`trials` is the sample of each examined cell; by default its size depends on the game's speed."""
+    experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
+    written = experiment.spec
+    sweeps = [
+        s.model_copy(update={"timeout": s.timeout or written.timeout or TIMEOUT_SECONDS})
+        for s in written.sweep
+    ]
+    experiment = replace(experiment, spec=written.model_copy(update={"sweep": sweeps}))
+    with contextlib.closing(LocalEngine(1)) as engine:
+        survey = Survey(engine, experiment.source, [])
+        while True:
+            with contextlib.suppress(Grown):
+                return examine(survey.plan(experiment), survey, engine, trials)

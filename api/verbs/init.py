@@ -1,0 +1,45 @@
+"""`init`: copy an example project."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+
+from steelyard.results.errors import InputError, suggest
+
+EXAMPLES = Path(import_module("steelyard.examples").__path__[0])
+_OTHER_NAMES = {
+    "py": "python",
+    "js": "node",
+    "javascript": "node",
+    "c#": "csharp",
+    "cs": "csharp",
+    "gdscript": "godot",
+}
+
+
+def languages() -> list[str]:
+    return sorted(spec.parent.name for spec in EXAMPLES.glob("*/*.toml"))
+
+
+def init(folder: str | os.PathLike[str] = ".", language: str = "python") -> list[Path]:
+    """Write a model, a table and a spec, and give their paths. If one of the names is taken, write none."""
+    example = _OTHER_NAMES.get(language.lower(), language.lower())
+    if example not in languages():
+        raise InputError(f'--language: there is no example in "{language}". {suggest(language, languages())}')
+    home = Path(folder).expanduser()
+    copies = {home / path.name: path for path in sorted((EXAMPLES / example).iterdir()) if path.is_file()}
+    if taken := [str(path) for path in copies if os.path.lexists(path)]:
+        raise InputError(
+            f"Nothing was written, because init would overwrite {', '.join(taken)}. "
+            "Name a new folder: steelyard init FOLDER"
+        )
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        for path, original in copies.items():
+            with path.open("xb") as file:
+                file.write(original.read_bytes())
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or home} cannot be written: {error.strerror}. Name another folder."
+        ) from None
+    return list(copies)

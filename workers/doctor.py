@@ -1,0 +1,259 @@
+"""Plays a sample of a plan, and looks for what would make its numbers wrong.
+
+One process plays the sample in order and a second plays it backwards. If they disagree, a third repeats the
+first exactly: it agrees with the first if state leaks, and with neither if the game has dice of its own.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from steelyard.experiments.plan import Plan
+from steelyard.results.columns import Columns, as_floats, concatenate, first_difference, row_at
+from steelyard.results.manifest import Sweep
+from steelyard.workers.doctor_cheap import ENOUGH_GAMES, f_string_advice, rival_cells
+from steelyard.workers.doctor_jobs import Played
+from steelyard.workers.engine import LocalEngine
+from steelyard.workers.protocol import Job
+from steelyard.workers.survey import Survey
+
+T = TypeVar("T")
+MOST_TRIALS = 1000  # a cell
+_CELLS = 6
+_CELL_SECONDS, _SLOW_CELL_SECONDS = 0.1, 2.0  # the second, to reach ENOUGH_GAMES
+_QUICK_SECONDS = 1e-4  # a compiled game that takes longer may be too slow to interpret
+
+
+class Finding(NamedTuple):
+    sweep: str
+    check: str
+    level: str  # fault or advice
+    message: str
+
+
+@dataclass
+class Checkup:
+    name: str
+    played: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level == "fault"]
+
+
+class _Batch(NamedTuple):
+    params: str
+    start: int
+    count: int  # type: ignore[assignment]
+    played: Played
+
+
+class _Failed(Exception):
+    """A trial could not be played, so its sweep is examined no further."""
+
+
+def examine(plan: Plan, survey: Survey, engine: LocalEngine, trials: int | None) -> Checkup:
+    """Raises Grown, as a run does."""
+    checkup = Checkup(plan.manifest.name)
+    exams = [_Exam(plan, sweep, survey, trials, checkup) for sweep in plan.manifest.sweeps]
+    for step in (_Exam.play_forwards, _Exam.play_backwards, _Exam.play_forwards_again):
+        if step is _Exam.play_forwards_again and not any(exam.disagreement for exam in exams):
+            break
+        engine.host.clear()
+        for exam in list(exams):
+            try:
+                step(exam)
+            except _Failed:
+                exams.remove(exam)
+    for exam in exams:
+        exam.conclude()
+    for sweep in plan.manifest.sweeps:
+        advice = f_string_advice(sweep.model, plan.snapshot.files)
+        checkup.findings += [Finding(sweep.name, "f-string", "advice", advice)] if advice else []
+    checkup.findings.sort(key=lambda finding: finding.level != "fault")
+    return checkup
+
+
+class _Exam:
+    """Of one sweep. Cells go by their parameters' JSON."""
+
+    def __init__(
+        self, plan: Plan, sweep: Sweep, survey: Survey, trials: int | None, checkup: Checkup
+    ) -> None:
+        self._sweep, self._seed, self._survey = sweep, plan.manifest.seed, survey
+        self._trials, self._checkup = trials, checkup
+        self._params = plan.params[sweep.first : sweep.cells.stop]
+        self._labels = plan.labels[sweep.first : sweep.cells.stop]
+        self._batches: list[_Batch] = []
+        self._samples: dict[str, Columns] = {}
+        self._idle: dict[str, int] = {}  # axis -> the games that it left unchanged
+        self.disagreement = ""
+
+    def play_forwards(self) -> None:
+        for params in _spread(self._params, _CELLS):
+            self._sample(params)
+        labels = list(map(json.loads, self._labels))
+        for axis in self._sweep.axes:
+            games = 0
+            for one, other in self._pairs(axis, labels):
+                if _first_unlike(self._sample(one), self._sample(other)):
+                    break
+                games += min(_length(self._sample(one)), _length(self._sample(other)))
+            else:
+                self._idle |= {axis: games} if games else {}
+
+    def play_backwards(self) -> None:
+        for batch in reversed(self._batches):
+            self.disagreement = self.disagreement or self._repeat(batch)
+        if not self.disagreement:
+            self._check_replays()
+
+    def play_forwards_again(self) -> None:
+        """Sound sweeps play too, since they may share a process with the suspect."""
+        unlike = next(filter(None, map(self._repeat, self._batches)), "")
+        if self.disagreement and unlike:
+            self._report(
+                "not-repeatable",
+                f"The same seed gives different games: {unlike}. Look for a generator that is not seeded "
+                "from the trial, the clock, or an order that depends on memory addresses.",
+            )
+        elif self.disagreement:
+            self._report(
+                "state-leak",
+                f"State leaks between trials: in another order of play, {self.disagreement}. Look for a "
+                "global, class attribute or cache that a game changes, or a generator that is seeded once.",
+            )
+
+    def conclude(self) -> None:
+        model, samples = self._sweep.model, self._samples.values()
+        if not any(
+            len(np.unique(as_floats(column))) > 1 for columns in samples for column in columns.values()
+        ):
+            games = max(map(_length, samples))
+            cure = (
+                "Seed its generator with each seed of a request"
+                if model.command
+                else ("Draw from rng or the global random, and do not seed them yourself")
+            )
+            self._report(
+                "seed-ignored",
+                f"The seed is ignored: every game of a cell is the same, in up to {games:,} games. {cure}. "
+                "If the outcome is only lopsided, add a metric that varies, such as the number of turns.",
+                sure=games >= ENOUGH_GAMES,
+            )
+        for axis, games in self._idle.items():
+            self._report(
+                "idle-parameter",
+                f'The swept parameter "{axis}" changes nothing: {games:,} pairs of games were alike. '
+                "Check that the game reads it under this name. If its effect is rare, raise --trials.",
+                sure=games >= ENOUGH_GAMES,
+            )
+        if (reason := self._batches[0].played.reason) and not model.command:
+            self._report(
+                "not-compiled", f"{model.name} is not compiled, so it runs interpreted: {reason}.", sure=False
+            )
+
+    def _pairs(self, axis: str, labels: list[dict[str, object]]) -> Iterator[tuple[str, str]]:
+        """Cells that differ in this axis alone."""
+        for group in _spread(rival_cells(labels, axis), _CELLS):
+            first, *others = (self._params[place] for place in _spread(group, _CELLS))
+            yield from ((first, other) for other in others)
+
+    def _sample(self, params: str) -> Columns:
+        if params not in self._samples:
+            most, done, seconds, pieces = self._trials or MOST_TRIALS, 0, 0.0, []
+            while done < most:
+                count = min(max(1, 2 * done), most - done)
+                played = self._play(params, done, count)
+                self._batches.append(_Batch(params, done, count, played))
+                pieces.append(played.columns)
+                seconds += played.seconds if done else 0  # the first trial includes set-up
+                done += count
+                if not self._trials and seconds > (
+                    _CELL_SECONDS if done >= ENOUGH_GAMES else _SLOW_CELL_SECONDS
+                ):
+                    break
+            self._samples[params] = concatenate(pieces)
+        return self._samples[params]
+
+    def _repeat(self, batch: _Batch) -> str:
+        again = self._play(batch.params, batch.start, batch.count).columns
+        return self._describe(batch.params, batch.start, batch.played.columns, again)
+
+    def _check_replays(self) -> None:
+        compiled = not self._batches[0].played.reason
+        params = self._batches[0].params
+        mine = [batch for batch in self._batches if batch.params == params]
+        if compiled and mine[-1].played.seconds / mine[-1].count > _QUICK_SECONDS:
+            return
+        for batch in mine[:4]:
+            logged = self._play(params, batch.start, 1, logged=True).columns
+            if unlike := self._describe(params, batch.start, batch.played.columns, logged):
+                cure = "Writing the log must not roll dice or change the game."
+                wraps = " Or else compiled code differs: try @model(compile=False)." if compiled else ""
+                self._report("replay-differs", f"A replay is another game: {unlike}. {cure}{wraps}")
+                return
+
+    def _play(self, params: str, start: int, count: int, logged: bool = False) -> Played:
+        sweep = self._sweep
+        arguments = (sweep, self._seed, params, start, count, logged)
+        reply = self._survey.perform(
+            Job("steelyard.workers.doctor_jobs:play", sweep.model, arguments, sweep.timeout)
+        )
+        played: Played = reply.value
+        failure = (max(reply.crash.trial, start), reply.crash.message) if reply.crash else played.failure
+        if failure is None:
+            self._checkup.played += count
+            return played
+        hung = reply.crash.hung if reply.crash else "gave no reply within" in failure[1]
+        what = "hangs" if hung else "fails"
+        self._report(
+            "hang" if hung else "error", f"A trial {what}: {self._place(params, failure[0])}: {failure[1]}"
+        )
+        raise _Failed
+
+    def _describe(self, params: str, start: int, one: Columns, other: Columns) -> str:
+        if not (unlike := _first_unlike(one, other)):
+            return ""
+        i, name = unlike
+        values = f"{row_at(one, i).get(name)} once and {row_at(other, i).get(name)} another time"
+        return f"{name} was {values} in {self._place(params, start + i)}"
+
+    def _place(self, params: str, trial: int) -> str:
+        place = self._params.index(params)
+        labels = ", ".join(f"{name} = {value}" for name, value in json.loads(self._labels[place]).items())
+        return f"cell {self._sweep.first + place}{f' ({labels})' if labels else ''}, trial {trial}"
+
+    def _report(self, check: str, message: str, sure: bool = True) -> None:
+        self._checkup.findings.append(
+            Finding(self._sweep.name, check, "fault" if sure else "advice", message)
+        )
+
+
+def _spread(items: Sequence[T], most: int) -> list[T]:
+    """A few of them, evenly spaced, with the first and the last."""
+    count = min(most, len(items))
+    return [items[i * (len(items) - 1) // max(1, count - 1)] for i in range(count)]
+
+
+def _length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def _first_unlike(one: Columns, other: Columns) -> tuple[int, str] | None:
+    """The first game that differs, of those that both have, and the metric that shows it."""
+    count = min(_length(one), _length(other))
+    suspect = np.zeros(count, bool)
+    for name in {*one, *other}:
+        a, b = (
+            as_floats(each[name][:count]) if name in each else np.full(count, np.nan) for each in (one, other)
+        )
+        suspect |= (a != b) & ~(np.isnan(a) & np.isnan(b))
+    for i in np.flatnonzero(suspect).tolist():
+        if metric := first_difference(row_at(one, i), row_at(other, i)):
+            return i, metric
+    return None

@@ -1,0 +1,31 @@
+"""What `doctor` asks of a child."""
+
+import time
+from typing import NamedTuple
+
+from steelyard.results.columns import Columns
+from steelyard.results.manifest import Model, Sweep
+from steelyard.sims.metrics import TrialError
+from steelyard.workers.stage import Stage
+
+
+class Played(NamedTuple):
+    columns: Columns
+    seconds: float = 0.0
+    reason: str = ""  # why it is not compiled
+    failure: tuple[int, str] | None = None  # the trial, and what went wrong
+
+
+def play(
+    stage: Stage, model: Model, sweep: Sweep, seed: int, params: str, start: int, count: int, logged: bool
+) -> Played:
+    """With `logged`, trial `start` as `replay` plays it."""
+    setting = stage.setting(sweep, seed, 0, params)
+    try:
+        if logged:
+            return Played(stage.plain_player(model).replay(setting, start, stage.clock, []))
+        player, reason = stage.player(model, setting)
+        began = time.perf_counter()
+        return Played(player.play(setting, start, count, stage.clock), time.perf_counter() - began, reason)
+    except TrialError as error:
+        return Played({}, failure=(error.trial, str(error)))
