@@ -36,14 +36,14 @@ class HeroClass(NamedTuple):
 
 BARBARIAN = HeroClass(
     life=48, mana=4, strength=7, agility=4, defense=1, speed=8, accuracy=0, crit=0, bleed=40,
-    life_per_level=3, mana_per_level=1, damage_kind="slash", gear=Gear(2, 6, 0), better_gear=Gear(3, 7, 1),
+    life_per_level=6, mana_per_level=1, damage_kind="slash", gear=Gear(2, 6, 0), better_gear=Gear(3, 7, 1),
 )  # fmt: skip
 AMAZON = HeroClass(
-    life=34, mana=10, strength=3, agility=8, defense=1, speed=13, accuracy=10, crit=15, bleed=0,
+    life=34, mana=10, strength=3, agility=8, defense=1, speed=13, accuracy=10, crit=20, bleed=0,
     life_per_level=4, mana_per_level=1, damage_kind="pierce", gear=Gear(3, 6, 0), better_gear=Gear(4, 8, 1),
 )  # fmt: skip
 WITCH = HeroClass(
-    life=26, mana=20, strength=1, agility=5, defense=0, speed=11, accuracy=0, crit=0, bleed=0,
+    life=26, mana=20, strength=1, agility=5, defense=0, speed=11, accuracy=7, crit=0, bleed=0,
     life_per_level=1, mana_per_level=2, damage_kind="blunt", gear=Gear(1, 4, 0), better_gear=Gear(3, 6, 1),
 )  # fmt: skip
 
@@ -125,13 +125,13 @@ ENEMIES = (
           xp=12, gold=6, loot="bone_charm"),
     Enemy("blood_wolf", 22, 4, 6, 0, 14, 3, 6, "slash", 1, "maul", "wild",
           xp=15, gold=0, loot="wolf_pelt"),
-    Enemy("wolf_leader", 46, 5, 7, 1, 15, 4, 8, "slash", 2, "maul", "aggressive",
+    Enemy("wolf_leader", 40, 5, 7, 1, 15, 4, 8, "slash", 2, "maul", "aggressive",
           xp=45, gold=0, loot="silver_pelt"),
     Enemy("skeleton", 30, 3, 3, 2, 7, 3, 6, "slash", 2, "lunge", "guard", resistances="slash",
           weaknesses="blunt fire", immunities="bleed poison", xp=30, gold=8, loot="rusty_blade"),
     Enemy("cultist", 30, 2, 5, 0, 11, 3, 6, "pierce", 2, "drain_life", "cunning", resistances="shadow",
           xp=35, gold=15, loot="black_candle"),
-    Enemy("ore_golem", 56, 6, 1, 4, 4, 3, 7, "blunt", 3, "crushing_blow", "wild", resistances="pierce",
+    Enemy("ore_golem", 56, 6, 1, 4, 4, 3, 7, "blunt", 3, "crushing_blow", "wild", resistances="shadow",
           immunities="bleed poison", xp=70, gold=25, loot="iron_ore"),
     Enemy("warden", 120, 5, 4, 3, 10, 5, 9, "blunt", 4, "crushing_blow", "guard",
           immunities="bleed poison", xp=150, gold=50, loot="wardens_key"),
