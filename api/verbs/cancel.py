@@ -1,0 +1,22 @@
+"""Stop a run that is being played, wherever its driver is."""
+
+import time
+
+from steelyard.results.errors import InputError
+from steelyard.results.lease import holders
+from steelyard.results.run import Run
+
+
+def cancel(run: Run, wait_seconds: float = 90.0) -> Run:
+    """Ask the driver to stop, and give the run as it then stands. What was finished is kept.
+
+    The request is a file in the run's folder, so it needs no address. The run is still `running` only if
+    its driver has not let go within `wait_seconds`.
+    """
+    if not holders(run.folder):
+        raise InputError(f"Run {run.id} is {Run(run.folder).status}, so there is nothing to cancel.")
+    run.folder.write("cancel", b"")
+    deadline = time.monotonic() + wait_seconds
+    while time.monotonic() < deadline and holders(run.folder):
+        time.sleep(0.2)
+    return Run(run.folder)
