@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,22 @@ class Folder:
     location: str
 
     def __truediv__(self, name: str) -> "Folder":
-        return Folder(self.path(name))
+        return replace(self, location=self.path(name))
+
+    @property
+    def remote(self) -> bool:
+        """Whether it lies in a bucket (see `s3.py`), where `path` gives no path that `open` would take."""
+        return "://" in self.location
+
+    def arrow(self) -> tuple[Any, str]:
+        """Its PyArrow file system, and its path there."""
+        from pyarrow.fs import LocalFileSystem
+
+        return LocalFileSystem(), self.location
+
+    def impatient(self) -> "Folder":
+        """The same folder, for a caller who would rather fail than wait out an outage."""
+        return self
 
     def path(self, name: str) -> str:
         return f"{self.location}/{name}"

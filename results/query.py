@@ -4,16 +4,19 @@ import contextlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from itertools import count
+from operator import and_
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
 from filelock import FileLock
 
 from steelyard.results.errors import InputError, SteelyardError
-from steelyard.results.folder import draft_of, swap_in
+from steelyard.results.folder import Folder, draft_of, swap_in
 from steelyard.results.run import Run
 from steelyard.results.store import overview
 
@@ -44,6 +47,16 @@ _MEASURES = {
     "verdict": "VARCHAR",
 }
 _TRIALS = {"run": "VARCHAR", "sweep": "VARCHAR", "cell": "INTEGER", "trial": "BIGINT"}
+_KINDS = {"bool": "BOOLEAN", "int": "BIGINT", "float": "DOUBLE"}
+
+
+class _File(NamedTuple):
+    folder: Folder
+    name: str
+    constants: dict[str, str]  # the columns that it does not hold: its run, and a part's sweep
+
+
+_Reader = Callable[[Sequence[_File], dict[str, str]], str]  # files and their SQL columns -> a FROM item
 
 
 def quote(name: str) -> str:
@@ -61,14 +74,22 @@ def run_query(runs: Sequence[Run], query: str) -> pa.Table:
     wanted = mentioned & set(_VIEWS) or set(_VIEWS)
     with duckdb.connect(config=OFFLINE) as connection:
         try:
-            for name in wanted:
-                connection.execute(f"CREATE VIEW {name} AS {_VIEWS[name](runs)}")
+            remote = any(run.folder.remote for run in runs)
+            _create_views(connection, runs, wanted, _registering(connection) if remote else _by_path)
             if not connection.extract_statements(query):
                 raise InputError("The query is empty. Try: SELECT * FROM summary")
             result = connection.sql(query)
             return pa.Table.from_arrays([], []) if result is None else result.to_arrow_table()
-        except duckdb.Error as error:
+        except (duckdb.Error, pa.ArrowException) as error:
             raise InputError(f"{error}\nThe views are runs, cells, summary and trials.") from None
+
+
+def register_views(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> None:
+    """Create the four views from registered PyArrow datasets alone, for a store of any kind.
+
+    They go on working after `SET enable_external_access = false`, on this connection but not its cursors.
+    """
+    _create_views(connection, runs, _VIEWS, _registering(connection))
 
 
 def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
@@ -79,7 +100,7 @@ def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
             options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
             current = runs()
             with duckdb.connect(draft, config=options) as connection:
-                views = (f"CREATE VIEW {name} AS {view(current)};" for name, view in _VIEWS.items())
+                views = (f"CREATE VIEW {name} AS {view(current, _by_path)};" for name, view in _VIEWS.items())
                 connection.execute(f"BEGIN; {' '.join(views)} COMMIT;")
             swap_in(draft, target)
         finally:
@@ -90,9 +111,42 @@ def _nothing(columns: dict[str, str]) -> str:
     return f"SELECT {', '.join(f'NULL::{kind} AS {quote(name)}' for name, kind in columns.items())} LIMIT 0"
 
 
-def _files(paths: Sequence[str]) -> str:
-    patterns = (literal(re.sub(r"[\[*?]", r"[\g<0>]", path)) for path in paths)
-    return f"read_parquet([{', '.join(patterns)}], filename = '#file', hive_partitioning = false)"
+def _create_views(
+    connection: duckdb.DuckDBPyConnection, runs: Sequence[Run], names: Iterable[str], read: _Reader
+) -> None:
+    for name in names:
+        connection.execute(f"CREATE VIEW {name} AS {_VIEWS[name](runs, read)}")
+
+
+def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
+    """DuckDB reads these with no extension and no right to a file. A filter on a constant skips files."""
+    import pyarrow.dataset as ds
+
+    types = {"BOOLEAN": "bool", "INTEGER": "int32", "BIGINT": "int64", "DOUBLE": "double"}
+    numbers = count()
+
+    def read(files: Sequence[_File], columns: dict[str, str]) -> str:
+        roots = {folder: folder.arrow() for folder in {file.folder for file in files}}
+        dataset = ds.FileSystemDataset.from_paths(
+            [f"{roots[file.folder][1]}/{file.name}" for file in files],
+            schema=pa.schema([(name, types.get(kind, "string")) for name, kind in columns.items()]),
+            format=ds.ParquetFileFormat(),
+            filesystem=roots[files[0].folder][0],
+            partitions=[reduce(and_, (ds.field(k) == v for k, v in f.constants.items())) for f in files],
+        )
+        connection.register(name := f"_files_{next(numbers)}", dataset)
+        return name
+
+    return read
+
+
+def _by_path(files: Sequence[_File], columns: dict[str, str]) -> str:
+    """Several times quicker than a dataset, and it can be kept in a database file."""
+    patterns = (literal(re.sub(r"[\[*?]", r"[\g<0>]", file.folder.path(file.name))) for file in files)
+    source = f"read_parquet([{', '.join(patterns)}], filename = '#file', hive_partitioning = false)"
+    if "sweep" in files[0].constants:
+        return f"(SELECT {_folder(3)} AS run, url_decode({_folder(1)}) AS sweep, * FROM {source})"
+    return f"(SELECT {_folder(1)} AS run, * FROM {source})"
 
 
 def _folder(up: int) -> str:
@@ -100,37 +154,42 @@ def _folder(up: int) -> str:
     return f"""split_part(replace("#file", '\\', '/'), '/', -{up + 1})"""
 
 
-def _runs(runs: Sequence[Run]) -> str:
+def _runs(runs: Sequence[Run], read: _Reader) -> str:
     rows = literal(json.dumps([overview(run) for run in runs]))
     return f"SELECT unnest(from_json({rows}, {literal(json.dumps([_RUNS]))}), max_depth := 2)"
 
 
-def _cells(runs: Sequence[Run]) -> str:
-    paths = [run.folder.path("cells.parquet") for run in runs if run.folder.exists("cells.parquet")]
-    columns = f"{_folder(1)} AS run, sweep, model, cell, labels::JSON AS labels, params::JSON AS params"
-    return f"SELECT {columns} FROM {_files(paths)}" if paths else _nothing(_CELLS)
+def _each(runs: Sequence[Run], name: str) -> list[_File]:
+    return [_File(run.folder, name, {"run": run.id}) for run in runs if run.folder.exists(name)]
 
 
-def _summary(runs: Sequence[Run]) -> str:
-    paths = [run.folder.path("summary.parquet") for run in runs if run.folder.exists("summary.parquet")]
-    if not paths:
+def _cells(runs: Sequence[Run], read: _Reader) -> str:
+    files = _each(runs, "cells.parquet")
+    columns = "run, sweep, model, cell, labels::JSON AS labels, params::JSON AS params"
+    return f"SELECT {columns} FROM {read(files, _CELLS)}" if files else _nothing(_CELLS)
+
+
+def _summary(runs: Sequence[Run], read: _Reader) -> str:
+    if not (files := _each(runs, "summary.parquet")):
         return _nothing(_CELLS | _MEASURES)
     measures = ", ".join(map(quote, _MEASURES))
-    stored = f"SELECT {_folder(1)} AS run, cell, {measures} FROM {_files(paths)}"
-    return f"SELECT c.*, {measures} FROM ({stored}) JOIN ({_cells(runs)}) c USING (run, cell)"
+    source = read(files, {"run": "VARCHAR", "cell": "INTEGER"} | _MEASURES)
+    stored = f"SELECT run, cell, {measures} FROM {source}"
+    return f"SELECT c.*, {measures} FROM ({stored}) JOIN ({_cells(runs, read)}) c USING (run, cell)"
 
 
-def _trials(runs: Sequence[Run]) -> str:
+def _trials(runs: Sequence[Run], read: _Reader) -> str:
     """Parts of one shape are read together, so DuckDB need not open every file to learn the columns."""
     shapes = defaultdict(list)
     for run in runs:
         for part in run.manifest.parts:
-            shapes[tuple(part.kinds.items())].append(run.folder.path(part.name))
+            constants = {"run": run.id, "sweep": run.manifest.sweep_of(part.spans[0][0]).name}
+            shapes[tuple(part.kinds.items())].append(_File(run.folder, part.name, constants))
     selects = []
-    for kinds, paths in shapes.items():
+    for kinds, files in shapes.items():
         metrics = (f"{quote(n)}::INTEGER AS {quote(n)}" if kind == "bool" else quote(n) for n, kind in kinds)
-        places = f"{_folder(3)} AS run, url_decode({_folder(1)}) AS sweep, cell, trial"
-        selects.append(f"(SELECT {places}, {', '.join(metrics)} FROM {_files(paths)})")
+        source = read(files, _TRIALS | {name: _KINDS[kind] for name, kind in kinds})
+        selects.append(f"(SELECT run, sweep, cell, trial, {', '.join(metrics)} FROM {source})")
     return " UNION ALL BY NAME ".join(selects) or _nothing(_TRIALS)
 
 

@@ -24,8 +24,12 @@ def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> "Store":
     if isinstance(path, Store):
         return path
     chosen = os.fspath(path or os.environ.get("STEELYARD_STORE", ""))
+    if chosen.lower().startswith("s3://"):
+        from steelyard.results.s3 import open_bucket
+
+        return Store(open_bucket(chosen))
     if "://" in chosen:
-        raise InputError(f"--store {chosen}: a store is a folder.")
+        raise InputError(f"--store {chosen.partition('://')[0]}://...: give a folder, or s3://bucket/folder.")
     folder = Path(chosen).expanduser().resolve() if chosen else _nearest()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--store {chosen or folder}: that is a file. Name a folder.")
@@ -82,14 +86,16 @@ class Store:
 
     def new_run_folder(self) -> Folder:
         # Only a folder of our own is hidden from git: `--store .` must not hide the user's project.
-        if not self.folder.names():
+        if not self.folder.remote and not self.folder.names():
             self.folder.write(".gitignore", b"*\n")
         letters = "abcdefghjkmnpqrstuvwxyz"
         name = secrets.choice(letters) + "".join(secrets.choice(letters + "23456789") for _ in range(7))
         return self.folder / f"runs/{name}"
 
     def refresh_views(self) -> None:
-        """Rebuild `store.duckdb`."""
+        """Rebuild `store.duckdb`. A bucket has none, since its views would need an extension and keys."""
+        if self.folder.remote:
+            return
         from steelyard.results.query import write_database
 
         write_database(self.runs, Path(self.folder.path("store.duckdb")))
