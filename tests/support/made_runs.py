@@ -1,0 +1,39 @@
+"""Stored runs made straight from arrays, so that a test knows every game in them."""
+
+import json
+
+from steelyard.experiments.plan import Plan
+from steelyard.experiments.snapshot import Snapshot
+from steelyard.results.columns import KINDS, concatenate
+from steelyard.results.manifest import Manifest, Model, Sweep
+from steelyard.results.parts import Block, PartWriter
+from steelyard.results.run import Run
+from steelyard.results.store import open_store
+from steelyard.workers.execution import create_run
+
+
+def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):
+    """`cells` maps names to columns. Blocks hold `step` trials of one cell, or `together` whole cells."""
+    folder = open_store(store).new_run_folder()
+    games = list(cells.values())
+    counts = [len(next(iter(columns.values()))) for columns in games]
+    kinds = {name: KINDS[column.dtype] for name, column in games[0].items()}
+    sweep = Sweep("made", Model("made"), [], kinds, ["name"], 0, len(cells), max(counts))
+    labels = [json.dumps({"name": name}) for name in cells]
+    keys = keys or [folder.location + label for label in labels]
+    manifest = Manifest("made", "made.toml", seed, 0.95, [sweep], {}, {})
+    recorder = create_run(
+        folder, Plan(manifest, Snapshot({}), labels, ["{}"] * len(cells), ["[]"] * len(cells), keys, [])
+    )
+    writer = PartWriter(folder, sweep.folder)
+    for first in range(0, len(games), together):
+        group = games[first : first + together]
+        if len(group) > 1:
+            writer.add(Block(range(first, first + len(group)), 0, counts[first], concatenate(group)))
+        for start in range(0, counts[first] * (len(group) == 1), step):
+            columns = {name: column[start : start + step] for name, column in group[0].items()}
+            writer.add(Block([first], start, min(step, counts[first] - start), columns))
+    for made in writer.finish():
+        recorder.add(made)
+    recorder.save("complete")
+    return Run(folder)
