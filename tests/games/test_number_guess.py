@@ -1,0 +1,39 @@
+import pytest
+
+from steelyard.sims.games.numbers.number_guess import NumberGuess, check, number_guess
+from support.references import Case, check_references
+
+
+class Secret:
+    """Stands in for the dice of a policy that draws nothing but the secret."""
+
+    def __init__(self, secret):
+        self.between = lambda low, high: secret
+
+
+def wins(**settings):
+    params = NumberGuess(**settings)
+    return sum(number_guess(params, Secret(secret)).win for secret in range(1, params.size + 1))
+
+
+def test_references(tmp_path):
+    cases = [
+        Case({}, 500_000, win=1, guesses=5.8),
+        Case({"policy": "random"}, 500_000, win="0.510179", guesses="6.167091"),
+        Case({"policy": "random", "max_guesses": 100}, 500_000, win=1, guesses="7.478503"),
+        Case({"policy": "linear"}, 500_000, win=0.07, guesses=6.79),
+        Case({"size": 10**18, "max_guesses": 60}, 1000, win=1),
+    ]
+    check_references(tmp_path, "number_guess", cases)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100, 127, 128])
+def test_binary_wins_as_often_as_any_strategy_can(size):
+    for guesses in range(1, 9):
+        assert wins(size=size, max_guesses=guesses) == min(size, 2**guesses - 1)
+
+
+def test_counting_up_through_a_huge_range_is_refused():
+    check(NumberGuess(size=10**18, max_guesses=10**18))
+    with pytest.raises(ValueError, match="Lower size"):
+        check(NumberGuess(size=10**18, max_guesses=10**18, policy="linear"))
