@@ -13,13 +13,17 @@ from steelyard.workers.protocol import Job
 _INTERPRETER_PATIENCE = 20  # times the spec's timeout, for a game that was played compiled
 
 
+def require_cell(run: Run, cell: int) -> None:
+    if not 0 <= cell < (size := run.manifest.size):
+        raise InputError(
+            f"--cell {cell}: run {run.id} has cells 0 to {size - 1}. See: steelyard show {run.id}"
+        )
+
+
 def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
     """Each is held against its stored row. A trial that fails comes back with its `error`."""
     manifest = run.manifest
-    if not 0 <= cell < manifest.size:
-        raise InputError(
-            f"--cell {cell}: run {run.id} has cells 0 to {manifest.size - 1}. See: steelyard show {run.id}"
-        )
+    require_cell(run, cell)
     sweep = manifest.sweep_of(cell)
     for trial in trials:
         if not 0 <= trial < sweep.trials:

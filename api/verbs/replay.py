@@ -1,11 +1,20 @@
-"""One game again, with its log."""
+"""One game again, with its log; alone, or in two versions."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from steelyard.results.errors import InputError
 from steelyard.results.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay
-from steelyard.workers.replaying import replay_trials
+from steelyard.workers.replaying import replay_trials, require_cell
+
+
+class TwoVersions(NamedTuple):
+    trial: int
+    base: Replay
+    head: Replay
+    line: int | None  # the first, from 1, at which the logs differ
 
 
 def replay(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
@@ -15,3 +24,51 @@ def replay(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
         return replay_trials(engine, run, cell, trials)
     finally:
         engine.close()
+
+
+def replay_both(
+    base: Run, head: Run, base_cell: int, head_cell: int, trials: Sequence[int]
+) -> list[TwoVersions]:
+    """This runs the code in both snapshots."""
+    from steelyard.results.flips import parting_line
+
+    _require_one_seed(base, head)
+    games = zip(trials, replay(base, base_cell, trials), replay(head, head_cell, trials))
+    return [TwoVersions(trial, one, other, parting_line(one.log, other.log)) for trial, one, other in games]
+
+
+def counterpart(base: Run, head: Run, head_cell: int) -> int:
+    """The base's cell with the same sweep and labels."""
+    from steelyard.results.diff import match_cells
+
+    _require_one_seed(base, head)
+    require_cell(head, head_cell)
+    if (cell := int(match_cells(base, head)[head_cell])) < 0:
+        raise InputError(
+            f"--cell {head_cell}: run {base.id} has no cell with its sweep and labels. "
+            f"See which cells both have with: steelyard diff {base.id} {head.id}"
+        )
+    return cell
+
+
+def most_changed(base: Run, head: Run) -> tuple[int, str] | None:
+    """The head's cell and the metric that moved most; None if no game differs."""
+    from steelyard.results.diff import APPLIES, diff_runs
+
+    _require_one_seed(base, head)
+    found = diff_runs(base, head)
+    rows = (
+        row
+        for verdict in ("changed", "undecided", "same")
+        for row in found.by_size(verdict)
+        if row["flipped"]
+    )
+    return next(((row["head_cell"], row["metric"].removesuffix(APPLIES)) for row in rows), None)
+
+
+def _require_one_seed(base: Run, head: Run) -> None:
+    if base.manifest.seed != head.manifest.seed:
+        raise InputError(
+            f"Runs {base.id} and {head.id} have different seeds, so they share no game. "
+            f"Play the second again with: --seed {base.manifest.seed}"
+        )

@@ -1,0 +1,50 @@
+"""Which edit moved it? The head is played again with each edit taken back alone, on the same seeds."""
+
+import contextlib
+from collections.abc import Sequence
+
+from steelyard.experiments.edits import CODE, Edit, find_edits
+from steelyard.experiments.version import Version
+from steelyard.results.diff import Diff, Row
+from steelyard.results.errors import InputError
+from steelyard.results.run import Run
+from steelyard.results.shares import Suspect, blamed_rows, share_out
+from steelyard.workers.lab import Lab
+
+
+def assign_blame(lab: Lab, found: Diff) -> list[Row]:
+    """The rows of `results.shares.share_out`. The runs that it makes are not kept."""
+    if not found.paired:
+        raise InputError("--blame needs two runs with one seed. Play one of them again with --seed.")
+    if not blamed_rows(found):
+        return []
+    groups: dict[str, list[Edit]] = {}
+    for edit in find_edits(Version(found.base), Version(found.head)):
+        if edit.revert:
+            groups.setdefault(edit.together or edit.text, []).append(edit)
+    with contextlib.ExitStack() as made:
+        suspects = []
+        for number, edits in enumerate(groups.values(), 1):
+            title = _title(edits)
+            lab.progress.milestone(f"Edit {number} of {len(groups)}, taken back: {title}")
+            try:
+                run = _play_without(lab, edits[0], made)
+                suspects.append(Suspect(title, run))
+            except InputError as error:
+                suspects.append(Suspect(title, None, str(error)))
+        return share_out(found, suspects)
+
+
+def _play_without(lab: Lab, edit: Edit, made: contextlib.ExitStack) -> Run:
+    assert edit.revert
+    run = lab.run(edit.revert(), "blame")
+    made.callback(lab.store.delete, run.id)
+    if run.manifest.stopped:
+        raise KeyboardInterrupt
+    return run
+
+
+def _title(edits: Sequence[Edit]) -> str:
+    if edits[0].together == CODE:
+        return f"code ({', '.join(edit.name for edit in edits[:4])}{', ...' * (len(edits) > 4)})"
+    return edits[0].text if len(edits) == 1 else f"{edits[0].together} changed"

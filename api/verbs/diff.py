@@ -1,0 +1,105 @@
+"""Two stored runs, side by side."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from steelyard.experiments.edits import find_edits
+from steelyard.experiments.version import Version
+from steelyard.results.diff import OUTSIDE, Diff, diff_runs
+from steelyard.results.errors import GateFailed, InputError
+from steelyard.results.reports.wording import count
+from steelyard.results.run import Run
+from steelyard.results.store import open_store
+from steelyard.sims.params import percent
+from steelyard.verbs.run import StoreLike
+from steelyard.workers.lab import Lab
+from steelyard.workers.progress import Progress
+
+Margins = Mapping[str, float | str] | Iterable[str] | str | None
+
+
+def diff(
+    base: str | Run,
+    head: str | Run = "latest",
+    *,
+    margin: Margins = None,
+    blame: bool = False,
+    check: bool = False,
+    strict: bool = False,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> Diff:
+    """What differs between two runs. Only `blame` runs their code."""
+    opened, margins = open_store(store), parse_margins(margin)
+    found = diff_runs(opened.run(base), opened.run(head), margins)
+    found.edits = edits_between(found.base, found.head)
+    if blame:
+        from steelyard.verbs.blame import assign_blame
+
+        with Lab(opened, engine=engine, workers=workers, address=address, progress=progress) as lab:
+            found.blame = assign_blame(lab, found)
+    if check or strict:
+        require_unchanged(found, strict)
+    return found
+
+
+def edits_between(base: Run, head: Run) -> list[dict[str, Any]]:
+    """Where a snapshot or its spec can no longer be read, the files' hashes still tell what changed."""
+    try:
+        return [edit.to_row() for edit in find_edits(Version(base), Version(head))]
+    except InputError:
+        old, new = base.manifest.files, head.manifest.files
+        return [
+            {
+                "kind": "file",
+                "name": name,
+                "base": old.get(name),
+                "head": new.get(name),
+                "text": f"{name} changed",
+            }
+            for name in sorted({*old, *new})
+            if old.get(name) != new.get(name)
+        ]
+
+
+def parse_margins(written: Margins) -> dict[str, float]:
+    """From "metric=0.02" or "metric=2%" texts, or from a dict."""
+    if not isinstance(written, Mapping):
+        texts = [written] if isinstance(written, str) else written or ()
+        written = dict(text.partition("=")[::2] for text in texts)
+    margins = {}
+    for name, value in written.items():
+        try:
+            number = float(value) if (share := percent(str(value))) is None else share
+        except (TypeError, ValueError):
+            number = math.nan
+        if not 0 <= number < math.inf:
+            raise InputError(
+                f"--margin {name}={value}: write a metric and a number from 0 up, such as win=0.02 or win=2%."
+            )
+        margins[name.strip()] = number
+    return margins
+
+
+def gate_failures(found: Diff, strict: bool) -> list[str]:
+    """Why `--check` fails; nothing if it passes. It never passes for having compared nothing."""
+    binding = [band["head_verdict"] for band in found.bands if not band["accepted"]]
+    verdicts = [row["verdict"] for row in found.rows]
+    counts = {
+        "changed": verdicts.count("changed"),
+        "outside a band": sum(verdict in OUTSIDE for verdict in binding),
+        "undecided": (verdicts + binding).count("undecided") * strict,
+    }
+    failures = [f"{count(n, 'result')} {what}" for what, n in counts.items() if n]
+    if not any(row["n"] and row["low"] is not None for row in found.rows):
+        failures.append("no metric has enough games on both sides, so nothing was compared")
+    return failures
+
+
+def require_unchanged(found: Diff, strict: bool) -> None:
+    if failures := gate_failures(found, strict):
+        raise GateFailed(f"Check failed: {', '.join(failures)}.")

@@ -1,0 +1,245 @@
+"""What was edited between two runs, and how to take each edit back alone."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.overlay import Overlay
+from steelyard.experiments.spec import TableSpec
+from steelyard.experiments.tables.contents import Contents
+from steelyard.experiments.version import Version
+from steelyard.results.manifest import GAMES, SPECS
+
+CODE = "code"
+_DATA = {
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".toml",
+    ".yaml",
+    ".yml",
+    ".xml",
+    ".ini",
+    ".cfg",
+    ".xlsx",
+    ".ods",
+}
+_Revert = Callable[[], Experiment]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`kind` is value, table, spec, set, code, file or environment. None stands for a side that lacks it."""
+
+    kind: str
+    name: str
+    base: Any
+    head: Any
+    text: str
+    revert: _Revert | None = None  # gives the head without it; None if it moves no cell that both runs have
+    together: str = ""  # edits that share this name are taken back as one
+
+    def to_row(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("kind", "name", "base", "head", "text")}
+
+
+def find_edits(base: Version, head: Version) -> list[Edit]:
+    tables = [edit for name in head.tables if name in base.tables for edit in _table_edits(base, head, name)]
+    return [*tables, *_spec_edits(base, head), *_file_edits(base, head), *_environment_edits(base, head)]
+
+
+def _change(
+    kind: str, name: str, base: Any, head: Any, revert: _Revert | None = None, together: str = ""
+) -> Edit:
+    def shown(value: Any) -> str:
+        text = (
+            "(none)"
+            if value is None
+            else value
+            if isinstance(value, str)
+            else json.dumps(value, ensure_ascii=False, default=str)
+        )
+        return text if len(text) <= 120 else text[:117] + "..."
+
+    return Edit(kind, name, base, head, f"{name} {shown(base)} -> {shown(head)}", revert, together)
+
+
+def _differing(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**head, **base} if base.get(key) != head.get(key)]
+
+
+def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A copy with one value replaced, or taken away if it is None."""
+    return {k: v for k, v in {**mapping, key: value}.items() if v is not None}
+
+
+def _table_edits(base: Version, head: Version, name: str) -> Iterator[Edit]:
+    files = base.table_files[name], head.table_files[name]
+    if base.tables[name] == head.tables[name] and base.files.get(files[0]) == head.files.get(files[1]):
+        return
+    old, new = base.contents(name), head.contents(name)
+    # A file that the game opens by itself can only be taken back whole.
+    opened = files[0] == files[1] and files[1] in head.model_files
+
+    def undo(
+        headers: Callable[[], dict[str, str]] = lambda: new.headers,
+        rows: Callable[[], dict[str, Any]] = lambda: new.rows,
+    ) -> _Revert:
+        if opened:
+            return partial(_swap_files, head, {files[1]: base.files.get(files[0])})
+        return lambda: _swap_table(head, name, replace(new, headers=headers(), rows=rows()))
+
+    def restored(rows: list[str], column: str) -> dict[str, Any]:
+        return new.rows | {row: new.rows[row] | {column: old.cell(row, column)} for row in rows}
+
+    def change(what: str, text: str, revert: _Revert) -> Edit:
+        return Edit(
+            "table", f"{name}.{what}".rstrip("."), None, None, f"{name}: {text}", revert, files[1] * opened
+        )
+
+    shared = [row for row in new.rows if row in old.rows]
+    for row in shared:
+        for column in (column for column in new.headers if column in old.headers):
+            before, after = old.cell(row, column).text, new.cell(row, column).text
+            if _plain(before) != _plain(after):
+                revert = undo(rows=partial(restored, [row], column))
+                edit = _change(
+                    "value",
+                    f"{name}.{row}.{column}",
+                    before or None,
+                    after or None,
+                    revert,
+                    files[1] * opened,
+                )
+                yield replace(edit, base=_plain(before), head=_plain(after))
+    for row in (row for row in {**new.rows, **old.rows} if (row in old.rows) != (row in new.rows)):
+        verb = "added" if row in new.rows else "removed"
+        yield change(row, f"row {row} {verb}", undo(rows=partial(_with, new.rows, row, old.rows.get(row))))
+    for column in (c for c in {**new.headers, **old.headers} if (c in old.headers) != (c in new.headers)):
+        verb = "added" if column in new.headers else "removed"
+        headers = partial(_with, new.headers, column, column if column in old.headers else None)
+        yield change(column, f"column {column} {verb}", undo(headers, partial(restored, shared, column)))
+    if shared != (order := [row for row in old.rows if row in new.rows]):
+        yield change("", "rows reordered", undo(rows=lambda: dict.fromkeys(order) | new.rows))
+
+
+def _plain(text: str) -> Any:
+    """As a number where it plainly is one. 1.000 is not: somewhere that is a thousand."""
+    try:
+        number = json.loads(text, parse_constant=str)
+    except ValueError:
+        return text or None
+    return number if type(number) in (int, float) and str(number) == text else text
+
+
+def _swap_table(head: Version, name: str, contents: Contents) -> Experiment:
+    suffix, data = contents.to_file()
+    renames = {header: column for column, header in contents.headers.items() if header != column}
+    table = TableSpec.model_validate(
+        {"path": f"reverted-table{suffix}", "key": contents.headers[contents.key], "columns": renames}
+    )
+    swapped = _swap_files(head, {head.experiment.source.name_of(table.path, head.experiment.folder): data})
+    return replace(swapped, spec=head.spec.model_copy(update={"tables": head.spec.tables | {name: table}}))
+
+
+def _swap_files(head: Version, files: Mapping[str, bytes | None]) -> Experiment:
+    return replace(head.experiment, source=Overlay(head.experiment.source, files))
+
+
+def _swap_sweeps(experiment: Experiment, head: Version, updates: Mapping[str, dict[str, Any]]) -> Experiment:
+    sweeps = [s.model_copy(update={"name": name, **updates.get(name, {})}) for name, s in head.sweeps.items()]
+    return replace(experiment, spec=head.spec.model_copy(update={"sweep": sweeps}))
+
+
+def _dotted(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted name. A range or a reference to a table stays whole."""
+    flat: dict[str, Any] = {}
+    for key, value in keys.items():
+        nested = (
+            isinstance(value, dict) and value and "table" not in value and not value.keys() >= {"from", "to"}
+        )
+        flat |= _dotted(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat
+
+
+def _spec_edits(base: Version, head: Version) -> Iterator[Edit]:
+    for name in {**head.sweeps, **base.sweeps}:
+        if name in base.sweeps and name in head.sweeps:
+            yield from _sweep_edits(base, head, name)
+        else:
+            yield Edit(
+                "spec", name, None, None, f"sweep {name} {'added' if name in head.sweeps else 'removed'}"
+            )
+    old, new = (_dotted(side.manifest.overrides) for side in (base, head))
+    for key in _differing(old, new):
+        revert = partial(replace, head.experiment, overrides=_with(new, key, old.get(key)))
+        yield _change("set", f"--set {key}", old.get(key), new.get(key), revert)
+    old, new = (
+        _dotted(side.spec.model_dump(exclude={"sweep", "tables"}, exclude_defaults=True))
+        for side in (base, head)
+    )
+    yield from (_change("spec", key, old.get(key), new.get(key)) for key in _differing(old, new))
+
+
+def _sweep_edits(base: Version, head: Version, name: str) -> Iterator[Edit]:
+    def keys(side: Version) -> dict[str, Any]:
+        written = side.sweeps[name].model_dump(exclude={"name"}, exclude_defaults=True)
+        bands = {str(number): band for number, band in enumerate(written.pop("band", []), 1)}
+        return _dotted(written | ({"band": bands} if bands else {}))
+
+    old, new = keys(base), keys(head)
+    for key in _differing(old, new):
+        group, _, param = key.partition(".")
+        revert: _Revert | None = None
+        if group == "set":
+            values = _with(_dotted(head.sweeps[name].set), param, old.get(key))
+            revert = partial(_swap_sweeps, head.experiment, head, {name: {"set": values}})
+        elif group == "model":
+            revert = partial(_old_code, base, head)
+        yield _change("spec", f"{name}.{key}", old.get(key), new.get(key), revert, CODE * (group == "model"))
+
+
+def _is_code(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() not in _DATA
+
+
+def _old_code(base: Version, head: Version) -> Experiment:
+    """With the base's code come the data files that only it reads."""
+    files: dict[str, bytes | None] = {name: None for name in head.model_files if _is_code(name)}
+    files |= {name: base.files[name] for name in base.model_files if _is_code(name) or name not in head.files}
+    models = {name: {"model": sweep.model} for name, sweep in base.sweeps.items()}
+    return _swap_sweeps(_swap_files(head, files), head, models)
+
+
+def _file_edits(base: Version, head: Version) -> Iterator[Edit]:
+    told = {name for side in (base, head) for name in (side.manifest.spec, *side.table_files.values())}
+    for name in sorted({*base.files, *head.files} - told):
+        old, new = base.files.get(name), head.files.get(name)
+        if old is not None and new is not None and old.replace(b"\r\n", b"\n") == new.replace(b"\r\n", b"\n"):
+            continue
+        shown = name.replace(GAMES, "sims/games").replace(SPECS, "experiments/specs")
+        text = f"{shown} {'added' if old is None else 'removed' if new is None else 'changed'}"
+        digests = (side.manifest.files.get(name, "")[:12] or None for side in (base, head))
+        if _is_code(name) and name in base.model_files | head.model_files:
+            yield Edit(CODE, shown, next(digests), next(digests), text, partial(_old_code, base, head), CODE)
+        else:
+            yield Edit(
+                "file", shown, next(digests), next(digests), text, partial(_swap_files, head, {name: old})
+            )
+
+
+def _environment_edits(base: Version, head: Version) -> Iterator[Edit]:
+    old, new = base.manifest.versions, head.manifest.versions
+    yield from (_change("environment", key, old.get(key), new.get(key)) for key in _differing(old, new))
+    old, new = (
+        {k: v for s in side.manifest.sweeps for k, v in s.model.outside.items()} for side in (base, head)
+    )
+    for key in (key for key in _differing(old, new) if key in old and key in new):
+        name = key.partition(">")[2] or "an installed package"
+        yield Edit("environment", name, old[key][:12], new[key][:12], f"{name} changed, outside the snapshot")

@@ -1,0 +1,46 @@
+"""A table's cells apart from its file, so that two versions can be compared and mixed."""
+
+import csv
+import io
+import json
+from dataclasses import dataclass
+
+from steelyard.experiments.tables.grid import EMPTY, Cell
+from steelyard.experiments.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Contents:
+    key: str
+    headers: dict[str, str]  # by column
+    rows: dict[str, dict[str, Cell]]
+    separator: str  # empty unless it came from delimited text
+
+    @classmethod
+    def of(cls, table: Table) -> "Contents":
+        layout = table._layout
+        places = {name: place for place, name in reversed(layout.names.items())}
+        return cls(
+            table.key,
+            {name: layout.headers[places[name]] for name in table.columns},
+            {row: {name: line[places[name]] for name in table.columns} for row, line in layout.rows.items()},
+            table._grid.separator if table._grid.kind == "text" else "",
+        )
+
+    def cell(self, row: str, column: str) -> Cell:
+        return Cell(row) if column == self.key else self.rows.get(row, {}).get(column, EMPTY)
+
+    def to_file(self) -> tuple[str, bytes]:
+        """A suffix and contents that read as these cells do."""
+        lines = [[self.cell(row, column) for column in self.headers] for row in self.rows]
+        if self.separator:
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter=self.separator)
+            writer.writerows([self.headers.values(), *([cell.text for cell in line] for line in lines)])
+            return ".csv", text.getvalue().encode()
+        values = (
+            [cell.text or None if cell.typed is None else cell.typed for cell in line] for line in lines
+        )
+        return ".json", json.dumps(
+            [dict(zip(self.headers.values(), line)) for line in values], default=str
+        ).encode()

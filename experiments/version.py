@@ -1,0 +1,38 @@
+"""What a stored run was played from, read back from its snapshot. Its code is not run."""
+
+from pathlib import Path
+
+from steelyard.experiments.experiment import Experiment, read_spec
+from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.spec import TableSpec
+from steelyard.experiments.tables import read_table
+from steelyard.experiments.tables.contents import Contents
+from steelyard.results.run import Run
+
+
+class Version:
+    def __init__(self, run: Run) -> None:
+        self.manifest = manifest = run.manifest
+        snapshot = Snapshot.of_run(run)
+        self.files = {name: data for name, data in snapshot.files.items() if data is not None}
+        source = snapshot.as_source(Path(manifest.project))
+        self.spec = read_spec(source, manifest.spec)
+        self.experiment = Experiment(
+            source, manifest.spec, self.spec, manifest.overrides, manifest.trials, manifest.seed, lenient=True
+        )
+        self.sweeps = {sweep.name: written for sweep, written in zip(manifest.sweeps, self.spec.sweep)}
+        self.tables = {
+            name: TableSpec.model_validate({"path": table}) if isinstance(table, str) else table
+            for name, table in self.spec.tables.items()
+        }
+        self.table_files = {
+            name: source.name_of(t.path, self.experiment.folder) for name, t in self.tables.items()
+        }
+        self.model_files = {name for sweep in manifest.sweeps for name in sweep.model.files} & set(self.files)
+
+    def contents(self, name: str) -> Contents:
+        table, file = self.tables[name], self.table_files[name]
+        data = self.files.get(file, b"")
+        return Contents.of(
+            read_table(name, data, file, sheet=table.sheet, key=table.key, columns=table.columns)
+        )
