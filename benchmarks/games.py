@@ -1,4 +1,4 @@
-"""Each built-in game at its defaults, on one core: compile time, games a second, and the gain from compiling."""
+"""Each built-in game at its defaults, on one core: compile time, games a second, gain from compiling."""
 
 import argparse
 import importlib

@@ -59,9 +59,7 @@ def steelyard(
 
 
 def print_machine() -> None:
-    print(
-        f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}, Python {platform.python_version()}"
-    )
+    print(print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}"))
 
 
 def report(

@@ -77,6 +77,8 @@ def _toml_message(error: str, text: str, file: str) -> str:
         cure = "It is given twice. Several sweeps or bands take double brackets: [[sweep]], [[sweep.band]]."
     elif re.search("[\u201c\u201d\u2018\u2019]", line):
         cure = 'Use straight quotes: "'
+    elif re.search("[\u00a0\u200b\u3000]", line):
+        cure = "It holds a special space, as pasted text often does. Type the line again."
     elif percentage := re.search(r"=\s*([\d.]+%)", line):
         cure = f'Put a percentage in quotes: "{percentage[1]}"'
     elif "\\" in line:
@@ -101,6 +103,8 @@ def _key_message(problem: Any, keys: dict[str, Any]) -> str:
         return f"{place} is missing. Add it."
     if kind == "value_error":
         return f"{place}: {problem['ctx']['error']}"
+    if kind in ("int_type", "float_type") and re.fullmatch(r'"[\d._]+"', got):
+        return f"{place}: expected {_EXPECTED[kind]}, got {got}. Leave out the quotes."
     for key, words in _BOUNDS.items():
         if key in problem.get("ctx", {}):
             share = ' Write a share as 0.95 or "95%".' if key == "lt" and problem["ctx"][key] == 1 else ""

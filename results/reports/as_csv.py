@@ -14,7 +14,7 @@ def render(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows(
-        [map(_field, header), *((_field(row.get(name)) for name in header) for row in rows)] if rows else []
+        [map(_field, header), *([_field(row.get(name)) for name in header] for row in rows)] if rows else []
     )
     return text.getvalue()
 

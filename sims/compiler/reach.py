@@ -13,8 +13,6 @@ from typing import Any, NamedTuple
 from steelyard.sims.compiler.rewrite import rewritten
 from steelyard.sims.shape import is_named_tuple
 
-_LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
-
 
 class Reach(NamedTuple):
     functions: dict[FunctionType, FunctionType]  # each as written -> the form to compile
@@ -47,8 +45,11 @@ def _is_game_code(thing: Any) -> bool:
     if module.startswith("steelyard."):
         return module.startswith("steelyard.sims.games.")
     top = module.partition(".")[0]
-    file = getattr(sys.modules.get(top), "__file__", None) or sys.base_prefix
-    return top not in _LIBRARIES or not file.startswith((sys.prefix, sys.base_prefix))
+    if top in sys.stdlib_module_names:  # a game's file may be named like one of Python's own
+        return not (getattr(sys.modules.get(top), "__file__", None) or sys.base_prefix).startswith(
+            sys.base_prefix
+        )
+    return top not in ("numpy", "numba", "scipy")
 
 
 def _obstacle(name: str, value: Any) -> str:

@@ -130,6 +130,8 @@ HUGE = "".join(f"hero.{name} = {{ from = 1, to = 1000 }}\n" for name in ("hp", "
         ("trails = 5\n" + DUEL, ["trails", '"trials"']),
         ("trials = 0\n" + DUEL, ["trials", "at least 1"]),
         ('trials = "many"\n' + DUEL, ["trials", "whole number"]),
+        ('trials = "200"\n' + DUEL, ["trials", "quotes"]),
+        ("trials\N{NO-BREAK SPACE}= 200\n" + DUEL, ["line 1", "special space"]),
         (DUEL + "seed = 3", ["seed", "top of the file"]),
         ('[[sweep]]\nmodel = "dule"', ["dule", '"duel"']),
         ('[[sweep]]\nmodel = "gone.py:play"', ["gone.py", "does not exist"]),
