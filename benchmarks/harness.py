@@ -59,7 +59,7 @@ def steelyard(
 
 
 def print_machine() -> None:
-    print(print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}"))
+    print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
 
 
 def report(
