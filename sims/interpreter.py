@@ -1,6 +1,7 @@
 """Plays a Python model as it is."""
 
 import random
+import sys
 import traceback
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from steelyard.sims.player import IDLE, TRIAL, Setting
 from steelyard.sims.python_model import PythonModel
 from steelyard.sims.rng import Rng
 from steelyard.sims.seeds import engine_seeds
+
+FAILURE_EVENT = "steelyard.failure"  # an audit event with the text of a game's exception
 
 
 class Interpreter:
@@ -36,9 +39,11 @@ class Interpreter:
                 seed_globals(small_seed)
                 if not frozen:
                     params = model.build(names, values)
-                result = (
-                    function(params, Rng(seed, trial), *prepared) if model.takes_rng else function(params)
-                )
+                if model.takes_rng:
+                    rng = model.generator(small_seed) if model.generator else Rng(seed, trial)
+                    result = function(params, rng, *prepared)
+                else:
+                    result = function(params)
                 games.append(as_metrics(result))
         except (Exception, SystemExit) as error:
             to_columns(games, kinds, start)  # an earlier trial may have a faulty metric
@@ -76,6 +81,16 @@ def explain(error: BaseException) -> str:
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)
         library = path.parent in (ours, Path(random.__file__).parent) or "site-packages" in path.parts
-        if not (library or frame.filename.startswith("<") or path.parent.name == "workers"):
+        if not (library or not path.is_absolute() or path.parent.name == "workers"):
             place = f" ({path.name}, line {frame.lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+    sys.audit(FAILURE_EVENT, str(error))
+    return f"{type(error).__name__}: {error}{place}{_cure(error)}"
+
+
+def _cure(error: BaseException) -> str:
+    owner = error.obj if isinstance(error, AttributeError) else None
+    if isinstance(owner, Rng):
+        return ". For the methods of random.Random or numpy.random.Generator, annotate the argument as one"
+    if type(owner) is dict:
+        return ". The parameters come as a dict unless the first argument is annotated with their class"
+    return ""

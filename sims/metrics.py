@@ -7,12 +7,14 @@ float column and the type's least value in the others.
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from steelyard.results.columns import DTYPES, Columns, missing_value
+from steelyard.sims.classes import class_values
 
 RESERVED = ("run", "sweep", "cell", "trial")
 
@@ -50,8 +52,17 @@ def as_metrics(result: Any) -> dict[str, Any]:
     if isinstance(result, Real):
         return {"value": result}
     if hasattr(result, "__dict__"):
-        return {name: value for name, value in vars(result).items() if not name.startswith("_")}
+        own = {name: value for name, value in vars(result).items() if not name.startswith("_")}
+        return _class_defaults(result.__class__) | own
+    if slots := getattr(result, "__slots__", None):
+        return {name: getattr(result, name, None) for name in slots if not name.startswith("_")}
     raise TypeError(f"the model returned {result!r:.60}. Return a NamedTuple or a dict of metrics")
+
+
+@cache
+def _class_defaults(cls: type) -> dict[str, Any]:
+    """With `won = False` in the class, a game sets it on the instance only when it is won."""
+    return {name: v for name, v in class_values(cls).items() if isinstance(v, Real) and not name.isupper()}
 
 
 def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start: int) -> Columns:
@@ -88,6 +99,8 @@ def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.nd
         found = _kind_of(value)
         if found is None:
             cure = "Metrics are true or false, finite numbers, or None"
+            if isinstance(value, str):
+                cure += f". Turn it into a rate, such as {name} == {value!r:.60}"
             raise TrialError(start + i, f"the metric {name} is {value!r:.60}. {cure}")
         kind = kind or found
         if (kind == "bool") != (found == "bool"):

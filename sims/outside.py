@@ -43,6 +43,7 @@ class OutsideEngine:
         self.folder = folder
         self._process: EngineProcess | None = None
         self._last: dict[float, Reply] = {}  # the process's replies to its last request
+        self._last_params: object = None
         self._batch = 1
         self._start_seconds = START_SECONDS
 
@@ -112,7 +113,9 @@ class OutsideEngine:
     ) -> None:
         """Fill `replies`. After a fault the process is gone, and they hold only what can be trusted."""
         waiting: set[float] = set(seeds)
-        if self._process and not waiting.isdisjoint(self._last) and self._process.receive(0.01) != []:
+        # Where the same seed must follow at once, for another cell, listen first for a second reply to it.
+        risky = request["params"] != self._last_params and not waiting.isdisjoint(self._last)
+        if risky and self._process and self._process.receive(0.005) != []:
             self._stop()
         warm = self._process is not None
         process = self._process = self._process or EngineProcess(self.command, self.folder)
@@ -147,7 +150,7 @@ class OutsideEngine:
         except BaseException:
             self._stop()  # replies still on their way must not meet the next request
             raise
-        self._last = replies
+        self._last, self._last_params = replies, request["params"]
         if not warm:
             self._start_seconds = 2 + 3 * (time.monotonic() - began)
 

@@ -2,19 +2,26 @@
 
 import copy
 import inspect
+import random
 import sys
-import typing
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
+from steelyard.sims.classes import declared_fields, hints_of, is_group, is_named_tuple
 from steelyard.sims.compiler.reach import reach
 from steelyard.sims.contract import options_of
 from steelyard.sims.metrics import check_names
 from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.preparation import Preparation
-from steelyard.sims.shape import Group, Paths, declared_fields, is_group, is_named_tuple, read_group, unwrap
+from steelyard.sims.shape import Group, Paths, read_group, unwrap
 
 _METRIC_KINDS = {bool: "bool", int: "int", float: "float"}
+_GENERATORS: dict[type, Callable[[int], Any]] = {
+    random.Random: lambda seed: random.Random(seed + 2**32),  # not the stream of the global one
+    np.random.Generator: np.random.default_rng,
+}
 
 
 class PythonModel:
@@ -36,12 +43,15 @@ class PythonModel:
             )
         # A second argument with a default of its own, such as verbose=False, is not asking for the dice.
         self.takes_rng = len(positional) > 1 and (positional[1] in needed or positional[1].name == "rng")
-        hints = typing.get_type_hints(function)
+        hints = hints_of(function)
+        dice = unwrap(hints.get(positional[1].name))[0] if self.takes_rng else None
+        # A game that asks for one of the usual generators gets that, made from the trial's 31-bit seed.
+        self.generator = _GENERATORS.get(dice) if isinstance(dice, type) else None
         cls = unwrap(hints.get(positional[0].name, dict))[0]
         if cls in (int, float, bool, str):
             raise ValueError("a model's first argument holds all its parameters. Gather them in a NamedTuple")
         self.shape: Group | None = read_group(cls, paths or Paths()) if is_group(cls) else None
-        self.result_class = hints.get("return")
+        self.result_class = unwrap(hints.get("return"))[0]
         self._preparation: Preparation | None = None
         params = tuple(leaf.param for leaf in self.shape.leaves()) if self.shape else ()
         module = sys.modules.get(getattr(function, "__module__", ""))
@@ -79,6 +89,8 @@ class PythonModel:
             return obstacle
         if self.shape is None:
             return "its parameters have no class. Annotate the first argument with a NamedTuple"
+        if self.generator:
+            return "its second argument is another library's generator. Take a steelyard.sims.Rng"
         if not self.takes_rng:
             return "it takes no rng. Add it as the second argument"
         if self.result_class is not None and not is_named_tuple(self.result_class):

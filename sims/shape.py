@@ -1,9 +1,7 @@
 """Reads a parameter class, and builds its instances from plain values."""
 
-import copy
-import dataclasses
 import enum
-import inspect
+import math
 import types
 import typing
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +10,12 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 
+from steelyard.sims.classes import MISSING, constructor, declared_fields, is_group, is_named_tuple
 from steelyard.sims.contract import Assumption, Range
 from steelyard.sims.dice import Dice
+from steelyard.sims.loose_values import OWN_DEFAULT, plain_default, restorer
 from steelyard.sims.params import Kind, Param, coerce
 
-MISSING: Any = inspect.Parameter.empty
 _SCALARS: dict[Any, Kind] = {bool: "bool", int: "int", float: "float", str: "text", Dice: "dice"}
 
 
@@ -60,7 +59,7 @@ class Group:
             f"{name}={node.source(names, write_leaf) if isinstance(node, Group) else write_leaf(node)}"
             for name, node in self.fields.items()
         )
-        return f"{refer(names, self.cls)}({', '.join(arguments)})"
+        return f"{refer(names, constructor(self.cls))}({', '.join(arguments)})"
 
     @cached_property
     def build(self) -> Callable[[Sequence[Any]], Any]:
@@ -82,38 +81,6 @@ def refer(names: dict[str, Any], thing: object) -> str:
     name = f"ref{len(names)}"
     names[name] = thing
     return name
-
-
-def is_named_tuple(cls: object) -> bool:
-    return isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")
-
-
-def is_group(cls: Any) -> bool:
-    if not isinstance(cls, type) or cls in _SCALARS or issubclass(cls, PurePath | enum.Enum):
-        return False
-    return is_named_tuple(cls) or (cls.__module__ not in ("builtins", "typing") and cls.__name__ != "ndarray")
-
-
-def declared_fields(cls: Any) -> dict[str, tuple[Any, Any]]:
-    """Name -> (annotation, default) of a NamedTuple, a dataclass, a TypedDict or a class's constructor."""
-    hints = typing.get_type_hints(cls, include_extras=True)
-    if typing.is_typeddict(cls):
-        return {name: (hint, MISSING) for name, hint in hints.items()}
-    if dataclasses.is_dataclass(cls):
-        return {f.name: (hints[f.name], _dataclass_default(f)) for f in dataclasses.fields(cls) if f.init}
-    if inspect.isfunction(cls.__init__):
-        hints |= typing.get_type_hints(cls.__init__, include_extras=True)
-    return {
-        name: (hints.get(name, MISSING), argument.default)
-        for name, argument in inspect.signature(cls).parameters.items()
-        if argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY)
-    }
-
-
-def _dataclass_default(field: dataclasses.Field[Any]) -> Any:
-    if field.default_factory is not dataclasses.MISSING:
-        return field.default_factory()
-    return MISSING if field.default is dataclasses.MISSING else field.default
 
 
 def unwrap(hint: Any) -> tuple[Any, list[Any], bool]:
@@ -145,11 +112,17 @@ def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSIN
             fields[name] = read_group(bare, paths, f"{prefix}{name}.", default)
             continue
         leaf = _read_leaf(prefix + name, hint, paths)
+        if leaf.param.kind == "any" and default is not MISSING:
+            leaf = replace(leaf, make=restorer(bare, default), plain=plain_default)
         try:
             if default is MISSING:
                 param = replace(leaf.param, required=True)
             elif default is None:
                 param = replace(leaf.param, optional=True)
+            elif isinstance(default, float) and not math.isfinite(default) and not leaf.make:
+                param = replace(leaf.param, default=OWN_DEFAULT)
+                endless = f"the default of {param.name} is {default}. Give it a finite one"
+                leaf = replace(leaf, make=restorer(bare, default), obstacle=endless)
             else:
                 param = replace(leaf.param, default=coerce(leaf.param, leaf.plain(default)))
         except ValueError as error:
@@ -196,7 +169,7 @@ def _read_leaf(name: str, hint: Any, paths: Paths) -> Leaf:
             return Leaf(replace(param, kind="path"), paths.locate, lambda path: paths.name(Path(path)))
         if issubclass(bare, enum.Enum):
             return _read_enum(param, bare)
-    make = tuple if tuple in (bare, origin) else copy.deepcopy
+    make = restorer(bare, None)
     return Leaf(param, make, obstacle=f"{name} has no type that compiles. Use a number, a Literal or a tuple")
 
 

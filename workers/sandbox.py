@@ -8,6 +8,7 @@ import functools
 import importlib.machinery
 import importlib.util
 import os
+import re
 import site
 import sys
 from collections.abc import Callable, Sequence
@@ -17,10 +18,12 @@ from typing import Any
 
 from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE
 from steelyard.sims.cache import cache_folder
+from steelyard.sims.interpreter import FAILURE_EVENT
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/", "/lib/", "/System/")
 _STARTS_PROCESS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec"}
-_EVENTS = {"open", "os.listdir", "os.scandir", "sqlite3.connect", "ctypes.dlopen", *_STARTS_PROCESS}
+_OPENS = {"open", "os.chdir", "sqlite3.connect", "ctypes.dlopen"}
+_EVENTS = {"os.listdir", "os.scandir", FAILURE_EVENT, *_OPENS, *_STARTS_PROCESS}
 
 
 class Sandbox:
@@ -79,6 +82,14 @@ class Sandbox:
         if event in _STARTS_PROCESS:
             if self._asked_by_game(frame):
                 self.touched.add(PROCESS)
+        elif event == FAILURE_EVENT:  # a C library opens files unseen, but names the one that it missed
+            for quoted in re.findall(r"""['"]([^'"\n]+\.\w+)['"]""", arguments[0]):
+                self._note(quoted, None)
+        elif event == "sqlite3.connect" and str(arguments[0]).startswith("file:"):
+            from urllib.parse import urlsplit
+            from urllib.request import url2pathname
+
+            self._note(url2pathname(urlsplit(arguments[0]).path), frame)
         elif event in ("os.listdir", "os.scandir"):
             if frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
                 self._note(arguments[0] or ".", frame, listed=True)

@@ -1,8 +1,12 @@
 """Code that was written without Steelyard in mind plays as it is, and is never reused once edited."""
 
+import contextlib
 import math
+import sqlite3
 import textwrap
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import steelyard
@@ -169,3 +173,26 @@ def test_a_script_with_a_plain_class_and_a_main_block_plays(tmp_path):
     write(tmp_path, {"my game.py": game})
     run = play(tmp_path, "my game.py:play", more='set = { lives = 5, mode = "HARD" }')
     assert means(run) == {"score": 10}
+
+
+def test_files_that_libraries_open_are_found(tmp_path):
+    game = """
+        import os, sqlite3, sys
+        import pyarrow.parquet as pq
+
+        sys.path.insert(0, os.path.join(os.path.dirname(__file__), "lib"))
+        import rules
+
+        os.chdir("data")
+        ROW = sqlite3.connect("file:game.db?mode=ro", uri=True).execute("select v from t").fetchone()
+        TABLE = pq.ParquetFile("game.parquet").read().to_pydict()
+
+        def play(p):
+            return {"rules": rules.V, "sqlite": ROW[0], "parquet": TABLE["v"][0]}
+    """
+    write(tmp_path, {"game.py": game, "lib/rules.py": "V = 1", "data/unused.txt": ""})
+    with contextlib.closing(sqlite3.connect(tmp_path / "data" / "game.db")) as database:
+        database.execute("create table t as select 2 v")
+    for value in (3, 4):
+        pq.write_table(pa.table({"v": [value]}), tmp_path / "data" / "game.parquet")
+        assert means(play(tmp_path, "game.py:play")) == {"rules": 1, "sqlite": 2, "parquet": value}

@@ -1,0 +1,103 @@
+"""Reads users' classes as they are written: which fields they have, and how to make an instance."""
+
+import dataclasses
+import enum
+import inspect
+import os
+import sys
+import types
+import typing
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+from steelyard.sims.dice import Dice
+
+MISSING: Any = inspect.Parameter.empty
+
+
+def is_named_tuple(cls: object) -> bool:
+    return isinstance(cls, type) and issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+
+def is_group(cls: Any) -> bool:
+    """Whether it is a class of the game's, whose fields are parameters."""
+    if not isinstance(cls, type) or cls in (Dice, MISSING) or issubclass(cls, PurePath | enum.Enum):
+        return False
+    package = cls.__module__.partition(".")[0]
+    file = getattr(sys.modules.get(package), "__file__", None) or os.__file__
+    standard = package in sys.stdlib_module_names and file.startswith(os.path.dirname(os.__file__))
+    return is_named_tuple(cls) or dataclasses.is_dataclass(cls) or not (standard or package == "numpy")
+
+
+def hints_of(thing: Any) -> dict[str, Any]:
+    """Its annotations, but for those that only a type checker can resolve."""
+    try:
+        return typing.get_type_hints(thing, include_extras=True)
+    except (NameError, AttributeError):
+        pass
+    hints: dict[str, Any] = {}
+    for owner in reversed(getattr(thing, "__mro__", [thing])):
+        scope = vars(sys.modules[owner.__module__])
+        for name, written in inspect.get_annotations(owner).items():
+            try:
+                one = types.SimpleNamespace(__annotations__={name: written})
+                hints |= typing.get_type_hints(one, scope, dict(vars(owner)), include_extras=True)
+            except (NameError, AttributeError, TypeError):
+                continue
+    return hints
+
+
+def declared_fields(cls: Any) -> dict[str, tuple[Any, Any]]:
+    """Name -> (annotation, default). Either may be MISSING."""
+    hints = hints_of(cls)
+    if typing.is_typeddict(cls):
+        defaults = dict.fromkeys(hints, MISSING)
+    elif dataclasses.is_dataclass(cls):
+        defaults = {field.name: _dataclass_default(field) for field in dataclasses.fields(cls) if field.init}
+    elif hasattr(cls, "__pydantic_fields__"):
+        defaults = {
+            name: MISSING if field.is_required() else field.get_default(call_default_factory=True)
+            for name, field in cls.__pydantic_fields__.items()
+        }
+    elif _has_no_constructor(cls):
+        defaults = dict.fromkeys((name for name in hints if name[0] != "_"), MISSING) | class_values(cls)
+    else:
+        hints |= hints_of(cls.__init__) if inspect.isfunction(cls.__init__) else {}
+        defaults = {
+            name: argument.default
+            for name, argument in inspect.signature(cls).parameters.items()
+            if argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY)
+        }
+    return {name: (hints.get(name, MISSING), default) for name, default in defaults.items()}
+
+
+def class_values(cls: type) -> dict[str, Any]:
+    """Its public class attributes, without methods and properties."""
+    found = {name: value for owner in reversed(cls.__mro__) for name, value in vars(owner).items()}
+    return {
+        name: value
+        for name, value in found.items()
+        if name[0] != "_" and not (callable(value) or hasattr(value, "__get__"))
+    }
+
+
+def constructor(cls: type) -> Callable[..., Any]:
+    """What makes an instance from its fields as keyword arguments."""
+
+    def fill(**fields: Any) -> Any:
+        instance = cls()
+        vars(instance).update(fields)
+        return instance
+
+    return fill if _has_no_constructor(cls) else cls
+
+
+def _has_no_constructor(cls: Any) -> bool:
+    return cls.__init__ is object.__init__ and cls.__new__ is object.__new__
+
+
+def _dataclass_default(field: dataclasses.Field[Any]) -> Any:
+    if field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    return MISSING if field.default is dataclasses.MISSING else field.default

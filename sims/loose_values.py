@@ -1,0 +1,76 @@
+"""Parameters of types that JSON would alter: dicts with numbers as keys, sets, nested tuples, functions.
+
+The game gets its own default back untouched. A spec's value is shaped after the annotation or the default.
+"""
+
+import copy
+import enum
+import json
+import random
+import typing
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+OWN_DEFAULT = "(default)"  # stands for a default that JSON cannot hold
+
+
+def plain_default(default: Any) -> Any:
+    try:
+        return json.loads(json.dumps(default, allow_nan=False))
+    except (TypeError, ValueError):
+        return OWN_DEFAULT
+
+
+def restorer(hint: Any, default: Any) -> Callable[[Any], Any]:
+    """From a plain value to a new object for the game."""
+    # A copy of a generator would roll the same dice in every trial. The global one is seeded for each.
+    if type(default) is random.Random:
+        return lambda _: random.Random(random.getrandbits(64))
+    if isinstance(default, np.random.Generator):
+        return lambda _: np.random.default_rng(random.getrandbits(64))
+    plain = plain_default(default)
+    written = repr(plain)  # == alone would take 1 for True
+    return lambda v: (
+        copy.deepcopy(default) if v == plain and repr(v) == written else _shaped(v, hint, default)
+    )
+
+
+def _shaped(value: Any, hint: Any, example: Any) -> Any:
+    cls, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if not isinstance(cls, type) or cls is Any:
+        cls, arguments = type(example), ()
+    if isinstance(value, dict):
+        key_hint, item_hint = arguments if len(arguments) == 2 else (None, None)
+        examples = example if isinstance(example, dict) else {}
+        key, item = next(iter(examples.items()), (None, None))
+        keys = [_key(name, key_hint or type(key)) for name in value]
+        items = {k: _shaped(v, item_hint, examples.get(k, item)) for k, v in zip(keys, value.values())}
+        shaped = copy.copy(examples)  # keeps a Counter or a defaultdict what it is
+        shaped.clear()
+        shaped.update(items)
+        return shaped
+    if isinstance(value, list):
+        item = next(iter(example), None) if isinstance(example, list | tuple | set | frozenset) else None
+        hints = (
+            arguments if len(arguments) == len(value) and ... not in arguments else arguments[:1] * len(value)
+        )
+        values = [_shaped(each, hint, item) for each, hint in zip(value, hints or [None] * len(value))]
+        return (
+            np.array(values)
+            if cls is np.ndarray
+            else cls(values)
+            if cls in (tuple, set, frozenset)
+            else values
+        )
+    return value
+
+
+def _key(name: str, cls: Any) -> Any:
+    """TOML and JSON keys are always text."""
+    if isinstance(cls, type) and issubclass(cls, enum.Enum):
+        return next((member for member in cls if name in (member.name, str(member.value))), name)
+    if cls is bool:
+        return name == "true"
+    return cls(name) if cls in (int, float) else name
