@@ -48,6 +48,13 @@ def loop(w, f, seed_key, start, count, out, kinds, memory, clock{prepared}):
         result = game(p, rng{prepared})
         store(pointer_to(out), count, i, pointer_to(kinds), {result})
 """
+_CURES = {  # by what Numba says; the first that matches
+    "yield": "Write the generator expression as a loop",
+    "Unknown attribute": "If it is a method, make it a plain function",
+    "closure": "Move the inner function to the top level",
+    "unify": "Give each variable, and each returned metric, one type",
+    "": "Keep to numbers, tuples, arrays and plain functions",
+}
 _registered: set[FunctionType] = set()
 
 
@@ -218,4 +225,6 @@ def _reason(error: Exception) -> str:
     complaint = " ".join([lines[0], *(line[4:] for line in lines if line.startswith(">>> "))][:2])
     complaint = re.sub(r" Function\(<[^>]*>\) found for signature", " found for", complaint)
     where = f"{Path(place[1]).name}, line {place[2]}: " if place else ""
-    return f"{where}{complaint:.240}"
+    complaint = complaint.partition(", location: ")[0].rstrip(".")
+    cure = next(cure for sign, cure in _CURES.items() if sign in complaint)
+    return f"{where}{complaint:.240}. {cure}"

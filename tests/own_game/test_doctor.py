@@ -143,3 +143,15 @@ def test_every_built_in_game_passes(tmp_path):
     games = list(built_in_games(open_project(tmp_path)))
     assert "duel" in games
     assert doctor(write_spec(tmp_path, [{"model": game} for game in games]), trials=20).findings == []
+
+
+def test_what_the_compiler_refuses_comes_with_its_line_and_a_cure(tmp_path):
+    game = """from typing import NamedTuple
+class P(NamedTuple):
+    sides: int = 6
+def play(p: P, rng) -> int:
+    return sum(rng.below(p.sides) for _ in range(3))
+"""
+    (finding,) = doctor(write_spec(tmp_path, [sweep("play")], game), trials=20).findings
+    assert "game.py, line 5" in finding.message
+    assert finding.message.endswith("as a loop.")
