@@ -9,13 +9,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from steelyard.results.arrays import to_arrow, to_numpy
-from steelyard.results.columns import DTYPES, KINDS, Columns, is_missing, missing_value
+from steelyard.results.columns import DTYPES, Columns, is_missing, missing_value
 from steelyard.results.folder import Folder
 from steelyard.results.manifest import Part, spans_of
 from steelyard.results.tally import Tallies, join, merge, tally
 
 BLOCK_ROWS = 1 << 17  # the most rows in memory at a time, and in a row group
 _PART_BYTES = 16 << 20
+_KINDS = {"bool": "bool", "int64": "int", "double": "float"}
+_ENCODINGS = {"bool": "PLAIN", "int64": "DELTA_BINARY_PACKED", "double": "BYTE_STREAM_SPLIT"}
+_ENCODINGS["int32"] = _ENCODINGS["int64"]
 
 
 @dataclass
@@ -43,21 +46,27 @@ class PartWriter:
     def __init__(self, run: Folder | None, sweep_folder: str) -> None:
         self._run, self._sweep_folder = run, sweep_folder
         self._made: list[Made] = []
+        self._nullable: set[str] = set()
         self._writer: pq.ParquetWriter | None = None
 
     def add(self, block: Block) -> None:
-        kinds = {name: KINDS[column.dtype] for name, column in block.columns.items()}
+        arrays = _arrays(block)
+        # A column without NULLs is quicker to write. Once it has had one, it stays open to them.
+        self._nullable.update(name for name, array in arrays.items() if array.null_count)
+        schema = pa.schema(
+            [pa.field(name, array.type, name in self._nullable) for name, array in arrays.items()]
+        )
         if self._writer and not (
-            kinds == self._kinds and self._sink.tell() < _PART_BYTES and self._extend(block)
+            schema == self._schema and self._sink.tell() < _PART_BYTES and self._extend(block)
         ):
             self._close()
-        table = _table(block)
         if self._writer is None:
-            self._kinds: dict[str, str] = kinds
+            self._schema: pa.Schema = schema
             self._cells, self._start, self._count = list(block.cells), block.start, block.count
             self._tallies: list[Tallies] = []
             self._sink: pa.BufferOutputStream = pa.BufferOutputStream()
-            self._writer = _open_writer(self._sink, table.schema)
+            self._writer = _open_writer(self._sink, schema)
+        table = pa.Table.from_arrays(list(arrays.values()), schema=schema)
         self._writer.write_table(table, row_group_size=len(table))
         self._tallies.append(tally(block.cells, block.columns))
 
@@ -93,34 +102,41 @@ class PartWriter:
         file = f"c{self._cells[0]:07}x{len(self._cells)}-t{self._start:011}x{self._count}.parquet"
         name = f"trials/{self._sweep_folder}/{file}"
         part = Part(
-            name, spans_of(self._cells), self._start, self._count, self._kinds, len(data), zlib.crc32(data)
+            name,
+            spans_of(self._cells),
+            self._start,
+            self._count,
+            _kinds(self._schema),
+            len(data),
+            zlib.crc32(data),
         )
         if self._run:
             self._run.write(name, data)
         self._made.append(Made(part, merge(join(self._tallies)), None if self._run else data))
 
 
-def _table(block: Block) -> pa.Table:
+def _arrays(block: Block) -> dict[str, pa.Array]:
     trials = np.arange(block.start, block.start + block.count, dtype=np.int64)
-    arrays = [
-        to_arrow(np.repeat(np.array(block.cells, np.int32), block.count)),
-        to_arrow(trials if len(block.cells) == 1 else np.tile(trials, len(block.cells))),
-    ]
-    for column in block.columns.values():
-        arrays.append(to_arrow(column > 0 if column.dtype == DTYPES["bool"] else column, is_missing(column)))
-    schema = [
-        pa.field(n, a.type, i > 1) for i, (n, a) in enumerate(zip(["cell", "trial", *block.columns], arrays))
-    ]
-    return pa.Table.from_arrays(arrays, schema=pa.schema(schema))
+    arrays = {
+        "cell": to_arrow(np.repeat(np.array(block.cells, np.int32), block.count)),
+        "trial": to_arrow(trials if len(block.cells) == 1 else np.tile(trials, len(block.cells))),
+    }
+    for name, column in block.columns.items():
+        arrays[name] = to_arrow(column > 0 if column.dtype == DTYPES["bool"] else column, is_missing(column))
+    return arrays
+
+
+def _kinds(schema: pa.Schema) -> dict[str, str]:
+    return {field.name: _KINDS[str(field.type)] for field in list(schema)[2:]}
 
 
 def _open_writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
-    """Delta coding is several times smaller than Parquet's defaults on these columns, and faster."""
+    """These encodings are several times smaller than Parquet's defaults on such columns, and faster."""
     return pq.ParquetWriter(
         sink,
         schema,
         use_dictionary=False,
-        column_encoding={f.name: "DELTA_BINARY_PACKED" for f in schema if pa.types.is_integer(f.type)},
+        column_encoding={f.name: _ENCODINGS[str(f.type)] for f in schema},
         compression="zstd",
         compression_level=1,
         write_statistics=["cell", "trial"],
@@ -178,8 +194,7 @@ def describe_file(run: Folder, name: str) -> Made:
     table = pq.ParquetFile(pa.BufferReader(data)).read(["cell", "trial"])
     cell, trial = to_numpy(table["cell"]), to_numpy(table["trial"])
     count = int(trial.max() - trial[0]) + 1
-    types = {"bool": "bool", "int64": "int", "double": "float"}
-    kinds = {f.name: types[str(f.type)] for f in list(pq.read_schema(pa.BufferReader(data)))[2:]}
+    kinds = _kinds(pq.read_schema(pa.BufferReader(data)))
     part = Part(
         name, spans_of(cell[::count].tolist()), int(trial[0]), count, kinds, len(data), zlib.crc32(data)
     )
