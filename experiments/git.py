@@ -5,11 +5,13 @@ import subprocess
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from steelyard.experiments.source import DiskSource, Source, join, parent
 from steelyard.results.errors import InputError
 
 _LINK, _SUBMODULE = "120000", "160000"
+_UNSHALLOW = "Fetch the history with: git fetch --unshallow (in GitHub Actions, fetch-depth: 0)"
 
 
 def git(root: Path, *arguments: str) -> bytes | None:
@@ -46,9 +48,8 @@ def resolve_ref(root: Path, ref: str) -> str:
     commit = git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     if commit:
         return commit
-    if git_text(root, "rev-parse", "--is-shallow-repository") == "true":
-        cure = "Fetch the history with: git fetch --unshallow (in GitHub Actions, fetch-depth: 0)"
-        raise InputError(f'This is a shallow clone, and it lacks "{ref}". {cure}')
+    if _is_shallow(root):
+        raise InputError(f'This is a shallow clone, and it lacks "{ref}". {_UNSHALLOW}')
     raise InputError(
         f'The repository {root} has no branch, tag or commit "{ref}". See: git log --oneline --all'
     )
@@ -145,3 +146,37 @@ class GitSource(Source):
                 target = git_text(self.root, "cat-file", "blob", found) or ""
                 return self._follow(join(parent(head), target, rest), hops + 1)
         return self, real
+
+
+class Commit(NamedTuple):
+    id: str
+    date: str  # ISO 8601
+    subject: str
+
+
+def first_parents(root: Path, start: str, end: str) -> list[Commit]:
+    """`start`, then the commits after it up to `end` along first parents."""
+    first, last = resolve_ref(root, start), resolve_ref(root, end)
+    if git(root, "merge-base", "--is-ancestor", first, last) is None:
+        if git(root, "merge-base", "--is-ancestor", last, first) is not None:
+            raise InputError(f'"{start}" comes after "{end}". Give the older commit first.')
+        if _is_shallow(root):
+            raise InputError(
+                f'This is a shallow clone, and it lacks the way from "{start}" to "{end}". {_UNSHALLOW}'
+            )
+        raise InputError(f'"{start}" is no ancestor of "{end}". Start from: git merge-base {start} {end}')
+    form = ("rev-list", "--format=%H%x00%cI%x00%s", "--encoding=UTF-8")
+    lines = [
+        *(git_text(root, *form, "--max-count=1", first, "--") or "").split("\n"),
+        *(git_text(root, *form, "--first-parent", "--reverse", f"{first}..{last}", "--") or "").split("\n"),
+    ]
+    return [Commit(*line.split("\0", 2)) for line in lines if "\0" in line]
+
+
+def is_bisecting(root: Path) -> bool:
+    path = git_text(root, "rev-parse", "--git-path", "BISECT_START")
+    return path is not None and (root / path).exists()
+
+
+def _is_shallow(root: Path) -> bool:
+    return git_text(root, "rev-parse", "--is-shallow-repository") == "true"

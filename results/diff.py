@@ -32,6 +32,10 @@ _NUMBERS = ("base", "head", "delta", "low", "high")
 _COUNTS = ("n", "flipped", "dropped")
 
 
+class NothingInCommon(InputError):
+    """Two runs share no cell, or no metric."""
+
+
 @dataclass(repr=False)
 class Diff:
     """Head against base.
@@ -121,9 +125,9 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     one, other = moments(base, base_cells, metrics), moments(head, head_cells, metrics)
     compared = one.known & other.known
     if not compared.any():
-        raise InputError(_nothing_in_common(base, head, bool((matched >= 0).any())))
+        raise NothingInCommon(_nothing_in_common(base, head, bool((matched >= 0).any())))
     rates = np.asarray(other.rate.any(axis=0) & (other.rate == other.known).all(axis=0))
-    margins = _margins(metrics, rates, head.manifest.margin, margin or {})
+    margins = choose_margins(dict(zip(metrics, rates.tolist())), head.manifest.margin, margin or {})
 
     both, paired = np.flatnonzero(matched >= 0), None
     if base.manifest.seed == head.manifest.seed:
@@ -176,19 +180,21 @@ def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
     )
 
 
-def _margins(
-    metrics: list[str], rates: np.ndarray, of_spec: Mapping[str, float], given: Mapping[str, float]
+def choose_margins(
+    is_rate: Mapping[str, bool], of_spec: Mapping[str, float], given: Mapping[str, float]
 ) -> np.ndarray:
+    """One for each metric of `is_rate`."""
     for name in given:
-        if name not in metrics:
-            raise InputError(f"--margin {name}: there is no such metric. {suggest(name, metrics)}")
-    margins = np.array([given.get(name, of_spec.get(name, 0.0)) for name in metrics], np.float64)
-    for m in np.flatnonzero(rates & (margins >= 1)):
-        raise InputError(
-            f"The margin of {metrics[m]} is {margins[m]:g}, which would pass any change of a rate. "
-            f'For {margins[m]:g} points write {margins[m] / 100:g} or "{margins[m]:g}%".'
-        )
-    return margins
+        if name not in is_rate:
+            raise InputError(f"--margin {name}: there is no such metric. {suggest(name, is_rate)}")
+    margins = {name: given.get(name, of_spec.get(name, 0.0)) for name in is_rate}
+    for name, margin in margins.items():
+        if is_rate[name] and margin > 1:
+            raise InputError(
+                f"The margin of {name} is {margin:g}, but a rate lies between 0 and 1. "
+                f'For {margin:g} points write {margin / 100:g} or "{margin:g}%".'
+            )
+    return np.array(list(margins.values()), np.float64)
 
 
 def _paired(paired: Paired, alpha: float) -> dict[str, np.ndarray]:

@@ -1,9 +1,29 @@
-"""Balance over time, from runs that are already stored."""
+"""Balance over time, as plain data."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from steelyard.results.run import Run
+
+
+@dataclass
+class Step:
+    """One commit. What changed is against the last commit before it that could run."""
+
+    commit: str
+    date: str
+    subject: str
+    run: Run | None = None
+    skipped: str = ""  # why it has no run
+    edits: list[dict[str, Any]] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)  # cells by verdict
+    changes: list[dict[str, Any]] = field(default_factory=list)  # the diff's changed rows, largest first
+
+    def to_row(self) -> dict[str, Any]:
+        run, manifest = (self.run.id, self.run.manifest) if self.run else (None, None)
+        games = {name: getattr(manifest, name, 0) for name in ("played", "reused")}
+        return vars(self) | {"run": run, "skipped": self.skipped or None} | games
 
 
 def stored_history(runs: Iterable[Run], name: str) -> list[Run]:

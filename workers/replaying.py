@@ -1,6 +1,7 @@
 """Plays stored trials again, from their run's own snapshot, and with their logs."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.results.columns import first_difference
@@ -10,6 +11,11 @@ from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay
 from steelyard.workers.protocol import Job
 
+if TYPE_CHECKING:
+    from steelyard.experiments.plan import Plan
+    from steelyard.workers.survey import Survey
+
+_REPLAY = "steelyard.workers.inspection:replay"
 _INTERPRETER_PATIENCE = 20  # times the spec's timeout, for a game that was played compiled
 
 
@@ -31,9 +37,7 @@ def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int
     arguments = (sweep, manifest.seed, run.cells["params"][cell].as_py(), trials)
     failed = any(failure.cell == cell for failure in manifest.failures)
     timeout = sweep.timeout * (1 if failed or sweep.compiled is False else _INTERPRETER_PATIENCE)
-    reply = engine.perform(
-        Job("steelyard.workers.inspection:replay", sweep.model, arguments, timeout), Snapshot.of_run(run)
-    )
+    reply = engine.perform(Job(_REPLAY, sweep.model, arguments, timeout), Snapshot.of_run(run))
     if reply.error:
         raise reply.error
     if reply.crash:
@@ -50,3 +54,13 @@ def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int
                 "To look for stray randomness or state, use: steelyard doctor"
             )
     return replays
+
+
+def replay_planned(survey: "Survey", plan: "Plan", cell: int, trials: Sequence[int]) -> list[Replay]:
+    """Trials of a plan that no run has played. A crash is the `error` of its trial."""
+    sweep = plan.manifest.sweep_of(cell)
+    arguments = (sweep, plan.manifest.seed, plan.params[cell], trials)
+    reply = survey.perform(Job(_REPLAY, sweep.model, arguments, sweep.timeout))
+    if reply.crash and len(trials) > 1:
+        return [game for trial in trials for game in replay_planned(survey, plan, cell, [trial])]
+    return [Replay({}, [], reply.crash.message)] if reply.crash else reply.value

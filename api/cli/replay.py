@@ -3,14 +3,23 @@ from typing import Annotated
 from typer import Option
 
 from steelyard.cli import options as o
-from steelyard.results.errors import SteelyardError
+from steelyard.results.errors import InputError, SteelyardError
 
 
 def replay(
     run: o.RunName = "latest",
-    cell: Annotated[int, Option("--cell", metavar="N", help="The cell's number.")] = 0,
+    cell: Annotated[
+        int | None, Option("--cell", metavar="N", help="Default: 0; with --against, the most changed.")
+    ] = None,
     trial: Annotated[
-        list[int] | None, Option("--trial", metavar="N", help="Default: 0. May be repeated.")
+        list[int] | None,
+        Option("--trial", metavar="N", help="Default: 0, or the first flipped. May be repeated."),
+    ] = None,
+    against: Annotated[
+        str | None, Option("--against", metavar="RUN", help="Show where this run's game parts from it.")
+    ] = None,
+    metric: Annotated[
+        str | None, Option("--metric", metavar="NAME", help="With --against: flips in this metric alone.")
     ] = None,
     store: o.StorePath = None,
     format: o.Format = None,
@@ -18,27 +27,30 @@ def replay(
 ) -> None:
     """Play one game again, and print its log."""
     from steelyard.cli.output import Output
-    from steelyard.results.reports.document import Block, Heading, Listing, Paragraph, Report
+    from steelyard.results.reports.replay_report import against_report, replay_report
     from steelyard.results.reports.wording import labelled
     from steelyard.results.store import open_store
-    from steelyard.verbs.replay import replay as replay_games
+    from steelyard.verbs import replay as verbs
 
-    output, found, trials = Output(format, out), open_store(store).run(run), trial or [0]
-    games = replay_games(found, cell, trials)
-    name = labelled(found.labels(cell)) or found.manifest.sweep_of(cell).name
-    blocks: list[Block] = []
-    for number, game in zip(trials, games):
-        blocks += [
-            Heading(f"Cell {cell} ({name}), trial {number}"),
-            Listing(game.log),
-            Paragraph(labelled(game.metrics)),
+    output, found = Output(format, out), open_store(store).run(run)
+    if against is None:
+        if metric is not None:
+            raise InputError("--metric picks the flipped games of two runs. Add: --against RUN")
+        cell, trials = cell or 0, trial or [0]
+        games = [
+            {"cell": cell, "trial": n, **game._asdict()}
+            for n, game in zip(trials, verbs.replay(found, cell, trials))
         ]
-    data = [{"cell": cell, "trial": number, **game._asdict()} for number, game in zip(trials, games)]
-    rows = [
-        {"cell": cell, "trial": n, **game.metrics, "log": "\n".join(game.log)}
-        for n, game in zip(trials, games)
-    ]
-    output.write(Report("Replay", lambda: data if len(data) > 1 else data[0], lambda: rows, lambda: blocks))
-    for number, game in zip(trials, games):
-        if game.error:
-            raise SteelyardError(f"Trial {number} failed: {game.error}")
+        output.write(replay_report(labelled(found.labels(cell)) or found.manifest.sweep_of(cell).name, games))
+    else:
+        base = open_store(store).run(against)
+        cell, flipped, more, both = verbs.replay_against(base, found, cell, trial, metric)
+        games = [
+            {"cell": cell, "trial": g.trial, **g.head._asdict(), "against": g.base._asdict(), "line": g.line}
+            for g in both
+        ]
+        name = f"Cell {cell} ({labelled(found.labels(cell)) or found.manifest.sweep_of(cell).name})"
+        output.write(against_report(name, (base.id, found.id), games, flipped, more))
+    for game in games:
+        if game["error"]:
+            raise SteelyardError(f"Trial {game['trial']} failed: {game['error']}")

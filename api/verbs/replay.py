@@ -1,13 +1,15 @@
 """One game again, with its log; alone, or in two versions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from steelyard.results.errors import InputError
+from steelyard.results.errors import InputError, suggest
 from steelyard.results.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay
 from steelyard.workers.replaying import replay_trials, require_cell
+
+_LISTED = 10
 
 
 class TwoVersions(NamedTuple):
@@ -15,6 +17,13 @@ class TwoVersions(NamedTuple):
     base: Replay
     head: Replay
     line: int | None  # the first, from 1, at which the logs differ
+
+
+class Against(NamedTuple):
+    cell: int  # the head's
+    flipped: list[dict[str, Any]]
+    more: bool  # there are more flipped games than these
+    games: list[TwoVersions]
 
 
 def replay(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
@@ -37,6 +46,27 @@ def replay_both(
     return [TwoVersions(trial, one, other, parting_line(one.log, other.log)) for trial, one, other in games]
 
 
+def replay_against(
+    base: Run, head: Run, cell: int | None, trials: Sequence[int] | None, metric: str | None
+) -> Against:
+    """With no `cell` it takes the one that changed most, and with no `trials` its first flipped game."""
+    from steelyard.results.flips import flipped_games
+
+    if cell is None:
+        cell, metric = _most_changed(base, head, metric)
+    theirs = counterpart(base, head, cell)
+    shared = [
+        name
+        for name in head.manifest.sweep_of(cell).metrics
+        if name in base.manifest.sweep_of(theirs).metrics
+    ]
+    if metric is not None and metric not in shared:
+        raise InputError(f"--metric {metric}: the two runs share no such metric. {suggest(metric, shared)}")
+    flipped = flipped_games(base, head, theirs, cell, metric, _LISTED + 1)
+    games = replay_both(base, head, theirs, cell, trials or [flipped[0]["trial"] if flipped else 0])
+    return Against(cell, flipped[:_LISTED], len(flipped) > _LISTED, games)
+
+
 def counterpart(base: Run, head: Run, head_cell: int) -> int:
     """The base's cell with the same sweep and labels."""
     from steelyard.results.diff import match_cells
@@ -51,19 +81,16 @@ def counterpart(base: Run, head: Run, head_cell: int) -> int:
     return cell
 
 
-def most_changed(base: Run, head: Run) -> tuple[int, str] | None:
-    """The head's cell and the metric that moved most; None if no game differs."""
+def _most_changed(base: Run, head: Run, metric: str | None) -> tuple[int, str | None]:
+    """The head's cell and the metric that moved most. If no game differs, the first cell that both have."""
     from steelyard.results.diff import APPLIES, diff_runs
 
     _require_one_seed(base, head)
     found = diff_runs(base, head)
-    rows = (
-        row
-        for verdict in ("changed", "undecided", "same")
-        for row in found.by_size(verdict)
-        if row["flipped"]
-    )
-    return next(((row["head_cell"], row["metric"].removesuffix(APPLIES)) for row in rows), None)
+    for row in (row for verdict in ("changed", "undecided", "same") for row in found.by_size(verdict)):
+        if row["flipped"] and metric in (None, name := row["metric"].removesuffix(APPLIES)):
+            return row["head_cell"], name
+    return next(row["head_cell"] for row in found.rows if row["paired"]), metric
 
 
 def _require_one_seed(base: Run, head: Run) -> None:

@@ -46,6 +46,25 @@ class Grid(NamedTuple):
 Block = Heading | Paragraph | Listing | Grid
 
 
+class Point(NamedTuple):
+    at: str | float  # a label; on a curve, a number
+    value: float
+    low: float | None
+    high: float | None
+    tone: str = ""
+    band: Sequence[float | None] | None = None
+
+
+class Chart(NamedTuple):
+    """Estimates with their intervals: one labelled line each or, with an `axis`, a curve for each series."""
+
+    title: str
+    series: dict[str, list[Point]]
+    rate: bool
+    axis: str = ""
+    changes: bool = False  # the values are differences, so 0 is marked
+
+
 @dataclass(frozen=True)
 class Report:
     """Each form is made only when it is asked for."""
@@ -54,6 +73,7 @@ class Report:
     data: Callable[[], Any]
     rows: Callable[[], list[dict[str, Any]]]
     blocks: Callable[[], list[Block]]
+    charts: Callable[[], list[Chart]] = list
 
 
 def plain_report(title: str, rows: list[dict[str, Any]], header: Sequence[str] | None = None) -> Report:

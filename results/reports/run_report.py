@@ -11,6 +11,7 @@ from steelyard.results.arrays import text_codes, to_arrow, to_numpy
 from steelyard.results.manifest import Sweep
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
+from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.run import Run
 
 Row = dict[str, Any]
@@ -96,7 +97,11 @@ def run_report(run: Run) -> Report:
         )
 
     return Report(
-        f"{run.manifest.name}: run {run.id}", data, lambda: flat_rows(run.rows()), lambda: _blocks(run)
+        f"{run.manifest.name}: run {run.id}",
+        data,
+        lambda: flat_rows(run.rows()),
+        lambda: _blocks(run),
+        lambda: run_charts(run),
     )
 
 

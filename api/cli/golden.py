@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from steelyard.cli import options as o
+from steelyard.results.errors import GateFailed, SteelyardError
+
+golden = Typer(
+    help="Record playthroughs, and find the first line that differs from them.", no_args_is_help=True
+)
+
+
+class Untestable(SteelyardError):
+    """Its exit code makes `git bisect run` skip the commit."""
+
+    exit_code = 125
+
+
+@golden.command()
+def record(
+    spec: o.SpecName,
+    cells: Annotated[
+        int | None, Option("--cells", metavar="N", help="Cells a sweep. Default: up to 12.")
+    ] = None,
+    trials: Annotated[int | None, Option("--trials", metavar="N", help="Games a cell. Default: 2.")] = None,
+    seed: o.Seed = None,
+    set: o.Set = None,
+    store: o.StorePath = None,
+    format: o.Format = None,
+    out: o.Out = None,
+) -> None:
+    """Write some games of each sweep to a text file beside the spec."""
+    from steelyard.cli.output import Output
+    from steelyard.results.reports.document import Paragraph, Report
+    from steelyard.results.reports.wording import count
+    from steelyard.verbs import golden as verbs
+    from steelyard.workers.lab import Lab
+
+    output = Output(format, out)
+    with Lab(store, engine="local", workers=1) as lab:
+        file, recorded = verbs.record(lab, spec, cells=cells, trials=trials, seed=seed, set=set)
+    data = {"file": _shown(file), "games": len(recorded.games)}
+    said = Paragraph(f"Recorded {count(len(recorded.games), 'game')} in {_shown(file)}. Commit it.")
+    output.write(Report("Recorded games", lambda: data, lambda: [data], lambda: [said]))
+
+
+@golden.command()
+def check(
+    spec: o.SpecName,
+    set: o.Set = None,
+    store: o.StorePath = None,
+    format: o.Format = None,
+    out: o.Out = None,
+) -> None:
+    """Play the recorded games again. Exit 1 if one differs."""
+    from steelyard.cli.output import Output
+    from steelyard.experiments.git import is_bisecting
+    from steelyard.results.reports.replay_report import golden_report
+    from steelyard.results.reports.wording import count
+    from steelyard.verbs import golden as verbs
+    from steelyard.workers.lab import Lab
+
+    output = Output(format, out)
+    try:
+        with Lab(store, engine="local", workers=1) as lab:
+            found = verbs.check(lab, spec, set=set)
+    except SteelyardError as error:
+        if is_bisecting(Path.cwd()):
+            raise Untestable(f"This commit cannot be checked: {error}") from None
+        raise
+    output.write(golden_report(_shown(found.file), found.games, found.differences))
+    if found.differences:
+        raise GateFailed(
+            f"Check failed: {count(len(found.differences), 'difference')} from the recording. "
+            f"If the change is meant, run: steelyard golden record {spec}"
+        )
+
+
+def _shown(file: Path) -> str:
+    return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)

@@ -1,0 +1,94 @@
+"""A spec along a range of commits, each played when it is first needed."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from steelyard.experiments.catalog import find_spec
+from steelyard.experiments.counterpart import at_ref
+from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
+from steelyard.experiments.git import Commit, GitSource, first_parents
+from steelyard.experiments.source import Source
+from steelyard.results.errors import InputError, SteelyardError
+from steelyard.results.history import Step
+from steelyard.results.moments import metrics_of
+from steelyard.results.reports.run_report import problems
+from steelyard.results.run import Run
+from steelyard.verbs.compare import check_head
+from steelyard.workers.lab import Lab
+
+
+class Commits:
+    """All are played with the seed, trials and bands of the newest whose spec can be read."""
+
+    def __init__(
+        self,
+        lab: Lab,
+        spec: str | os.PathLike[str],
+        start: str,
+        end: str,
+        purpose: str,
+        set: Overrides,
+        trials: int | None,
+        seed: int | None,
+    ) -> None:
+        self._lab, self._purpose = lab, purpose
+        try:
+            source, file = find_spec(spec, end)
+        except InputError as at_end:
+            try:
+                source, file = find_spec(spec)
+            except InputError:
+                raise at_end from None
+        self.commits = first_parents(source.root, start, end)
+        self.steps: dict[int, Step] = {}  # by place in `commits`
+        refusals = []
+        for each in _sources(source, self.commits):
+            try:
+                written = read_spec(each, file)
+            except InputError as error:
+                refusals.append(error)
+            else:
+                self.newest = Experiment(each, file, written, parse_overrides(set), trials, seed)
+                return
+        raise refusals[0]
+
+    def check(self, margins: dict[str, float]) -> None:
+        """Refuse a bad flag before any work. A fault of the newest commit's own only gets it skipped."""
+        if margins or self.newest.overrides:
+            try:
+                check_head(self._lab, replace(self.newest, overrides={}), {})
+            except InputError:
+                return
+            check_head(self._lab, self.newest, margins)
+
+    def play(self, place: int) -> Step:
+        if place not in self.steps:
+            commit = self.commits[place]
+            self._lab.progress.milestone(f"Commit {commit.id[:8]}: {commit.subject}")
+            self.steps[place] = step = self._play(commit)
+            if step.skipped:
+                self._lab.progress.notice(f"Skipped {commit.id[:8]}, which cannot run: {step.skipped}")
+        return self.steps[place]
+
+    def _play(self, commit: Commit) -> Step:
+        try:
+            run = self._lab.run(at_ref(self.newest, commit.id), self._purpose)
+        except SteelyardError as error:
+            if isinstance(error.__cause__, OSError):  # the store's fault, not the commit's
+                raise
+            return Step(*commit, skipped=str(error))
+        if run.manifest.stopped and not run.manifest.failures:
+            raise SteelyardError(problems(run)[0])
+        return Step(*commit, run) if run.status == "complete" else Step(*commit, skipped=problems(run)[0])
+
+
+def _sources(found: Source, commits: Sequence[Commit]) -> Iterator[Source]:
+    """Where to look for the spec: the commits, newest first, then where it was found."""
+    yield from (GitSource(found.root, commit.id) for commit in reversed(commits))
+    yield found
+
+
+def known_margins(margins: dict[str, float], run: Run) -> dict[str, float]:
+    """An older commit may lack a metric."""
+    return {name: margins[name] for name in metrics_of(run) if name in margins}

@@ -1,0 +1,66 @@
+"""Two git refs, or a ref and the working tree."""
+
+import os
+
+from steelyard.experiments.counterpart import at_ref
+from steelyard.experiments.experiment import Experiment, Overrides
+from steelyard.results.diff import Diff, choose_margins
+from steelyard.verbs.blame import assign_blame
+from steelyard.verbs.diff import Margins, diff, parse_margins, require_unchanged
+from steelyard.verbs.run import StoreLike, require_complete
+from steelyard.workers.lab import Lab
+from steelyard.workers.progress import Progress
+
+
+def compare(
+    spec: str | os.PathLike[str],
+    base: str,
+    head: str | None = None,
+    *,
+    margin: Margins = None,
+    blame: bool = False,
+    check: bool = False,
+    strict: bool = False,
+    trials: int | None = None,
+    seed: int | None = None,
+    set: Overrides = None,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    no_reuse: bool = False,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> Diff:
+    """Play a spec at two refs, and diff the runs. With no `head` it is the working tree.
+
+    The arguments are the flags of `steelyard compare`. The checkout, the index and the stash are not touched.
+    """
+    margins = parse_margins(margin)
+    with Lab(
+        store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
+    ) as lab:
+        after = Experiment.load(spec, ref=head, set=set, trials=trials, seed=seed)
+        before = at_ref(after, base)
+        if before.source.is_dirty([before.file]):
+            lab.progress.notice(f"{before.shown} does not exist, so the base is played with the head's spec.")
+        check_head(lab, after, margins)
+        runs = []
+        for experiment in (before, after):  # the head last, so that it is the `latest` run
+            runs.append(lab.run(experiment, "compare"))
+            require_complete(runs[-1])
+        found = diff(runs[0], runs[1], margin=margins, store=lab.store)
+        if blame:
+            found.blame = assign_blame(lab, found)
+    if check or strict:
+        require_unchanged(found, strict)
+    return found
+
+
+def check_head(lab: Lab, head: Experiment, margins: dict[str, float]) -> None:
+    """Plan it, so that a slip in its spec or in a margin is refused before the base is played."""
+    sweeps = lab.survey(head.source).plan(head).manifest.sweeps
+    kinds: dict[str, bool] = {}
+    for name, kind in (item for sweep in sweeps for item in sweep.metrics.items()):
+        kinds[name] = kinds.get(name, True) and kind == "bool"
+    if kinds:
+        choose_margins(kinds, head.spec.margin, margins)

@@ -1,0 +1,177 @@
+"""Record playthroughs beside a spec, and check that they still play the same. No run is stored."""
+
+import contextlib
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+from steelyard.experiments.experiment import Experiment, Overrides
+from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
+from steelyard.experiments.plan import Plan
+from steelyard.results.columns import first_difference
+from steelyard.results.diff import label_key
+from steelyard.results.errors import InputError, SteelyardError
+from steelyard.results.flips import parting_line
+from steelyard.results.folder import Folder
+from steelyard.results.manifest import Sweep
+from steelyard.results.reports.change_wording import cell_name
+from steelyard.workers.inspection import Replay
+from steelyard.workers.lab import Lab
+from steelyard.workers.replaying import replay_planned
+from steelyard.workers.survey import Grown, Survey
+
+_CELLS, _TRIALS = 12, 2  # a sweep, unless more are asked for
+_LOG_LINES = 400  # a sweep; games beyond them keep only their metrics
+T = TypeVar("T")
+
+
+@dataclass
+class Checked:
+    """A difference has sweep, labels, trial, line (of the log, from 1), file_line, expected, got, problem."""
+
+    file: Path
+    games: int
+    differences: list[dict[str, Any]]
+
+
+def record(
+    lab: Lab,
+    spec: str | os.PathLike[str],
+    *,
+    cells: int | None = None,
+    trials: int | None = None,
+    seed: int | None = None,
+    set: Overrides = None,
+) -> tuple[Path, Golden]:
+    """With `cells` or `trials` given, every game keeps its log."""
+    if cells is not None and cells < 1:
+        raise InputError(f"--cells {cells}: give 1 or more.")
+    experiment = Experiment.load(spec, set=set, seed=seed, trials=trials)
+
+    def play(survey: Survey, plan: Plan) -> Golden:
+        games = []
+        for sweep in plan.manifest.sweeps:
+            chosen = _spread(plan, sweep, cells or _CELLS, fill=cells is not None)
+            mine = list(_record_sweep(survey, plan, chosen, range(trials or min(_TRIALS, sweep.trials))))
+            lines = 0
+            for game in sorted(mine, key=lambda game: game.trial) if cells is trials is None else ():
+                if lines and lines + len(game.log or ()) > _LOG_LINES:
+                    game.log = None
+                lines += len(game.log or ())
+            games += mine
+        return Golden(plan.manifest.seed, plan.manifest.overrides, games)
+
+    golden, file = _planned(lab, experiment, play), _places(experiment)[0]
+    Folder(file.parent.as_posix()).write(file.name, write_golden(golden))
+    return file, golden
+
+
+def check(lab: Lab, spec: str | os.PathLike[str], *, set: Overrides = None) -> Checked:
+    """Games are played with the seed and the `--set` that they were recorded with."""
+    experiment = Experiment.load(spec, set=set)
+    places = _places(experiment)
+    if (file := next((place for place in places if place.is_file()), None)) is None:
+        raise InputError(f"{places[0]} does not exist. Record it with: steelyard golden record {spec}")
+    golden = read_golden(file.read_bytes(), str(file))
+    experiment = replace(experiment, seed=golden.seed, overrides=golden.overrides | experiment.overrides)
+    found = _planned(lab, experiment, lambda survey, plan: list(_differences(survey, plan, golden)))
+    return Checked(file, len(golden.games), found)
+
+
+def _places(experiment: Experiment) -> list[Path]:
+    """Beside the spec. An installed spec's is recorded in the current folder, and looked for there first."""
+    place = experiment.source.unmounted(str(PurePosixPath(experiment.file).with_suffix(".golden.txt")))
+    return [Path.cwd() / place.name, place] if isinstance(place, Path) else [experiment.source.root / place]
+
+
+def _planned(lab: Lab, experiment: Experiment, work: Callable[[Survey, Plan], T]) -> T:
+    survey = lab.survey(experiment.source, ())
+    while True:
+        with contextlib.suppress(Grown):
+            return work(survey, survey.plan(experiment))
+
+
+def _spread(plan: Plan, sweep: Sweep, most: int, fill: bool) -> list[int]:
+    """All cells of a small sweep. Of a larger one, cells that between them have the most of its labels."""
+    if sweep.size <= most:
+        return list(sweep.cells)
+    count = min(sweep.size, max(2000, most))
+    pool = sorted({sweep.first + i * (sweep.size - 1) // (count - 1) for i in range(count)})
+    unseen = {cell: {(k, repr(v)) for k, v in json.loads(plan.labels[cell]).items()} for cell in pool}
+    distance, chosen = dict.fromkeys(pool, sweep.size), list[int]()
+    while len(chosen) < most and (fill or any(unseen.values())):
+        chosen.append(cell := max(unseen, key=lambda cell: (len(unseen[cell]), distance[cell])))
+        seen = unseen.pop(cell)
+        for other in unseen:
+            unseen[other] -= seen
+            distance[other] = min(distance[other], abs(other - cell))
+    return sorted(chosen)
+
+
+def _record_sweep(survey: Survey, plan: Plan, cells: list[int], trials: Sequence[int]) -> Iterator[Game]:
+    for cell in cells:
+        sweep, labels = plan.manifest.sweep_of(cell).name, json.loads(plan.labels[cell])
+        for trial, game in zip(trials, replay_planned(survey, plan, cell, trials)):
+            if game.error:
+                raise SteelyardError(
+                    f"Nothing was recorded. {cell_name(sweep, labels)}, trial {trial}: {game.error}"
+                )
+            yield Game(sweep, labels, trial, tidy_log(game.log), game.metrics)
+
+
+def _differences(survey: Survey, plan: Plan, golden: Golden) -> Iterator[dict[str, Any]]:
+    recorded: dict[tuple[str, str], list[Game]] = {}
+    for game in golden.games:
+        recorded.setdefault((game.sweep, label_key(game.labels)), []).append(game)
+    cells = {
+        (sweep.name, label_key(json.loads(plan.labels[cell]))): cell
+        for sweep in plan.manifest.sweeps
+        for cell in sweep.cells
+    }
+    for name, games in recorded.items():
+        if name not in cells:
+            yield _difference(games[0], "the spec no longer has this cell")
+            continue
+        for game, now in zip(
+            games, replay_planned(survey, plan, cells[name], [game.trial for game in games])
+        ):
+            if difference := _compare(game, now):
+                yield difference
+    for sweep in plan.manifest.sweeps:
+        if not any(game.sweep == sweep.name for game in golden.games):
+            yield _difference(Game(sweep.name, {}, 0), "this sweep has no recorded game") | {"trial": None}
+
+
+def _compare(game: Game, now: Replay) -> dict[str, Any] | None:
+    log, was = tidy_log(now.log), game.log or []
+    line = None if game.log is None else parting_line(was, log)
+    if now.error and (line is None or line > len(log)):
+        return _difference(game, f"it fails: {now.error}")
+    if line:
+        expected, got = (each[line - 1] if line <= len(each) else None for each in (was, log))
+        return _difference(game, f"it differs at line {line}", expected, got) | {
+            "line": line,
+            "file_line": game.line + line,
+        }
+    if name := first_difference(game.metrics, now.metrics):
+        expected, got = (f"{name} = {json.dumps(each.get(name))}" for each in (game.metrics, now.metrics))
+        return _difference(game, f"its {name} differs", expected, got) | {
+            "file_line": game.line + len(was) + 1
+        }
+    return None
+
+
+def _difference(
+    game: Game, problem: str, expected: str | None = None, got: str | None = None
+) -> dict[str, Any]:
+    named = {"sweep": game.sweep, "labels": game.labels, "trial": game.trial}
+    return named | {
+        "line": None,
+        "file_line": game.line or None,
+        "expected": expected,
+        "got": got,
+        "problem": problem,
+    }
