@@ -10,10 +10,10 @@ of a bare loop over the same function is taken off; Node's time is never counted
 import os
 import runpy
 import shutil
-import sys
-import tempfile
 import time
 from pathlib import Path
+
+from harness import print_machine, report, scratch
 
 import steelyard
 
@@ -64,21 +64,22 @@ def bare_microseconds(file: Path) -> float:
     return (time.process_time() - began) / LONG * 1e6
 
 
-def main() -> int:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+def main() -> None:
+    print_machine()
+    with scratch() as folder:
         for file, text in FILES.items():
             (folder / file).write_text(text, "utf-8")
-        bare = bare_microseconds(folder / "game.py")
-        results = [("interpreted Python", microseconds_a_trial(folder / "python.toml") - bare, 20)]
+        added = microseconds_a_trial(folder / "python.toml") - bare_microseconds(folder / "game.py")
+        report("interpreted Python, microseconds added a trial", added, at_most=20)
         if shutil.which("node"):
-            results.append(("Node engine", microseconds_a_trial(folder / "node.toml"), 15))
+            report(
+                "Node engine, microseconds added a trial",
+                microseconds_a_trial(folder / "node.toml"),
+                at_most=15,
+            )
         else:
             print("Node engine: skipped, node is not installed")
-    for what, added, most in results:
-        print(f"{what}: adds {added:.1f} microseconds a trial (target: at most {most})")
-    return int(any(added > most for _, added, most in results))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

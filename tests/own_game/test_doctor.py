@@ -12,7 +12,7 @@ import steelyard
 from steelyard.experiments.catalog import built_in_games, open_project
 from steelyard.sims.seeds import engine_seeds
 from steelyard.verbs.doctor import doctor
-from support.docs import STEELYARD
+from support.project import COMMAND
 
 GAME = """
 import random
@@ -117,7 +117,7 @@ def test_only_a_fault_fails_the_command(tmp_path, function, code):
         tmp_path, [sweep(function)], GAME.replace('"rolling {}", p.sides', 'f"rolling {p.sides}"')
     )
     result = subprocess.run(
-        [*STEELYARD, "doctor", spec, "--format", "json"], cwd=tmp_path, capture_output=True
+        [*COMMAND, "doctor", spec, "--format", "json"], cwd=tmp_path, capture_output=True
     )
     advice = {
         f["check"]: f["message"] for f in json.loads(result.stdout)["findings"] if f["level"] == "advice"

@@ -14,7 +14,7 @@ import tomlkit
 import steelyard
 from steelyard.results.errors import InputError
 from steelyard.sims.seeds import engine_seeds
-from support.docs import STEELYARD
+from support.project import COMMAND
 
 UNRULY = [sys.executable, "-S", str(Path(__file__).parents[1] / "support" / "unruly_engine.py")]
 SEEDS = engine_seeds(0, 0, 300)
@@ -66,7 +66,7 @@ def test_faults_fail_their_own_cells_and_leave_the_other_rows_right(tmp_path):
 
 def test_killing_the_driver_ends_a_hung_engine_and_its_children(tmp_path):
     write_spec(tmp_path, unruly("helper"))
-    command = [*STEELYARD, "run", "spec.toml", "--engine", "local", "--workers", "1"]
+    command = [*COMMAND, "run", "spec.toml", "--engine", "local", "--workers", "1"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as driver:
         while driver.poll() is None and not (
             (tmp_path / "pids").exists() and os.path.getsize(tmp_path / "pids")
@@ -92,7 +92,7 @@ def test_files_are_built_in_the_snapshot_and_decide_reuse(tmp_path):
         runs.append(play(spec))
     assert [(r.summary["mean"][0].as_py(), r.manifest.reused) for r in runs] == [(11, 0), (11, 300), (12, 0)]
     assert not (tmp_path / "built.txt").exists()
-    replay = [*STEELYARD, "replay", runs[0].id, "--cell", "0", "--trial", "7", "--format", "json"]
+    replay = [*COMMAND, "replay", runs[0].id, "--cell", "0", "--trial", "7", "--format", "json"]
     replayed = json.loads(subprocess.check_output(replay, cwd=tmp_path))
     assert (replayed["metrics"], replayed["log"]) == ({"gold": 11}, [f"seed {SEEDS[7]}"])
     with pytest.raises(InputError, match=r"hero\.gold"):

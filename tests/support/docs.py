@@ -13,8 +13,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support.project import COMMAND
+
 DOCS = Path(__file__).parents[2] / "docs"
-STEELYARD = [sys.executable, "-P", "-c", "from steelyard.cli.main import main; main()"]
 _BLOCK = re.compile(r"^```(\w*)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -40,7 +41,7 @@ def follow(page, folder):
 
 def _run(command, shown, folder):
     program, *arguments = shlex.split(command, comments=True)
-    start = {"steelyard": STEELYARD, "python": [sys.executable]}.get(program, [program])
+    start = {"steelyard": COMMAND, "python": [sys.executable]}.get(program, [program])
     result = subprocess.run(
         [*start, *arguments], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
     )
