@@ -129,22 +129,10 @@ class _Exam:
             )
 
     def conclude(self) -> None:
-        model, samples = self._sweep.model, self._samples.values()
-        if not any(
-            len(np.unique(as_floats(column))) > 1 for columns in samples for column in columns.values()
-        ):
-            games = max(map(_length, samples))
-            cure = (
-                "Seed its generator with each seed of a request"
-                if model.command
-                else ("Draw from rng or the global random, and do not seed them yourself")
-            )
-            self._report(
-                "seed-ignored",
-                f"The seed is ignored: every game of a cell is the same, in up to {games:,} games. {cure}. "
-                "If the outcome is only lopsided, add a metric that varies, such as the number of turns.",
-                sure=games >= ENOUGH_GAMES,
-            )
+        model = self._sweep.model
+        columns = (column for sample in self._samples.values() for column in sample.values())
+        if not any(len(np.unique(as_floats(column))) > 1 for column in columns):
+            self._report_sameness()
         for axis, games in self._idle.items():
             self._report(
                 "idle-parameter",
@@ -156,6 +144,25 @@ class _Exam:
             self._report(
                 "not-compiled", f"{model.name} is not compiled, so it runs interpreted: {reason}.", sure=False
             )
+
+    def _report_sameness(self) -> None:
+        """Equal metrics may come from unlike games, which their logs then show."""
+        sweep, games = self._sweep, max(map(_length, self._samples.values()))
+        arguments = (sweep, self._seed, self._batches[0].params, (0, 1))
+        job = Job("steelyard.workers.inspection:replay", sweep.model, arguments, sweep.timeout)
+        replays = self._survey.perform(job).value
+        if replays and replays[0].log != replays[1].log:
+            message = f"The games differ, but no metric varied in {games:,} of them. Add one that does."
+            self._report("lopsided", message, sure=False)
+            return
+        cure = "Draw from rng or the global random, and do not seed them yourself"
+        self._report(
+            "seed-ignored",
+            f"The seed is ignored: every game of a cell is the same, in up to {games:,} games. "
+            f"{'Seed the generator with each seed of a request' if sweep.model.command else cure}. "
+            "If the outcome is only lopsided, add a metric that varies, such as the number of turns.",
+            sure=games >= ENOUGH_GAMES,
+        )
 
     def _pairs(self, axis: str, labels: list[dict[str, object]]) -> Iterator[tuple[str, str]]:
         """Cells that differ in this axis alone."""
