@@ -8,11 +8,17 @@ from steelyard.experiments.grid import Cell, Grid
 from steelyard.experiments.spec import BandSpec
 from steelyard.experiments.spec_file import at
 from steelyard.results.errors import InputError, suggest
+from steelyard.results.summary import FIELD
 
 
-def check_band(band: BandSpec, metrics: Mapping[str, str]) -> None:
+def check_band(band: BandSpec, metrics: Mapping[str, str], sides: Sequence[str] | None = None) -> None:
     """Raises ValueError with the cure. With no `metrics` known, its metric is taken on trust."""
+    if band.against:
+        _check_field_band(band, sides)
+        metrics = {"score": "bool"}
     if metrics and band.metric not in metrics:
+        if sides and band.metric == "score":
+            raise ValueError('to judge each pick\'s score, add: against = "field"')
         raise ValueError(f'the model has no metric "{band.metric}". {suggest(band.metric, metrics)}')
     if band.low is None and band.high is None:
         raise ValueError("it has no ends. Give low, high or both")
@@ -27,11 +33,22 @@ def check_band(band: BandSpec, metrics: Mapping[str, str]) -> None:
             raise ValueError(f"{band.metric} is a rate, so it has no {band.stat}. Remove stat")
 
 
+def _check_field_band(band: BandSpec, sides: Sequence[str] | None) -> None:
+    if not sides:
+        raise ValueError('against = "field" needs two sides. Add to the sweep: matchup = ["hero", "enemy"]')
+    if band.metric != "score":
+        raise ValueError('against = "field" judges a pick\'s score. Write metric = "score"')
+    for where in (band.where, *band.accept):
+        if all(any(name == side or name.startswith(f"{side}.") for name in where) for side in sides):
+            raise ValueError(f"the field is every opponent, so name picks by {sides[0]} alone")
+
+
 def assign_bands(
     bands: Sequence[BandSpec],
     grid: Grid,
     cells: list[Cell],
     metrics: Mapping[str, str],
+    sides: Sequence[str] | None = None,
     *,
     lenient: bool = False,
 ) -> list[str]:
@@ -43,7 +60,7 @@ def assign_bands(
     for number, band in enumerate(bands):
         try:
             with at(f"band {number + 1}"):
-                check_band(band, metrics)
+                check_band(band, metrics, sides)
                 accepted = {
                     i for where in band.accept for i in _select(grid, where, cells, "accept", lenient)
                 }
@@ -57,7 +74,10 @@ def assign_bands(
     def encode(applying: tuple[tuple[int, bool], ...]) -> str:
         merged: dict[tuple[str, str], list[tuple[int, bool]]] = {}
         for number, accepted in applying:
-            merged.setdefault((bands[number].metric, bands[number].stat), []).append((number, accepted))
+            band = bands[number]
+            merged.setdefault((band.metric, FIELD if band.against else band.stat), []).append(
+                (number, accepted)
+            )
         rows = []
         for (metric, stat), group in merged.items():
             low = max((end for n, _ in group if (end := bands[n].low) is not None), default=None)

@@ -10,6 +10,7 @@ from steelyard.experiments.bands import assign_bands
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.grid import Cell, Grid
 from steelyard.experiments.models import versions
+from steelyard.experiments.sides import check_sides, is_narrowed
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.experiments.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
@@ -120,10 +121,7 @@ class Planner:
         plan = Plan(manifest, snapshot, [], [], [], [], self._notices(drafts))
         for draft in drafts:
             with at(self.place(draft.sweep.name)):
-                metrics = draft.sweep.metrics
-                plan.bands += assign_bands(
-                    draft.spec.band, draft.grid, draft.cells, metrics, lenient=experiment.lenient
-                )
+                plan.bands += self.bands(draft, plan.notices)
             plan.labels += [_encode(cell.labels) for cell in draft.cells]
             plan.params += draft.params
             paths = [name for name, param in draft.grid.words.params.items() if param.kind == "path"]
@@ -142,6 +140,20 @@ class Planner:
                     f'{experiment.shown}: margin: there is no metric "{name}". {suggest(name, known)}'
                 )
         return plan
+
+    def bands(self, draft: Draft, notices: list[str]) -> list[str]:
+        """Each cell's bands, as JSON."""
+        bands, sides, lenient = draft.spec.band, draft.sweep.matchup, self.experiment.lenient
+        on_field = any(band.against for band in bands)
+        if sides and not lenient:
+            with at("matchup"):
+                check_sides(sides, draft.grid, draft.cells, draft.sweep.metrics)
+        if sides and on_field and is_narrowed(sides, draft.grid, draft.cells):
+            bands = [band for band in bands if not band.against]
+            notices.append(
+                f"{draft.sweep.name}: --set narrows a side, so no pick is judged against the field."
+            )
+        return assign_bands(bands, draft.grid, draft.cells, draft.sweep.metrics, sides, lenient=lenient)
 
     def _read_table(self, name: str, written: str | TableSpec) -> Table:
         table = TableSpec.model_validate({"path": written}) if isinstance(written, str) else written
@@ -205,7 +217,7 @@ class Planner:
                     raise ValueError("it would change nothing: no parameter is filled from that column")
 
     def _notices(self, drafts: Sequence[Draft]) -> list[str]:
-        notices = []
+        notices = [note for table in self.tables.values() for note in table.notes]
         for name, table in self.tables.items():
             read = [draft.grid.words.read[name] for draft in drafts if name in draft.grid.words.read]
             ignored = [c for c in table.columns if c != table.key and not any(c in each for each in read)]

@@ -72,6 +72,9 @@ class BandSpec(Keys):
     stat: Annotated[str, AfterValidator(_stat)] = Field(
         "mean", description='"mean", "median" or such as "p90".'
     )
+    against: Literal["field"] | None = Field(
+        None, description='In a matchup, with metric = "score": judge each pick against all the others.'
+    )
     accept: Annotated[list[Values], BeforeValidator(_one_or_more)] = Field(
         [], description="Cells, written as `where` is, whose known miss fails no gate."
     )

@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from steelyard.results.arrays import floats_to_arrow, text_codes, texts_to_arrow, to_arrow
 from steelyard.results.manifest import Manifest
-from steelyard.results.stats.intervals import quantile_ranks, quantile_share, t_interval, wilson
+from steelyard.results.stats.intervals import look_alpha, quantile_ranks, quantile_share, t_interval, wilson
 from steelyard.results.stats.verdicts import FAILED, VERDICTS, judge
 from steelyard.results.tally import KIND_NAMES, Tallies, bin_ends
 
 Scan = Callable[[int, str], Iterator[np.ndarray]]  # a metric's values in a cell, piece by piece
+FIELD = "field"  # the `stat` of a band on the cell's picks in a matchup, and not on the cell
 
 
 class Band(NamedTuple):
@@ -51,7 +52,7 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
     )
 
     value, low, high = mean.copy(), np.full(len(n), np.nan), np.full(len(n), np.nan)
-    alphas = np.array([(1 - manifest.confidence) / len(each.looks) for each in manifest.sweeps])[sweep]
+    alphas = np.array([look_alpha(manifest.confidence, len(each.looks)) for each in manifest.sweeps])[sweep]
     rate = kind == KIND_NAMES.index("bool")
     for alpha in set(alphas.tolist()):
         pick = (alphas == alpha) & rate & (n > 0)
@@ -93,7 +94,7 @@ def _lay_out(manifest: Manifest, bands: pa.ChunkedArray, metrics: list[str], sta
     for number, sweep in enumerate(manifest.sweeps):
         mine = codes[sweep.first : sweep.first + sweep.size]
         for code in set(mine.tolist()):
-            banded = [Band(*band) for band in json.loads(texts[code])]
+            banded = [Band(*band) for band in json.loads(texts[code]) if band[1] != FIELD]
             pattern: list[list[Any]] = []
             # With no metrics known, as when every game failed, a nameless row still shows the cell.
             for name, kind in sweep.metrics.items() or [("", "float")]:

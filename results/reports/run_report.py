@@ -3,16 +3,19 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from steelyard.results.arrays import text_codes, to_arrow, to_numpy
 from steelyard.results.manifest import Sweep
+from steelyard.results.matchups import matchups
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
+from steelyard.results.reports.matchup_report import matchup_blocks
 from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.run import Run
+from steelyard.results.standing import Standing, standing, urgency
 
 Row = dict[str, Any]
 Lines = list[list[str | Span]]
@@ -22,79 +25,13 @@ _ATTENTION_ROWS = 20
 _METRIC_COLUMNS = 4
 
 
-class Standing(NamedTuple):
-    """How many cells are in each state. A cell counts once, under the worst of its verdicts."""
-
-    failed: int
-    outside: int
-    undecided: int
-    inside: int
-    accepted: int  # outside, but the spec accepts that
-
-    @property
-    def sentence(self) -> str:
-        banded = sum(self)
-        if not banded:
-            return "No cell has a band."
-        if self.inside == banded:
-            return (
-                "The one cell with a band is inside it."
-                if banded == 1
-                else f"All {banded:,} cells with a band are inside it."
-            )
-        outside = self.outside + self.accepted
-        verb = "is outside its" if outside == 1 else "are outside their"
-        rest = {
-            "accepted": self.accepted,
-            "undecided": self.undecided,
-            "failed": self.failed,
-            "inside": self.inside,
-        }
-        others = ", ".join(f"{n:,} {word}" for word, n in rest.items() if n)
-        return f"{outside:,} of {wording.count(banded, 'cell')} {verb} band" + (
-            f" ({others})." if others else "."
-        )
-
-    @property
-    def tone(self) -> str:
-        return (
-            "bad"
-            if self.failed or self.outside
-            else "unsure"
-            if self.undecided
-            else "good"
-            if sum(self)
-            else ""
-        )
-
-
-def _ranks(run: Run) -> np.ndarray:
-    """For each summary row, a place in Standing, with `accepted` before `inside`; 5 with no band."""
-    order = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
-    verdicts, codes = text_codes(run.measures["verdict"])
-    ranks = np.array([*(order[verdict] for verdict in verdicts), 5])[codes]
-    return np.where((to_numpy(run.measures["accepted"]) > 0) & ((ranks == 1) | (ranks == 2)), 3, ranks)
-
-
-def standing(run: Run, sweep: Sweep | None = None) -> Standing:
-    worst = np.full(run.manifest.size, 5)
-    np.minimum.at(worst, to_numpy(run.measures["cell"]), _ranks(run))
-    counts = np.bincount(
-        worst if sweep is None else worst[sweep.first : sweep.cells.stop], minlength=6
-    ).tolist()
-    return Standing(counts[0], counts[1], counts[2], counts[4], counts[3])
-
-
 def run_report(run: Run) -> Report:
     def data() -> dict[str, Any]:
         status, manifest = run.status, run.manifest
         facts = {"run": run.id, "status": status, "engine": manifest.engine}
         counts = {"played": manifest.played, "reused": manifest.reused}
-        return (
-            facts
-            | counts
-            | {"failures": [vars(failure) for failure in manifest.failures], "rows": run.rows()}
-        )
+        failures = [vars(failure) for failure in manifest.failures]
+        return facts | counts | {"failures": failures, "rows": run.rows(), "matchups": matchups(run)}
 
     return Report(
         f"{run.manifest.name}: run {run.id}",
@@ -145,13 +82,17 @@ def problems(run: Run) -> list[str]:
     return lines
 
 
+def _headline(state: Standing) -> Paragraph:
+    return Paragraph(state.sentence, state.tone)
+
+
 def _blocks(run: Run) -> list[Block]:
     status, manifest, overall = run.status, run.manifest, standing(run)
     commit = f", commit {manifest.commit[:8]}{' with edits' * manifest.dirty}" if manifest.commit else ""
     games = f"{wording.count(manifest.played, 'game')} played, {manifest.reused:,} reused"
     blocks: list[Block] = [
         Heading(f"{manifest.name}: run {run.id}, {status}"),
-        Paragraph(overall.sentence, overall.tone),
+        _headline(overall),
         *(Paragraph(line, "bad") for line in problems(run)),
         Paragraph(
             f"{games}, in {wording.duration(manifest.seconds)} ({manifest.engine}); "
@@ -160,7 +101,7 @@ def _blocks(run: Run) -> list[Block]:
             "faint",
         ),
     ]
-    cell, ranks = to_numpy(run.measures["cell"]), _ranks(run)
+    cell, ranks = to_numpy(run.measures["cell"]), urgency(run)
     for sweep in manifest.sweeps:
         first, stop = np.searchsorted(cell, [sweep.first, sweep.cells.stop]).tolist()
         blocks += _sweep_blocks(run, sweep, np.arange(first, stop), ranks[first:stop])
@@ -174,9 +115,11 @@ def _sweep_blocks(run: Run, sweep: Sweep, places: np.ndarray, ranks: np.ndarray)
     whole = sweep.size <= (_MATRIX_COLUMNS * _MATRIX_ROWS if len(sweep.axes) == 2 else _WHOLE_CELLS)
     rows = _rows(run, places) if whole else []
     matrices = _matrices(sweep, rows) if whole and len(sweep.axes) == 2 else []
-    if matrices or (whole and sweep.size <= _WHOLE_CELLS):
+    if sweep.matchup:
+        blocks += matchup_blocks(run, sweep)
+    if matrices or (whole and sweep.size <= _WHOLE_CELLS and not (sweep.matchup and (ranks == 5).all())):
         blocks += matrices or _listing(sweep, rows)
-    else:
+    elif not sweep.matchup or (ranks < 5).any():
         blocks += _attention(run, sweep, places, ranks)
     if assumed := [param["name"] for param in sweep.params if param["assumption"]]:
         blocks.append(
@@ -300,9 +243,8 @@ def _attention(run: Run, sweep: Sweep, places: np.ndarray, ranks: np.ndarray) ->
         ]
         for row in _rows(run, places[picks])
     ]
-    state = standing(run, sweep)
     return [
-        Paragraph(state.sentence, state.tone),
+        _headline(standing(run, sweep)),
         Paragraph(f"{caption}; --format csv has them all."),
         Grid(["cell", *sweep.axes, "metric", "estimate"], lines),
     ]

@@ -6,6 +6,11 @@ from typing import Any
 import numpy as np
 
 
+def look_alpha(confidence: float, looks: int) -> float:
+    """Each look's share of the error, so that the interval holds at whichever look play stops."""
+    return (1 - confidence) / looks
+
+
 def normal_cutoff(alpha: float) -> float:
     return -NormalDist().inv_cdf(alpha / 2)
 
@@ -38,6 +43,16 @@ def wilson(rate: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:
         centre = (rate + pull / 2) / (1 + pull)
         half = np.sqrt(pull * rate * (1 - rate) + pull * pull / 4) / (1 + pull)
     return np.where(rate == 0, 0.0, centre - half), np.where(rate == 1, 1.0, centre + half)
+
+
+def bounded_interval(mean: Any, variance: Any, n: int, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+    """For the mean of values from 0 to 1: Wilson's interval, with their own variance in place of a rate's.
+
+    Unlike a t interval it keeps a width when every game so far gave the same value.
+    """
+    pull = normal_cutoff(alpha) ** 2 / n
+    centre, half = (mean + pull / 2) / (1 + pull), np.sqrt(pull * variance + pull * pull / 4) / (1 + pull)
+    return np.clip(centre - half, 0, mean), np.clip(centre + half, mean, 1)
 
 
 def t_interval(mean: Any, sd: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:

@@ -15,3 +15,8 @@ def judge(low: Any, high: Any, band_low: Any, band_high: Any) -> np.ndarray:
     inside = (open_low | (low >= band_low)) & (open_high | (high <= band_high))
     cases = [open_low & open_high, inside, high < band_low, low > band_high]
     return np.select(cases, [NO_BAND, INSIDE, BELOW, ABOVE], UNDECIDED)
+
+
+def verdict_of(low: float | None, high: float | None, band_low: float | None, band_high: float | None) -> str:
+    """Of one interval, against a band with at least one end."""
+    return VERDICTS[int(judge(*np.array([low, high, band_low, band_high], np.float64)))]

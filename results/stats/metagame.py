@@ -1,0 +1,86 @@
+"""What a table of scores, [pick, opponent], says about which picks people will make."""
+
+from collections import deque
+
+import numpy as np
+
+from steelyard.results.stats.intervals import normal_cutoff
+
+RESAMPLES = 200
+NEGLIGIBLE = 0.01  # a score this much lower still counts as no worse
+_LEAST_NUDGE = 1e-5  # well above the solver's tolerance
+
+
+def equilibrium(scores: np.ndarray) -> np.ndarray:
+    """The pick rates that do best against an opponent who knows them. Picks that score alike share evenly."""
+    from scipy.optimize import linprog
+
+    distinct, place, copies = np.unique(scores, axis=0, return_inverse=True, return_counts=True)
+    picks, opponents = distinct.shape
+    # The unknowns are the rates and the score that they guarantee, which is maximised.
+    solved = linprog(
+        np.append(np.zeros(picks), -1),
+        A_ub=np.column_stack([-distinct.T, np.ones(opponents)]),
+        b_ub=np.zeros(opponents),
+        A_eq=[np.append(np.ones(picks), 0)],
+        b_eq=[1],
+        bounds=[(0, None)] * picks + [(None, None)],
+    )
+    return np.clip(solved.x[:-1] / copies, 0, 1)[place.ravel()] + 0.0
+
+
+def resampled_equilibria(scores: np.ndarray, errors: np.ndarray, games: int, shared: bool) -> np.ndarray:
+    """[resample, pick]: the equilibria of tables that the same experiment might have given.
+
+    A multiplier bootstrap over `errors`' batches. Each score is also nudged by about one game, so that where
+    several equilibria are equally good the resamples spread over them.
+    """
+    rng = np.random.default_rng(0)
+    found = []
+    for weights in rng.standard_normal((RESAMPLES, errors.shape[-1])):
+        nudge = rng.standard_normal(scores.shape) * max(1 / games, _LEAST_NUDGE)
+        noise = np.einsum("ijb,b->ij", errors, weights)
+        found.append(equilibrium(scores + noise + (nudge - nudge.T if shared else nudge)))
+    return np.array(found)
+
+
+def dominators(scores: np.ndarray, errors: np.ndarray, games: int, alpha: float) -> list[list[int]]:
+    """For each pick, those that are surely better against some opponent and no worse against any."""
+    picks, opponents = scores.shape
+    found: list[list[int]] = [[] for _ in range(picks)]
+    # A claim about every opponent needs each test to pass, so only a claim about some one shares the error.
+    pairs = max(picks * (picks - 1), 1)
+    every, some = normal_cutoff(alpha / pairs), normal_cutoff(alpha / pairs / opponents)
+    for worse in range(picks):
+        for better in np.flatnonzero((scores - scores[worse] >= -NEGLIGIBLE).all(axis=1)).tolist():
+            gap = scores[better] - scores[worse]
+            spread = np.sqrt(((errors[better] - errors[worse]) ** 2).sum(axis=-1))
+            alike = (np.abs(gap) < 1e-12) & (spread < 1e-12)
+            error = np.hypot(spread, 1 / games)
+            no_worse = alike | ((gap - every * error >= -NEGLIGIBLE) & (gap + every * error >= 0))
+            if no_worse.all() and (gap > some * error).any():
+                found[worse].append(better)
+    return found
+
+
+def cycles(beats: np.ndarray) -> list[tuple[int, ...]]:
+    """Every ring of three in which each beats the next, and the shortest ring through each other win."""
+    edges = [(a, b) for a, b in np.argwhere(beats).tolist()]
+    found: set[tuple[int, ...]] = set()
+    for a, b in edges:
+        rings = [[a, b, c] for c in np.flatnonzero(beats[b] & beats[:, a]).tolist()]
+        for ring in rings or filter(None, [_way_back(beats, a, b)]):
+            least = ring.index(min(ring))
+            found.add(tuple(ring[least:] + ring[:least]))
+    return sorted(found)
+
+
+def _way_back(beats: np.ndarray, a: int, b: int) -> list[int]:
+    paths, seen = deque([[a, b]]), np.arange(len(beats)) == b
+    while paths:
+        path = paths.popleft()
+        if beats[path[-1], a]:
+            return path
+        paths.extend([*path, c] for c in np.flatnonzero(beats[path[-1]] & ~seen).tolist())
+        seen |= beats[path[-1]]
+    return []
