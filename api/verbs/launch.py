@@ -1,0 +1,82 @@
+"""Start `steelyard run` or `resume` as a process of its own, which outlives whoever asked for it."""
+
+import contextlib
+import json
+import os
+import re
+import secrets
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from steelyard.experiments.catalog import open_project, shipped_specs
+from steelyard.results.errors import InputError
+from steelyard.results.store import Store
+from steelyard.sims.cache import cache_folder
+
+_SEARCHED_DEPTH, _SEARCHED_FOLDERS = 4, 5000
+_SKIPPED = {"node_modules", "venv", "build", "site-packages", "Library", "__pycache__"}
+_SWEEP = re.compile(rb"(?m)^\s*(\[\[?\s*sweep\b|sweep\s*=)")
+
+
+class Launched(NamedTuple):
+    alive: bool
+    run: str  # its id, once the process has ended with a result
+    said: list[str]  # its progress, notices and errors
+
+
+def specs_at(folder: Path) -> tuple[list[str], list[str]]:
+    """The specs in and below the folder, as relative paths, and the names of the shipped ones."""
+    own = []
+    for _, (place, below, names) in zip(range(_SEARCHED_FOLDERS), os.walk(folder)):
+        here = Path(place).relative_to(folder)
+        deep = len(here.parts) >= _SEARCHED_DEPTH
+        below[:] = sorted(n for n in below if not (deep or n.startswith(".") or n in _SKIPPED))
+        for name in (name for name in sorted(names) if name.endswith(".toml")):
+            with contextlib.suppress(OSError):
+                if _SWEEP.search(Path(place, name).read_bytes().removeprefix(b"\xef\xbb\xbf")):
+                    own.append((here / name).as_posix())
+    return own, shipped_specs(open_project(folder))
+
+
+def launch(command: str, target: str, flags: Sequence[str], store: Store) -> str:
+    """Gives a token for `follow`. Each flag is one argument, written --name=value."""
+    token = secrets.token_hex(6)
+    folder = cache_folder() / "launches" / token
+    folder.mkdir(parents=True)
+    arguments = [command, *flags, f"--store={store.folder.location}", "--format=markdown", "--", target]
+    apart: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    with open(folder / "out", "wb") as out, open(folder / "err", "wb") as err:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "steelyard", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            **apart,
+        )
+    born = psutil.Process(process.pid).create_time()
+    (folder / "process").write_text(json.dumps([process.pid, born]), encoding="utf-8")
+    threading.Thread(target=process.wait, daemon=True).start()
+    return token
+
+
+def follow(token: str) -> Launched:
+    folder = cache_folder() / "launches" / token
+    if not (re.fullmatch("[0-9a-f]{12}", token) and (folder / "process").is_file()):
+        raise InputError("That launch is not known on this machine. Its run, if it made one, is under Runs.")
+    pid, born = json.loads((folder / "process").read_bytes())
+    alive = False
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        alive = abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE
+    out, err = ((folder / name).read_text(encoding="utf-8", errors="replace") for name in ("out", "err"))
+    heading = re.search(r"(?m)^#.*: run (\w+), \w+$", out)
+    return Launched(alive, heading[1] if heading else "", err.splitlines())

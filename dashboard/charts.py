@@ -1,0 +1,273 @@
+"""Estimates as charts. Fields have fixed names, so that no label is ever read as a Vega expression."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+
+class Look(NamedTuple):
+    sign: str
+    shape: str
+    colour: str
+    tile: str  # light enough for dark text
+
+
+# The colours are Okabe and Ito's, which stay apart under colour blindness.
+BLUE, GREEN, GREY = "#2B8FCB", "#009E73", "#8C8C8C"
+SERIES = ["#2B8FCB", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8C8C8C", "#B8A900"]
+LOOKS = {
+    "inside": Look("✓", "circle", GREEN, "#C5E8DC"),
+    "below": Look("▼", "triangle-down", BLUE, "#56B4E9"),
+    "above": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
+    "undecided": Look("?", "diamond", "#B8A900", "#F7F1B5"),
+    "failed": Look("✕", "cross", "#CC79A7", "#CC79A7"),
+    "same": Look("=", "circle", GREY, "#E3E3E3"),
+    "down": Look("▼", "triangle-down", BLUE, "#56B4E9"),
+    "up": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
+    "no band": Look("", "square", GREY, "#E3E3E3"),
+}
+_DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
+_INK = "#1A1A1A"
+_LABEL_PIXELS = 420
+
+
+@dataclass
+class Mark:
+    """One estimate."""
+
+    name: str
+    value: float | None
+    low: float | None
+    high: float | None
+    words: str  # the estimate with its interval
+    short: str = ""  # without it
+    verdict: str = "no band"  # a key of LOOKS
+    band_low: float | None = None
+    band_high: float | None = None
+    x: float | str = 0  # its place on a curve or in a heatmap
+    y: str = ""  # its curve, or its row of a heatmap
+    target: str = ""  # what a click on it gives
+
+
+class Measure(NamedTuple):
+    title: str
+    rate: bool = False
+
+
+def signed(verdict: str) -> str:
+    return f"{LOOKS[verdict].sign} {verdict}".strip() if verdict in LOOKS else verdict
+
+
+def show(chart: Any, key: str) -> str:
+    """Draws it, and gives the target of the mark that was clicked, if one was."""
+    chart = chart.configure_axis(labelFontSize=13, titleFontSize=13, labelFlush=False).configure_legend(
+        orient="top", labelFontSize=13, titleFontSize=13, titleOrient="left", labelLimit=260, titleLimit=300
+    )
+    if not chart.params or chart.params is alt.Undefined:
+        st.altair_chart(chart, width="stretch", key=f"chart {key}")
+        return ""
+    event: Any = st.altair_chart(chart, width="stretch", key=f"chart {key}", on_select="rerun")
+    return next((str(each.get("target", "")) for each in event["selection"].get("pick") or ()), "")
+
+
+def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
+    frame = pd.DataFrame([vars(mark) for mark in marks])
+    numbers = ["value", "low", "high", "band_low", "band_high"]
+    frame[numbers] = frame[numbers].astype(float)
+    frame["said"] = frame["words"] + (" " + frame["verdict"]).where(frame["verdict"] != "no band", "")
+    frame["tip"] = frame["name"] + ": " + frame["said"]
+    return frame
+
+
+def _pointed(chart: Any, frame: pd.DataFrame) -> Any:
+    """With a tooltip, a description for screen readers, and a click where it leads somewhere."""
+    chart = chart.encode(tooltip=alt.Tooltip("tip:N"), description="tip:N")
+    if not frame["target"].any():
+        return chart
+    chart.mark.cursor = "pointer"
+    return chart.add_params(alt.selection_point("pick", fields=["target"]))
+
+
+def _by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
+    present = [verdict for verdict in LOOKS if verdict in set(frame["verdict"])]
+    scale = alt.Scale(domain=present, range=[getattr(LOOKS[verdict], aspect) for verdict in present])
+    signs = json.dumps({verdict: signed(verdict) for verdict in present})
+    legend = alt.Legend(title=None, labelExpr=f"{signs}[datum.label]" if aspect == "tile" else "datum.label")
+    return {"scale": scale, "legend": None if present == ["no band"] else legend}
+
+
+def _axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]:
+    """Fits the estimates and their bands, and closes the open ends of the frame's bands at its edges."""
+    ends = pd.concat([frame[name] for name in ("value", "low", "high", "band_low", "band_high")]).dropna()
+    least, most = min([*ends, *also], default=0), max([*ends, *also], default=1)
+    logarithmic = not measure.rate and least > 0 and most / least > 1000
+    room = (most - least or abs(most) or 1) * 0.05
+    start, end = (least / 1.5, most * 1.5) if logarithmic else (least - room, most + room)
+    if least >= 0 and not also:
+        start, end = max(start, 0), min(end, 1) if measure.rate and most <= 1 else end
+    banded = frame["band_low"].notna() | frame["band_high"].notna()
+    frame["band_from"] = frame["band_low"].fillna(start).where(banded)
+    frame["band_to"] = frame["band_high"].fillna(end).where(banded)
+    digits = "~%" if measure.rate else ".3~e" if max(abs(least), abs(most)) >= 1e9 else ",.6~r"
+    return {
+        "title": measure.title + " (log scale)" * logarithmic,
+        "scale": alt.Scale(domain=[start, end], nice=False, type="log" if logarithmic else "linear"),
+        "axis": alt.Axis(format=digits, tickCount=6),
+    }
+
+
+def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) -> Any:
+    """A row for each mark: its interval over its shaded band, or against a line at zero."""
+    frame = _frame(marks)
+    along = _axis(measure, frame, *[0.0] * zero)
+    names = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
+    base = alt.Chart(frame).encode(y=alt.Y("name:N", sort=None, title=None, axis=names))
+    colour = alt.Color("verdict:N", **_by_verdict(frame, "colour"))
+    layers = [
+        base.mark_rect(color=GREEN, opacity=0.16, aria=False).encode(
+            alt.X("band_from:Q", **along), x2="band_to"
+        ),
+        base.mark_rule(strokeWidth=3, aria=False).encode(alt.X("low:Q", **along), x2="high", color=colour),
+        _pointed(
+            base.mark_point(filled=True, size=150, opacity=1).encode(
+                alt.X("value:Q", **along), alt.Shape("verdict:N", **_by_verdict(frame, "shape")), colour
+            ),
+            frame,
+        ),
+        base.mark_text(align="left", dx=12, fontSize=13, color=GREY, aria=False).encode(
+            x=alt.value("width"), text="said:N"
+        ),
+    ]
+    if zero:
+        layers.insert(0, alt.Chart(frame.head(1)).mark_rule(color=GREY, aria=False).encode(x=alt.datum(0)))
+    domain = list(dict.fromkeys(frame["name"]))
+    chart = alt.layer(*layers).encode(y=alt.Y("name:N", scale=alt.Scale(domain=domain)))
+    return chart.properties(height=110 + len(domain) * (38 if len(domain) < 9 else 26))
+
+
+def curve(
+    marks: Sequence[Mark],
+    measure: Measure,
+    across: str,
+    series: str = "",
+    *,
+    joined: bool = True,
+    height: int = 400,
+) -> Any:
+    """Along `x`, which is numbers or else names in order, with a ribbon for each `y`."""
+    frame = _frame(marks)
+    up, place = _axis(measure, frame), _place(frame, across)
+    base = alt.Chart(frame).encode(x=place)
+    names = list(dict.fromkeys(frame["y"]))
+    legend = alt.Legend(title=series, symbolType="stroke", symbolOpacity=1, symbolSize=500)
+    scale = alt.Scale(domain=names, range=SERIES)
+    tint = alt.Color("y:N", scale=scale, legend=None)
+    layers = [_band(frame, base, up)]
+    if joined:
+        ribbon = base.mark_area(opacity=0.25, aria=False).encode(alt.Y("low:Q", **up), tint, y2="high")
+        line = base.mark_line(aria=False).encode(
+            alt.Y("value:Q", **up),
+            alt.Stroke("y:N", scale=scale, legend=legend if series else None),
+            alt.StrokeDash(
+                "y:N", scale=alt.Scale(domain=names, range=_DASHES), legend=legend if series else None
+            ),
+        )
+        layers += [ribbon, line]
+    else:
+        layers.append(base.mark_rule(color=GREY, aria=False).encode(alt.Y("low:Q", **up), y2="high"))
+    size = 140 if len(frame) < 100 and frame["target"].any() else 35
+    points = base.mark_point(filled=True, opacity=1, size=size).encode(
+        alt.Y("value:Q", **up),
+        alt.Shape("verdict:N", **_by_verdict(frame, "shape")),
+        alt.Color("verdict:N", **_by_verdict(frame, "colour")),
+    )
+    chart = alt.layer(*layers, _pointed(points, frame))
+    return chart.resolve_scale(color="independent", shape="independent").properties(height=height)
+
+
+def _place(frame: pd.DataFrame, title: str) -> Any:
+    if not pd.api.types.is_numeric_dtype(frame["x"]):
+        axis = alt.Axis(labelAngle=-30, labelLimit=200, labelOverlap=True)
+        return alt.X("x:O", title=title, axis=axis, scale=alt.Scale(domain=list(dict.fromkeys(frame["x"]))))
+    places = sorted(set(frame["x"].astype(float)))
+    logarithmic = (
+        places[0] > 0 and places[-1] / places[0] >= 100 and places[len(places) // 2] < places[-1] / 5
+    )
+    ticks = {"values": places} if len(places) <= 16 else {"tickCount": 5 if logarithmic else 12}
+    axis = alt.Axis(format=",.6~r", labelOverlap=True, **ticks)
+    scale = alt.Scale(type="log" if logarithmic else "linear", zero=False, nice=False, padding=16)
+    return alt.X("x:Q", title=title + " (log scale)" * logarithmic, axis=axis, scale=scale)
+
+
+def _band(frame: pd.DataFrame, base: Any, up: Mapping[str, Any]) -> Any:
+    """One stripe where every mark has the same band; else a bar behind each mark that has one."""
+    ends = {"y": alt.Y("band_from:Q", **up), "y2": "band_to"}
+    if len(frame[["band_from", "band_to"]].drop_duplicates()) == 1:
+        return alt.Chart(frame.head(1)).mark_rect(color=GREEN, opacity=0.16, aria=False).encode(**ends)
+    return base.mark_rule(color=GREEN, opacity=0.16, strokeWidth=26, aria=False).encode(**ends)
+
+
+def heatmap(
+    marks: Sequence[Mark],
+    measure: Measure,
+    across: tuple[str, Sequence[str]],
+    down: tuple[str, Sequence[str]],
+    colour: str = "verdict",
+) -> Any:
+    """`across` and `down` are each a title and its labels. Tiles are coloured by verdict, value or change."""
+    frame = _frame(marks)
+    columns, rows = len(across[1]), len(down[1])
+    signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign)
+    said = frame["words"] if columns <= 5 else frame["short"] if columns <= 14 else ""
+    frame["text"] = (signs + " " + said).str.strip()
+    slanted = columns * max(map(len, across[1])) > 120
+    top = alt.Axis(orient="top", labelAngle=-40 * slanted, labelLimit=260, labelOverlap=False)
+    side = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
+    base = alt.Chart(frame).encode(
+        alt.X("x:O", title=across[0], axis=top, scale=alt.Scale(domain=list(across[1]))),
+        alt.Y("y:O", title=down[0], axis=side, scale=alt.Scale(domain=list(down[1]))),
+    )
+    if colour == "verdict":
+        fill = alt.Color("verdict:N", **_by_verdict(frame, "tile"))
+    else:
+        reach = float(frame["value"].abs().fillna(0).max()) or 1.0
+        scale = alt.Scale(range=["#EEF5FB", "#4FA6DC"], zero=False)
+        if colour == "change":
+            scale = alt.Scale(domain=[-reach, 0, reach], range=["#56B4E9", "#EDEDED", "#E69F00"])
+        digits = "~%" if measure.rate else ".3~s" if reach >= 1e4 else ",.4~r"
+        legend = alt.Legend(title=measure.title, format=digits, gradientLength=260, gradientThickness=10)
+        fill = alt.Color("value:Q", scale=scale.copy(), legend=legend)
+        fill["scale"]["interpolate"] = "rgb"
+    tiles = _pointed(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
+    labels = base.mark_text(color=_INK, fontSize=14 if rows <= 14 else 12, aria=False).encode(
+        text="text:N", tooltip=alt.Tooltip("tip:N")
+    )
+    labels.mark.cursor = tiles.mark.cursor
+    height = 110 + 50 * slanted + rows * (64 if rows <= 4 else 36 if rows <= 9 else 22)
+    return alt.layer(tiles, labels).properties(height=height)
+
+
+def bars(frame: pd.DataFrame, title: str) -> Any:
+    """A histogram of `share`, from `start` to `end`, with a `tip`."""
+    digits = ".3~e" if frame["end"].abs().max() >= 1e9 else ",.6~r"
+    whole = {"tickMinStep": 1} if (frame["end"] - frame["start"]).min() >= 1 else {}
+    return (
+        alt.Chart(frame)
+        .mark_rect(color=BLUE, stroke="#8886")
+        .encode(
+            alt.X("start:Q", title=title, scale=alt.Scale(zero=False, nice=False)).axis(
+                format=digits, **whole
+            ),
+            alt.Y("share:Q", title="share of games", axis=alt.Axis(format="~%")),
+            x2="end",
+            y2=alt.datum(0),
+            tooltip=alt.Tooltip("tip:N"),
+            description="tip:N",
+        )
+        .properties(height=280)
+    )

@@ -1,0 +1,141 @@
+"""What pages are written with. All text given here is plain, and stays text."""
+
+import contextlib
+import logging
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from html import escape
+from typing import NamedTuple
+
+import streamlit as st
+
+from steelyard.results.errors import SteelyardError
+from steelyard.results.reports.document import Block, Grid, Heading, Listing, Paragraph, Report, Span, render
+
+_TABLE_ROWS = 200
+_LOG_LINES = 5000
+_DOWNLOADS = {
+    "html": "Report (HTML)",
+    "xlsx": "Workbook (Excel)",
+    "csv": "Data (CSV)",
+    "json": "Data (JSON)",
+}
+
+
+class Link(NamedTuple):
+    text: str
+    url: str
+
+
+Entry = str | Span | Link
+
+
+def may_run_code() -> bool:
+    """Whether visitors may launch, replay and cancel. The command decides, by the address it serves on."""
+    return "--allow-code" in sys.argv[1:]
+
+
+def allowed(doing: str) -> bool:
+    """As `may_run_code`, and says so on the page if not."""
+    if not may_run_code():
+        note(f"This dashboard only reads. {doing} runs game code: start it with --allow-code to permit that.")
+    return may_run_code()
+
+
+@contextlib.contextmanager
+def guarded() -> Iterator[None]:
+    """Whatever goes wrong inside becomes a message on the page."""
+    try:
+        yield
+    except SteelyardError as error:
+        note(str(error), "bad")
+    except OSError as error:
+        note(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.", "bad")
+    except Exception as error:
+        logging.getLogger("steelyard").exception("A page failed")
+        cure = "The run's files may be damaged. The dashboard's terminal has the details."
+        note(f"This could not be shown ({type(error).__name__}). {cure}", "bad")
+
+
+def answer(words: str, tone: str = "") -> None:
+    """The sentence that a page opens on."""
+    st.html(f'<h1 class="sy-answer {tone}">{escape(words)}</h1>')
+
+
+def heading(words: str) -> None:
+    st.html(f'<h2 class="sy-heading">{escape(words)}</h2>')
+
+
+def text(words: str, tone: str = "") -> None:
+    st.html(f'<p class="sy-text {tone}">{escape(words)}</p>')
+
+
+def note(words: str, tone: str = "") -> None:
+    st.html(f'<p class="sy-note {tone}" role="status">{escape(words)}</p>')
+
+
+def listing(lines: Sequence[str]) -> None:
+    shown = escape("\n".join(lines[:_LOG_LINES]))
+    st.html(f'<div class="sy-log">{shown}</div>')
+    partial_notice(min(len(lines), _LOG_LINES), len(lines), "lines")
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[Entry]], most: int = _TABLE_ROWS) -> None:
+    head = "".join(f"<th>{escape(name)}</th>" for name in header)
+    body = "".join(f"<tr>{''.join(map(_entry, row))}</tr>" for row in rows[:most])
+    whole = f'<table class="sy-table"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+    st.html(f'<div class="sy-scroll">{whole}</div>')
+    partial_notice(min(len(rows), most), len(rows), "rows")
+
+
+def _entry(entry: Entry) -> str:
+    if isinstance(entry, Link):
+        return f'<td><a href="{escape(entry.url)}">{escape(entry.text)}</a></td>'
+    words, tone = entry if isinstance(entry, Span) else (entry, "")
+    return f'<td class="{tone}">{escape(words)}</td>'
+
+
+def partial_notice(shown: int, total: int, things: str, rest: str = "The download has them all.") -> None:
+    if shown < total:
+        text(f"Showing {shown:,} of {total:,} {things}. {rest}", "faint")
+
+
+def blocks(content: Iterable[Block]) -> None:
+    """A report, as the command line words it."""
+    for block in content:
+        if isinstance(block, Heading):
+            heading(block.text)
+        elif isinstance(block, Paragraph):
+            text(block.text, block.tone)
+        elif isinstance(block, Listing):
+            listing(block.lines)
+        elif isinstance(block, Grid):
+            table(block.header, block.rows)
+
+
+def plain(label: str) -> str:
+    """For a widget's label, which Streamlit reads as Markdown with links, emoji and icons."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0] + "\u2060" * (mark[0] in ":@"), label)
+
+
+def downloads(report: Report, name: str) -> None:
+    """Each file is made only when it is asked for."""
+    stem = re.sub(r"[^\w-]+", "-", name)
+    with st.popover("Download", icon=":material/download:"):
+        for format, label in _DOWNLOADS.items():
+            st.download_button(
+                label,
+                partial(_file, report, format),
+                f"{stem}.{format}",
+                key=f"download {stem} {format}",
+                on_click="ignore",
+                width="stretch",
+            )
+
+
+def _file(report: Report, format: str) -> bytes:
+    data = render(report, format)
+    # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
+    return b"\xef\xbb\xbf" + data if format == "csv" and not data.isascii() else data

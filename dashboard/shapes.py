@@ -1,0 +1,136 @@
+"""Draws one metric of a sweep in the shape that suits its axes, and says when it leaves cells out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from steelyard.dashboard import charts, links, page
+from steelyard.dashboard.charts import Measure
+from steelyard.dashboard.sweeps import Axis, SweepTable, worst_first
+
+STATE = ("chart", "across", "down", "colour", "at.")  # what it keeps in the link
+_INTERVAL_ROWS = 40
+_TILES_A_SIDE = 40
+_POINTS = 1500
+_FILTER_OPTIONS = 2000
+
+
+def shapes_for(table: SweepTable) -> list[str]:
+    """The charts that can show the sweep, the most fitting first."""
+    axes, size = table.axes, table.sweep.size
+    numeric = any(axis.numbers and len(axis.labels) > 2 for axis in axes)
+    if len(axes) < 2:
+        return ["curve", "intervals"] if numeric else ["intervals"]
+    if size * 2 <= np.prod([float(len(axis.labels)) for axis in axes]):  # a sample, or listed cells
+        return ["scatter", "intervals"] if numeric and size > 20 else ["intervals", *["scatter"] * numeric]
+    shapes = ["heatmap", *["curve"] * numeric]
+    return ["intervals", *shapes] if len(axes) > 2 and size <= 16 else [*shapes, "intervals"]
+
+
+def draw(
+    table: SweepTable, rows: pd.DataFrame, measure: Measure, controls: Any, *, change: bool = False
+) -> str:
+    """Adds its choices to `controls`, and gives the target of a click. `change` is for differences."""
+    shapes = shapes_for(table)
+    with controls:
+        shape = shapes[0]
+        if len(shapes) > 1:
+            shape = links.choice("Chart", "chart", shapes, show=str.title, buttons=True, resets=STATE[1:])
+        drawn = _drawn_axes(table, shape)
+        colour = "change" if change else "value" if rows["verdict"].isna().all() else "verdict"
+        if shape == "heatmap" and colour == "verdict":
+            colour = links.choice("Colour by", "colour", ["verdict", "value"], show=str.title, buttons=True)
+    total = len(rows)
+    if shape in ("heatmap", "curve"):
+        rows = _filtered(table, rows, [axis for axis in table.axes if all(axis is not d for d in drawn)])
+    if rows["value"].isna().all():
+        page.note(f"There is nothing to draw: no game here has a value for {measure.title}.")
+        return ""
+    if shape == "heatmap":
+        chart, shown = _heatmap(table, rows, measure, drawn, colour)
+        rest = "The labels are evenly thinned."
+    elif shape == "intervals":
+        kept = worst_first(rows).head(_INTERVAL_ROWS).sort_index()
+        chart, shown = charts.intervals(table.marks(kept), measure, zero=change), len(kept)
+        rest = "They are those most in need of attention."
+    else:
+        chart, shown = _curve(table, rows, measure, drawn, joined=shape == "curve")
+        rest = "They are evenly spaced."
+    clicked = charts.show(chart, f"{table.sweep.name} {measure.title} {shape}")
+    how = [rest] * (shown < len(rows)) + ["The filters choose the others."] * (len(rows) < total)
+    page.partial_notice(shown, total, "cells", " ".join([*how, "The download has them all."]))
+    return clicked
+
+
+def _drawn_axes(table: SweepTable, shape: str) -> list[Axis]:
+    """The axis that runs across; then, if there is one, the axis that runs down or tells curves apart."""
+    if shape == "intervals":
+        return []
+    longest = sorted(table.axes, key=lambda axis: -len(axis.labels))
+    if shape == "heatmap":
+        across = _choose("Across", "across", [longest[1], longest[0], *longest[2:]], len(longest) > 2)
+        others = [axis for axis in longest if axis is not across]
+        return [across, _choose("Down", "down", others, len(others) > 1)]
+    numeric = [axis for axis in longest if axis.numbers]
+    across = _choose("Across", "across", numeric, len(numeric) > 1)
+    others = [a for a in longest if a is not across and len(a.labels) <= len(charts.SERIES)]
+    if shape == "scatter" or not others:
+        return [across]
+    return [across, _choose("A curve for each", "down", others, len(others) > 1)]
+
+
+def _choose(label: str, key: str, axes: Sequence[Axis], ask: bool) -> Axis:
+    named = {axis.name: axis for axis in axes}
+    return named[links.choice(label, key, list(named), show=lambda n: named[n].title)] if ask else axes[0]
+
+
+def _filtered(table: SweepTable, rows: pd.DataFrame, axes: Sequence[Axis]) -> pd.DataFrame:
+    """One value of each of these axes: by default, those of the cell that most needs attention."""
+    if not axes:
+        return rows
+    with st.container(horizontal=True):
+        for axis in axes:
+            worst = table.label(axis, int(worst_first(rows)["cell"].iloc[0]))
+            codes, key = table.codes(axis, rows), f"at.{axis.name}"
+            present = [axis.labels[code] for code in np.unique(codes)]
+            offered = {*(present[i] for i in _evenly(len(present), _FILTER_OPTIONS)), worst, links.read(key)}
+            chosen = links.choice(axis.title, key, [p for p in present if p in offered], worst, width=220)
+            rows = rows[codes == axis.labels.index(chosen)]
+    return rows
+
+
+def _evenly(count: int, most: int) -> np.ndarray:
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+
+
+def _heatmap(
+    table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[Axis], colour: str
+) -> tuple[Any, int]:
+    sides = []
+    for axis in drawn:
+        kept = _evenly(len(axis.labels), _TILES_A_SIDE)
+        rows = rows[np.isin(table.codes(axis, rows), kept)]
+        sides.append((axis.title, [axis.labels[code] for code in kept]))
+    marks = table.marks(rows)
+    for mark, cell in zip(marks, rows["cell"]):
+        mark.x, mark.y = (table.label(axis, cell) for axis in drawn)
+    return charts.heatmap(marks, measure, sides[0], sides[1], colour), len(rows)
+
+
+def _curve(
+    table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[Axis], joined: bool
+) -> tuple[Any, int]:
+    across, series = drawn[0], drawn[1] if len(drawn) > 1 else None
+    places = np.unique(table.codes(across, rows))
+    kept = places[_evenly(len(places), max(2, _POINTS * len(places) // len(rows)))]
+    rows = rows[np.isin(table.codes(across, rows), kept)]
+    rows = rows.iloc[_evenly(len(rows), 2 * _POINTS)]
+    marks = table.marks(rows)
+    for mark, cell, code in zip(marks, rows["cell"], table.codes(across, rows)):
+        mark.x, mark.y = (across.numbers or [])[code], table.label(series, cell) if series else ""
+    return charts.curve(marks, measure, across.title, series.title if series else "", joined=joined), len(
+        rows
+    )

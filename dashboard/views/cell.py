@@ -1,0 +1,196 @@
+"""Cell: one combination of parameters, its distributions, and its games."""
+
+import math
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from steelyard.dashboard import charts, links, page, shelf, sweeps
+from steelyard.dashboard.charts import Mark, Measure
+from steelyard.results import distribution as closely
+from steelyard.results.manifest import Sweep
+from steelyard.results.reports import wording
+from steelyard.results.reports.document import Grid, Heading, Report, Span
+from steelyard.results.reports.run_report import flat_rows
+from steelyard.results.run import Run
+
+Row = dict[str, Any]
+_QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
+_NAMED_CELLS = 2000  # in a larger run, a cell is chosen by its number
+_STANDS = {
+    "inside": "inside its band of",
+    "below": "below its band of",
+    "above": "above its band of",
+    "undecided": "too close to call against its band of",
+}
+
+
+def show() -> None:
+    runs = shelf.require_runs()
+    top = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        run = shelf.pick("Run", "run", runs, shelf.current(runs), ["cell", "metric", "game", "trial"])
+        cell = _pick_cell(run)
+        sweep = run.manifest.sweep_of(cell)
+        found = {t: rows[rows["cell"] == cell] for t, rows in sweeps.table_of(run, sweep).metrics.items()}
+        rows = {title: sweeps.records(each)[0] for title, each in found.items() if len(each)}
+        title = links.choice("Metric", "metric", list(rows), resets=["trial"], width=200)
+        name = sweeps.cell_name(sweep, run.labels(cell))
+        page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
+    row = rows[title]
+    with top:
+        page.answer(f"{name}: {_sentence(title, row)}", sweeps.verdict(row).tone)
+        shelf.say_state(run)
+    games = None
+    if row["n"]:
+        left, right = st.columns(2, gap="large")
+        with left, page.guarded():
+            _distribution(run, row)
+        with right, page.guarded():
+            games = _first_games(shelf.stamp(run), cell, row["metric"], run)
+            _settling(run, row, games)
+    with page.guarded():
+        _replay(run, cell, row["metric"], games)
+    left, right = st.columns(2, gap="large")
+    with left:
+        page.heading("All metrics")
+        page.table(*_metrics(rows))
+        links.button("Back to its sweep", "balance", run=run.id, sweep=sweep.name, metric=title)
+    with right:
+        page.heading("Parameters")
+        page.table(*_parameters(sweep, run.params(cell)))
+
+
+def _pick_cell(run: Run) -> int:
+    manifest, resets = run.manifest, ["trial"]
+    if manifest.size > _NAMED_CELLS:
+        return links.number("Cell", "cell", 0, manifest.size, resets=resets)
+
+    def named(cell: str) -> str:
+        sweep, labels = manifest.sweep_of(int(cell)), run.labels(int(cell))
+        return sweep.name + f": {sweeps.cell_name(sweep, labels)}" * bool(labels)
+
+    links.whole("cell", 0, manifest.size)
+    return int(links.choice("Cell", "cell", list(map(str, range(manifest.size))), show=named, resets=resets))
+
+
+def _sentence(title: str, row: Row) -> str:
+    if row["verdict"] == "failed":
+        return "a game failed, so there is no estimate."
+    if row["value"] is None:
+        return f"no game has a value for {title}."
+    stands = f", {_STANDS[row['verdict']]} {sweeps.band(row)}" if row["verdict"] else ""
+    return f"{title} is {sweeps.mark(row, '').words}{stands}."
+
+
+def _metrics(rows: dict[str, Row]) -> Grid:
+    lines: list[list[str | Span]] = [
+        [title, sweeps.mark(row, "").words, sweeps.band(row), sweeps.verdict(row), f"{row['n']:,}"]
+        for title, row in rows.items()
+    ]
+    return Grid(["Metric", "Estimate", "Band", "Verdict", "Games"], lines)
+
+
+def _parameters(sweep: Sweep, params: dict[str, Any]) -> Grid:
+    known = {param["name"]: param for param in sweep.params}
+    lines: list[list[str | Span]] = []
+    for name, value in params.items():
+        param = known.get(name, {})
+        shown = wording.count(len(value), "row") if param.get("kind") == "table" else wording.label(value)
+        lines.append([sweeps.titled(sweep, name), shown, Span(param.get("doc", ""), "faint")])
+    return Grid(["Parameter", "Value", ""], lines)
+
+
+def _report(run: Run, cell: int, name: str, rows: dict[str, Row]) -> Report:
+    def data() -> list[Row]:
+        return [row for row in run.rows() if row["cell"] == cell]
+
+    grids = [_metrics(rows), _parameters(run.manifest.sweep_of(cell), run.params(cell))]
+    return Report(name, data, lambda: flat_rows(data()), lambda: [Heading(name), *grids])
+
+
+def _distribution(run: Run, row: Row) -> None:
+    metric = row["metric"]
+    page.heading(f"How {metric} is spread")
+    found = closely.distribution(run, row["cell"], metric, tuple(_QUANTILES))
+    if found is None:
+        return page.note("No game has a value yet.")
+    total = sum(bar.games for bar in found.bars)
+    if row["kind"] == "bool":
+        true = sum(bar.games for bar in found.bars if bar.least)
+        page.table([metric, "Games"], [["true", f"{true:,}"], ["false", f"{total - true:,}"]])
+        return page.text("Choose a metric that is a number to see its histogram and quantiles.", "faint")
+    frame = pd.DataFrame(found.bars)
+    room = 0.5 if found.whole or row["min"] == row["max"] else 0.0
+    frame["start"], frame["end"] = frame["least"] - room, frame["most"] + room
+    frame["share"] = frame["games"] / total
+    frame["tip"] = [
+        " to ".join(dict.fromkeys(f"{end:,.6g}" for end in bar[:2])) + f": {wording.count(bar.games, 'game')}"
+        for bar in found.bars
+    ]
+    charts.show(charts.bars(frame, metric), "histogram")
+    line = [
+        wording.estimate(_known(value), _known(low), _known(high), False)
+        for low, value, high in found.quantiles.values()
+    ]
+    page.table(list(_QUANTILES.values()), [line])
+
+
+def _known(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _first_games(stamp: tuple[object, ...], cell: int, metric: str, _run: Run) -> closely.Games:
+    return closely.first_games(_run, cell, metric)
+
+
+def _settling(run: Run, row: Row, games: closely.Games) -> None:
+    page.heading("How the estimate settles")
+    if not len(games.values):
+        return page.note("No stored game has a value.")
+    rate, marks = row["kind"] == "bool", []
+    band = {end: row[end] for end in ("band_low", "band_high") if row["stat"] == "mean"}
+    for n, *ends in zip(*closely.settling(games.values, rate, 1 - run.manifest.confidence)):
+        value, low, high = map(_known, ends)
+        words = wording.estimate(value, low, high, rate)
+        marks.append(Mark(wording.count(n, "game"), value, low, high, words, x=int(n), **band))
+    measure = Measure(row["metric"] if rate else f"mean {row['metric']}", rate)
+    charts.show(charts.curve(marks, measure, "games", height=280), "settling")
+    stored = sum(part.count for part in run.manifest.parts if part.holds(row["cell"]))
+    page.partial_notice(games.scanned, stored, "games", "The games to replay are picked from these too.")
+
+
+def _replay(run: Run, cell: int, metric: str, games: closely.Games | None) -> None:
+    page.heading("Replay a game")
+    if not page.allowed("A replay"):
+        return
+    failures = {failure.cell: failure.trial for failure in run.manifest.failures}
+    notable = {"failed": failures[cell]} if cell in failures else {}
+    notable |= closely.notable_trials(games) if games and len(games.values) else {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        default = "any" if links.read("trial") else None
+        kind = links.choice(
+            "Game", "game", [*notable, "any"], default, show=str.title, buttons=True, resets=["trial"]
+        )
+        trial = notable.get(kind, 0)
+        if kind == "any":
+            trial = links.number("Trial", "trial", 0, run.manifest.sweep_of(cell).trials)
+        if st.button("Replay", type="primary", icon=":material/play_arrow:"):
+            from steelyard.verbs.replay import replay
+
+            with st.spinner("Playing the game again"):
+                st.session_state["replay"] = (run.id, cell, trial), replay(run, cell, [trial])[0]
+    replayed, game = st.session_state.get("replay", (None, None))
+    if replayed != (run.id, cell, trial):
+        by = f", by {metric}" * (kind not in ("any", "failed"))
+        return page.text(f"Trial {trial:,}{by}. Replaying runs the game code stored with this run.", "faint")
+    page.note(f"Trial {trial:,}: {game.error or wording.labelled(game.metrics)}", "bad" * bool(game.error))
+    page.listing(game.log or ["This game writes no log. Call log(...) in it to see its moves here."])
+    if game.log:
+        st.download_button("Download the log", "\n".join(game.log), f"trial-{trial}.txt", on_click="ignore")
+
+
+if __name__ == "__main__":
+    show()

@@ -1,0 +1,118 @@
+"""Launch: start a spec, follow it, cancel it or resume it."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from steelyard.dashboard import links, page, shelf
+from steelyard.results.reports.estimate_report import estimate_report
+from steelyard.results.reports.run_report import problems, standing
+from steelyard.results.run import Run
+from steelyard.verbs import launch as launching
+
+_UNFINISHED_ROWS = 10
+
+
+def show() -> None:
+    if not page.may_run_code():
+        page.answer("Runs cannot be launched from here.")
+        page.allowed("Launching")
+        return
+    _headline()
+    with page.guarded():
+        _form()
+    _unfinished()
+
+
+@st.cache_data(ttl=10, show_spinner=False)
+def _specs(folder: Path) -> tuple[list[str], list[str]]:
+    return launching.specs_at(folder)
+
+
+def _form() -> None:
+    own, shipped = _specs(Path.cwd())
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        spec = links.choice(
+            "Spec",
+            "spec",
+            [*own, *shipped],
+            own[0] if own else "warden",
+            show=lambda name: name if name in own else f"{name} (shipped)",
+        )
+        trials = st.number_input("Games a cell", 1, value=None, step=1000, placeholder="as in the spec")
+        seed = st.number_input("Seed", value=None, step=1, placeholder="as in the spec")
+        st.text_input("Cluster address", placeholder="none: play on this machine", key="address")
+    options: dict[str, Any] = {"trials": trials, "seed": seed}
+    with st.container(horizontal=True):
+        start = st.button("Start", type="primary", icon=":material/play_arrow:")
+        estimate = st.button("Estimate the cost")
+    if start:
+        _start("run", spec, options)
+    if estimate:
+        from steelyard.verbs.run import run
+
+        with st.spinner("Playing a few games to measure them"):
+            cost = run(spec, dry_run=True, store=shelf.store(), **options)
+        page.blocks(estimate_report(cost.name, cost.cores, [vars(each) for each in cost.sweeps]).blocks())
+
+
+def _start(command: str, target: str, options: dict[str, Any]) -> None:
+    options = options | {"address": st.session_state.get("address", "").strip() or None}
+    flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    links.write("launch", launching.launch(command, target, flags, shelf.store()))
+    st.rerun()
+
+
+@st.fragment(run_every=1)
+def _headline() -> None:
+    with page.guarded():
+        if not links.read("launch"):
+            return page.answer("Pick a spec and start it. A run goes on if you close this tab.")
+        launched = launching.follow(links.read("launch"))
+        if launched.alive:
+            page.answer("Playing. The run goes on if you close this tab.", "unsure")
+            page.text(launched.said[-1] if launched.said else "Getting ready.", "faint")
+        elif launched.run:
+            run = shelf.opened(launched.run)
+            state, ended = standing(run), "is done" if run.status == "complete" else f"is {run.status}"
+            page.answer(f"{shelf.name(run)} {ended}: {state.sentence}", state.tone)
+            links.button("See its balance", "balance", run=run.id)
+        else:
+            page.answer("The run stopped without a result.", "bad")
+            page.note("\n".join(launched.said[-12:]) or "Its process was ended from outside.", "bad")
+
+
+@st.fragment(run_every=shelf.LIVE_SECONDS)
+def _unfinished() -> None:
+    with page.guarded():
+        runs = [run for run in shelf.listed().runs if run.status != "complete"]
+        runs.sort(key=lambda run: run.status != "running")
+        if runs:
+            page.heading("Runs that are not finished")
+        for run in runs[:_UNFINISHED_ROWS]:
+            with st.container(border=True), page.guarded():
+                _one(run)
+        page.partial_notice(_UNFINISHED_ROWS, len(runs), "runs", "Runs lists them all.")
+
+
+def _one(run: Run) -> None:
+    running = run.status == "running"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page.text(f"{shelf.title(run)}: {run.status}")
+        links.button("Results so far", "balance", run=run.id)
+        pressed = st.button("Cancel" if running else "Resume", key=f"{run.status} {run.id}")
+    shelf.progress(run)
+    if not running:
+        page.text(problems(run)[0], "faint")
+    if pressed and running:
+        from steelyard.verbs.cancel import cancel
+
+        cancel(run, wait_seconds=0)
+        st.toast("Stopping. What is finished is kept.")
+    elif pressed:
+        _start("resume", run.id, {})
+
+
+if __name__ == "__main__":
+    show()

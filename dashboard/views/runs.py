@@ -1,0 +1,95 @@
+"""Runs: what has been played, newest first."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from steelyard.dashboard import charts, links, page, shelf
+from steelyard.results.reports import wording
+from steelyard.results.reports.document import Report, Span, plain_report
+from steelyard.results.reports.run_report import standing
+from steelyard.results.run import Run
+from steelyard.results.stats.verdicts import VERDICTS
+from steelyard.results.store import overview
+
+_PAGE_ROWS = 50
+_ANY = "any"
+
+
+@st.fragment(run_every=shelf.LIVE_SECONDS)
+def show() -> None:
+    with page.guarded():
+        found = shelf.listed()
+        if not found.runs:
+            return shelf.say_empty(found)
+        with page.guarded():
+            _answer(found.runs)
+        for problem in found.unreadable[:5]:
+            page.note(problem, "bad")
+        page.partial_notice(5, len(found.unreadable), "unreadable runs", "`steelyard runs` lists them all.")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            runs = _filtered(found.runs)
+            starts = [str(number + 1) for number in range(max(1, -(-len(runs) // _PAGE_ROWS)))]
+            first = _PAGE_ROWS * (
+                int(links.choice("Page", "page", starts, width=90)) - 1 if starts[1:] else 0
+            )
+            page.downloads(_report(runs), "runs")
+        shown = runs[first : first + _PAGE_ROWS]
+        if not shown:
+            return page.note("No run fits these filters.")
+        page.partial_notice(len(shown), len(runs), "runs", "Choose another page, or narrow the filters.")
+        header = ["Spec", "Started", "Commit", "Branch", "Status", "Games", "Verdicts", "Run"]
+        page.table(header, [_line(run) for run in shown])
+
+
+def _answer(runs: Sequence[Run]) -> None:
+    latest = shelf.opened(next((run for run in runs if run.manifest.purpose == "run"), runs[0]).id)
+    state = standing(latest)
+    so_far = {"running": ", still playing", "incomplete": ", incomplete"}.get(latest.status, "")
+    page.answer(f"Latest run, {shelf.name(latest)}{so_far}: {state.sentence}", state.tone)
+    links.button("See its balance", "balance", run=latest.id)
+
+
+def _filtered(runs: list[Run]) -> list[Run]:
+    facts = {
+        "spec": lambda run: run.manifest.name,
+        "branch": lambda run: run.manifest.branch,
+        "status": lambda run: run.status,
+        "purpose": lambda run: run.manifest.purpose,
+    }
+    kept = runs
+    for name, fact in facts.items():
+        options = sorted({*map(fact, runs), links.read(name)} - {None, "", _ANY})
+        label = "Made by" if name == "purpose" else name.title()
+        chosen = links.choice(label, name, [_ANY, *options], resets=["page"])
+        kept = [run for run in kept if chosen in (_ANY, fact(run))]
+    start = links.words("Commit or run", "find", "starts with", resets=["page"]).lower()
+    return [run for run in kept if run.id.startswith(start) or (run.manifest.commit or "").startswith(start)]
+
+
+def _report(runs: Sequence[Run]) -> Report:
+    def whole() -> Report:
+        return plain_report("Runs", [overview(run) for run in runs])
+
+    return Report("Runs", lambda: whole().data(), lambda: whole().rows(), lambda: whole().blocks())
+
+
+def _line(run: Run) -> list[page.Entry]:
+    row = overview(run)
+    counts = [f"{row[v]:,} {v} {charts.LOOKS[v].sign}" for v in VERDICTS if row[v]]
+    tones = {wording.TONES[verdict] for verdict in VERDICTS if row[verdict]}
+    share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
+    return [
+        page.Link(shelf.name(run), links.url("balance", run=run.id)),
+        shelf.started(run),
+        shelf.commit(run),
+        row["branch"] or "",
+        Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, "")),
+        f"{row['trials']:,}",
+        Span(", ".join(counts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
+        Span(run.id, "faint"),
+    ]
+
+
+if __name__ == "__main__":
+    show()
