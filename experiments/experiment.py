@@ -2,10 +2,10 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.source import Source, parent
@@ -14,6 +14,14 @@ from steelyard.experiments.spec_file import parse_spec
 from steelyard.results.errors import InputError
 
 Overrides = Mapping[str, Any] | Iterable[str] | str | None
+
+
+class Variant(NamedTuple):
+    """A cell as `tune` or `sensitivity` altered it."""
+
+    labels: dict[str, Any]
+    params: dict[str, Any]
+    bands: str = "[]"  # JSON, as the store keeps them
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Experiment:
     trials: int | None = None  # --trials
     seed: int | None = None  # --seed
     lenient: bool = False  # bands and overrides that do not fit are left out, not refused
+    variants: Mapping[str, Sequence[Variant]] | None = None  # by sweep, played in full in place of its cells
 
     def __post_init__(self) -> None:
         if self.trials is not None and not (type(self.trials) is int and 1 <= self.trials <= MAX_TRIALS):

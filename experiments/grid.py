@@ -3,19 +3,29 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from steelyard.experiments.axes import Axis, latin_hypercube, read_axis
 from steelyard.experiments.spec import SweepSpec
 from steelyard.experiments.spec_file import at, key_text
-from steelyard.experiments.vocabulary import Choice, Vocabulary
+from steelyard.experiments.vocabulary import Choice, Fill, Vocabulary
 from steelyard.results.errors import suggest
+from steelyard.sims.params import Param
 
 
 class Cell(NamedTuple):
     labels: dict[str, Any]
     params: dict[str, Any]
+
+
+class Slot(NamedTuple):
+    """Where one value lies among a cell's parameters."""
+
+    name: str
+    param: Param  # of a whole table, the column
+    row: int | None = None  # of a whole table
+    source: str | None = None  # the table.row.column that fills it
 
 
 class Grid:
@@ -24,16 +34,16 @@ class Grid:
     def __init__(self, sweep: SweepSpec, words: Vocabulary, overrides: Mapping[str, Any]) -> None:
         self.words, self._sweep = words, sweep
         self._fixed, self._forced = Choice(), Choice()
-        self.overridden = {self._label(n): v for n, v in overrides.items() if words.knows(n)}
+        self.overridden = {self.label(n): v for n, v in overrides.items() if words.knows(n)}
         for name, value in words.entries(sweep.set):
             with at(f"set {key_text(name)}"):
                 self._fixed.absorb(words.choose(name, value))
         written: dict[str, Any] = {}
         for name, value in words.entries(sweep.vary):
             with at(f"vary {key_text(name)}"):
-                if self._label(name) in written:
+                if self.label(name) in written:
                     raise ValueError("it is varied twice. Remove one")
-                written[self._label(name)] = value
+                written[self.label(name)] = value
         self._listed = self._read_listed(written)
         for name, value in self.overridden.items():
             with at(f"--set {name}"):
@@ -48,7 +58,7 @@ class Grid:
         self.size = len(self._listed) * (sweep.sample or math.prod(axis.size for axis in self._axes))
 
     def cells(self) -> list[Cell]:
-        cells = list(self._combine())
+        cells = [cell for cell, _ in self._combine()]
         for number, keys in enumerate(self._sweep.exclude, 1):
             with at(f"exclude {number}"):
                 if not keys:
@@ -68,20 +78,32 @@ class Grid:
                 )
         return cells
 
+    @cached_property
+    def slots(self) -> list[list[Slot]]:
+        """For each of `cells()`, all its values."""
+        excluded = [self.matcher(keys) for keys in self._sweep.exclude]
+        kept = (each for each in self._combine() if not any(matches(each[0]) for matches in excluded))
+        return [list(self._slots(*each)) for each in kept]
+
+    def is_filled(self, name: str) -> bool:
+        """Whether a table would give the parameter a value if no key did."""
+        fills = self._fills(next(self._combine())[1])
+        return any(name in self.words.filled(fill, {}) for fill in fills)
+
     def select(self, where: Mapping[str, Any], cells: list[Cell]) -> list[int]:
         """The places of the cells that match. None matching is an error, unless `--set` took them away."""
         matches = self.matcher(where)
         found = [i for i, cell in enumerate(cells) if matches(cell)]
         for name, wanted in self.words.entries(where):
             for value in (
-                self._wanted(self._label(name), wanted) if self._label(name) not in self.overridden else ()
+                self._wanted(self.label(name), wanted) if self.label(name) not in self.overridden else ()
             ):
                 one = self.matcher({name: [value]})
                 if not any(map(one, cells)):
-                    seen = dict.fromkeys(str(_look_up(cell, self._label(name))) for cell in cells[:10_000])
+                    seen = dict.fromkeys(str(_look_up(cell, self.label(name))) for cell in cells[:10_000])
                     raise ValueError(f"no cell has {key_text(name)} = {value}. {suggest(value, seen)}")
         if not found and not any(
-            self._label(name) in self.overridden for name, _ in self.words.entries(where)
+            self.label(name) in self.overridden for name, _ in self.words.entries(where)
         ):
             raise ValueError("it matches no cell. Name values that occur together")
         return found
@@ -89,7 +111,7 @@ class Grid:
     def matcher(self, where: Mapping[str, Any]) -> Callable[[Cell], bool]:
         tests = {}
         for written, wanted in self.words.entries(where):
-            name = self._label(written)
+            name = self.label(written)
             if name not in self.labels and name not in self.words.params:
                 raise ValueError(
                     f'"{name}" is no axis or parameter. {suggest(name, [*self.labels, *self.words.params])}'
@@ -108,7 +130,7 @@ class Grid:
         with at(key_text(name)):
             return [self.words.plain(param, value) for value in values]
 
-    def _label(self, name: str) -> str:
+    def label(self, name: str) -> str:
         address = self.words.address(name)
         return ".".join(address) if address else name
 
@@ -120,9 +142,9 @@ class Grid:
             choice = Choice()
             for name, value in self.words.entries(keys):
                 with at(f"cells {number}, {key_text(name)}"):
-                    if self._label(name) in axes:
+                    if self.label(name) in axes:
                         raise ValueError("it is also an axis. Give it in one place")
-                    if self._label(name) not in self.overridden:
+                    if self.label(name) not in self.overridden:
                         choice.absorb(self.words.choose(name, value))
             listed[repr(sorted(choice.labels.items()))] = choice
         return list(listed.values())
@@ -143,7 +165,21 @@ class Grid:
         else:
             self._forced.absorb(self.words.choose(name, value[0] if isinstance(value, list) else value))
 
-    def _combine(self) -> Iterator[Cell]:
+    def _fills(self, choice: Choice) -> list[Fill]:
+        fills = self._fixed.fills + choice.fills + self._forced.fills
+        return list({fill.name: fill for fill in fills}.values())
+
+    def _slots(self, cell: Cell, choice: Choice) -> Iterator[Slot]:
+        given, sources = self._fixed.values | choice.values | self._forced.values, {}
+        for fill in self._fills(choice):
+            for row, param, address in self.words.feeds(fill):
+                if row is None and param.name not in given:
+                    sources[param.name] = ".".join(address)
+                elif row is not None and fill.name not in given:
+                    yield Slot(fill.name, param, row, ".".join(address))
+        yield from (Slot(name, self.words.params[name], None, sources.get(name)) for name in cell.params)
+
+    def _combine(self) -> Iterator[tuple[Cell, Choice]]:
         pickers = [cache(axis.choice) for axis in self._axes]
         if self._sweep.sample:
             places = list(latin_hypercube(self._axes, self._sweep.sample))
@@ -157,9 +193,9 @@ class Grid:
             for pick, i in zip(pickers, place):
                 cell.absorb(pick(i))
             params = {} if words.open else dict(defaults)
-            if fills := fixed.fills + cell.fills + forced.fills:
+            if fixed.fills or cell.fills or forced.fills:
                 edits = fixed.edits | cell.edits | forced.edits
-                for fill in {fill.name: fill for fill in fills}.values():
+                for fill in self._fills(cell):
                     params |= words.filled(fill, edits)
             params |= fixed.values
             params |= cell.values
@@ -169,7 +205,8 @@ class Grid:
                     raise ValueError(
                         f'the parameter "{name}" has no default. Give it a value under [sweep.set]'
                     )
-            yield Cell(cell.labels, {name: params[name] for name in words.params} if required else params)
+            ordered = {name: params[name] for name in words.params} if required else params
+            yield Cell(cell.labels, ordered), cell
 
 
 def _look_up(cell: Cell, name: str) -> Any:

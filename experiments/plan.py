@@ -19,6 +19,7 @@ from steelyard.experiments.tables import Table, read_table
 from steelyard.experiments.vocabulary import Vocabulary
 from steelyard.results.errors import InputError, suggest
 from steelyard.results.manifest import Manifest, Model, Sweep
+from steelyard.results.reports.wording import some
 from steelyard.sims.params import ModelInfo
 
 DEFAULT_TRIALS = 10_000
@@ -34,6 +35,7 @@ class Plan:
     bands: list[str]
     keys: list[str]  # cells with equal keys play equal trials
     notices: list[str]
+    drafts: Sequence["Draft"] = ()
 
 
 @dataclass
@@ -76,6 +78,10 @@ class Planner:
             with at(self.place(name)):
                 cells = grid.cells()
                 self._add_data_files(grid, cells)
+            if experiment.variants is not None:
+                cells = [Cell(each.labels, each.params) for each in experiment.variants.get(name, ())]
+                if not cells:
+                    continue
             sweep = Sweep(
                 name,
                 model,
@@ -90,6 +96,9 @@ class Planner:
                 timeout=written.timeout or spec.timeout or Sweep.timeout,
                 matchup=written.matchup,
             )
+            if experiment.variants is not None:
+                axes = list(dict.fromkeys(axis for cell in cells for axis in cell.labels))
+                sweep = replace(sweep, axes=axes, until=None, precision=None, matchup=None)
             if len(sweep.folder) > 200:
                 raise InputError(f"{self.place(name)}: the name is too long for a folder. Shorten it")
             drafts.append(Draft(written, sweep, info, grid, cells, [_encode(cell.params) for cell in cells]))
@@ -118,7 +127,7 @@ class Planner:
             margin=spec.margin,
             planned=sum(draft.sweep.size * draft.sweep.trials for draft in drafts),
         )
-        plan = Plan(manifest, snapshot, [], [], [], [], self._notices(drafts))
+        plan = Plan(manifest, snapshot, [], [], [], [], self._notices(drafts), drafts)
         for draft in drafts:
             with at(self.place(draft.sweep.name)):
                 plan.bands += self.bands(draft, plan.notices)
@@ -143,6 +152,8 @@ class Planner:
 
     def bands(self, draft: Draft, notices: list[str]) -> list[str]:
         """Each cell's bands, as JSON."""
+        if self.experiment.variants is not None:
+            return [variant.bands for variant in self.experiment.variants[draft.sweep.name]]
         bands, sides, lenient = draft.spec.band, draft.sweep.matchup, self.experiment.lenient
         on_field = any(band.against for band in bands)
         if sides and not lenient:
@@ -217,18 +228,16 @@ class Planner:
                     raise ValueError("it would change nothing: no parameter is filled from that column")
 
     def _notices(self, drafts: Sequence[Draft]) -> list[str]:
+        if self.experiment.variants is not None:  # the experiment that they alter has said it all
+            return []
         notices = [note for table in self.tables.values() for note in table.notes]
         for name, table in self.tables.items():
             read = [draft.grid.words.read[name] for draft in drafts if name in draft.grid.words.read]
             ignored = [c for c in table.columns if c != table.key and not any(c in each for each in read)]
             if read and ignored:
                 notices.append(
-                    f"{table.file}: no parameter reads the columns {_some(ignored, 20)}; they are ignored."
+                    f"{table.file}: no parameter reads the columns {some(ignored, 20)}; they are ignored."
                 )
         if blanks := list(dict.fromkeys(place for draft in drafts for place in draft.grid.words.blanks)):
-            notices.append(f"Empty, so the model's default stands: {_some(blanks, 3, '; ')}.")
+            notices.append(f"Empty, so the model's default stands: {some(blanks, 3, '; ')}.")
         return notices
-
-
-def _some(items: Sequence[str], most: int, separator: str = ", ") -> str:
-    return separator.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

@@ -180,6 +180,20 @@ class Vocabulary:
                 self._filled[key] = self._row(self._members(fill.name, table), table, fill.row, mine)
         return self._filled[key]
 
+    def feeds(self, fill: Fill) -> Iterator[tuple[int | None, Param, Address]]:
+        """The table's values that a fill reads, each with its row's place if the whole table is filled in."""
+        table = self.tables[fill.table]
+        rows: dict[int | None, str] = (
+            {None: fill.row} if fill.row is not None else dict(enumerate(table.rows))
+        )
+        if fill.row is None:
+            members = {column.name: column for column in _columns(self.params[fill.name], table)}
+        else:
+            members = self._members(fill.name, table)
+        for written, param in members.items():
+            if (column := table.find_column(written)) is not None:
+                yield from ((place, param, Address(table.name, row, column)) for place, row in rows.items())
+
     def _choose_rows(self, name: str, reference: Mapping[str, Any]) -> Choice:
         table, rows = self.table(reference)
         one, param = len(reference) > 1 and len(rows) == 1, self.params.get(name)
@@ -223,7 +237,7 @@ class Vocabulary:
         }
 
     def _whole(self, param: Param, table: Table, edits: Mapping[Address, Any]) -> list[dict[str, Any]]:
-        columns = param.columns or [Param(column, "any") for column in table.columns]
+        columns = _columns(param, table)
         for column in columns:
             if column.required and table.find_column(column.name) is None:
                 raise ValueError(
@@ -252,6 +266,10 @@ class Vocabulary:
             elif param.default not in (None, [], ""):
                 self.blanks[table.place(row, column)] = None
         return values
+
+
+def _columns(param: Param, table: Table) -> list[Param]:
+    return list(param.columns) or [Param(column, "any") for column in table.columns]
 
 
 def _no_row(table: Table, row: str) -> ValueError:

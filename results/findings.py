@@ -39,11 +39,12 @@ def tuning(run: Run) -> dict[str, Any] | None:
     nearest    {knob: value}: with no answer, the nearest miss
     safe       {knob: [low, high]}, with one knob
     knobs      [{knob, current, value, from, to, step}], `value` being what this run played
-    bands      [{sweep, labels, metric, stat, rate, band, before, value, low, high, verdict}], as this run
-               has them; `before` is the search's estimate with no knob moved
+    bands      [{sweep, labels, metric, stat, rate, band, before, value, low, high, n, verdict}], as this
+               run has them; `before` is the search's estimate with no knob moved
     curve      with one knob, [{value, verdict, bands: [{value, low, high, n, verdict}]}] in rising order;
                each `bands` is in the order of the list above
     conflicts  with no answer, groups of places in `bands` that no candidate met together
+    edits      [{knob, value, place, written}]: where each change belongs, and whether it was put there
     notes      sentences for the reader
     rows       this run's rows that have a band, as `show` gives them
     """

@@ -1,0 +1,43 @@
+"""Find the smallest change to the [tune] knobs that puts every band inside."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from steelyard.results.errors import InputError
+from steelyard.verbs.run import StoreLike
+from steelyard.workers.lab import Lab
+from steelyard.workers.progress import Progress
+
+if TYPE_CHECKING:
+    from steelyard.results.tuning import Tuning
+
+
+def tune(
+    spec: str | os.PathLike[str],
+    *,
+    trials: int | None = None,
+    seed: int | None = None,
+    set: Mapping[str, Any] | Iterable[str] | None = None,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    write: bool = False,
+    store: StoreLike = None,
+    progress: Progress | None = None,
+) -> "Tuning":
+    """The arguments are the flags of `steelyard tune`, and the result's attributes are its JSON.
+
+    Bad input raises a ValueError. With no answer, `found` is false and nothing is written.
+    """
+    with Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab:
+        from steelyard.experiments.experiment import Experiment
+        from steelyard.verbs.tuner import Tuner
+
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed)
+        if not experiment.spec.tune:
+            raise InputError(
+                f"{experiment.shown} has no knob to tune. Add one:\n"
+                '  [tune]\n  "hero.hp" = { from = 20, to = 60, step = 1 }'
+            )
+        return Tuner(lab, experiment, write).tune()

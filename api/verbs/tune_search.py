@@ -1,0 +1,162 @@
+"""Chooses which candidates to try: a scan for one knob; for several, local search and Optuna."""
+
+import itertools
+import warnings
+from collections.abc import Iterator, Sequence
+
+from steelyard.experiments.knobs import Knob, Number
+from steelyard.verbs.tune_judge import Candidate, Judge
+
+CHANGE_COST = 0.05  # moving a knob at all counts as this share of its range
+_WHOLE_SCAN, _COARSE_SCAN, _SPLITS = 256, 64, 8
+_CLOSE_CALLS = 8
+_BATCHES, _BATCH_SIZE, _RESTARTS = 6, 20, 2
+
+
+class Search:
+    def __init__(self, judge: Judge, current: Candidate) -> None:
+        self.judge, self.knobs, self.current = judge, judge.knobs, current
+
+    def cost(self, candidate: Candidate) -> float:
+        moves = zip(self.knobs, candidate, self.current)
+        return sum(CHANGE_COST + knob.share(new, old) for knob, new, old in moves if new != old)
+
+    def rank(self, candidate: Candidate) -> tuple[float, float]:
+        return self.judge.miss(candidate), self.cost(candidate)
+
+    def answers(self) -> list[Candidate]:
+        """Those inside every band, the smallest change first."""
+        return sorted(self._having("inside"), key=self.cost)
+
+    def run(self, seed: int) -> None:
+        if len(self.knobs) == 1:
+            self._scan(self.knobs[0])
+        else:
+            self._explore(seed)
+
+    def stretches(self) -> list[list[Number]]:
+        """With one knob: the unbroken runs of tried values that are inside."""
+        runs = itertools.groupby(sorted(self.judge.tried), lambda c: self.judge.verdict(c) == "inside")
+        return [[value for (value,) in run] for inside, run in runs if inside]
+
+    def _having(self, verdict: str) -> list[Candidate]:
+        return [candidate for candidate in self.judge.tried if self.judge.verdict(candidate) == verdict]
+
+    def _scan(self, knob: Knob) -> None:
+        """Every legal value, since the metric may rise and fall. A long range is scanned, then split."""
+        last, judge = knob.size - 1, self.judge
+        new = _between(0, last, last if knob.size <= _WHOLE_SCAN else _COARSE_SCAN)
+        new |= {min(knob.place(self.current[0]), last)}
+        seen: set[int] = set()
+        while new:
+            judge.settle(judge.add([self.current, *((knob.at(i),) for i in sorted(new))]), judge.full)
+            seen |= new
+            gaps = [
+                (a, b) for a, b in itertools.pairwise(sorted(seen)) if b > a + 1 and self._hides_edge(a, b)
+            ]
+            gaps.sort(key=lambda gap: self.cost((knob.at(gap[0]),)))
+            new = {i for a, b in gaps[:_SPLITS] for i in _between(a, b, _SPLITS)} - seen
+        inside = self._having("inside")
+        close = sorted(
+            self._having("undecided"),
+            key=lambda c: min((abs(c[0] - other[0]) for other in inside), default=judge.miss(c)),
+        )
+        judge.settle(close[:_CLOSE_CALLS], judge.extra)
+
+    def _hides_edge(self, *places: int) -> bool:
+        """Whether a safe stretch may begin or end between two values."""
+        ends = [(self.knobs[0].at(place),) for place in places]
+        verdicts = [self.judge.verdict(end) for end in ends]
+        if "inside" in verdicts or "impossible" in verdicts or "failed" in verdicts:
+            return verdicts[0] != verdicts[1]
+        if "undecided" in verdicts:
+            return verdicts[0] != verdicts[1] and not self._having("inside")
+        pairs = zip(*map(self.judge.readings, ends))
+        return not any(one.verdict == other.verdict != "inside" for one, other in pairs)
+
+    def _explore(self, seed: int) -> None:
+        judge = self.judge
+        judge.settle(judge.add([self.current]), judge.extra)
+        if judge.verdict(self.current) == "inside":
+            return
+        best = self._descend(self.current)
+        for start in self._sample(seed, best):
+            self._descend(start)
+        limit = min(map(self.cost, self._having("inside")), default=float("inf"))
+        cheaper = [candidate for candidate in self._having("undecided") if self.cost(candidate) < limit]
+        judge.settle(sorted(cheaper, key=self.rank)[: 3 * _CLOSE_CALLS], judge.full)
+        if not self._having("inside"):
+            judge.settle(sorted(self._having("undecided"), key=self.rank)[:_CLOSE_CALLS], judge.extra)
+
+    def _descend(self, here: Candidate) -> Candidate:
+        """Move to the best neighbour until there is none better."""
+        for _ in range(20 + 4 * len(self.knobs)):
+            inside = self.judge.verdict(here) == "inside"
+            near = [c for c in self._neighbours(here) if not inside or self.cost(c) < self.cost(here)]
+            if (best := self._best_of([here, *self.judge.add(near)])) == here:
+                break
+            here = best
+        return here
+
+    def _best_of(self, candidates: Sequence[Candidate]) -> Candidate:
+        """One that only seems to be inside after a few games is played on before it is believed."""
+        judge = self.judge
+        while judge.is_open(best := min(candidates, key=self.rank)) and not judge.miss(best):
+            hopeful = sorted((c for c in candidates if judge.is_open(c) and not judge.miss(c)), key=self.cost)
+            judge.settle(hopeful[:_CLOSE_CALLS], judge.full)
+        return best
+
+    def _neighbours(self, here: Candidate) -> Iterator[Candidate]:
+        """One knob moved; or one taken back, wholly or a step, while another that shares a band makes up."""
+        moves = [_moves(knob, value) for knob, value in zip(self.knobs, here)]
+        for i, old in enumerate(self.current):
+            yield from (_put(here, i, value) for value in [old, *moves[i]])
+            back = [v for v in moves[i] if min(old, here[i]) < v < max(old, here[i])]
+            partners = {j for group in self.judge.groups if i in group.knobs for j in group.knobs} - {i}
+            for value in [old, *back[:1]] if here[i] != old else ():
+                yield from (_put(_put(here, i, value), j, v) for j in sorted(partners) for v in moves[j])
+
+    def _sample(self, seed: int, known: Candidate) -> list[Candidate]:
+        """Starting points from the whole space, for what no path of single moves leads to."""
+        import optuna
+
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        with warnings.catch_warnings(action="ignore"):
+            study = optuna.create_study(
+                sampler=optuna.samplers.TPESampler(seed=seed % 2**32, constant_liar=True)
+            )
+        optuna.logging.set_verbosity(verbosity)
+        losses: dict[Candidate, float] = {}
+        for _ in range(_BATCHES):
+            trials = [study.ask() for _ in range(_BATCH_SIZE)]
+            candidates = [
+                tuple(
+                    knob.at(trial.suggest_int(f"step {i}", 0, knob.size - 1))
+                    if trial.suggest_categorical(f"move {i}", [True, False])
+                    else self.current[i]
+                    for i, knob in enumerate(self.knobs)
+                )
+                for trial in trials
+            ]
+            losses |= {c: self.cost(c) + 10 * self.judge.miss(c) for c in self.judge.add(candidates)}
+            for trial, candidate in zip(trials, candidates):
+                study.tell(trial, losses.get(candidate, 1e12))
+        return sorted(losses.keys() - {known, self.current}, key=lambda c: (losses[c], c))[:_RESTARTS]
+
+
+def _between(first: int, last: int, pieces: int) -> set[int]:
+    return {first + (last - first) * i // max(pieces, 1) for i in range(pieces + 1)}
+
+
+def _put(candidate: Candidate, place: int, value: Number) -> Candidate:
+    return (*candidate[:place], value, *candidate[place + 1 :])
+
+
+def _moves(knob: Knob, value: Number) -> list[Number]:
+    """The legal values at growing distances on both sides, the nearest first."""
+    above, last = knob.place(value), knob.size - 1
+    up = above if above <= last and knob.at(above) == value else above - 1
+    strides = sorted({int(max(2, knob.size) ** (i / 9)) for i in range(10)} | {1, 2, 3})
+    places = (min(max(place, 0), last) for stride in strides for place in (up + stride, above - stride))
+    return [each for each in dict.fromkeys(map(knob.at, places)) if each != value]

@@ -1,0 +1,224 @@
+"""One tuning from end to end: search, confirm on fresh seeds, and say what was found."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from steelyard.experiments.axes import Steps
+from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
+from steelyard.experiments.spec_file import key_text
+from steelyard.experiments.write_back import Edits, check_writable, plan_edits, write_edits
+from steelyard.results.errors import InputError, SteelyardError
+from steelyard.results.findings import write_finding
+from steelyard.results.reports import wording
+from steelyard.results.reports.run_report import problems
+from steelyard.results.run import Run
+from steelyard.results.tuning import Tuning
+from steelyard.verbs.run import require_complete
+from steelyard.verbs.tune_judge import Candidate, Judge, Reading, overall
+from steelyard.verbs.tune_search import Search
+from steelyard.workers.lab import Lab
+from steelyard.workers.variants import Variants
+
+_FINALISTS = 3
+_PATIENCE, _MOST_GAMES = 64, 8_000_000  # for a close call: times the spec's trials, and games a cell
+_MOST_CONFLICTS = 20
+
+
+class Tuner:
+    def __init__(self, lab: Lab, written: Experiment, write: bool) -> None:
+        if write:
+            check_writable(written)
+        self._lab, self._written, self._write = lab, written, write
+        self._experiment, self._varied = without_knob_axes(written, Variants(lab, written).plan.drafts)
+        self._variants = Variants(lab, self._experiment)
+        self._plan = self._variants.plan
+        self._knobs = read_knobs(self._experiment, self._plan.drafts)
+        self._check_overlap()
+        self._judge = Judge(self._variants, self._knobs)
+        if not self._judge.demands:
+            raise InputError(
+                f"{written.shown} has no band to tune for. Add a [[sweep.band]] whose `where` names no knob."
+            )
+        self._search = Search(self._judge, tuple(map(self._current, self._knobs)))
+        self._seeds = _fresh_seeds(self._plan.manifest.seed)
+
+    def tune(self) -> Tuning:
+        self._search.run(self._plan.manifest.seed)
+        candidate, run, found = self._choose()
+        moved = [(k, new) for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old]
+        edits = plan_edits(self._written, self._plan, moved, self._varied) if found else Edits()
+        result = self._describe(candidate, run, found, {knob.name: value for knob, value in moved})
+        result.edits = [edit | {"written": False} for edit in edits.made]
+        try:
+            if self._write:
+                write_edits(self._written, self._plan, edits)
+                result.edits = edits.made
+        except SteelyardError as error:
+            answer = ", ".join(f"{name} = {value}" for name, value in result.changes.items())
+            raise SteelyardError(f"{error}\nThe answer was: {answer}") from None
+        finally:
+            write_finding(run, "tuning", vars(result))
+        return result
+
+    def _current(self, knob: Knob) -> Number:
+        values, sources = set(), set()
+        for (sweep, cell), slots in knob.slots.items():
+            values |= {value_in(self._variants.drafts[sweep].cells[cell].params, slot) for slot in slots}
+            sources |= {slot.source for slot in slots if slot.source and slot.source != knob.label}
+        if len(values) > 1:
+            cure = f'Name one value of a table, such as "{min(sources)}"' if sources else "Give it one in all"
+            raise InputError(
+                f"{self._written.shown}: tune {key_text(knob.name)}: its value differs from cell to cell "
+                f"({', '.join(map(str, sorted(values)[:5]))}), so no one number can be moved. {cure}."
+            )
+        return values.pop()
+
+    def _check_overlap(self) -> None:
+        for one, other in itertools.combinations(self._knobs, 2):
+            if any(
+                slot in other.slots.get(place, ()) for place, slots in one.slots.items() for slot in slots
+            ):
+                raise InputError(
+                    f'{self._written.shown}: tune: "{one.name}" and "{other.name}" set the same parameter. '
+                    "Remove one."
+                )
+
+    def _choose(self) -> tuple[Candidate, Run, bool]:
+        """The answer or else the nearest miss, with its run on fresh seeds."""
+        judge, search = self._judge, self._search
+        for candidate in search.answers()[:_FINALISTS] or [min(judge.tried, key=search.rank)]:
+            run = self._confirm(candidate, patient=False)
+            if judge.verdict(candidate) == "inside":
+                if overall(judge.read_confirmation(run)) == "undecided":
+                    run = self._confirm(candidate, patient=True)
+                if overall(judge.read_confirmation(run)) == "inside":
+                    return candidate, run, True
+                judge.refuted.add(candidate)
+        return candidate, run, False
+
+    def _confirm(self, candidate: Candidate, patient: bool) -> Run:
+        """An ordinary run of the whole spec, with the knobs given as by --set."""
+        experiment = self._experiment
+        if patient:
+            sweeps = [
+                sweep.model_copy(
+                    update={"until": "decided", "precision": None, "trials": _more(d.sweep.trials)}
+                )
+                for sweep, d in zip(experiment.spec.sweep, self._plan.drafts)
+            ]
+            spec = experiment.spec.model_copy(update={"sweep": sweeps, "precision": None})
+            experiment = replace(experiment, spec=spec, trials=None)
+        moved = {
+            k.label: new for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old
+        }
+        run = self._lab.run(
+            replace(experiment, overrides=experiment.overrides | moved, seed=next(self._seeds)), "tune"
+        )
+        require_complete(run)
+        return run
+
+    def _describe(self, candidate: Candidate, run: Run, found: bool, moved: dict[str, Any]) -> Tuning:
+        judge, search, single = self._judge, self._search, len(self._knobs) == 1
+        readings = judge.read_confirmation(run)
+        stretches = search.stretches() if single and found else []
+        return Tuning(
+            found=found,
+            changes=moved if found else {},
+            safe={k.name: [s[0], s[-1]] for k in self._knobs for s in stretches if candidate[0] in s},
+            rows=[row for row in run.rows() if row["band"]],
+            run=run.id,
+            name=run.manifest.name,
+            confidence=run.manifest.confidence,
+            seed=run.manifest.seed,
+            search_seed=self._plan.manifest.seed,
+            candidates=len(judge.tried),
+            reason="" if found else self._reason(candidate),
+            nearest={} if found else moved,
+            knobs=list(map(_describe_knob, self._knobs, search.current, candidate)),
+            bands=[
+                {"sweep": d.sweep, "labels": d.labels, "metric": d.band.metric, "stat": d.band.stat}
+                | {"rate": d.rate, "band": [d.band.low, d.band.high], "before": before.value}
+                | reading._asdict()
+                for d, before, reading in zip(judge.demands, judge.readings(search.current), readings)
+            ],
+            curve=[
+                {
+                    "value": c[0],
+                    "verdict": judge.verdict(c),
+                    "bands": [r._asdict() for r in judge.readings(c)],
+                }
+                for c in sorted(judge.tried if single else ())
+            ],
+            conflicts=[] if found else self._conflicts(),
+            edits=[],
+            notes=list(self._notes(candidate, stretches)),
+        )
+
+    def _reason(self, nearest: Candidate) -> str:
+        if self._judge.verdict(nearest) in ("undecided", "unconfirmed"):
+            return "the nearest candidate is too close to a band's edge to call. Raise --trials, or widen it"
+        tried = f"none of the {len(self._judge.tried):,} candidates tried"
+        whole = len(self._knobs) == 1 and len(self._judge.tried) >= self._knobs[0].size
+        return f"{'no legal value' if whole else tried} puts every band inside"
+
+    def _conflicts(self) -> list[list[int]]:
+        """Bands that no candidate met; pairs that none met together; failing those, all that were missed."""
+        judge = self._judge
+        table = [judge.readings(candidate) for candidate in judge.tried]
+        if any(map(_may_hold, table)):
+            return []
+        knobs = [frozenset(group.knobs) for group in judge.groups for _ in group.demands]
+        met = [frozenset(c for c, row in enumerate(table) if _may_hold([row[i]])) for i in range(len(knobs))]
+        contested = [i for i, where in enumerate(met) if 0 < len(where) < len(table)]
+        found = [[i] for i, where in enumerate(met) if not where]
+        found += [
+            [i, j]
+            for i, j in itertools.combinations(contested, 2)
+            if knobs[i] & knobs[j] and not met[i] & met[j]
+        ]
+        return found[:_MOST_CONFLICTS] or [contested]
+
+    def _notes(self, candidate: Candidate, stretches: list[list[Number]]) -> Iterator[str]:
+        judge, knob = self._judge, self._knobs[0]
+        for sweep, labels in self._varied.items():
+            if labels:
+                yield f'In the sweep "{sweep}", the tuned value replaced the axis {", ".join(labels)}.'
+        if dropped := sum(
+            len(a.band) - len(b.band) for a, b in zip(self._written.spec.sweep, self._experiment.spec.sweep)
+        ):
+            yield f"Bands whose `where` names a knob were left out: {dropped}."
+        if others := [f"{s[0]} to {s[-1]}" for s in stretches if candidate[0] not in s]:
+            yield f"Also inside, but not next to the safe range: {wording.some(others, 5)}."
+        if stretches and (close := [c[0] for c in sorted(judge.tried) if judge.verdict(c) == "undecided"]):
+            yield f"Too close to a band's edge to call: {wording.some(close, 8)}."
+        if stretches and any(knob.place(s[-1]) - knob.place(s[0]) >= len(s) for s in stretches):
+            yield "Not every value within the safe range was played."
+        if self._written.overrides:
+            yield f"It holds with --set {', '.join(self._written.overrides)}, which --write does not save."
+        if judge.failed_run:
+            yield f"Candidates whose games failed were ruled out. {problems(judge.failed_run)[0]}"
+
+
+def _describe_knob(knob: Knob, current: Number, value: Number) -> dict[str, Any]:
+    step = knob.plain(float(knob.values.step)) if isinstance(knob.values, Steps) else None
+    ends = {"from": knob.at(0), "to": knob.at(knob.size - 1), "step": step}
+    return {"knob": knob.name, "current": current, "value": value} | ends
+
+
+def _may_hold(readings: list[Reading]) -> bool:
+    return overall(readings) in ("inside", "undecided")
+
+
+def _more(trials: int) -> int:
+    return max(trials, min(trials * _PATIENCE, _MOST_GAMES))
+
+
+def _fresh_seeds(seed: int) -> Iterator[int]:
+    for attempt in itertools.count():
+        fresh = int.from_bytes(hashlib.sha256(f"{seed} {attempt}".encode()).digest()[:4]) >> 1
+        if fresh != seed:
+            yield fresh

@@ -1,0 +1,198 @@
+"""The numbers that `tune` and `sensitivity` may move, and the parameters of each cell that they feed."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from steelyard.experiments.axes import Steps
+from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.grid import Slot
+from steelyard.experiments.plan import Draft
+from steelyard.experiments.spec import SweepSpec
+from steelyard.experiments.spec_file import at, key_text
+from steelyard.results.errors import suggest
+
+Number = int | float
+Params = dict[str, Any]
+Place = tuple[str, int]  # a sweep, and a cell's place in it
+
+
+@dataclass(frozen=True)
+class Knob:
+    name: str  # as the spec writes it
+    label: str  # as its table or model does
+    values: Steps | list[Number] | None  # the legal ones, rising; None if the spec gives none
+    slots: dict[Place, list[Slot]]
+
+    @property
+    def size(self) -> int:
+        return self.values.size if isinstance(self.values, Steps) else len(self.values or ())
+
+    def at(self, i: int) -> Number:
+        assert self.values
+        return self.plain(self.values[i])
+
+    def plain(self, value: Number) -> Number:
+        kind = next(iter(self.slots.values()))[0].param.kind
+        return int(value) if kind == "int" else float(value) if kind == "float" else value
+
+    def place(self, value: Number) -> int:
+        """Of the first legal value that is no less; `size` if there is none."""
+        return bisect_left(range(self.size), value, key=self.at)
+
+    def share(self, one: Number, other: Number) -> float:
+        """The distance between two values, as a share of the range."""
+        return abs(one - other) / (self.at(self.size - 1) - self.at(0) or 1)
+
+    def one_step(self, value: Number) -> list[Number]:
+        """The values a step up and a step down, those within the range first."""
+        if isinstance(self.values, list):
+            return [v for v in self.values if v > value][:1] + [v for v in self.values if v < value][-1:]
+        step = self.values.step if self.values else _usual_step(value, next(iter(self.slots.values()))[0])
+        whole = isinstance(value, int) and step == int(step)
+        moved = [(int if whole else float)(Decimal(str(value)) + each) for each in (step, -step)]
+        return sorted(
+            moved, key=lambda v: bool(self.values) and not self.at(0) <= v <= self.at(self.size - 1)
+        )
+
+
+def value_in(params: Params, slot: Slot) -> Any:
+    return params[slot.name] if slot.row is None else params[slot.name][slot.row][slot.param.name]
+
+
+def with_value(draft: Draft, params: Params, slots: Sequence[Slot], value: Number) -> Params:
+    """Raises ValueError if a parameter does not accept it."""
+    params = dict(params)
+    for slot in slots:
+        plain = draft.grid.words.plain(slot.param, value)
+        if slot.row is not None:
+            plain = [
+                r | {slot.param.name: plain} if i == slot.row else r for i, r in enumerate(params[slot.name])
+            ]
+        params[slot.name] = plain
+    return params
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def read_knobs(experiment: Experiment, drafts: Sequence[Draft]) -> list[Knob]:
+    """Those under [tune]."""
+    knobs: dict[str, Knob] = {}
+    for name, written in drafts[0].grid.words.entries(experiment.spec.tune):
+        with at(f"{experiment.shown}: tune {key_text(name)}"):
+            label = drafts[0].grid.label(name)
+            if label in knobs:
+                raise ValueError("it is given twice. Remove one")
+            knobs[label] = Knob(name, label, _read_values(written), _slots(drafts, label))
+            _check(knobs[label], drafts)
+    return list(knobs.values())
+
+
+def every_number(drafts: Sequence[Draft]) -> list[Knob]:
+    """A knob for each numeric parameter."""
+    knobs = []
+    for draft in drafts:
+        for name in draft.grid.words.params:
+            slots = {
+                place: held
+                for place, held in _slots([draft], name).items()
+                if held[0].param.kind in ("int", "float", "any")
+                and is_number(draft.cells[place[1]].params[name])
+            }
+            knobs += [Knob(name, name, None, slots)] if slots else []
+    return knobs
+
+
+def without_knob_axes(
+    experiment: Experiment, drafts: Sequence[Draft]
+) -> tuple[Experiment, dict[str, list[str]]]:
+    """The experiment with no sweep varying a knob, and by sweep the knobs that it did vary."""
+    labels = [knob.label for knob in read_knobs(experiment, drafts)]
+    varied = {d.sweep.name: [label for label in labels if label in d.grid.labels] for d in drafts}
+    sweeps = [_without(draft, labels) for draft in drafts]
+    return replace(experiment, spec=experiment.spec.model_copy(update={"sweep": sweeps})), varied
+
+
+def _without(draft: Draft, labels: Sequence[str]) -> SweepSpec:
+    """A band or an `exclude` that names a knob's value is about that value, and not about the answer."""
+    grid, sweep = draft.grid, draft.spec
+
+    def rest(keys: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in grid.words.entries(keys) if grid.label(name) not in labels}
+
+    def is_free(keys: Mapping[str, Any]) -> bool:
+        return len(rest(keys)) == len(list(grid.words.entries(keys)))
+
+    bands = [band for band in sweep.band if is_free(band.where)]
+    changes = {
+        "set": dict(_starting_values(draft, labels)) | sweep.set,
+        "vary": rest(sweep.vary),
+        "cells": sweep.cells and [rest(cell) for cell in sweep.cells],
+        "exclude": list(filter(is_free, sweep.exclude)),
+        "band": [band.model_copy(update={"accept": list(filter(is_free, band.accept))}) for band in bands],
+    }
+    return sweep.model_copy(update=changes)
+
+
+def _starting_values(draft: Draft, labels: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """A knob that only its axis gives a value starts from the axis's first."""
+    for label in labels:
+        param = draft.grid.words.params.get(label)
+        if param and param.default is None and label in draft.cells[0].labels:
+            if not draft.grid.is_filled(label):
+                yield label, draft.cells[0].params[label]
+
+
+def _read_values(written: Any) -> Steps | list[Number]:
+    if isinstance(written, list) and written and all(map(is_number, written)):
+        return sorted(set(written))
+    if not isinstance(written, dict):
+        raise ValueError("give its legal values, as { from = 20, to = 60, step = 1 } or a list of numbers")
+    steps = Steps.read(written)
+    last = steps.first + (steps.size - 1) * steps.step
+    return replace(steps, first=min(steps.first, last), step=abs(steps.step))
+
+
+def _slots(drafts: Sequence[Draft], label: str) -> dict[Place, list[Slot]]:
+    return {
+        (draft.sweep.name, i): held
+        for draft in drafts
+        for i, slots in enumerate(draft.grid.slots)
+        if (held := [s for s in slots if label == s.source or (label == s.name and s.row is None)])
+    }
+
+
+def _check(knob: Knob, drafts: Sequence[Draft]) -> None:
+    by_name = {draft.sweep.name: draft for draft in drafts}
+    if not knob.slots:
+        if drafts[0].grid.words.address(knob.label):
+            raise ValueError("it would change nothing: no parameter of any cell is filled from it")
+        known = dict.fromkeys(name for draft in drafts for name in draft.grid.words.params)
+        if any(draft.grid.words.open for draft in drafts):
+            raise ValueError("it has no value to start from. Give it one under [sweep.set]")
+        raise ValueError(f'no model here has a parameter "{knob.name}". {suggest(knob.name, known)}')
+    assert knob.values
+    few = knob.values if isinstance(knob.values, list) else [knob.values[i] for i in _ends(knob.size)]
+    for (sweep, i), slots in knob.slots.items():
+        params = by_name[sweep].cells[i].params
+        if not is_number(value_in(params, slots[0])):
+            raise ValueError(f"only a number can be a knob, and it is {value_in(params, slots[0])!r}")
+        for value in few:
+            with_value(by_name[sweep], params, slots, value)
+
+
+def _ends(size: int) -> list[int]:
+    return [0, min(1, size - 1), size - 1]
+
+
+def _usual_step(value: Number, slot: Slot) -> Decimal:
+    """1 for a whole number. For others the power of ten that is 1-10% of the value, or at 0 of the range."""
+    if isinstance(value, int):
+        return Decimal(1)
+    low, high = slot.param.low, slot.param.high
+    size = abs(value) or (min(high - low, 10) if low is not None and high is not None else 0) or 1
+    return Decimal(10) ** (Decimal(str(size)).adjusted() - 1)

@@ -1,0 +1,169 @@
+"""Puts tuned values back where they came from, and leaves every other byte as it is."""
+
+import codecs
+import json
+import os
+import re
+import shutil
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.grid import Grid
+from steelyard.experiments.knobs import Knob, Number
+from steelyard.experiments.plan import Draft, Plan
+from steelyard.experiments.spec_file import key_text
+from steelyard.experiments.tables import Table
+from steelyard.results.errors import InputError, SteelyardError
+from steelyard.results.folder import draft_of, swap_in
+from steelyard.results.manifest import SPECS
+
+_VALUE = re.compile(r"""(?<==)[ \t]*("[^"\n]*"|'[^'\n]*'|[\w.+-]+)""")
+_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
+
+
+@dataclass
+class Edits:
+    """Each edit is {knob, value, place, written}. What is not written is the user's to make."""
+
+    made: list[dict[str, Any]] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def add(self, knob: Knob, value: Number, place: str, written: bool) -> None:
+        self.made.append({"knob": knob.name, "value": value, "place": place, "written": written})
+
+
+def check_writable(experiment: Experiment) -> None:
+    if experiment.file.startswith(SPECS):
+        raise InputError(
+            f"--write: {experiment.name} is a shipped spec. Copy it and its tables into your project, "
+            "or leave --write out."
+        )
+
+
+def plan_edits(
+    experiment: Experiment,
+    plan: Plan,
+    changes: Sequence[tuple[Knob, Number]],
+    varied: Mapping[str, list[str]],
+) -> Edits:
+    """`varied` has, by sweep, the knobs that the spec makes an axis."""
+    edits, cells = Edits(), defaultdict[str, list[tuple[Knob, Number, tuple[str, str]]]](list)
+    for knob, value in changes:
+        sources: dict[str, None] = {}
+        for number, draft in enumerate(plan.drafts):
+            if not any(sweep == draft.sweep.name for sweep, _ in knob.slots):
+                continue
+            place = f'{experiment.shown}, sweep "{draft.sweep.name}"'
+            written = experiment.spec.sweep[number].set
+            if key := _key_in(written, draft.grid, knob.label):
+                edits.add(knob, value, place, _edit_spec(edits, plan, number, draft.grid, key, value))
+            elif source := _source(knob, draft, plan.drafts):
+                sources[source] = None
+                if key := _key_in(written, draft.grid, source):
+                    edits.add(knob, value, place, _edit_spec(edits, plan, number, draft.grid, key, value))
+                    del sources[source]
+            elif knob.label in varied[draft.sweep.name]:
+                edits.add(knob, value, f"{place}, where it is an axis", False)
+            else:
+                edits.add(knob, value, place, _edit_spec(edits, plan, number, draft.grid, knob.label, value))
+        for source in sources:
+            address = plan.drafts[0].grid.words.address(source)
+            assert address
+            cells[address.table].append((knob, value, (address.row, address.column)))
+    for name, mine in cells.items():
+        table = plan.drafts[0].grid.words.tables[name]
+        done = _edit_table(edits, experiment, name, table, {cell: value for _, value, cell in mine})
+        for knob, value, cell in mine:
+            edits.add(knob, value, table.place(*cell), done)
+    return edits
+
+
+def write_edits(experiment: Experiment, plan: Plan, edits: Edits) -> None:
+    """Nothing is written if any of the files has changed since the plan was made."""
+    paths = {name: (experiment.source.root / name).resolve() for name in edits.files}
+    drafts = {name: draft_of(path) for name, path in paths.items()}
+    try:
+        for name, path in paths.items():
+            if path.read_bytes() != plan.snapshot.files[name]:
+                raise SteelyardError(f"{path} changed while tuning, so nothing was written. Tune again.")
+            if not os.access(path, os.W_OK):
+                raise SteelyardError(f"{path} is read-only, so nothing was written. Make it writable.")
+            drafts[name].write_bytes(edits.files[name])
+            shutil.copymode(path, drafts[name])
+        for name, path in paths.items():
+            swap_in(drafts[name], path)
+    except OSError as error:
+        raise SteelyardError(f"--write: {error}. Close the file in other programs, and tune again.") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _key_in(keys: Mapping[str, Any], grid: Grid, label: str) -> str | None:
+    return next((name for name, _ in grid.words.entries(keys) if grid.label(name) == label), None)
+
+
+def _source(knob: Knob, draft: Draft, drafts: Sequence[Draft]) -> str | None:
+    """The value of a table that stands for the knob in this sweep, if editing it moves nothing else."""
+    if draft.grid.words.address(knob.label):
+        return knob.label
+    found = {s.source for (sweep, _), slots in knob.slots.items() if sweep == draft.sweep.name for s in slots}
+    fed = {s.name for each in drafts for slots in each.grid.slots for s in slots if s.source in found}
+    return found.pop() if len(found) == 1 and fed == {knob.label} else None
+
+
+def _edit_table(
+    edits: Edits, experiment: Experiment, name: str, table: Table, changes: dict[tuple[str, str], Number]
+) -> bool:
+    written = experiment.spec.tables[name]
+    file = experiment.source.name_of(written if isinstance(written, str) else written.path, experiment.folder)
+    if file in edits.files or (data := table.edited(changes)) is None:
+        return False
+    edits.files[file] = data
+    return True
+
+
+def _edit_spec(edits: Edits, plan: Plan, sweep: int, grid: Grid, key: str, value: Number) -> bool:
+    """Try each likely edit of the text, and keep the one that reads back as the spec with this one change."""
+    data = edits.files.get(plan.manifest.spec) or plan.snapshot.files[plan.manifest.spec] or b""
+    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
+    text = data.decode(encoding, "surrogateescape")
+
+    def read(text: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        keys = tomllib.loads(re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff")))
+        mine = keys["sweep"][sweep] if isinstance(keys["sweep"], list) else keys["sweep"]
+        return keys, dict(grid.words.entries(mine.pop("set", {})))
+
+    rest, old = read(text)
+    for attempt in (
+        _replacements(text, value) if key in old else _insertions(text, f"{key_text(key)} = {value}")
+    ):
+        try:
+            if read(attempt) == (rest, old | {key: value}):
+                edits.files[plan.manifest.spec] = attempt.encode(encoding, "surrogateescape")
+                return True
+        except tomllib.TOMLDecodeError:
+            continue
+    return False
+
+
+def _replacements(text: str, value: Number) -> Iterator[str]:
+    for found in _VALUE.finditer(text):
+        yield text[: found.start(1)] + json.dumps(value) + text[found.end(1) :]
+
+
+def _insertions(text: str, entry: str) -> Iterator[str]:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    additions = {
+        r"\[\s*sweep\.set\s*\][^\r\n]*": f"{newline}{entry}",
+        r"\bset\s*=\s*\{": f" {entry},",
+        r"(?m)^[ \t]*model\s*=[^\r\n]*": f"{newline}set.{entry}",
+        r"\[\s*sweep\s*\][^\r\n]*": f"{newline}set.{entry}",
+    }
+    for pattern, addition in additions.items():
+        for found in re.finditer(pattern, text):
+            yield text[: found.end()] + addition + text[found.end() :]

@@ -1,0 +1,60 @@
+"""Plays altered copies of an experiment's cells, many to a run."""
+
+import contextlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from steelyard.experiments.experiment import Experiment, Variant
+from steelyard.experiments.plan import Draft
+from steelyard.results.run import Run
+from steelyard.workers.lab import Lab
+from steelyard.workers.protocol import Job
+from steelyard.workers.survey import Grown
+
+
+class Variants:
+    def __init__(self, lab: Lab, experiment: Experiment) -> None:
+        self.lab, self.experiment = lab, experiment
+        self._survey = lab.survey(experiment.source)
+        self.plan = self._survey.plan(experiment)
+        self.drafts = {draft.sweep.name: draft for draft in self.plan.drafts}
+
+    def refused(self, draft: Draft, cells: Sequence[dict[str, Any]]) -> set[int]:
+        """The places of the cells that the model's `check` calls impossible."""
+        texts, found, start = [json.dumps(params, default=str) for params in cells], set(), 0
+        while draft.info.checked and start < len(texts):
+            with contextlib.suppress(Grown):
+                job = Job(
+                    "steelyard.workers.inspection:check_cells",
+                    draft.sweep.model,
+                    (draft.sweep, texts[start:]),
+                )
+                if not (refusal := self._survey.ask(job)):
+                    break
+                found.add(start + refusal[0])
+                start += refusal[0] + 1
+                continue
+            draft = self._plan_again(draft)
+        return found
+
+    def play(
+        self,
+        cells: Mapping[str, Sequence[Variant]],
+        trials: Mapping[str, int],
+        purpose: str,
+        **spec_keys: Any,
+    ) -> Run:
+        """Both are by sweep. In the run, each sweep's cells keep the order given."""
+        spec = self.experiment.spec
+        sweeps = [
+            each.model_copy(update={"trials": trials[name]}) for each, name in zip(spec.sweep, self.drafts)
+        ]
+        spec = spec.model_copy(update={"sweep": sweeps, "margin": {}, **spec_keys})
+        return self.lab.run(replace(self.experiment, spec=spec, trials=None, variants=cells), purpose)
+
+    def _plan_again(self, draft: Draft) -> Draft:
+        """The model's `check` read a file that its snapshot lacked."""
+        drafts = self._survey.plan(self.experiment).drafts
+        return next(each for each in drafts if each.sweep.name == draft.sweep.name)
