@@ -148,6 +148,7 @@ class Manifest:
     reusable: bool = True  # other runs may take trials from it
     status: str = "running"
     stopped: str = ""  # why it is incomplete, where no failure says so
+    lacks: list[str] = field(default_factory=list)  # what a game looked for late, and the project may have
     engine: str = "local"
     planned: int = 0  # trials; with early stopping, the most
     played: int = 0

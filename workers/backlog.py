@@ -7,7 +7,7 @@ from steelyard.results.manifest import Sweep
 from steelyard.results.parts import BLOCK_ROWS
 from steelyard.workers.warm_up import Warmth
 
-_MOST_ROWS = 1 << 24
+_MOST_ROWS = 1 << 26
 _MOST_CELLS = 4096
 _UNMEASURED_COST = 1e-3
 
@@ -28,6 +28,7 @@ class Backlog:
         self._wanted: deque[tuple[int, int, int]] = deque()  # (cell, start, stop)
         self._costs: dict[int, float] = {}
         self._seconds, self._measured = 0.0, 0.0
+        self._narrowed: dict[tuple[int, int], int] = {}  # by first cell and trial, the most rows of a shard
 
     @property
     def cost(self) -> float:
@@ -52,6 +53,13 @@ class Backlog:
             if len(cells) == 1:
                 self._costs[cells[0]] = seconds / rows
 
+    def narrow(self, cells: list[int], start: int, stop: int) -> None:
+        """Hand these trials out in two halves next time, to find the one that fills the memory."""
+        half = len(cells) // 2 * (stop - start) or max(1, (stop - start) // 2)
+        second = (cells[len(cells) // 2], start) if len(cells) > 1 else (cells[0], start + half)
+        self._narrowed[cells[0], start] = half
+        self._narrowed.setdefault(second, max(1, len(cells) * (stop - start) - half))
+
     def cut(
         self, seconds: float, most_rows: int | None, failed: Container[int]
     ) -> tuple[list[int], int, int] | None:
@@ -61,7 +69,10 @@ class Backlog:
         if not self._wanted:
             return None
         cell, start, stop = self._pop()
-        count, most_rows = stop - start, most_rows or _MOST_ROWS
+        count, most_rows = (
+            stop - start,
+            min(most_rows or _MOST_ROWS, self._narrowed.get((cell, start), _MOST_ROWS)),
+        )
         affordable = max(1, int(seconds / self._costs.get(cell, self.cost)))
         if count > min(most_rows, affordable * 1.25):
             size = min(most_rows, affordable)

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from steelyard.results.errors import SteelyardError
+from steelyard.workers.jobs_api import forget_token
 
 
 def loopback_environment(folder: Path) -> dict[str, str]:
@@ -28,6 +29,7 @@ def loopback_environment(folder: Path) -> dict[str, str]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "disabled",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_memory_monitor_refresh_ms": "0",  # it ends the worker, where the system ends the game's process
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or under `uv run` it uploads the current folder
     }
 
@@ -60,6 +62,7 @@ def embedded_ray(workers: int) -> Iterator[None]:
         stack.enter_context(environment(settings | {"PYTHONUSERBASE": _user_base()}))
         import ray
 
+        forget_token()
         constants = sys.modules["ray._private.ray_constants"]
         constants.ENABLE_RAY_CLUSTER = False  # type: ignore[attr-defined]  # in case Ray was imported before
         stack.callback(_stop, folder)
@@ -75,6 +78,8 @@ def embedded_ray(workers: int) -> Iterator[None]:
                     resources={"TPU": 0},
                     object_store_memory=100 * 2**20,
                     include_dashboard=False,
+                    # Or workers import from the current folder, where a game may have its own `queue.py`.
+                    job_config=ray.job_config.JobConfig(_client_job=True),
                     log_to_driver=False,
                     logging_level=logging.ERROR,
                 )

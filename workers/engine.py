@@ -4,7 +4,6 @@ import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Protocol
 
-from steelyard.results.folder import Folder
 from steelyard.workers.host import Host
 from steelyard.workers.protocol import Job, Reply
 
@@ -16,10 +15,10 @@ class Engine(Protocol):
     name: str
 
     def cores(self) -> int:
-        """How many jobs it can work on at once, as of now."""
+        """How many jobs it can work on at once, as of now. A cluster may have none for a while."""
 
-    def reaches(self, folder: Folder) -> bool:
-        """Whether its workers can write there."""
+    def room(self) -> int:
+        """How many jobs it should hold, those that wait included."""
 
     def submit(self, job: Job, code: "Snapshot") -> "Future[Reply]": ...
 
@@ -44,8 +43,8 @@ class LocalEngine:
     def cores(self) -> int:
         return self._workers
 
-    def reaches(self, folder: Folder) -> bool:
-        return True
+    def room(self) -> int:
+        return 2 * self._workers
 
     def submit(self, job: Job, code: "Snapshot") -> "Future[Reply]":
         return self._threads.submit(self.host.perform, job, code.digest, code.unpack)

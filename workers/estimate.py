@@ -1,9 +1,11 @@
 """What a plan would cost, from playing a few of its trials."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from steelyard.experiments.plan import Plan
+from steelyard.results.errors import InputError
+from steelyard.results.folder import Folder
 from steelyard.results.manifest import Sweep
 from steelyard.workers.backlog import spread
 from steelyard.workers.protocol import Job
@@ -43,6 +45,19 @@ def estimate(plan: Plan, survey: Survey, stored: Mapping[str, int]) -> list[Cost
         games, size = sweep.size * sweep.trials, int(to_play * warmth.bytes_per_row)
         costs.append(Cost(sweep.name, sweep.model.name, sweep.size, games, to_play, compiled, seconds, size))
     return costs
+
+
+def check_room(plan: Plan, store: Folder, measure: Callable[[], list[Cost]]) -> None:
+    """Measure only a run that might not fit even at the worst rate. Early stopping may need far less."""
+    free, sweeps = store.free_bytes(), plan.manifest.sweeps
+    if free is None or sum(s.size * s.looks[0] * 9 * max(1, len(s.metrics)) for s in sweeps) < free:
+        return
+    if (needed := sum(cost.bytes * s.looks[0] / s.trials for cost, s in zip(measure(), sweeps))) > free:
+        raise InputError(
+            f"{plan.manifest.name}: {plan.manifest.planned:,} games need about {needed / 1e9:,.2f} GB of "
+            f"disk, and {store.location} has {free / 1e9:,.2f} GB free. "
+            "Lower `trials`, or use another --store."
+        )
 
 
 def _measure(plan: Plan, survey: Survey, sweep: Sweep) -> Warmth:

@@ -2,7 +2,7 @@
 
 import contextlib
 import errno
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 
 import numpy as np
@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from steelyard.experiments.plan import Plan
 from steelyard.results.arrays import texts_to_arrow, to_arrow
-from steelyard.results.errors import SteelyardError
+from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
+from steelyard.results.lease import Lease, LeaseLost
 from steelyard.results.recorder import Recorder
 from steelyard.results.run import Run
 from steelyard.workers.reuse import Borrower
-from steelyard.workers.scheduler import Scheduler
+from steelyard.workers.scheduler import Scheduler, Stopped
 from steelyard.workers.stopping import first_goals, next_goals
 
 
@@ -42,7 +43,29 @@ def create_run(folder: Folder, plan: Plan) -> Recorder:
     return recorder
 
 
-def execute(recorder: Recorder, borrower: Borrower, scheduler: Scheduler) -> None:
+def attempt(
+    recorder: Recorder, lease: Lease, borrower: Borrower, scheduler: Scheduler, abandon: Callable[[], None]
+) -> None:
+    """Play, and record how it ended. `abandon` ends the jobs in hand. Being cancelled is no error."""
+    try:
+        _execute(recorder, borrower, scheduler)
+        lease.confirm()
+        close_run(recorder, None)
+    except BaseException as stop:
+        abandon()
+        if isinstance(stop, LeaseLost):
+            raise
+        close_run(recorder, stop)
+        if isinstance(stop, Stopped):
+            return
+        if isinstance(stop, InputError) or not isinstance(stop, OSError | SteelyardError):
+            raise
+        run, why = recorder.run.id, recorder.manifest.stopped.rstrip(".")
+        cure = f" What was finished is kept. Go on with: steelyard resume {run}"
+        raise SteelyardError(f"Run {run} stopped: {why}.{'' if recorder.manifest.lacks else cure}") from stop
+
+
+def _execute(recorder: Recorder, borrower: Borrower, scheduler: Scheduler) -> None:
     goals = first_goals(recorder)
     while goals:
         borrower.from_donors(goals)
@@ -72,6 +95,7 @@ def close_run(recorder: Recorder, stop: BaseException | None) -> None:
         recorder.save("incomplete" if recorder.failures else "complete")
         return
     recorder.manifest.stopped = why_stopped(stop)
+    recorder.run.folder = recorder.run.folder.impatient()
     with contextlib.suppress(OSError, SteelyardError):
         recorder.save("incomplete")
 
@@ -79,4 +103,6 @@ def close_run(recorder: Recorder, stop: BaseException | None) -> None:
 def why_stopped(stop: BaseException) -> str:
     if isinstance(stop, OSError) and stop.errno in (errno.ENOSPC, errno.EDQUOT):
         return "the disk is full"
+    if isinstance(stop, OSError) and stop.filename:
+        return f"{stop.filename}: {stop.strerror}"
     return "it was interrupted" if isinstance(stop, KeyboardInterrupt | SystemExit) else str(stop)

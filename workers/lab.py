@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from steelyard.results.errors import InputError, SteelyardError
+from steelyard.results.folder import Folder
 from steelyard.results.lease import Lease
 from steelyard.results.manifest import Model
 from steelyard.results.run import Run
 from steelyard.results.store import Store, open_store
-from steelyard.workers.engine import Engine, LocalEngine, usable_cores
+from steelyard.workers.engines import Engines
 from steelyard.workers.progress import Progress
 
 if TYPE_CHECKING:
@@ -20,11 +21,8 @@ if TYPE_CHECKING:
     from steelyard.experiments.source import Source
     from steelyard.results.recorder import Recorder
     from steelyard.workers.estimate import Cost
+    from steelyard.workers.jobs_api import JobsApi
     from steelyard.workers.survey import Survey
-
-ENGINES = ("auto", "local", "ray")
-MAX_WORKERS = 100_000
-_RAY_REPAYS_SECONDS = 15.0
 
 
 class Lab:
@@ -41,17 +39,14 @@ class Lab:
         progress: Progress | None = None,
         shard_rows: int | None = None,
     ) -> None:
-        if engine not in ENGINES:
-            raise InputError(f'--engine "{engine}": choose from {", ".join(ENGINES)}.')
-        if workers is not None and not 1 <= workers <= MAX_WORKERS:
-            raise InputError(f"--workers {workers}: give 1 or more, or leave it out to use every core.")
-        if address and engine == "local":
-            raise InputError("--address names a Ray cluster, so it cannot go with --engine local. Drop one.")
-        self.store, self.progress, self.reuse = open_store(store), progress or Progress(), reuse
-        self.workers, self.address = workers, address
-        self._choice, self._shard_rows = "ray" if address else engine, shard_rows
-        self.local = LocalEngine(usable_cores() if address else workers or usable_cores())
-        self._ray: Engine | None = None
+        self.progress, self.reuse, self.workers, self.address = (
+            progress or Progress(),
+            reuse,
+            workers,
+            address,
+        )
+        self.engines = Engines(engine, workers, address, self.progress)
+        self.store, self.local, self._shard_rows = open_store(store), self.engines.local, shard_rows
         self._seen: list[Model] = []
         self._changed = False
 
@@ -63,9 +58,7 @@ class Lab:
         with contextlib.ExitStack() as stack:
             if self._changed:
                 stack.callback(self.store.refresh_views)
-            if self._ray:
-                stack.callback(self._ray.close)
-            stack.callback(self.local.close)
+            stack.callback(self.engines.close)
 
     def survey(self, source: "Source", runs: Sequence[Run] | None = None) -> "Survey":
         from steelyard.workers.survey import Survey
@@ -84,45 +77,121 @@ class Lab:
             with contextlib.suppress(Grown):
                 return self._estimate(self._plan(survey, experiment), survey, runs)
 
-    def run(self, experiment: "Experiment", purpose: str = "run") -> Run:
-        """Plan and play. The run comes back incomplete if a cell failed or it was cancelled."""
+    def run(self, experiment: "Experiment", purpose: str = "run", *, detach: bool = False) -> Run:
+        """Plan and play. The run comes back incomplete if a cell failed or it was cancelled.
+
+        With `detach` it comes back as soon as a job on the cluster has taken it over.
+        """
         from steelyard.workers.survey import Grown
 
-        runs = self.store.runs()
+        jobs, runs = self._jobs(detach), self.store.runs()
         survey = self.survey(experiment.source, runs)
         folder = None
         while True:
             with contextlib.suppress(Grown):
                 plan = self._plan(survey, experiment)
                 plan.manifest.purpose = purpose
-                self._check_room(plan, survey, runs)
-                from steelyard.workers.execution import create_run
-
+                self._get_ready(plan, survey, runs, leaving=bool(jobs))
                 folder = folder or self.store.new_run_folder()
                 try:
-                    with Lease(folder):
-                        return self._play(create_run(folder, plan), survey.code, runs, survey.touched)
+                    return self._start(folder, plan, survey, runs, jobs, detach)
                 except (Grown, InputError):
                     self.store.delete(folder.location.rpartition("/")[2])
                     raise
 
-    def resume(self, run: Run) -> Run:
+    def resume(self, run: Run, *, detach: bool = False) -> Run:
         """Play what a run lacks, from its own snapshot."""
+        from steelyard.workers.resumption import check_resumable
+
+        jobs = self._jobs(detach)
+        with Lease(run.folder) as lease:
+            check_resumable(run := Run(run.folder), self.progress)
+            run.folder.remove("cancel")
+            if not jobs:
+                return self._go_on(run, lease, at_home=True)
+            run.manifest.status = "running"
+            self._hand_over(jobs, run, lease)
+        return Run(run.folder) if detach else self._follow(run)
+
+    def inherit(self, run: Run, lease: str, *, at_home: bool) -> Run:
+        """Take a run over from the holder of `lease`, but only once nothing stands in the way."""
+        from steelyard.workers.resumption import check_resumable
+
+        check_resumable(run, self.progress)
+        self.engines.pick(0)
+        with Lease(run.folder, heir_of=lease) as own:
+            return self._go_on(run, own, at_home=at_home)
+
+    def _jobs(self, detach: bool) -> "JobsApi | None":
+        """Where to leave a run that this process is not to drive, or cannot, being outside the cluster."""
+        cluster = self.engines.cluster
+        if not detach and (cluster is None or cluster.driver_address):
+            return None
+        from steelyard.workers.handover import jobs_of
+
+        return jobs_of(cluster)
+
+    def _get_ready(self, plan: "Plan", survey: "Survey", runs: Sequence[Run], *, leaving: bool) -> None:
+        from steelyard.workers.estimate import check_room
+
+        check_room(plan, self.store.folder, lambda: self._estimate(plan, survey, runs))
+        if leaving:
+            from steelyard.workers.rehearsal import rehearse
+
+            rehearse(plan, survey)
+
+    def _start(
+        self,
+        folder: Folder,
+        plan: "Plan",
+        survey: "Survey",
+        runs: Sequence[Run],
+        jobs: "JobsApi | None",
+        detach: bool,
+    ) -> Run:
+        from steelyard.workers.execution import create_run
+
+        with Lease(folder) as lease:
+            recorder = create_run(folder, plan)
+            if not jobs:
+                return self._play(recorder, lease, survey.code, runs, survey.touched)
+            self._hand_over(jobs, recorder.run, lease)
+        if detach:
+            return Run(folder)
+        while (run := self._follow(recorder.run)).manifest.lacks:
+            for mine, theirs in zip(plan.manifest.sweeps, run.manifest.sweeps):
+                survey.touched(mine.model, theirs.model.touched)  # starts over if the project has any of it
+            try:
+                self.resume(run, detach=True)
+            except InputError as error:  # too late to be a refusal, which would delete the run
+                raise SteelyardError(str(error)) from None
+        return run
+
+    def _hand_over(self, jobs: "JobsApi", run: Run, lease: Lease) -> None:
+        from steelyard.workers.handover import hand_over
+
+        run.manifest.engine, self._changed = "ray", True
+        run.folder.write("run.json", run.manifest.to_bytes())
+        self.progress.milestone("Handing the run to the cluster.")
+        hand_over(jobs, self.store, run, lease, self.workers)
+        self.progress.started(run.id)
+
+    def _follow(self, run: Run) -> Run:
+        from steelyard.workers.handover import follow
+
+        return follow(run, self.progress)
+
+    def _go_on(self, run: Run, lease: Lease, *, at_home: bool) -> Run:
         from steelyard.experiments.snapshot import Snapshot
         from steelyard.results.recorder import Recorder
-        from steelyard.workers.resumption import check_resumable, unforeseen
+        from steelyard.workers.resumption import unforeseen
 
-        with Lease(run.folder):
-            recorder = Recorder(run := Run(run.folder))
-            code = Snapshot.of_run(run)
-            check_resumable(run, self.progress)
-            run.folder.remove("cancel")
-            if lost := recorder.recover():
-                self.progress.notice(
-                    f"Damaged or missing, and played again: {', '.join(p.name for p in lost[:10])}"
-                )
-            recorder.save("running")
-            return self._play(recorder, code, self.store.runs(), unforeseen(run, self.progress))
+        recorder, code = Recorder(run), Snapshot.of_run(run)
+        if lost := recorder.recover():
+            names = ", ".join(part.name for part in lost[:10])
+            self.progress.notice(f"Damaged or missing, and played again: {names}")
+        recorder.save("running")
+        return self._play(recorder, lease, code, self.store.runs(), unforeseen(run, self.progress, at_home))
 
     def _plan(self, survey: "Survey", experiment: "Experiment") -> "Plan":
         plan = survey.plan(experiment)
@@ -137,59 +206,22 @@ class Lab:
 
         return estimate(plan, survey, stored_counts(donors_for(plan.manifest, runs)))
 
-    def _check_room(self, plan: "Plan", survey: "Survey", runs: Sequence[Run]) -> None:
-        """Measure only a run that might not fit even at the worst rate. Early stopping may need far less."""
-        free, sweeps = self.store.folder.free_bytes(), plan.manifest.sweeps
-        if free is None or sum(s.size * s.looks[0] * 9 * max(1, len(s.metrics)) for s in sweeps) < free:
-            return
-        costs = self._estimate(plan, survey, runs)
-        if (needed := sum(cost.bytes * s.looks[0] / s.trials for cost, s in zip(costs, sweeps))) > free:
-            raise InputError(
-                f"{plan.manifest.name}: {plan.manifest.planned:,} games need "
-                f"about {needed / 1e9:,.2f} GB of disk, and "
-                f"{self.store.folder.location} has {free / 1e9:,.2f} GB free. "
-                "Lower `trials`, or use another --store."
-            )
-
     def _play(
         self,
         recorder: "Recorder",
+        lease: Lease,
         code: "Snapshot",
         runs: Sequence[Run],
         touched: Callable[[Model, list[str]], None],
     ) -> Run:
-        from steelyard.workers.execution import close_run, execute, why_stopped
+        from steelyard.workers.execution import attempt
         from steelyard.workers.reuse import Borrower, donors_for
-        from steelyard.workers.scheduler import Scheduler, Stopped
+        from steelyard.workers.scheduler import Scheduler
 
-        self._changed = True
-        recorder.manifest.engine = "ray" if self._choice == "ray" else "local"
+        self._changed, engines, folder = True, self.engines, recorder.run.folder
+        recorder.manifest.engine = "ray" if engines.choice == "ray" else "local"
         self.progress.started(recorder.run.id)
-        try:
-            borrower = Borrower(recorder, donors_for(recorder.manifest, runs))
-            execute(
-                recorder,
-                borrower,
-                Scheduler(recorder, code, self._engine, touched, self.progress, self._shard_rows),
-            )
-            close_run(recorder, None)
-        except BaseException as stop:
-            for engine in filter(None, (self.local, self._ray)):
-                engine.abandon()
-            close_run(recorder, stop)
-            if isinstance(stop, OSError):
-                cure = f"What was finished is kept. Go on with: steelyard resume {recorder.run.id}"
-                raise SteelyardError(f"Run {recorder.run.id} stopped: {why_stopped(stop)}. {cure}") from stop
-            if not isinstance(stop, Stopped):
-                raise
-        return Run(recorder.run.folder)
-
-    def _engine(self, seconds_left: float) -> Engine:
-        """`auto` plays locally until it is clear that enough is left to repay starting Ray."""
-        long = self._choice == "auto" and seconds_left / self.local.cores() > _RAY_REPAYS_SECONDS
-        if self._ray is None and (self._choice == "ray" or long):
-            from steelyard.workers.ray_engine import RayEngine
-
-            self.progress.milestone("Starting Ray.")
-            self._ray = RayEngine(self.workers or usable_cores(), self.address)
-        return self._ray or self.local
+        borrower = Borrower(recorder, donors_for(recorder.manifest, runs))
+        scheduler = Scheduler(recorder, lease, code, engines.pick, touched, self.progress, self._shard_rows)
+        attempt(recorder, lease, borrower, scheduler, engines.abandon)
+        return Run(folder)

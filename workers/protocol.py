@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from steelyard.results.errors import SteelyardError
+
 CELL = 1  # the clock's second word; the first is the trial
 CLOCK_BYTES = 16
 END_OF_JOB = b"\0end of job\0"  # on the child's stderr, after all that the job printed
@@ -26,10 +28,22 @@ class Crash(NamedTuple):
     hung: bool = False
 
 
+class Lost(NamedTuple):
+    """The job's Ray worker or node went away, and with it all knowledge of the trial in hand."""
+
+    why: str
+    out_of_memory: bool = False  # Ray ended the worker to save its node
+
+
+class Unfit(SteelyardError):
+    """A node cannot play the run, or would not play it as the others do."""
+
+
 @dataclass
 class Reply:
     value: Any = None
     error: Exception | None = None
     crash: Crash | None = None
+    lost: Lost | None = None
     touched: list[str] = field(default_factory=list)  # what the game looked for that its model does not list
     output: bytes = b""  # what it printed

@@ -8,19 +8,21 @@ from queue import Empty, SimpleQueue
 
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.results.errors import InputError, SteelyardError
+from steelyard.results.lease import Lease
 from steelyard.results.manifest import Failure, Model
 from steelyard.results.recorder import Recorder
 from steelyard.workers.backlog import Backlog, spread
+from steelyard.workers.blame import MOST_CRASHES, Blame
 from steelyard.workers.engine import Engine
 from steelyard.workers.progress import Progress, Status
-from steelyard.workers.protocol import Crash, Job, Reply
+from steelyard.workers.protocol import Crash, Job, Lost, Reply, Unfit
 from steelyard.workers.shard import Played, Shard
 from steelyard.workers.warm_up import Warmth
 
 WARMED_CELLS = 12
 _SHARD_SECONDS = (0.1, 2.0)  # short enough to share out and to lose, long enough to outweigh a task
 _ONE_WORKER_SECONDS = 0.7  # less play than this does not repay starting a second worker
-_MOST_CRASHES = 4
+_CORES_A_SECOND = 250  # beyond 500 cores shards grow longer, so the driver lands this many a second at most
 _TICK_SECONDS = 0.2
 
 
@@ -37,6 +39,7 @@ class Scheduler:
     def __init__(
         self,
         recorder: Recorder,
+        lease: Lease,
         code: Snapshot,
         engine: Callable[[float], Engine],
         touched: Callable[[Model, list[str]], None],
@@ -44,13 +47,13 @@ class Scheduler:
         shard_rows: int | None = None,
     ) -> None:
         self._recorder, self._code, self._engine, self._touched = recorder, code, engine, touched
-        self._progress, self._shard_rows = progress, shard_rows
+        self._lease, self._progress, self._shard_rows = lease, progress, shard_rows
         self._manifest, self._folder = recorder.manifest, recorder.run.folder
         self._params: list[str] = recorder.run.cells["params"].to_pylist()
         self._backlogs = {sweep.name: Backlog(sweep) for sweep in self._manifest.sweeps}
         self._flights: dict[Future[Reply], tuple[Backlog, Shard | None]] = {}
         self._landed: SimpleQueue[Future[Reply]] = SimpleQueue()
-        self._crashes: Counter[tuple[int, int] | str] = Counter()
+        self._blame, self._failed_warm_ups = Blame(), Counter[str]()
         self._first_shard: float | None = None
         self._next_tick = 0.0
         self._small = not shard_rows and len({sweep.model.key for sweep in self._manifest.sweeps}) == 1
@@ -69,6 +72,7 @@ class Scheduler:
             except Empty:
                 pass
             else:
+                self._lease.confirm()
                 self._land(*self._flights.pop(future), future.result())
             if time.monotonic() >= self._next_tick:
                 self._tick()
@@ -81,11 +85,14 @@ class Scheduler:
         """Hand out jobs. False once none is left, and none is in flight."""
         left = self._seconds_left()
         engine = self._engine(left)
-        cores = engine.cores()
-        seconds = min(max(left / (3 * cores), _SHARD_SECONDS[0]), _SHARD_SECONDS[1])
+        if not engine.cores():
+            self._progress.notice("The cluster has no CPUs yet. The run waits for nodes to join.")
+        cores = max(1, engine.cores())
+        stretch = max(1, cores / _CORES_A_SECOND / _SHARD_SECONDS[1])
+        seconds = min(max(left / (3 * cores), _SHARD_SECONDS[0] * stretch), _SHARD_SECONDS[1] * stretch)
         cold = [b for b in self._backlogs.values() if b.rows and not b.warmth and not b.warming]
         self._small = self._small and left < _ONE_WORKER_SECONDS and time.monotonic() < self._small_until
-        room = 1 if self._small else cores if cold else 2 * cores
+        room = 1 if self._small else cores if cold else engine.room()
         for backlog in self._backlogs.values():
             while backlog.warmth and len(self._flights) < room:
                 piece = backlog.cut(
@@ -119,7 +126,6 @@ class Scheduler:
     ) -> None:
         assert backlog.warmth
         sweep, params = backlog.sweep, {cell: self._params[cell] for cell in cells}
-        destination = self._folder if engine.reaches(self._folder) else None
         patience = 2 * seconds + 0.5
         shard = Shard(
             sweep,
@@ -129,17 +135,16 @@ class Scheduler:
             stop,
             patience,
             backlog.warmth.interpreted_cost,
-            destination,
+            self._folder,
         )
         self._first_shard = self._first_shard or time.monotonic()
         self._small_until = self._first_shard + 2 * _ONE_WORKER_SECONDS
         self._manifest.engine = engine.name
-        self._submit(
-            engine,
-            Job("steelyard.workers.shard:play_shard", sweep.model, (shard,), sweep.timeout),
-            backlog,
-            shard,
-        )
+        job = Job("steelyard.workers.shard:play_shard", sweep.model, (shard,), sweep.timeout)
+        if engine.name != "local" or self._folder.remote:
+            arguments = (shard, self._lease.file)
+            job = job._replace(function="steelyard.workers.delivery:play_and_deliver", arguments=arguments)
+        self._submit(engine, job, backlog, shard)
 
     def _submit(self, engine: Engine, job: Job, backlog: Backlog, shard: Shard | None) -> None:
         future = engine.submit(job, self._code)
@@ -154,8 +159,14 @@ class Scheduler:
             self._touched(backlog.sweep.model, reply.touched)
         if isinstance(reply.error, InputError):
             raise InputError(f'sweep "{backlog.sweep.name}": {reply.error}')
+        if isinstance(reply.error, Unfit) and not self._manifest.played:
+            raise InputError(str(reply.error))
         if reply.error:
             raise reply.error
+        if reply.lost:
+            self._note_loss(backlog, shard, reply.lost)
+        else:
+            self._blame.answered()
         if shard is None:
             self._land_warm_up(backlog, reply)
         else:
@@ -163,13 +174,25 @@ class Scheduler:
         if not backlog.rows and not backlog.in_flight and len(self._backlogs) > 1:
             self._progress.milestone(self._recorder.digest(backlog.sweep))
 
+    def _note_loss(self, backlog: Backlog, shard: Shard | None, lost: Lost) -> None:
+        self._recorder.log(f"A worker was lost, and its work is handed out again: {lost.why}\n".encode())
+        if not (lost.out_of_memory and shard):
+            self._blame.lost(lost, self._engine(0).room())
+        elif len(shard.cells) * (shard.stop - shard.start) > 1:
+            backlog.narrow(list(shard.cells), shard.start, shard.stop)
+        else:
+            crash = Crash(min(shard.cells), shard.start, "the process was ended because memory ran out")
+            self._crashed(crash, crash.cell, shard.start)
+
     def _land_warm_up(self, backlog: Backlog, reply: Reply) -> None:
         sweep, backlog.warming = backlog.sweep, False
+        if reply.lost and not reply.lost.out_of_memory:
+            return
         if reply.crash:
-            self._crashes[sweep.name] += 1
+            self._failed_warm_ups[sweep.name] += 1
             if reply.crash.trial >= 0:
-                self._blame(reply.crash, reply.crash.cell, 0)
-            if self._crashes[sweep.name] < _MOST_CRASHES:
+                self._crashed(reply.crash, reply.crash.cell, 0)
+            if self._failed_warm_ups[sweep.name] < MOST_CRASHES:
                 return
         warmth: Warmth = reply.value or Warmth()
         backlog.warm(warmth)
@@ -188,9 +211,11 @@ class Scheduler:
         played: Played = reply.value or Played()
         if reply.crash:
             cell = reply.crash.cell if reply.crash.cell in shard.cells else next(iter(shard.cells))
-            self._blame(reply.crash, cell, shard.start)
+            self._crashed(reply.crash, cell, shard.start)
         reached = dict.fromkeys(shard.cells, shard.start)
         for made in played.made:
+            if made.data is not None and self._manifest.engine == "ray":
+                self._progress.notice("A node could not write to the store, so its parts come through Ray.")
             self._recorder.add(made)
             reached.update(dict.fromkeys(made.part.cells, made.part.start + made.part.count))
         for failure in played.failures:
@@ -206,12 +231,9 @@ class Scheduler:
         ]
         backlog.add(rest, first=True)
 
-    def _blame(self, crash: Crash, cell: int, start: int) -> None:
-        """A process may be killed from outside, so a trial is blamed only when it brings down two."""
-        trial = max(crash.trial, start)
-        self._crashes.update([(cell, trial)])
-        if crash.hung or self._crashes[cell, trial] >= (2 if crash.trial >= 0 else _MOST_CRASHES):
-            self._recorder.fail(Failure(cell, trial, crash.message))
+    def _crashed(self, crash: Crash, cell: int, start: int) -> None:
+        if failure := self._blame.crashed(crash, cell, start):
+            self._recorder.fail(failure)
 
     def _distrust(self, mismatch: Failure) -> None:
         key = self._manifest.sweep_of(mismatch.cell).model.key
@@ -224,7 +246,8 @@ class Scheduler:
 
     def _tick(self) -> None:
         now, manifest = time.monotonic(), self._manifest
-        self._next_tick = now + _TICK_SECONDS
+        self._next_tick = now + _TICK_SECONDS * (5 if self._folder.remote else 1)
+        self._lease.confirm()
         if self._folder.exists("cancel"):
             raise Stopped("it was cancelled")
         self._recorder.save_if_due()
@@ -234,7 +257,9 @@ class Scheduler:
             done + sum(rows for _, rows in flying) + sum(backlog.rows for backlog in self._backlogs.values())
         )
         seconds = self._seconds_left()
-        left = (seconds + sum(b.cost * rows for b, rows in flying) / 2) / self._engine(seconds).cores()
+        left = (seconds + sum(b.cost * rows for b, rows in flying) / 2) / max(
+            1, self._engine(seconds).cores()
+        )
         warming = [b.sweep.model.name for b in self._backlogs.values() if b.warming]
         known = all(backlog.warmth or not backlog.rows for backlog in self._backlogs.values())
         speed = (

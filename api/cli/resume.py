@@ -1,4 +1,5 @@
 from steelyard.cli import options as o
+from steelyard.cli.run import Detach, announce
 
 
 def resume(
@@ -6,6 +7,7 @@ def resume(
     workers: o.Workers = None,
     engine: o.EngineName = "auto",
     address: o.Address = None,
+    detach: Detach = False,
     store: o.StorePath = None,
     format: o.Format = None,
     out: o.Out = None,
@@ -19,7 +21,15 @@ def resume(
     output = Output(format, out)
     with Display() as progress:
         played = verbs.resume(
-            run, workers=workers, engine=engine, address=address, store=store, progress=progress
+            run,
+            workers=workers,
+            engine=engine,
+            address=address,
+            detach=detach,
+            store=store,
+            progress=progress,
         )
+    if detach:
+        return announce(played, output, plain=not (format or out))
     output.write(run_report(played))
     verbs.require_complete(played)

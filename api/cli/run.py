@@ -1,8 +1,15 @@
-from typing import Annotated, Any
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from steelyard.cli import options as o
+
+if TYPE_CHECKING:
+    from steelyard.cli.output import Output
+    from steelyard.results.run import Run
+
+Detach = Annotated[bool, Option("--detach", help="Leave the run to the cluster, and print its id.")]
 
 
 def run(
@@ -16,9 +23,7 @@ def run(
     workers: o.Workers = None,
     engine: o.EngineName = "auto",
     address: o.Address = None,
-    detach: Annotated[
-        bool, Option("--detach", help="Leave the run to the cluster, and print its id.")
-    ] = False,
+    detach: Detach = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate time and disk, and store nothing.")] = False,
     no_reuse: o.NoReuse = False,
     check: o.Check = False,
@@ -42,8 +47,19 @@ def run(
         output.write(estimate_report(estimate.name, estimate.cores, [vars(cost) for cost in estimate.sweeps]))
         return
     with Display() as progress:
-        played = verbs.run(spec, dry_run=False, progress=progress, **what, **how)
+        gate = {"check": check or strict} if detach else {}  # to be refused
+        played = verbs.run(spec, dry_run=False, progress=progress, **what, **how, **gate)
+    if detach:
+        return announce(played, output, plain=not (format or out))
     from steelyard.results.reports.run_report import run_report
 
     output.write(run_report(played))
     verbs.require_in_band(played, strict) if check or strict else verbs.require_complete(played)
+
+
+def announce(detached: "Run", output: "Output", *, plain: bool) -> None:
+    """With no --format, stdout holds the id alone, for a script to take."""
+    from steelyard.results.reports.run_report import run_report
+
+    print(detached.id) if plain else output.write(run_report(detached))
+    print(f"The cluster has taken the run. Follow it with: steelyard show {detached.id}", file=sys.stderr)

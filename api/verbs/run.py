@@ -52,8 +52,8 @@ def run(  # type: ignore[misc]
 
     Bad input raises a ValueError. A run with failed cells is returned, with the status `incomplete`.
     """
-    if detach:
-        raise InputError("--detach is not available yet.")
+    if detach and (check or strict):
+        raise InputError("--detach returns before there is a result. Check later: steelyard show RUN --check")
     with Lab(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
     ) as lab:
@@ -61,8 +61,10 @@ def run(  # type: ignore[misc]
 
         experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
         if dry_run:
-            return Estimate(experiment.name, lab.local.cores(), lab.estimate(experiment))
-        played = lab.run(experiment)
+            return Estimate(experiment.name, lab.engines.cores(), lab.estimate(experiment))
+        played = lab.run(experiment, detach=detach)
+    if detach:
+        return played
     from steelyard.workers.doctor_cheap import warnings_for
 
     for warning in warnings_for(played):
@@ -78,12 +80,13 @@ def resume(
     workers: int | None = None,
     engine: str = "auto",
     address: str | None = None,
+    detach: bool = False,
     store: StoreLike = None,
     progress: Progress | None = None,
 ) -> Run:
-    found = open_store(store).run(run)
+    found = (store := open_store(store)).run(run)
     with Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab:
-        return lab.resume(found)
+        return lab.resume(found, detach=detach)
 
 
 def require_complete(run: Run) -> None:

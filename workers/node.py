@@ -1,0 +1,81 @@
+"""What a Ray worker does with a job: make sure that it would play the same game, and hand it to a child."""
+
+import hashlib
+import os
+import pickle
+import socket
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import steelyard.results
+import steelyard.sims
+from steelyard.results.manifest import OUTSIDE_FILE, VARIABLE, Model
+from steelyard.workers.host import Host
+from steelyard.workers.protocol import Job, Reply, Unfit
+
+_checked: set[str] = set()
+
+
+@cache
+def fingerprint() -> dict[str, str]:
+    """What two machines must share. Builds from git differ under one version number, so code is hashed."""
+    digest = hashlib.sha256()
+    sims, results = (Path(package.__path__[0]) for package in (steelyard.sims, steelyard.results))
+    for folder in (sims, sims / "compiler", results, Path(__file__).parent):
+        for path in sorted(folder.glob("*.py"), key=lambda path: path.name):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return {
+        "Steelyard": f"{version('steelyard')} (build {digest.hexdigest()[:8]})",
+        "NumPy": version("numpy"),
+        "Numba": version("numba"),
+    }
+
+
+def mismatch(expected: dict[str, str]) -> str:
+    """How this machine differs from the one that starts the run; empty if it does not."""
+    here = fingerprint()
+    for name in (name for name in expected if here.get(name) != expected[name]):
+        return (
+            f"Version mismatch: node {socket.gethostname()} has {name} {here.get(name)}, and the run was "
+            f"started with {expected[name]}. Install the same on every machine, and restart Ray there."
+        )
+    return ""
+
+
+def perform(payload: bytes, fetch_code: Callable[[], bytes], private: bool) -> bytes:
+    """A `private` Ray runs on the driver's own machine."""
+    job: Job
+    job, digest, home = pickle.loads(payload)
+    os.environ.update(home)
+    if not private and (lack := _lack(job.model)):
+        return pickle.dumps(Reply(error=Unfit(lack)))
+    try:
+        reply = _host().perform(job, digest, lambda: pickle.loads(fetch_code()).unpack())
+    except OSError as error:
+        reply = Reply(error=Unfit(f"Node {socket.gethostname()} cannot set up the game: {error}"))
+    return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
+
+
+@cache
+def _host() -> Host:
+    return Host(1)
+
+
+def _lack(model: Model) -> str:
+    """What a model takes from beyond its snapshot must be the same here, or the rows would differ."""
+    if model.key in _checked:
+        return ""
+    node = f"node {socket.gethostname()}"
+    if model.in_place and not os.path.isdir(model.in_place):
+        return f"{model.name} runs in {model.in_place}, which {node} lacks. List its `files` in the spec."
+    for name, digest in model.outside.items():
+        if name.startswith((VARIABLE, OUTSIDE_FILE)):
+            from steelyard.experiments.models import outside_digest
+
+            if outside_digest(name) != digest:
+                cure = "Make it the same there, or make it a parameter."
+                return f"{model.name} reads {name.partition('>')[2]}, which differs on {node}. {cure}"
+    _checked.add(model.key)
+    return ""

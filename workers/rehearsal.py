@@ -1,0 +1,41 @@
+"""Plays a little of every cell before a run leaves this machine, to find the files that its games open."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from steelyard.results.manifest import Model, Sweep
+from steelyard.sims.metrics import TrialError
+from steelyard.workers.protocol import Job
+
+if TYPE_CHECKING:
+    from steelyard.experiments.plan import Plan
+    from steelyard.workers.stage import Stage
+    from steelyard.workers.survey import Survey
+
+_EVERY_CELL_SECONDS = 20.0  # a sweep, for the first trial of each cell
+_MORE_TRIALS_SECONDS = 1.0
+_GOLDEN_RATIO = 0.6180339887
+
+
+def rehearse(plan: "Plan", survey: "Survey") -> None:
+    """Raises Grown if the snapshot lacks something. Other kinds of model declare all their files."""
+    for sweep in plan.manifest.sweeps:
+        if not sweep.model.built_in and not sweep.model.command:
+            order = sorted(sweep.cells, key=lambda cell: cell * _GOLDEN_RATIO % 1)  # any prefix is spread
+            arguments = (sweep, plan.manifest.seed, [plan.params[cell] for cell in order])
+            timeout = min(sweep.timeout, _EVERY_CELL_SECONDS)
+            survey.perform(Job(f"{__name__}:try_cells", sweep.model, arguments, timeout))
+
+
+def try_cells(stage: "Stage", model: Model, sweep: Sweep, seed: int, cells: Sequence[str]) -> None:
+    """Runs in a child. Failures are left to the run."""
+    player, deadline = stage.plain_player(model), time.monotonic() + _EVERY_CELL_SECONDS
+    for trial in range(min(sweep.trials, 1000)):
+        for place, params in enumerate(cells):
+            with contextlib.suppress(TrialError):
+                player.play(stage.setting(sweep, seed, place, params), trial, 1, stage.clock)
+            if time.monotonic() > deadline:
+                return
+        deadline = min(deadline, time.monotonic() + _MORE_TRIALS_SECONDS)
