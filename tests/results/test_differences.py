@@ -81,6 +81,21 @@ def test_bonferroni_keeps_200_unchanged_cells_quiet():
     assert alarms(bonferroni(0.95, 200)) <= 0.05
 
 
+def test_rates_and_skewed_means_together_raise_an_alarm_in_at_most_5_percent_of_diffs():
+    rng, runs, n, alpha = np.random.default_rng(6), 3000, 300, bonferroni(0.95, 12)
+    one, other = np.arange(runs).repeat(20), rng.integers(0, runs, runs * 20)
+    alarm = np.zeros(len(one), bool)
+    for p in (0.01, 0.1, 0.3, 0.5, 0.9, 0.995):
+        rate, turns = rng.binomial(n, p, runs) / n, rng.geometric(p, (runs, n))
+        mean, sd = turns.mean(1), turns.std(1, ddof=1)
+        for low, high in (
+            newcombe(rate[one], n, rate[other], n, alpha),
+            welch(mean[other] - mean[one], sd[one], n, sd[other], n, alpha),
+        ):
+            alarm |= (low > 0) | (high < 0)
+    assert 0.01 < alarm.mean() <= 0.05
+
+
 @pytest.mark.parametrize(
     ("low", "high", "margin", "alike", "verdict"),
     [
