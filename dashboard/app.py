@@ -10,6 +10,9 @@ VIEWS = {
     "runs": "Runs",
     "balance": "Balance",
     "cell": "Cell",
+    "compare": "Compare",
+    "history": "History",
+    "what_if": "What if",
     "launch": "Launch",
     "sql": "SQL",
 }

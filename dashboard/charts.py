@@ -52,6 +52,7 @@ class Mark:
     x: float | str = 0  # its place on a curve or in a heatmap
     y: str = ""  # its curve, or its row of a heatmap
     target: str = ""  # what a click on it gives
+    flag: str = ""  # on a curve, words at a dashed line through it
 
 
 class Measure(NamedTuple):
@@ -66,7 +67,12 @@ def signed(verdict: str) -> str:
 def show(chart: Any, key: str) -> str:
     """Draws it, and gives the target of the mark that was clicked, if one was."""
     chart = chart.configure_axis(labelFontSize=13, titleFontSize=13, labelFlush=False).configure_legend(
-        orient="top", labelFontSize=13, titleFontSize=13, titleOrient="left", labelLimit=260, titleLimit=300
+        orient="bottom",
+        labelFontSize=13,
+        titleFontSize=13,
+        titleOrient="left",
+        labelLimit=260,
+        titleLimit=300,
     )
     if not chart.params or chart.params is alt.Undefined:
         st.altair_chart(chart, width="stretch", key=f"chart {key}")
@@ -147,7 +153,7 @@ def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) ->
         layers.insert(0, alt.Chart(frame.head(1)).mark_rule(color=GREY, aria=False).encode(x=alt.datum(0)))
     domain = list(dict.fromkeys(frame["name"]))
     chart = alt.layer(*layers).encode(y=alt.Y("name:N", scale=alt.Scale(domain=domain)))
-    return chart.properties(height=110 + len(domain) * (38 if len(domain) < 9 else 26))
+    return chart.properties(height=alt.Step(34 if len(domain) < 9 else 24))
 
 
 def curve(
@@ -180,6 +186,11 @@ def curve(
         layers += [ribbon, line]
     else:
         layers.append(base.mark_rule(color=GREY, aria=False).encode(alt.Y("low:Q", **up), y2="high"))
+    if frame["flag"].any():
+        flagged = base.transform_filter("datum.flag != ''")
+        words = flagged.mark_text(dy=-10, fontSize=13, color=GREY, aria=False)
+        layers.append(flagged.mark_rule(color=GREY, strokeDash=[5, 4], aria=False))
+        layers += [words.encode(y=alt.value(0), text="flag:N")] * (len(frame) <= 8)
     size = 140 if len(frame) < 100 and frame["target"].any() else 35
     points = base.mark_point(filled=True, opacity=1, size=size).encode(
         alt.Y("value:Q", **up),
@@ -192,7 +203,9 @@ def curve(
 
 def _place(frame: pd.DataFrame, title: str) -> Any:
     if not pd.api.types.is_numeric_dtype(frame["x"]):
-        axis = alt.Axis(labelAngle=-30, labelLimit=200, labelOverlap=True)
+        axis = alt.Axis(
+            labelAngle=0 if len(frame) <= 6 else -40, labelLimit=min(240, max(180, 1150 // len(frame)))
+        )
         return alt.X("x:O", title=title, axis=axis, scale=alt.Scale(domain=list(dict.fromkeys(frame["x"]))))
     places = sorted(set(frame["x"].astype(float)))
     logarithmic = (
@@ -219,7 +232,7 @@ def heatmap(
     down: tuple[str, Sequence[str]],
     colour: str = "verdict",
 ) -> Any:
-    """`across` and `down` are each a title and its labels. Tiles are coloured by verdict, value or change."""
+    """`across` and `down` are each a title and its labels. `colour` is verdict, value, change or score."""
     frame = _frame(marks)
     columns, rows = len(across[1]), len(down[1])
     signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign)
@@ -237,8 +250,9 @@ def heatmap(
     else:
         reach = float(frame["value"].abs().fillna(0).max()) or 1.0
         scale = alt.Scale(range=["#EEF5FB", "#4FA6DC"], zero=False)
-        if colour == "change":
-            scale = alt.Scale(domain=[-reach, 0, reach], range=["#56B4E9", "#EDEDED", "#E69F00"])
+        if colour != "value":
+            domain = [0, 0.5, 1] if colour == "score" else [-reach, 0, reach]
+            scale = alt.Scale(domain=domain, range=["#56B4E9", "#EDEDED", "#E69F00"])
         digits = "~%" if measure.rate else ".3~s" if reach >= 1e4 else ",.4~r"
         legend = alt.Legend(title=measure.title, format=digits, gradientLength=260, gradientThickness=10)
         fill = alt.Color("value:Q", scale=scale.copy(), legend=legend)
@@ -248,8 +262,7 @@ def heatmap(
         text="text:N", tooltip=alt.Tooltip("tip:N")
     )
     labels.mark.cursor = tiles.mark.cursor
-    height = 110 + 50 * slanted + rows * (64 if rows <= 4 else 36 if rows <= 9 else 22)
-    return alt.layer(tiles, labels).properties(height=height)
+    return alt.layer(tiles, labels).properties(height=alt.Step(48 if rows <= 4 else 32 if rows <= 9 else 22))
 
 
 def bars(frame: pd.DataFrame, title: str) -> Any:

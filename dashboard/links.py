@@ -59,7 +59,7 @@ def _bound(name: str, value: object, resets: Sequence[str]) -> dict[str, Any]:
     def changed() -> None:
         forget(*resets)
         chosen = st.session_state[key]
-        forget(name) if chosen in (None, "") else write(name, chosen)
+        forget(name) if chosen is None else write(name, chosen)
 
     return {"key": key, "on_change": changed}
 
@@ -91,6 +91,8 @@ def number(label: str, name: str, default: int, stop: int, *, resets: Sequence[s
     return value
 
 
-def words(label: str, name: str, hint: str = "", *, resets: Sequence[str] = ()) -> str:
-    st.text_input(label, placeholder=hint, **_bound(name, read(name), resets))
+def words(
+    label: str, name: str, hint: str = "", *, resets: Sequence[str] = (), width: Any = "stretch"
+) -> str:
+    st.text_input(page.plain(label), placeholder=hint, width=width, **_bound(name, read(name), resets))
     return read(name).strip()

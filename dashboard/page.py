@@ -4,15 +4,25 @@ import contextlib
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from steelyard.results.errors import SteelyardError
-from steelyard.results.reports.document import Block, Grid, Heading, Listing, Paragraph, Report, Span, render
+from steelyard.results.reports.document import (
+    Block,
+    Grid,
+    Heading,
+    Listing,
+    Paragraph,
+    Report,
+    Span,
+    plain_report,
+    render,
+)
 
 _TABLE_ROWS = 200
 _LOG_LINES = 5000
@@ -108,7 +118,7 @@ def blocks(content: Iterable[Block]) -> None:
         if isinstance(block, Heading):
             heading(block.text)
         elif isinstance(block, Paragraph):
-            text(block.text, block.tone)
+            text(re.sub(r"--format \w+ has", "the download has", block.text), block.tone)
         elif isinstance(block, Listing):
             listing(block.lines)
         elif isinstance(block, Grid):
@@ -118,6 +128,11 @@ def blocks(content: Iterable[Block]) -> None:
 def plain(label: str) -> str:
     """For a widget's label, which Streamlit reads as Markdown with links, emoji and icons."""
     return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0] + "\u2060" * (mark[0] in ":@"), label)
+
+
+def lazy_report(title: str, rows: Callable[[], list[dict[str, Any]]], data: Any = None) -> Report:
+    """Of like records, which are gathered only for a download. `data` is its JSON, if that is more."""
+    return Report(title, lambda: data or rows(), rows, lambda: plain_report(title, rows()).blocks())
 
 
 def downloads(report: Report, name: str) -> None:

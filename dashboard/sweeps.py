@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from steelyard.dashboard import charts, shelf
+from steelyard.dashboard import charts, links, page, shelf
 from steelyard.dashboard.charts import Mark, Measure
 from steelyard.results.arrays import to_numpy
 from steelyard.results.manifest import Sweep
 from steelyard.results.reports import wording
+from steelyard.results.reports.change_wording import shift
 from steelyard.results.reports.document import Span
 from steelyard.results.run import Run
 
 _URGENCY = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
-CALM = 3  # rows from this urgency on need no attention
+_ACCEPTED = 3
+_NAMED_CELLS = 2000  # in a larger run, a cell is chosen by its number
 
 
 @dataclass
@@ -46,7 +48,9 @@ class SweepTable:
         return ", ".join(f"{a.title} = {self.label(a, cell)}" for a in self.axes) or self.sweep.name
 
     def marks(self, rows: pd.DataFrame) -> list[Mark]:
-        return [mark(row, self.name(row["cell"])) for row in records(rows)]
+        """Of summary rows, or of a diff's."""
+        make = change_mark if "delta" in rows else mark
+        return [make(row, self.name(row["cell"])) for row in records(rows)]
 
 
 def titled(sweep: Sweep, name: str) -> str:
@@ -57,6 +61,12 @@ def titled(sweep: Sweep, name: str) -> str:
         last = {each.rpartition(".")[2] for each in [*assumed, *(column["name"] for column in inner)]}
         assumed = {name} if name.rpartition(".")[2] in last else set()
     return f"{name} (assumption)" if name in assumed else name
+
+
+def say_assumptions(shown: Iterable[Sweep]) -> None:
+    names = dict.fromkeys(p["name"] for sweep in shown for p in sweep.params if p["assumption"])
+    if names:
+        page.text(f"Assumptions about players, not measurements: {', '.join(names)}.", "faint")
 
 
 def cell_name(sweep: Sweep, labels: dict[str, Any]) -> str:
@@ -77,6 +87,24 @@ def mark(row: dict[str, Any], name: str) -> Mark:
     return Mark(name, value, low, high, words, short, verdict, *band, target=str(row["cell"]))
 
 
+def change_mark(row: dict[str, Any], name: str) -> Mark:
+    """A change of a rate is drawn in points."""
+    unit = 100 if row["rate"] else 1
+    delta, low, high = (None if row[end] is None else row[end] * unit for end in ("delta", "low", "high"))
+    verdict = ("up" if row["delta"] > 0 else "down") if row["verdict"] == "changed" else row["verdict"]
+    words = "no change" if verdict == "same" and not delta else shift(row)
+    return Mark(
+        name,
+        delta,
+        low,
+        high,
+        words,
+        words.split()[0] if delta else "0",
+        verdict,
+        target=str(row.get("cell", "")),
+    )
+
+
 def verdict(row: dict[str, Any]) -> Span:
     accepted = row["accepted"] and row["verdict"] != "inside"
     words = charts.signed(row["verdict"] or "") + " (accepted)" * accepted
@@ -95,6 +123,28 @@ def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values(["urgency", "miss"], ascending=[True, False], kind="stable")
 
 
+def pick_cell(run: Run, default: int = 0) -> int:
+    manifest, resets = run.manifest, ["trial"]
+    if manifest.size > _NAMED_CELLS:
+        return links.number("Cell", "cell", default, manifest.size, resets=resets)
+    links.whole("cell", default, manifest.size)
+    names = {str(cell): full_name(run, cell) for cell in range(manifest.size)}
+    return int(links.choice("Cell", "cell", list(names), str(default), show=names.__getitem__, resets=resets))
+
+
+def full_name(run: Run, cell: int) -> str:
+    sweep, labels = run.manifest.sweep_of(cell), run.labels(cell)
+    return sweep.name + f": {cell_name(sweep, labels)}" * bool(labels)
+
+
+def cell_rows(run: Run, cell: int) -> dict[str, dict[str, Any]]:
+    """Its summary rows by title, those most in need of attention first."""
+    start, stop = np.searchsorted(to_numpy(run.measures["cell"]), [cell, cell + 1]).tolist()
+    rows = run.measures.slice(start, stop - start).to_pylist()
+    rows.sort(key=lambda row: _URGENCY.get(row["verdict"], 5))
+    return {row["metric"] + f" {row['stat']}" * (row["stat"] != "mean"): row for row in rows}
+
+
 def table_of(run: Run, sweep: Sweep) -> SweepTable:
     return _table(shelf.stamp(run), sweep.first, run)
 
@@ -105,7 +155,7 @@ def _table(stamp: tuple[object, ...], first: int, _run: Run) -> SweepTable:
     start, stop = np.searchsorted(to_numpy(_run.measures["cell"]), [first, sweep.cells.stop]).tolist()
     rows = _run.measures.slice(start, stop - start).drop_columns(["sweep", "model"]).to_pandas()
     urgency = rows["verdict"].map(_URGENCY).fillna(5)
-    rows["urgency"] = urgency.mask(rows["accepted"] & urgency.isin([1, 2]), CALM)
+    rows["urgency"] = urgency.mask(rows["accepted"] & urgency.isin([1, 2]), _ACCEPTED)
     rows["miss"] = np.fmax(rows["band_low"] - rows["value"], rows["value"] - rows["band_high"]).fillna(0)
     titles = rows["metric"] + (" " + rows["stat"]).where(rows["stat"] != "mean", "")
     groups = sorted(rows.groupby(titles, sort=False), key=lambda group: _interest(group[1]))

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from steelyard.dashboard import links, page, shapes, shelf, sweeps
+from steelyard.dashboard import links, matchup, page, shapes, shelf, sweeps
 from steelyard.dashboard.sweeps import SweepTable
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Span
@@ -36,13 +36,18 @@ def show() -> None:
             resets=["metric", *shapes.STATE],
         )
         table = sweeps.table_of(run, by_name[name])
+    if table.sweep.matchup:
+        with page.guarded():
+            matchup.draw(run, table.sweep, controls)
+        page.heading("Each pairing as it was played")
+        controls = st.container(horizontal=True, vertical_alignment="bottom")
+    with controls:
         metric = links.choice("Metric", "metric", list(table.metrics))
     rows = table.metrics[metric]
     page.text(_caption(run, table, metric, rows), "faint")
     if clicked := shapes.draw(table, rows, sweeps.measure(metric, rows), controls):
         links.go("cell", run=run.id, cell=clicked, metric=metric)
-    if assumed := [param["name"] for param in table.sweep.params if param["assumption"]]:
-        page.text(f"Assumptions about players, not measurements: {', '.join(assumed)}.", "faint")
+    sweeps.say_assumptions([table.sweep])
     _cells(run, table, metric)
     if len(states) > 1:
         _all_sweeps(run, states)

@@ -17,7 +17,6 @@ from steelyard.results.run import Run
 
 Row = dict[str, Any]
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
-_NAMED_CELLS = 2000  # in a larger run, a cell is chosen by its number
 _STANDS = {
     "inside": "inside its band of",
     "below": "below its band of",
@@ -31,10 +30,9 @@ def show() -> None:
     top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = shelf.pick("Run", "run", runs, shelf.current(runs), ["cell", "metric", "game", "trial"])
-        cell = _pick_cell(run)
+        cell = sweeps.pick_cell(run)
         sweep = run.manifest.sweep_of(cell)
-        found = {t: rows[rows["cell"] == cell] for t, rows in sweeps.table_of(run, sweep).metrics.items()}
-        rows = {title: sweeps.records(each)[0] for title, each in found.items() if len(each)}
+        rows = sweeps.cell_rows(run, cell)
         title = links.choice("Metric", "metric", list(rows), resets=["trial"], width=200)
         name = sweeps.cell_name(sweep, run.labels(cell))
         page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
@@ -60,19 +58,6 @@ def show() -> None:
     with right:
         page.heading("Parameters")
         page.table(*_parameters(sweep, run.params(cell)))
-
-
-def _pick_cell(run: Run) -> int:
-    manifest, resets = run.manifest, ["trial"]
-    if manifest.size > _NAMED_CELLS:
-        return links.number("Cell", "cell", 0, manifest.size, resets=resets)
-
-    def named(cell: str) -> str:
-        sweep, labels = manifest.sweep_of(int(cell)), run.labels(int(cell))
-        return sweep.name + f": {sweeps.cell_name(sweep, labels)}" * bool(labels)
-
-    links.whole("cell", 0, manifest.size)
-    return int(links.choice("Cell", "cell", list(map(str, range(manifest.size))), show=named, resets=resets))
 
 
 def _sentence(title: str, row: Row) -> str:

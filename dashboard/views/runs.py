@@ -1,12 +1,15 @@
 """Runs: what has been played, newest first."""
 
+import contextlib
 from collections.abc import Sequence
 
 import streamlit as st
 
 from steelyard.dashboard import charts, links, page, shelf
+from steelyard.results.errors import SteelyardError
+from steelyard.results.matchups import matchups
 from steelyard.results.reports import wording
-from steelyard.results.reports.document import Report, Span, plain_report
+from steelyard.results.reports.document import Span
 from steelyard.results.reports.run_report import standing
 from steelyard.results.run import Run
 from steelyard.results.stats.verdicts import VERDICTS
@@ -33,7 +36,7 @@ def show() -> None:
             first = _PAGE_ROWS * (
                 int(links.choice("Page", "page", starts, width=90)) - 1 if starts[1:] else 0
             )
-            page.downloads(_report(runs), "runs")
+            page.downloads(page.lazy_report("Runs", lambda: list(map(overview, runs))), "runs")
         shown = runs[first : first + _PAGE_ROWS]
         if not shown:
             return page.note("No run fits these filters.")
@@ -67,15 +70,12 @@ def _filtered(runs: list[Run]) -> list[Run]:
     return [run for run in kept if run.id.startswith(start) or (run.manifest.commit or "").startswith(start)]
 
 
-def _report(runs: Sequence[Run]) -> Report:
-    def whole() -> Report:
-        return plain_report("Runs", [overview(run) for run in runs])
-
-    return Report("Runs", lambda: whole().data(), lambda: whole().rows(), lambda: whole().blocks())
-
-
 def _line(run: Run) -> list[page.Entry]:
     row = overview(run)
+    if run.status == "complete":
+        with contextlib.suppress(SteelyardError, OSError):
+            for pick in (pick for table in matchups(run) for pick in table["picks"] if pick["verdict"]):
+                row[pick["verdict"]] += 1
     counts = [f"{row[v]:,} {v} {charts.LOOKS[v].sign}" for v in VERDICTS if row[v]]
     tones = {wording.TONES[verdict] for verdict in VERDICTS if row[verdict]}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")

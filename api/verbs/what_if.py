@@ -1,0 +1,88 @@
+"""Play a stored run again with a few values changed. It plays the run's snapshot, not the user's files."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from steelyard.experiments.experiment import parse_overrides
+from steelyard.experiments.version import Version
+from steelyard.results.errors import InputError
+from steelyard.results.manifest import Sweep
+from steelyard.results.reports.wording import label
+from steelyard.results.run import Run
+from steelyard.sims.params import Param, flatten
+from steelyard.workers.lab import Lab
+
+_SAMPLED_CELLS = 200
+
+
+class Setting(NamedTuple):
+    """Something that `--set` can change."""
+
+    param: Param  # for a table's value, the parameter that it fills
+    now: str  # empty if it differs from cell to cell
+    axis_of: list[str]  # the sweeps that vary it, where one value takes the axis's place
+    knob: bool  # the spec lists it under [tune]
+
+
+def settings_of(run: Run) -> dict[str, Setting]:
+    """The tables' values that some parameter reads, then the parameters. No game code runs."""
+    version, sweeps = Version(run), run.manifest.sweeps
+    knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(version.spec.tune)}
+    params = {p["name"]: Param.from_json(p) for sweep in sweeps for p in sweep.params}
+    readers = {
+        _folded(name): each
+        for param in params.values()
+        for each in param.columns or [param]
+        for name in (each.name, each.name.rpartition(".")[2])
+    }
+    found: dict[str, tuple[Param, str]] = {}
+    for table in version.tables:
+        for row, cells in version.contents(table).rows.items():
+            for column, cell in cells.items():
+                if (param := readers.get(_folded(column))) and cell.text != row:
+                    name = f"{table}.{row}.{column}"
+                    found[name] = param, label(run.manifest.overrides.get(name, cell.text))
+    for name, values in _values(run).items():
+        if name in params and params[name].kind not in ("table", "path"):
+            found[name] = params[name], values.pop() if len(values) == 1 else ""
+    return {
+        name: Setting(param, now, [sweep.name for sweep in sweeps if name in sweep.axes], name in knobs)
+        for name, (param, now) in found.items()
+    }
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _values(run: Run) -> dict[str, set[str]]:
+    values: dict[str, set[str]] = {}
+    for sweep in run.manifest.sweeps:
+        for cell in _sample(sweep):
+            for name, value in run.params(cell).items():
+                values.setdefault(name, set()).add(label(value))
+    return values
+
+
+def _sample(sweep: Sweep) -> list[int]:
+    """The stride is a prime, so that it does not keep meeting one value of an axis."""
+    return [sweep.first + i * 1_000_003 % sweep.size for i in range(min(sweep.size, _SAMPLED_CELLS))]
+
+
+def what_if(lab: Lab, run: Run, changes: Mapping[str, str], trials: int | None = None) -> Run:
+    """`changes` are written as for `--set`. The seed stays, so the new run pairs with the old."""
+    if not changes:
+        raise InputError("Nothing is changed yet. Choose a value, and type what it should be.")
+    if run.status != "complete":
+        raise InputError(f"Run {run.id} is {run.status}, so there is nothing to hold a change against yet.")
+    experiment = Version(run).experiment
+    changed = {name: parse_overrides(f"value={text}")["value"] for name, text in changes.items()}
+    experiment = replace(
+        experiment,
+        overrides=experiment.overrides | changed,
+        trials=trials or experiment.trials,
+        lenient=run.manifest.purpose in ("compare", "history", "bisect"),  # as they were played
+    )
+    return lab.run(experiment, "what_if")

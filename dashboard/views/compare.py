@@ -1,0 +1,53 @@
+"""Compare: what changed between two runs, and why."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from steelyard.dashboard import comparison, links, page, shelf
+from steelyard.results.run import Run
+
+
+def show() -> None:
+    runs = shelf.require_runs()
+    top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+    with controls:
+        left = st.container()
+        head = shelf.pick("Head (after)", "run", runs, shelf.current(runs), ["base", *comparison.STATE])
+        default = _previous(runs, head)
+        if default is None and not links.read("base"):
+            with top:
+                page.answer(f"There is no other run of {head.manifest.name} to compare this one with.")
+                page.text("Run it again after an edit, try a change under What if, or choose any other run.")
+            with left:
+                titles = {"": "Choose a run"} | {run.id: shelf.title(run) for run in runs}
+                links.choice("Base (before)", "base", list(titles), show=titles.__getitem__)
+            return
+        with left:
+            base = shelf.pick(
+                "Base (before)", "base", runs, default or head, comparison.STATE, remember=False
+            )
+    found = comparison.difference(base, head)
+    with top:
+        comparison.answer(found)
+    with controls:
+        comparison.downloads(found)
+    comparison.details(found)
+
+
+def _previous(runs: Sequence[Run], head: Run) -> Run | None:
+    """The complete run of the same spec before it; for the first one, the one after it."""
+    alike = [
+        run
+        for run in runs
+        if run.manifest.name == head.manifest.name
+        and run.id != head.id
+        and run.manifest.purpose in ("run", "compare", "history", "bisect")
+        and run.status == "complete"
+    ]
+    earlier = [run for run in alike if run.manifest.created < head.manifest.created]
+    return earlier[0] if earlier else alike[-1] if alike else None
+
+
+if __name__ == "__main__":
+    show()
