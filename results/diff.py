@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.results.arrays import to_arrow, to_numpy
+from steelyard.results.arrays import to_arrow
+from steelyard.results.band_moves import band_moves, floats_or_none
 from steelyard.results.errors import InputError, suggest
 from steelyard.results.kept_pairs import kept_pairs
 from steelyard.results.moments import Moments, metrics_of, moments
@@ -23,7 +24,6 @@ from steelyard.results.stats.differences import (
     tango,
     welch,
 )
-from steelyard.results.stats.verdicts import VERDICTS, judge
 
 Row = dict[str, Any]
 OUTSIDE = ("below", "above")
@@ -46,6 +46,7 @@ class Diff:
 
     `bands` has an entry for each band of each head cell: sweep, labels, metric, stat, rate, band, accepted,
     base, head, base_verdict, head_verdict, base_cell, head_cell. Both sides are judged by the head's band.
+    A pick's score against the field has an entry too, with no cells.
 
     An edit has kind, name, base, head and text.
     """
@@ -151,7 +152,7 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     place, metric = np.nonzero(one.known | other.known)
     columns = {
         "metric": [metrics[m] for m in metric.tolist()],
-        **{name: _floats(grid[name][place, metric]) for name in _NUMBERS},
+        **{name: floats_or_none(grid[name][place, metric]) for name in _NUMBERS},
         "paired": (compared[place, metric] & (paired is not None)).tolist(),
         "verdict": [CHANGES[code] for code in verdict[place, metric].tolist()],
         "rate": rate[place, metric].tolist(),
@@ -164,7 +165,7 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
             cells[both[i]] | row for i, row in zip(lopsided[:, 0], _applies(paired, lopsided, margins, alpha))
         ]
         rows.sort(key=lambda row: len(matched) if row["head_cell"] is None else row["head_cell"])
-    return Diff(base, head, rows, _bands(base, head, cells), alpha)
+    return Diff(base, head, rows, band_moves(base, head, cells), alpha)
 
 
 def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
@@ -250,33 +251,6 @@ def _name_cells(base: Run, head: Run, base_cells: np.ndarray, head_cells: np.nda
             sweeps, json.loads(f"[{','.join(labels)}]"), base_cells.tolist(), head_cells.tolist()
         )
     ]
-
-
-def _bands(base: Run, head: Run, cells: list[Row]) -> list[Row]:
-    ends = to_numpy(head.measures["band_low"]), to_numpy(head.measures["band_high"])
-    places = np.flatnonzero(~np.isnan(np.fmax(*ends)))
-    if not len(places):
-        return []
-    banded = head.measures.take(to_arrow(places)).to_pylist()
-    names = (base.measures[name].to_pylist() for name in ("cell", "metric", "stat"))
-    index = {name: place for place, name in enumerate(zip(*names))}
-    theirs = [index.get((cells[r["cell"]]["base_cell"], r["metric"], r["stat"]), -1) for r in banded]
-    value, low, high = (
-        np.append(to_numpy(base.measures[n]), np.nan)[theirs] for n in ("value", "low", "high")
-    )
-    verdicts = judge(low, high, ends[0][places], ends[1][places]).tolist()
-    return [
-        cells[row["cell"]]
-        | {"metric": row["metric"], "stat": row["stat"], "rate": row["kind"] == "bool"}
-        | {"band": [row["band_low"], row["band_high"]], "accepted": row["accepted"]}
-        | {"base": before, "head": row["value"]}
-        | {"base_verdict": None if place < 0 else VERDICTS[verdict], "head_verdict": row["verdict"]}
-        for row, place, before, verdict in zip(banded, theirs, _floats(value), verdicts)
-    ]
-
-
-def _floats(values: np.ndarray) -> list[float | None]:
-    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
 
 
 def _whole(values: np.ndarray) -> list[int | None]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from steelyard.results.diff import APPLIES, OUTSIDE, Diff, Row
+from steelyard.results.matchups import pick_rate_moves
 from steelyard.results.reports import wording
-from steelyard.results.reports.change_wording import rest, shift, short_name, sides, tally, version
+from steelyard.results.reports.change_wording import TONES, rest, shift, short_name, sides, tally, version
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -17,6 +18,7 @@ from steelyard.results.reports.document import (
     Report,
     Span,
 )
+from steelyard.results.reports.matchup_report import pick_rate_blocks
 from steelyard.results.reports.run_report import flat_rows
 from steelyard.results.run import Run
 from steelyard.results.shares import INTERACTION
@@ -55,7 +57,7 @@ def diff_data(found: Diff) -> dict[str, Any]:
     data = {"base": side(found.base), "head": side(found.head), "edits": found.edits}
     return (
         data
-        | {"rows": found.rows, "bands": found.bands}
+        | {"rows": found.rows, "bands": found.bands, "pick_rates": pick_rate_moves(found.base, found.head)}
         | ({} if found.blame is None else {"blame": found.blame})
     )
 
@@ -66,6 +68,7 @@ def diff_blocks(found: Diff) -> list[Block]:
         *_bands(found),
         *_changes(found),
         *_blame(found),
+        *pick_rate_blocks(found.base, found.head),
         *_unmatched(found),
         *_notes(found),
     ]
@@ -77,14 +80,13 @@ def diff_charts(found: Diff) -> list[Chart]:
     for row in found.by_size() + found.by_size("undecided") or found.by_size("same"):
         if row["delta"] is not None:
             groups.setdefault((row["sweep"], row["metric"]), []).append(row)
-    tones = {"changed": "bad", "undecided": "unsure", "same": "good"}
     return [
         Chart(
             f"{sweep}: change in {metric}",
             {
                 "": [
                     Point(
-                        short_name(r["labels"]) or sweep, r["delta"], r["low"], r["high"], tones[r["verdict"]]
+                        short_name(r["labels"]) or sweep, r["delta"], r["low"], r["high"], TONES[r["verdict"]]
                     )
                     for r in rows[:_CHANGES]
                 ]
@@ -111,7 +113,7 @@ def _grid(rows: Sequence[Row], header: list[str], lines: Lines) -> Grid:
     named: Lines = [
         [
             row["sweep"],
-            str(row["base_cell"] if row["head_cell"] is None else row["head_cell"]),
+            next((str(row[side]) for side in ("head_cell", "base_cell") if row[side] is not None), ""),
             short_name(row["labels"]),
             *line,
         ]

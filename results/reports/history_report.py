@@ -159,4 +159,4 @@ def _curves(steps: Sequence[Step]) -> list[Chart]:
                     number, row["value"], row["low"], row["high"], "", (row["band_low"], row["band_high"])
                 )
                 charts.setdefault(name, empty).series.setdefault(short_name(labels), []).append(point)
-    return list(charts.values())[:12]
+    return [charts[name] for name in wanted if name in charts][:12]

@@ -1,6 +1,7 @@
 """`compare` and `diff`, in real git repositories."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,11 @@ import xlsxwriter
 
 import steelyard
 from steelyard.results.errors import GateFailed, InputError
+from steelyard.results.reports.diff_report import diff_report
+from steelyard.results.reports.document import render
+from steelyard.verbs.diff import gate_failures
 from support.dice_game import SPEC, UNITS, verdicts, write_dice_game
+from support.docs import follow
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.project import Project
 
@@ -234,6 +239,47 @@ def test_the_gate(game):
     assert sorted(order, key=failed.stdout.index) == order
     game.edit("spec.toml", "[tables]", '[margin]\nwin = "15%"\n[tables]')
     assert verdicts(compare(game, "HEAD", check=True).rows)["Knight"] == "same"
+
+
+def test_the_gate_knows_scores_against_the_field_and_pick_rates(project):
+    project.write("units.csv", "name,hp,hit,min,max\nAda,30,70,3,7\nBo,28,70,3,7\nCy,29,70,3,7\n")
+    project.write(
+        "spec.toml",
+        """
+        trials = 2000
+        tables.units = "units.csv"
+        margin = { win = 1, turns = 99, hero_hp_left = 99 }
+
+        [[sweep]]
+        model = "duel"
+        matchup = ["hero", "enemy"]
+        vary = { hero = { table = "units" }, enemy = { table = "units" } }
+        band = { metric = "score", against = "field", high = 0.65 }
+        """,
+    )
+    project.commit()
+    project.edit("units.csv", "Bo,28", "Bo,45")
+    found = compare(project, "HEAD")
+    assert gate_failures(found, False) == ["1 result outside a band"]
+    report = diff_report(found)
+    assert [(b["labels"], b["base_verdict"], b["head_verdict"]) for b in found.crossings()] == [
+        ({"hero": "Bo"}, "inside", "above")
+    ]
+    assert {move["pick"]: move["delta"] for move in report.data()["pick_rates"]} == {
+        "Ada": -1,
+        "Bo": 1,
+        "Cy": 0,
+    }
+    text = render(report, "table").decode()
+    assert "left: inside -> above" in text and "pick rates" in text
+
+
+def test_the_guide(tmp_path, monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    follow("commits.md", tmp_path)
 
 
 def test_diff_and_replay_of_stored_runs(project):
