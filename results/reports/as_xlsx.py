@@ -134,9 +134,12 @@ class _Book:
                 row += len(points) + 1
             drawn.set_title({"name": ["Charts", top, 0], "name_font": {"size": 11}})
             drawn.set_legend({"none": len(chart.series) == 1})
+            values = {"num_format": "0.0%"} if chart.rate else {}
             if chart.axis:
                 drawn.set_x_axis({"name": ["Charts", top + 1, 0]})
+                drawn.set_y_axis(values)
             else:
+                drawn.set_x_axis(values)
                 drawn.set_y_axis({"reverse": True, "label_position": "low"})
             rows = 16 if chart.axis else max(10, row - top + 3)
             drawn.set_size({"width": 720, "height": 20 * rows})
