@@ -7,6 +7,7 @@ the input ends, the driver is gone, and this process takes all that it started d
 import contextlib
 import faulthandler
 import gc
+import importlib
 import mmap
 import os
 import pickle
@@ -25,6 +26,8 @@ from steelyard.sims.player import IDLE
 from steelyard.workers.protocol import CLOCK_BYTES, END_OF_JOB, Job, Reply
 from steelyard.workers.stage import Stage
 
+_LOAD_AHEAD = ("numba", "steelyard.sims.compiler.compiled", "steelyard.workers.shard")
+
 
 def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -32,15 +35,17 @@ def main() -> None:
     os.dup2(2, 1)
     faulthandler.enable()
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    early = sys.argv.pop() == "early"
     with open(sys.argv.pop(), "r+b") as file:
         clock = np.frombuffer(mmap.mmap(file.fileno(), CLOCK_BYTES), np.int64)
     with contextlib.suppress(OSError):
         os.unlink(file.name)  # on Windows the host does it later
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    stage = Stage(inbox.get(), clock)
+    ahead = list(_LOAD_AHEAD) if early else []
+    stage = Stage(_next(inbox, ahead), clock)
     while True:
-        reply = _perform(stage, inbox.get())
+        reply = _perform(stage, _next(inbox, ahead))
         clock[:] = IDLE
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(OSError, ValueError):
@@ -48,8 +53,17 @@ def main() -> None:
         os.write(2, END_OF_JOB)
         pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
-        while stage.chores:
-            stage.chores.pop()()
+
+
+def _next(inbox: "queue.SimpleQueue[Any]", ahead: list[str]) -> Any:
+    """While the driver plans, load what playing is likely to need."""
+    while ahead:
+        try:
+            return inbox.get(timeout=0.005)
+        except queue.Empty:
+            with contextlib.suppress(Exception):  # if it is needed, it will fail where that can be told
+                importlib.import_module(ahead.pop(0))
+    return inbox.get()
 
 
 def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> NoReturn:

@@ -39,7 +39,7 @@ def kill_descendants(pid: int) -> None:
 class Child:
     """One process. It starts blank, so that it can boot while its snapshot is still being taken."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, early: bool = False) -> None:
         self.context: object = None
         descriptor, self._clock_file = tempfile.mkstemp(prefix="steelyard-clock-")
         with open(descriptor, "r+b") as file:
@@ -47,7 +47,14 @@ class Child:
             file.flush()
             self._memory = mmap.mmap(file.fileno(), CLOCK_BYTES)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "steelyard.workers.child", self._clock_file],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "steelyard.workers.child",
+                self._clock_file,
+                "early" if early else "late",
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -159,7 +166,7 @@ class Host:
     def boot(self) -> None:
         """Start a child ahead of need."""
         with self._lock:
-            self._idle.insert(0, self._spawn())
+            self._idle.insert(0, self._spawn(early=True))
 
     def perform(self, job: Job, digest: str, unpack: Callable[[], Path]) -> Reply:
         """`unpack` gives the root of the snapshot with this `digest`."""
@@ -205,9 +212,9 @@ class Host:
                         return child
             return self._spawn()
 
-    def _spawn(self) -> Child:
+    def _spawn(self, *, early: bool = False) -> Child:
         if self._closed:
             raise RuntimeError("the host is closed")
-        child = Child()
+        child = Child(early=early)
         self._all = {each for each in self._all if each.alive} | {child}
         return child

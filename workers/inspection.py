@@ -1,7 +1,6 @@
 """Jobs that ask a model about itself, or replay it. They run in a child."""
 
 import contextlib
-import importlib
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,12 +20,8 @@ class Replay(NamedTuple):
     error: str = ""  # then there are no metrics, and the log goes as far as the game did
 
 
-def describe(stage: Stage, model: Model, will_play: bool = False) -> ModelInfo:
-    info = stage.load(model).info
-    if will_play:  # while the driver plans
-        modules = ["steelyard.workers.shard", *([] if info.reason else ["steelyard.sims.compiler.compiled"])]
-        stage.chores += [lambda name=name: importlib.import_module(name) for name in modules]
-    return info
+def describe(stage: Stage, model: Model) -> ModelInfo:
+    return stage.load(model).info
 
 
 def check_cells(stage: Stage, model: Model, sweep: Sweep, cells: Sequence[str]) -> tuple[int, str] | None:

@@ -6,7 +6,6 @@ import importlib.util
 import json
 import os
 import sys
-from collections.abc import Callable
 from operator import attrgetter
 from pathlib import Path, PurePath
 from types import ModuleType
@@ -29,7 +28,6 @@ from steelyard.workers.sandbox import Sandbox
 class Stage(Paths):
     def __init__(self, root: Path, clock: np.ndarray) -> None:
         self.root, self.clock = root, clock
-        self.chores: list[Callable[[], object]] = []  # done after the reply has gone
         self._home = root.parents[MAX_CLIMB - 1]
         self._sandbox: Sandbox | None = None
         self._models: dict[tuple[str, str], PythonModel] = {}

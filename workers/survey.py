@@ -113,9 +113,9 @@ class Survey:
                 models[repr(each)] = locate_model(each, self._source, experiment.folder)
         self.take(list(models.values()))
         infos = {}
-        for number, each in enumerate({repr(each): each for each in written}.values(), 1):
+        for each in {repr(each): each for each in written}.values():
             with at(places[repr(each)]):
-                job = Job(f"{_JOBS}:describe", models[repr(each)], (number == len(models),))
+                job = Job(f"{_JOBS}:describe", models[repr(each)])
                 infos[repr(each)] = _engine_info(each) if isinstance(each, EngineSpec) else self.ask(job)
         drafts = planner.draft([(models[repr(each)], infos[repr(each)]) for each in written])
         self.code = Snapshot(self.code.files | Snapshot.take(self._source, planner.data_files).files)

@@ -15,6 +15,7 @@ from steelyard.workers.stage import Stage
 
 _MEASURE_SECONDS = 0.002  # for one cell
 _TOTAL_SECONDS = 0.2  # for all the measuring, and again for all the cross-checks after the first
+_SLOW_SECONDS = 0.05  # a few trials that take this long are measure enough
 _CHECKED_TRIALS = 3
 
 
@@ -52,12 +53,14 @@ def warm_up(
 def _measure(
     stage: Stage, player: Player, setting: Setting, most: int, thorough: bool
 ) -> tuple[float, Columns]:
+    """A call costs something however few trials it plays: most of all, a request to an outside engine."""
+    enough = _MEASURE_SECONDS * (25 if not isinstance(player, Interpreter) else 5 if thorough else 1)
     count = 1
     while True:
         began = time.perf_counter()
         columns = player.play(setting, 0, count, stage.clock)
         seconds = time.perf_counter() - began
-        if count >= most or seconds > _MEASURE_SECONDS * (5 if thorough else 1):
+        if count >= most or seconds > (enough if count >= 16 else _SLOW_SECONDS):
             return seconds / count, columns
         count = min(count * 4, most)
 

@@ -1,5 +1,7 @@
 """The `steelyard` command."""
 
+import atexit
+import gc
 import importlib
 import importlib.util
 import os
@@ -84,6 +86,8 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make a great many objects, and no garbage
+    atexit.register(gc.freeze)  # nor is there any point in collecting at the end
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     sys.stderr.reconfigure(errors="replace")  # type: ignore[union-attr]

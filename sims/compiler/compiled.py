@@ -24,6 +24,7 @@ from steelyard.sims.cache import cache_folder, runtime_digest
 from steelyard.sims.compiler.native_loop import KIND_CODES
 from steelyard.sims.compiler.native_rng import MEMORY_WORDS
 from steelyard.sims.compiler.packing import pack, unpack_source
+from steelyard.sims.compiler.quick_cache import QuickCache
 from steelyard.sims.compiler.reach import reach
 from steelyard.sims.interpreter import Interpreter, explain, seed_globals
 from steelyard.sims.metrics import TrialError
@@ -39,7 +40,7 @@ from steelyard.sims.compiler.native_rng import make_dice, pointer_to, start_tria
 from steelyard.sims.compiler.native_text import as_text
 
 
-@njit(cache=True, nogil=True, boundscheck=True, no_cfunc_wrapper=True)
+@njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True)
 def loop(w, f, seed_key, start, count, out, kinds, memory, clock{prepared}):
     p = {params}
     for i in range(count):
@@ -209,6 +210,7 @@ def _load(folder: Path, source: str, names: dict[str, Any]) -> Any:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     vars(module).update(names)
     spec.loader.exec_module(module)
+    module.loop._cache = QuickCache(module.loop.py_func)
     return module.loop
 
 
