@@ -22,7 +22,7 @@ from steelyard.results.tally import KIND_NAMES, Tallies, join, merge
 
 _LOG_BYTES = 1 << 20
 _SAVE_SECONDS = 1.0
-_SAVE_SHARE = 0.02  # of the time that may go into saving progress
+_SAVE_SHARE = (0.02, 0.2)  # of the time that may go into saving progress: in the long run, and at first
 
 
 class Recorder:
@@ -33,7 +33,7 @@ class Recorder:
         self._merged, self._unmerged = join([]), list[Tallies]()
         self._covered: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._log, self._log_saved = bytearray(), 0
-        self._clock = time.monotonic()
+        self._clock = self._born = time.monotonic()
         self._next_save = self._clock + _SAVE_SECONDS
 
     def add(self, made: Made, *, reused: bool = False) -> None:
@@ -98,7 +98,10 @@ class Recorder:
         began = time.monotonic()
         if began >= self._next_save:
             self.save("running")
-            self._next_save = time.monotonic() + max(_SAVE_SECONDS, (time.monotonic() - began) / _SAVE_SHARE)
+            now = time.monotonic()
+            rare, often = ((now - began) / share for share in _SAVE_SHARE)
+            # One slow save, such as the first with its imports, must not leave readers waiting for minutes.
+            self._next_save = now + max(_SAVE_SECONDS, often, min(rare, (now - self._born) / 2))
 
     def save(self, status: str) -> None:
         folder, manifest = self.run.folder, self.manifest

@@ -22,7 +22,7 @@ from steelyard.workers.warm_up import Warmth
 WARMED_CELLS = 12
 _SHARD_SECONDS = (0.1, 2.0)  # short enough to share out and to lose, long enough to outweigh a task
 _ONE_WORKER_SECONDS = 0.7  # less play than this does not repay starting a second worker
-_CORES_A_SECOND = 250  # beyond 500 cores shards grow longer, so the driver lands this many a second at most
+SHARDS_A_SECOND = 100  # on a large cluster shards grow longer, so that the driver lands no more than this
 _TICK_SECONDS = 0.2
 
 
@@ -88,7 +88,7 @@ class Scheduler:
         if not engine.cores():
             self._progress.notice("The cluster has no CPUs yet. The run waits for nodes to join.")
         cores = max(1, engine.cores())
-        stretch = max(1, cores / _CORES_A_SECOND / _SHARD_SECONDS[1])
+        stretch = max(1, cores / SHARDS_A_SECOND / _SHARD_SECONDS[1])
         seconds = min(max(left / (3 * cores), _SHARD_SECONDS[0] * stretch), _SHARD_SECONDS[1] * stretch)
         cold = [b for b in self._backlogs.values() if b.rows and not b.warmth and not b.warming]
         self._small = self._small and left < _ONE_WORKER_SECONDS and time.monotonic() < self._small_until
