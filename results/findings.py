@@ -54,10 +54,10 @@ def tuning(run: Run) -> dict[str, Any] | None:
 def sensitivity(run: Run) -> dict[str, Any] | None:
     """The result of the `sensitivity` that played this run, which is also that command's JSON.
 
-    run, name, confidence, notes
-    rows       [{sweep, labels, knob, value, step, metric, rate, n, base, head, delta, low, high, flipped,
-               verdict, rank}]: what moving `knob` from `value` by `step` did in one cell. `rank` counts from
-               1 among the knobs of that cell and metric, and `verdict` is changed, same or undecided
+    run, status, name, confidence, notes
+    rows       [{sweep, cell, labels, knob, value, step, metric, rate, n, base, head, delta, low, high,
+               flipped, verdict, rank}]: what moving `knob` from `value` by `step` did in one cell.
+               `rank` counts from 1 among the knobs of that cell and metric; `verdict` is as in a diff
     inert      the knobs whose step changed no game
     """
     return read_finding(run, "sensitivity")

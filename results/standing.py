@@ -38,7 +38,7 @@ class Standing(_Counts):
                 return f"The one {one} with a band is inside it."
             return f"All {banded:,} {many} with a band are inside it."
         outside = self.outside + self.accepted
-        verb = "is outside its" if outside == 1 else "are outside their"
+        verb = "is outside its" if 1 in (outside, banded) else "are outside their"
         rest = {name: getattr(self, name) for name in ("accepted", "undecided", "failed", "inside")}
         others = ", ".join(f"{n:,} {word}" for word, n in rest.items() if n)
         return f"{outside:,} of {banded:,} {one if banded == 1 else many} {verb} band" + (

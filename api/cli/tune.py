@@ -25,9 +25,13 @@ def tune(
     from steelyard.results.reports.tune_report import headline, tune_report
     from steelyard.verbs import tune as verbs
 
+    class Searching(Display):
+        def milestone(self, text: str) -> None:
+            """How the sweeps of a search stand says nothing about the answer."""
+
     output = Output(format, out)
     how: dict[str, Any] = {"workers": workers, "engine": engine, "address": address, "store": store}
-    with Display() as progress:
+    with Searching() as progress:
         result = verbs.tune(spec, trials=trials, seed=seed, set=set, write=write, progress=progress, **how)
     output.write(tune_report(vars(result)))
     if not result.found:

@@ -27,7 +27,7 @@ from steelyard.workers.variants import Variants
 
 Candidate = tuple[Number, ...]  # a value for each knob
 _FEWEST_GAMES = 250
-_MOST_EXTRA_GAMES = 2_000_000
+_MOST_EXTRA_GAMES = 8_000_000  # in one run, where its cells get more than the spec gives them
 _UNKNOWN_MISS = 1000.0
 
 
@@ -93,6 +93,11 @@ class Judge:
         for step in range(1, level + 1):
             self._play([s for c in candidates for s in self._open(c, step)], step)
 
+    def settle_shared(self, candidate: Candidate) -> None:
+        """Decide each band of a candidate, whatever the others say: many candidates will share its cells."""
+        for step in range(1, self.extra + 1):
+            self._play([s for s in self._settings(candidate) if self._wants(s, step)], step)
+
     def is_open(self, candidate: Candidate) -> bool:
         return bool(self._open(candidate, self.full))
 
@@ -151,8 +156,11 @@ class Judge:
     def _open(self, candidate: Candidate, level: int) -> list[Setting]:
         if self.verdict(candidate) != "undecided":
             return []
-        played = ((setting, *self._played[setting]) for setting in self._settings(candidate))
-        return [setting for setting, at, readings in played if at < level and overall(readings) != "inside"]
+        return [setting for setting in self._settings(candidate) if self._wants(setting, level)]
+
+    def _wants(self, setting: Setting, level: int) -> bool:
+        reached, readings = self._played[setting]
+        return reached < level and overall(readings) == "undecided"
 
     def _altered(self, draft: Draft, cell: int, values: Iterable[tuple[int, Number]]) -> tuple[str, Params]:
         params, moved = draft.cells[cell].params, []
@@ -196,7 +204,10 @@ class Judge:
         manifest = self._variants.plan.manifest
         run = self._variants.play(
             cells,
-            {sweep.name: _games(sweep.trials, self._shares[level]) for sweep in manifest.sweeps},
+            {
+                sweep.name: _games(sweep.trials, self._shares[level], len(numbers))
+                for sweep in manifest.sweeps
+            },
             "tune",
             name=f"{manifest.name} search",
             confidence=1 - look_alpha(manifest.confidence, len(self._shares)),
@@ -216,8 +227,8 @@ def overall(readings: Iterable[Reading]) -> str:
     return "undecided" if "undecided" in verdicts else "inside"
 
 
-def _games(trials: int, share: float) -> int:
-    return max(min(trials, _FEWEST_GAMES), min(int(trials * share), max(trials, _MOST_EXTRA_GAMES)))
+def _games(trials: int, share: float, cells: int) -> int:
+    return max(min(trials, _FEWEST_GAMES), min(int(trials * share), max(trials, _MOST_EXTRA_GAMES // cells)))
 
 
 def _miss(demand: Demand, low: float | None, high: float | None) -> float:

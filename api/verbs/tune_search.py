@@ -49,7 +49,9 @@ class Search:
         new |= {min(knob.place(self.current[0]), last)}
         seen: set[int] = set()
         while new:
-            judge.settle(judge.add([self.current, *((knob.at(i),) for i in sorted(new))]), judge.full)
+            added = judge.add([self.current, *((knob.at(i),) for i in sorted(new))])
+            judge.settle(added, judge.full)
+            judge.settle_shared(self.current)
             seen |= new
             gaps = [
                 (a, b) for a, b in itertools.pairwise(sorted(seen)) if b > a + 1 and self._hides_edge(a, b)
@@ -76,7 +78,8 @@ class Search:
 
     def _explore(self, seed: int) -> None:
         judge = self.judge
-        judge.settle(judge.add([self.current]), judge.extra)
+        judge.add([self.current])
+        judge.settle_shared(self.current)
         if judge.verdict(self.current) == "inside":
             return
         best = self._descend(self.current)

@@ -14,7 +14,9 @@ from steelyard.results.reports import wording
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
 from steelyard.results.reports.matchup_report import matchup_blocks
 from steelyard.results.reports.run_charts import run_charts
+from steelyard.results.reports.skill_report import skill_blocks
 from steelyard.results.run import Run
+from steelyard.results.skill import skill_gaps
 from steelyard.results.standing import Standing, standing, urgency
 
 Row = dict[str, Any]
@@ -31,7 +33,8 @@ def run_report(run: Run) -> Report:
         facts = {"run": run.id, "status": status, "engine": manifest.engine}
         counts = {"played": manifest.played, "reused": manifest.reused}
         failures = [vars(failure) for failure in manifest.failures]
-        return facts | counts | {"failures": failures, "rows": run.rows(), "matchups": matchups(run)}
+        analyses = {"matchups": matchups(run), "skill": skill_gaps(run)}
+        return facts | counts | {"failures": failures, "rows": run.rows()} | analyses
 
     return Report(
         f"{run.manifest.name}: run {run.id}",
@@ -121,6 +124,8 @@ def _sweep_blocks(run: Run, sweep: Sweep, places: np.ndarray, ranks: np.ndarray)
         blocks += matrices or _listing(sweep, rows)
     elif not sweep.matchup or (ranks < 5).any():
         blocks += _attention(run, sweep, places, ranks)
+    main = places[np.argmax(ranks < 5)]  # the first row with a band, or else the first
+    blocks += skill_blocks(run, sweep, run.measures["metric"][int(main)].as_py())
     if assumed := [param["name"] for param in sweep.params if param["assumption"]]:
         blocks.append(
             Paragraph(f"Assumptions about players, not measurements: {', '.join(assumed)}.", "faint")

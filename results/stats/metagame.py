@@ -8,25 +8,32 @@ from steelyard.results.stats.intervals import normal_cutoff
 
 RESAMPLES = 200
 NEGLIGIBLE = 0.01  # a score this much lower still counts as no worse
+_SCORES_A_SOLVE = 3000
 _LEAST_NUDGE = 1e-5  # well above the solver's tolerance
 
 
 def equilibrium(scores: np.ndarray) -> np.ndarray:
     """The pick rates that do best against an opponent who knows them. Picks that score alike share evenly."""
-    from scipy.optimize import linprog
-
     distinct, place, copies = np.unique(scores, axis=0, return_inverse=True, return_counts=True)
-    picks, opponents = distinct.shape
-    # The unknowns are the rates and the score that they guarantee, which is maximised.
+    return (_solve(distinct[None])[0] / copies)[place.ravel()]
+
+
+def _solve(tables: np.ndarray) -> np.ndarray:
+    """[table, pick]. Small tables are solved as one linear programme, which is mostly overhead."""
+    from scipy.optimize import linprog
+    from scipy.sparse import block_diag
+
+    count, picks, opponents = tables.shape
+    # The unknowns of each are the rates and the score that they guarantee, which is maximised.
     solved = linprog(
-        np.append(np.zeros(picks), -1),
-        A_ub=np.column_stack([-distinct.T, np.ones(opponents)]),
-        b_ub=np.zeros(opponents),
-        A_eq=[np.append(np.ones(picks), 0)],
-        b_eq=[1],
-        bounds=[(0, None)] * picks + [(None, None)],
+        np.tile(np.append(np.zeros(picks), -1), count),
+        A_ub=block_diag([np.column_stack([-table.T, np.ones(opponents)]) for table in tables]),
+        b_ub=np.zeros(count * opponents),
+        A_eq=block_diag([np.append(np.ones(picks), 0)[None]] * count),
+        b_eq=np.ones(count),
+        bounds=([(0, None)] * picks + [(None, None)]) * count,
     )
-    return np.clip(solved.x[:-1] / copies, 0, 1)[place.ravel()] + 0.0
+    return np.clip(solved.x.reshape(count, -1)[:, :-1], 0, 1) + 0.0
 
 
 def resampled_equilibria(scores: np.ndarray, errors: np.ndarray, games: int, shared: bool) -> np.ndarray:
@@ -40,8 +47,9 @@ def resampled_equilibria(scores: np.ndarray, errors: np.ndarray, games: int, sha
     for weights in rng.standard_normal((RESAMPLES, errors.shape[-1])):
         nudge = rng.standard_normal(scores.shape) * max(1 / games, _LEAST_NUDGE)
         noise = np.einsum("ijb,b->ij", errors, weights)
-        found.append(equilibrium(scores + noise + (nudge - nudge.T if shared else nudge)))
-    return np.array(found)
+        found.append(scores + noise + (nudge - nudge.T if shared else nudge))
+    together = max(1, _SCORES_A_SOLVE // scores.size)
+    return np.vstack([_solve(np.array(found[i : i + together])) for i in range(0, RESAMPLES, together)])
 
 
 def dominators(scores: np.ndarray, errors: np.ndarray, games: int, alpha: float) -> list[list[int]]:

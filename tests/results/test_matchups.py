@@ -221,3 +221,17 @@ def test_no_pick_beats_the_equilibrium_and_every_cycle_closes(size, seed):
     rings = metagame.cycles(scores > 0.5)
     assert all(scores[a, b] > 0.5 for ring in rings for a, b in zip(ring, ring[1:] + ring[:1]))
     assert bool(rings) == np.linalg.matrix_power((scores > 0.5).astype(int), size).any()
+
+
+def test_the_intervals_of_pick_rates_cover_the_true_equilibrium():
+    edges = np.array([[0, -0.2, 0.3], [0.2, 0, -0.1], [-0.3, 0.1, 0]])
+    truth, rng, covered = np.array([1, 3, 2]) / 6, np.random.default_rng(2), []
+    for _ in range(60):
+        upper = np.triu(np.ones((3, 3)), 1)[..., None] * ((rng.random(1000) < 0.5 + edges[..., None]) - 0.5)
+        games = upper - upper.swapaxes(0, 1)
+        mean = games.mean(axis=-1)
+        found = metagame.resampled_equilibria(0.5 + mean, (games - mean[..., None]) / 1000, 1000, True)
+        low, high = np.quantile(found, [0.025, 0.975], axis=0, method="weibull")
+        covered.append((low <= truth) & (truth <= high))
+    print(np.mean(covered))
+    assert 0.9 < np.mean(covered) < 1

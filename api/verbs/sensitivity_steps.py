@@ -1,0 +1,127 @@
+"""Plays each cell beside copies of it with one knob moved a step, and compares them game by game."""
+
+import contextlib
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from steelyard.experiments.experiment import Experiment, Variant
+from steelyard.experiments.knobs import Knob, Number, Params, every_number, read_knobs, value_in, with_value
+from steelyard.experiments.plan import Draft
+from steelyard.experiments.spec import MAX_CELLS
+from steelyard.results.errors import InputError
+from steelyard.results.findings import write_finding
+from steelyard.results.pairing import differences, pair_cells
+from steelyard.results.reports.run_report import problems
+from steelyard.results.reports.wording import some
+from steelyard.results.run import Run
+from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
+from steelyard.verbs.run import require_complete
+from steelyard.workers.lab import Lab
+from steelyard.workers.variants import Variants
+
+Data = dict[str, Any]
+
+
+class Step(NamedTuple):
+    knob: str
+    cell: int  # a place in the sweep
+    old: Number
+    new: Number
+    params: Params
+
+
+def measure_steps(lab: Lab, experiment: Experiment) -> Data:
+    variants = Variants(lab, experiment)
+    drafts = variants.plan.drafts
+    knobs = read_knobs(experiment, drafts) if experiment.spec.tune else every_number(drafts)
+    if (size := sum(len(knob.slots) for knob in knobs)) > MAX_CELLS:
+        raise InputError(f"{experiment.shown}: its knobs make {size:,} cells. Name fewer under [tune].")
+    steps = {draft.sweep.name: _steps(variants, draft, knobs) for draft in drafts}
+    if not any(steps.values()):
+        raise InputError(f"{experiment.shown}: no numeric parameter can move. Name a knob under [tune].")
+    cells: dict[str, list[Variant]] = {}
+    pairs = []
+    for draft in drafts:
+        mine, first = steps[draft.sweep.name], sum(map(len, cells.values()))
+        bases = {cell: first + i for i, cell in enumerate(sorted({step.cell for step in mine}))}
+        cells[draft.sweep.name] = [
+            *(Variant(draft.cells[c].labels | {"change": "none"}, draft.cells[c].params) for c in bases),
+            *(
+                Variant(draft.cells[s.cell].labels | {"change": f"{s.knob} = {s.new}"}, s.params)
+                for s in mine
+            ),
+        ]
+        pairs += [(draft, step, bases[step.cell], first + len(bases) + i) for i, step in enumerate(mine)]
+    run = variants.play(cells, {draft.sweep.name: draft.sweep.trials for draft in drafts}, "sensitivity")
+    failed = {failure.cell for failure in run.manifest.failures}
+    pairs = [pair for pair in pairs if failed.isdisjoint(pair[2:])]
+    if run.manifest.stopped or not pairs:
+        require_complete(run)
+    rows = _ranked(list(_rows(run, pairs)))
+    measured, active = dict.fromkeys(row["knob"] for row in rows), {r["knob"] for r in rows if r["flipped"]}
+    notes = problems(run)
+    if stuck := [name for name in dict.fromkeys(knob.name for knob in knobs) if name not in measured]:
+        notes.append(f"Not measured, since no step could be played: {some(stuck, 20)}.")
+    result: Data = {"run": run.id, "status": run.status, "name": run.manifest.name, "rows": rows}
+    result |= {"inert": [name for name in measured if name not in active], "notes": notes}
+    result |= {"confidence": run.manifest.confidence}
+    write_finding(run, "sensitivity", result)
+    return result
+
+
+def _steps(variants: Variants, draft: Draft, knobs: Sequence[Knob]) -> list[Step]:
+    """A step up, or where the range or the model forbids that, a step down."""
+    options = []
+    for knob in knobs:
+        for cell, (_, params) in enumerate(draft.cells):
+            if slots := knob.slots.get((draft.sweep.name, cell)):
+                for new in knob.one_step(old := value_in(params, slots[0])):
+                    with contextlib.suppress(ValueError):
+                        options.append(Step(knob.name, cell, old, new, with_value(draft, params, slots, new)))
+    refused = variants.refused(draft, [step.params for step in options])
+    chosen: dict[tuple[str, int], Step] = {}
+    for place, step in enumerate(options):
+        if place not in refused:
+            chosen.setdefault((step.knob, step.cell), step)
+    return list(chosen.values())
+
+
+def _rows(run: Run, pairs: Sequence[tuple[Draft, Step, int, int]]) -> Iterator[Data]:
+    paired = pair_cells(run, run, [(base, head) for *_, base, head in pairs])
+    flipped = paired.up + paired.down + paired.gained + paired.lost
+    found = differences(paired, bonferroni(run.manifest.confidence, int((paired.n > 0).sum())))
+    verdicts = judge_change(found.low, found.high, 0, flipped == 0)
+    numbers = {
+        "base": paired.base,
+        "head": paired.head,
+        "delta": found.delta,
+        "low": found.low,
+        "high": found.high,
+    }
+    for i, m in np.argwhere(paired.n + flipped > 0).tolist():
+        draft, step, *_ = pairs[i]
+        size = type(step.new - step.old)(Decimal(str(step.new)) - Decimal(str(step.old)))
+        yield (
+            {"sweep": draft.sweep.name, "cell": pairs[i][2], "labels": draft.cells[step.cell].labels}
+            | {"knob": step.knob, "value": step.old, "step": size, "metric": paired.metrics[m]}
+            | {"rate": bool(paired.rate[i, m]), "n": int(paired.n[i, m])}
+            | {name: float(c[i, m]) if math.isfinite(c[i, m]) else None for name, c in numbers.items()}
+            | {"flipped": int(flipped[i, m]), "verdict": CHANGES[verdicts[i, m]]}
+        )
+
+
+def _ranked(rows: list[Data]) -> list[Data]:
+    """By sweep and metric, the largest effect first."""
+    groups, seen = defaultdict(list), Counter[tuple[int, str]]()
+    for row in rows:
+        groups[row["sweep"], row["metric"]].append(row)
+    ranked = [row for group in groups.values() for row in sorted(group, key=lambda r: -abs(r["delta"] or 0))]
+    for row in ranked:
+        seen[row["cell"], row["metric"]] += 1
+        row["rank"] = seen[row["cell"], row["metric"]]
+    return ranked

@@ -1,0 +1,73 @@
+import pytest
+
+from steelyard.results import findings
+from steelyard.verbs.sensitivity import sensitivity
+from support.duels import ROSTER, write_duels
+from support.exact_duel import ENEMIES, HEROES, exact_duel
+
+COLUMNS = ("hp", "hit", "min", "max")
+
+
+def measure(project, **options):
+    return sensitivity(project.folder / "spec.toml", store=project.store_path, engine="local", **options)
+
+
+def test_the_duel_matches_exact_differences_and_max_turns_does_nothing(project):
+    project.write("spec.toml", 'trials = 40_000\n[[sweep]]\nmodel = "duel"')
+    result = project.json("sensitivity", "spec.toml")
+    assert result["inert"] == ["max_turns"]
+    sides, truths = {"hero": HEROES["Barbarian"], "enemy": ENEMIES["Warden"]}, {"max_turns": (0, 0)}
+    for side, numbers in sides.items():
+        for column in COLUMNS:
+            moved = sides | {side: [n + (c == column) for n, c in zip(numbers, COLUMNS)]}
+            truths[f"{side}.{column}"] = [a - b for a, b in zip(exact_duel(**moved), exact_duel(**sides))]
+    for place, metric in enumerate(("win", "turns")):
+        rows = [row for row in result["rows"] if row["metric"] == metric]
+        assert [row["rank"] for row in rows] == list(range(1, 10))
+        assert [abs(row["delta"]) for row in rows] == sorted(
+            (abs(row["delta"]) for row in rows), reverse=True
+        )
+        for row in rows:
+            assert row["low"] <= truths[row["knob"]][place] <= row["high"]
+            assert row["verdict"] == ("same" if row["knob"] == "max_turns" else "changed")
+    assert findings.sensitivity(project.store.run(result["run"])) == result
+
+
+def test_with_knobs_only_they_move_by_their_own_steps_in_the_cells_that_they_feed(project):
+    knobs = '"heroes.Witch.hp" = { from = 20, to = 60, step = 4 }\n"enemies.Rat.hit" = [40, 55, 60]'
+    write_duels(project, ROSTER + "[tune]\n" + knobs)
+    rows = [row for row in measure(project, trials=2000)["rows"] if row["metric"] == "win"]
+    assert {(row["knob"], row["step"]) for row in rows} == {("heroes.Witch.hp", 4), ("enemies.Rat.hit", -5)}
+    assert len(rows) == len(ENEMIES) + len(HEROES)
+
+
+def test_a_step_goes_down_where_up_is_not_allowed(project):
+    project.write("spec.toml", '[[sweep]]\nmodel = "duel"\nset.hero = { hit = 100, min = 9 }')
+    steps = {row["knob"]: row["step"] for row in measure(project, trials=100)["rows"]}
+    assert (steps["hero.hit"], steps["hero.min"], steps["hero.max"]) == (-1, -1, 1)
+
+
+def test_decimals_take_a_clean_step_and_a_crash_costs_only_its_own_step(project):
+    project.write(
+        "game.py",
+        """
+        from typing import NamedTuple
+        from steelyard.sims import model
+
+        class Shop(NamedTuple):
+            growth: float = 1.15
+            tax: float = 0.07
+            slots: int = 2
+            open: bool = True
+
+        @model(compile=False)
+        def play(p: Shop, rng):
+            return {"price": 10 * p.growth + p.tax + 0 / (p.slots - 3)}
+        """,
+    )
+    project.write("spec.toml", 'trials = 4\n[[sweep]]\nmodel = "game.py:play"')
+    result = measure(project)
+    assert [(row["knob"], row["step"]) for row in result["rows"]] == [("growth", 0.1), ("tax", 0.001)]
+    assert result["rows"][0]["delta"] == pytest.approx(1)
+    assert (result["status"], result["inert"]) == ("incomplete", [])
+    assert "slots" in result["notes"][-1]
