@@ -28,6 +28,10 @@ class Steps:
         value = self.first + i * self.step
         return int(value) if self.whole else float(value)
 
+    @property
+    def stride(self) -> int | float:
+        return int(self.step) if self.whole else float(self.step)
+
     @classmethod
     def read(cls, keys: Mapping[str, Any], *, fine: bool = False) -> "Steps":
         """With `fine`, a range of decimals needs no step. Raises ValueError."""

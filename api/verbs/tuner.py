@@ -204,7 +204,7 @@ class Tuner:
 
 
 def _describe_knob(knob: Knob, current: Number, value: Number) -> dict[str, Any]:
-    step = knob.plain(float(knob.values.step)) if isinstance(knob.values, Steps) else None
+    step = knob.plain(knob.values.stride) if isinstance(knob.values, Steps) else None
     ends = {"from": knob.at(0), "to": knob.at(knob.size - 1), "step": step}
     return {"knob": knob.name, "current": current, "value": value} | ends
 

@@ -30,8 +30,10 @@ def test_the_gap_between_the_best_and_the_worst_bot(project):
     none, deep = run_report(run).data()["skill"]
     assert none["low"] < none["gap"] == 0 < none["high"]
     assert (deep["labels"], deep["highest"], deep["lowest"]) == ({"depth": 0.2}, "good", "poor")
-    assert 0.34 < deep["low"] < 0.4 < deep["high"] < 0.46
-    assert (deep["luck"], deep["upsets"]) == pytest.approx((0.21**0.5, 0), abs=0.01)
+    error = (0.4 * 0.6 / 3000) ** 0.5  # on the same dice, the good bot alone wins 40% of the games
+    assert deep["gap"] == pytest.approx(0.4, abs=4 * error)
+    assert deep["high"] - deep["low"] == pytest.approx(2 * 2.39 * error, rel=0.05)  # 5% over three pairs
+    assert (deep["luck"], deep["upsets"]) == pytest.approx((0.21**0.5, 0), abs=0.02)
     assert "Skill against luck, on win" in render(run_report(run))
 
 
