@@ -75,12 +75,13 @@ def _joined(cluster: Cluster) -> Iterator[None]:
         stack.callback(setattr, constants, "ENABLE_RAY_CLUSTER", constants.ENABLE_RAY_CLUSTER)
         if cluster.node_ip:  # or Ray puts this machine's LAN address in the place of 127.0.0.1
             constants.ENABLE_RAY_CLUSTER = not cluster.node_ip.startswith(("127.", "::1"))
+        client = cluster.driver_address.startswith("ray://")  # `embedded_ray` says why others pose as one
         handler = signal.getsignal(signal.SIGTERM)
         stack.callback(ray.shutdown)
         try:
             ray.init(
                 cluster.driver_address,
-                job_config=ray.job_config.JobConfig(_client_job=True),  # see `embedded_ray`
+                job_config=None if client else ray.job_config.JobConfig(_client_job=True),
                 log_to_driver=False,
                 logging_level=logging.ERROR,
             )

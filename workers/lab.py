@@ -98,6 +98,11 @@ class Lab:
                 except (Grown, InputError):
                     self.store.delete(folder.location.rpartition("/")[2])
                     raise
+                except OSError:  # before there was a run to resume
+                    with contextlib.suppress(OSError):
+                        if not folder.impatient().exists("run.json"):
+                            self.store.delete(folder.location.rpartition("/")[2])
+                    raise
 
     def resume(self, run: Run, *, detach: bool = False) -> Run:
         """Play what a run lacks, from its own snapshot."""
