@@ -1,0 +1,17 @@
+import sys
+
+import pytest
+
+from support.pages import Page
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """Draws a view of a project's dashboard, as its link would."""
+
+    def visit(project, view, *, allow_code=True, **link):
+        monkeypatch.chdir(project.folder)
+        monkeypatch.setattr(sys, "argv", ["app.py", *["--allow-code"] * allow_code])
+        return Page(view, link)
+
+    return visit

@@ -1,0 +1,39 @@
+import ipaddress
+import signal
+import socket
+import sys
+
+import psutil
+import pytest
+
+from steelyard.cli.dashboard import streamlit_arguments
+from support.pages import served
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="these signals cannot be sent there")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_it_listens_on_loopback_alone_and_ends_cleanly(project, number):
+    with served(project) as (process, port):
+        sockets = psutil.Process(process.pid).net_connections()
+        assert [tuple(s.laddr) for s in sockets if s.status == "LISTEN"] == [("127.0.0.1", port)]
+        process.send_signal(number)
+        assert process.wait(120) == 0
+        assert "Traceback" not in process.stderr.read()
+
+
+def test_a_busy_port_is_a_clear_error(project):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        said = project.cli("dashboard", "--port", port, code=2).stderr
+    assert f"127.0.0.1:{port}" in said and "--port" in said
+
+
+@pytest.mark.parametrize(
+    ("host", "flag", "allowed"),
+    [("127.0.0.1", False, True), ("::1", False, True), ("0.0.0.0", False, False), ("0.0.0.0", True, True)],
+)
+def test_code_runs_only_on_loopback_or_with_the_flag(host, flag, allowed):
+    arguments = streamlit_arguments(host, ipaddress.ip_address(host), 8501, flag)
+    assert ("--allow-code" in arguments) == allowed
+    assert ("--server.allowedHosts=*" in arguments) == (host == "0.0.0.0")
+    assert "--browser.gatherUsageStats=false" in arguments
