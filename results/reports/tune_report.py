@@ -5,9 +5,10 @@ from typing import Any
 
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
+from steelyard.results.stats.verdicts import verdict_of
 
 Data = dict[str, Any]
-_MOST_BANDS = 40
+_MOST_BANDS = 20
 
 
 def tune_report(result: Data) -> Report:
@@ -49,7 +50,9 @@ def _blocks(result: Data) -> Iterator[Block]:
         yield Paragraph(
             f"{'Out of reach' if len(conflict) == 1 else 'These bands conflict'}: {bands}.", "bad"
         )
-    shown = sorted(result["bands"], key=lambda band: band["verdict"] == "inside")[:_MOST_BANDS]
+    shown = sorted(result["bands"], key=lambda band: (band["verdict"] == "inside", _was_met(band)))[
+        :_MOST_BANDS
+    ]
     yield Grid(["sweep", "cell", "band", "before, roughly", "after"], [_line(band) for band in shown])
     if len(result["bands"]) > len(shown):
         yield Paragraph(f"--format json has all {len(result['bands']):,} bands.", "faint")
@@ -63,6 +66,10 @@ def _blocks(result: Data) -> Iterator[Block]:
         f"Brackets hold {result['confidence'] * 100:g}% intervals.",
         "faint",
     )
+
+
+def _was_met(band: Data) -> bool:
+    return verdict_of(band["before"], band["before"], band["band"][0], band["band"][1]) == "inside"
 
 
 def _demand(band: Data) -> str:
