@@ -105,12 +105,17 @@ def match_cells(base: Run, head: Run) -> np.ndarray:
     return matched
 
 
-def label_key(labels: Mapping[str, Any]) -> str:
+def label_key(labels: Row) -> str:
     """Equal for the same labels, in whatever order, and whether 2 is written 2 or 2.0."""
-    return json.dumps(
-        json.loads(json.dumps(labels), parse_int=lambda n: float(n) if len(n) < 16 else int(n)),
-        sort_keys=True,
-    )
+    return repr(_plain(labels))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [(name, _plain(value[name])) for name in sorted(value)]
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -> Diff:

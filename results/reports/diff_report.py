@@ -12,7 +12,6 @@ from steelyard.results.reports.document import (
     Chart,
     Grid,
     Heading,
-    Listing,
     Paragraph,
     Point,
     Report,
@@ -126,7 +125,7 @@ def _edits(found: Diff) -> list[Block]:
     if not found.edits:
         return [Paragraph("No edit to the spec, its tables or the game's files.")]
     texts = [edit["text"] for edit in found.edits]
-    return [Heading("Edits"), Listing(texts[:_EDITS]), *rest(texts, _EDITS, "--format json")]
+    return [Heading("Edits"), *map(Paragraph, texts[:_EDITS]), *rest(texts, _EDITS, "--format json")]
 
 
 def _bands(found: Diff) -> list[Block]:

@@ -7,14 +7,13 @@ from typing import Any
 from steelyard.results.diff import Diff, label_key
 from steelyard.results.history import Step, history_rows
 from steelyard.results.reports import wording
-from steelyard.results.reports.change_wording import shift, short_name, sides, tally
+from steelyard.results.reports.change_wording import rest, shift, short_name, sides, tally
 from steelyard.results.reports.diff_report import diff_blocks, diff_charts, diff_data
 from steelyard.results.reports.document import (
     Block,
     Chart,
     Grid,
     Heading,
-    Listing,
     Paragraph,
     Point,
     Report,
@@ -53,7 +52,8 @@ def history_report(steps: Sequence[Step]) -> Report:
             ]
             found += [
                 Heading(_named(step)),
-                Listing([edit["text"] for edit in step.edits[:10]] + ["..."] * (len(step.edits) > 10)),
+                *(Paragraph(edit["text"]) for edit in step.edits[:10]),
+                *rest(step.edits, 10, "--format json"),
                 Grid(["sweep", "labels", "metric", "base -> head", "largest changes"], largest),
             ]
         return found + _skipped(steps)
@@ -95,7 +95,7 @@ def bisect_report(
                     f"Commits that cannot run leave {len(candidates)} candidates. It is one of:", "unsure"
                 )
             )
-            lead.append(Listing([_named(step) for step in candidates]))
+            lead += [Paragraph(_named(step)) for step in candidates]
         lead.append(
             Paragraph(f"{wording.count(len(tried), 'commit')} tried. Cells: {tally(across.counts())}.")
         )

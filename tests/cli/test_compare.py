@@ -1,21 +1,18 @@
 """`compare` and `diff`, in real git repositories."""
 
-import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-import xlsxwriter
 
 import steelyard
 from steelyard.results.errors import GateFailed, InputError
 from steelyard.results.reports.diff_report import diff_report
 from steelyard.results.reports.document import render
 from steelyard.verbs.diff import gate_failures
-from support.dice_game import SPEC, UNITS, verdicts, write_dice_game
+from support.dice_game import SPEC, commit_dice_game, compare, verdicts, write_dice_game
 from support.docs import follow
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.project import Project
@@ -37,24 +34,11 @@ enemy = { table = "enemies" }
 
 @pytest.fixture
 def game(project):
-    write_dice_game(project).write(".gitignore", ".steelyard\n")
-    project.commit()
-    return project
-
-
-def compare(project, *refs, **options):
-    return steelyard.compare(
-        project.folder / "spec.toml", *refs, store=project.store_path, engine="local", workers=1, **options
-    )
+    return commit_dice_game(project)
 
 
 def texts(found):
     return [edit["text"] for edit in found.edits]
-
-
-def shares(found, unit):
-    mine = (e for e in found.blame if e["labels"]["unit"] == unit and e["metric"] == "win")
-    return {entry["edit"]: entry["share"] for entry in mine}
 
 
 def test_a_weaker_warden_changes_his_cells_and_no_other(project):
@@ -121,71 +105,6 @@ def test_an_edit_to_a_built_in_game_is_seen_in_a_clone(project):
     assert {row["verdict"] for row in found["rows"] if row["metric"] == "turns"} == {"changed"}
     project.cli("golden", "record", "warden", "--cells", 1)
     assert (project.folder / "experiments/specs/warden.golden.txt").is_file()
-
-
-def test_an_outside_engine_and_its_data_file(project):
-    project.write(
-        "engine.py",
-        """
-        import json, sys
-        odds = json.load(open("odds.json"))
-        for line in sys.stdin:
-            for seed in json.loads(line)["seeds"]:
-                print(json.dumps({"seed": seed, "metrics": {"win": seed % 100 < odds}}), flush=True)
-        """,
-    )
-    project.write("odds.json", "40")
-    command = json.dumps([sys.executable, "engine.py"])
-    project.write(
-        "spec.toml",
-        f'trials = 300\n[[sweep]]\nmodel = {{ command = {command}, files = ["engine.py", "odds.json"] }}',
-    )
-    project.commit()
-    project.write("odds.json", "70")
-    project.edit("engine.py", "import json", "# tidied\nimport json")
-    found = compare(project, "HEAD", blame=True)
-    assert {e["edit"]: e["share"] for e in found.blame} == {
-        "code (engine.py)": 0,
-        "odds.json changed": 1,
-        "interaction": 0,
-    }
-
-
-def test_blame_finds_the_one_edit_of_three(game):
-    game.write("units.csv", UNITS.replace("Knight,50,0,1.5", "Knight,70,0,1.75"))
-    game.write("rules.py", "BONUS = 0  # for every unit\n")
-    game.edit("game.py", "die = rng", "die = 0 + rng")
-    found = compare(game, "HEAD", blame=True)
-    assert shares(found, "Knight") == {
-        "units.Knight.skill 50 -> 70": 1,
-        "units.Knight.cost 1.5 -> 1.75": 0,
-        "code (game.py, rules.py)": 0,
-        "interaction": 0,
-    }
-    assert [run.id for run in game.store.runs()] == [found.head.id, found.base.id]
-
-
-def test_blame_shares_out_a_workbook_a_spec_and_code_that_needs_both(game):
-    def save(gear):
-        with xlsxwriter.Workbook(game.folder / "units.xlsx") as book:
-            sheet = book.add_worksheet()
-            for number, row in enumerate([["name", "Power", "gear", "cost"], ["Knight", 20, gear, 1.125]]):
-                sheet.write_row(number, 0, row)
-
-    save(0)
-    game.edit("spec.toml", '"units.csv"', '{ path = "units.xlsx", columns = { Power = "skill" } }')
-    game.commit()
-    save(20)
-    game.edit("game.py", "luck: int = 0", "luck: int = 0\n    omen: int = 0")
-    game.edit("game.py", "+ p.luck", "+ p.luck + p.omen")
-    game.edit("spec.toml", "vary =", "set = { omen = 20 }\nvary =")
-    found = compare(game, "HEAD", blame=True)
-    parts = shares(found, "Knight")
-    assert parts.pop("code (game.py)") is None
-    assert 'no parameter "omen"' in next(e["problem"] for e in found.blame if e["problem"])
-    assert parts == pytest.approx(
-        {"units.Knight.gear 0 -> 20": 0.5, "roll.set.omen (none) -> 20": 0.5, "interaction": 0}, abs=0.2
-    )
 
 
 def test_the_base_is_played_with_the_heads_seed_trials_and_bands(game):

@@ -8,14 +8,12 @@ from steelyard.results.reports.history_report import bisect_report, history_repo
 from steelyard.verbs.bisect import bisect
 from steelyard.verbs.history import history
 from steelyard.workers.lab import Lab
-from support.dice_game import write_dice_game
+from support.dice_game import commit_dice_game
 
 
 @pytest.fixture
 def game(project):
-    write_dice_game(project).write(".gitignore", ".steelyard\n")
-    project.commit("start")
-    project.git("tag", "start")
+    commit_dice_game(project).git("tag", "start")
     return project
 
 

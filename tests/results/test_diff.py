@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from steelyard.results import kept_pairs
-from steelyard.results.diff import diff_runs
+from steelyard.results.diff import diff_runs, label_key
 from steelyard.results.errors import InputError
 from steelyard.results.flips import flipped_games, parting_line
 from steelyard.results.folder import Folder
@@ -47,6 +47,11 @@ def test_cells_and_metrics_line_up_whatever_their_order_and_trials(tmp_path):
         None,
     ) * 3
     assert [game["trial"] for game in flipped_games(base, head, 1, 1, limit=999)] == flips.tolist()
+
+
+def test_labels_match_in_any_order_and_spelling_of_a_number():
+    assert label_key({"a": 2, "b": [1.0]}) == label_key({"b": [1], "a": 2.0})
+    assert len({label_key({"a": value}) for value in (1, True, "1", 1.5, [1], 2**60, 2**60 + 1)}) == 7
 
 
 def test_games_that_one_side_does_not_measure_are_dropped_but_not_hidden(tmp_path):

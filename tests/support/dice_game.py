@@ -1,5 +1,7 @@
 """A project whose game is a single roll: quick to play, with odds that are known exactly."""
 
+import steelyard
+
 GAME = """
 from typing import NamedTuple
 
@@ -57,3 +59,15 @@ def write_dice_game(project):
 
 def verdicts(rows, metric="win"):
     return {row["labels"]["unit"]: row["verdict"] for row in rows if row["metric"] == metric}
+
+
+def commit_dice_game(project):
+    write_dice_game(project).write(".gitignore", ".steelyard\n")
+    project.commit("start")
+    return project
+
+
+def compare(project, *refs, **options):
+    return steelyard.compare(
+        project.folder / "spec.toml", *refs, store=project.store_path, engine="local", workers=1, **options
+    )
