@@ -45,8 +45,8 @@ def labels(plan):
 
 def test_later_wins(plan):
     spec = (
-        DUEL
-        + '[sweep.set]\nhero.hit = 11\nhero.min = 1\n[sweep.vary]\nhero = { table = "heroes" }\n"hero.min" = [2]\n'
+        DUEL + "[sweep.set]\nhero.hit = 11\nhero.min = 1\n"
+        '[sweep.vary]\nhero = { table = "heroes" }\n"hero.min" = [2]\n'
     )
     (witch,) = [json.loads(params) for params in plan(spec, set=["hero=Witch", "hero.max=20"]).params]
     assert [witch[name] for name in ("max_turns", "hero.hp", "hero.hit", "hero.min", "hero.max")] == [

@@ -1,0 +1,31 @@
+"""Every shipped spec plans, and its recorded games still play the same, line for line."""
+
+from pathlib import Path
+
+import pytest
+
+from steelyard.experiments.catalog import shipped_specs
+from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.source import DiskSource
+from steelyard.verbs import golden
+from steelyard.workers.lab import Lab
+
+SPECS = [name for name in shipped_specs(DiskSource(Path(__file__).parent)) if name != "tour"]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("store"), engine="local", workers=1) as lab:
+        yield lab
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_its_recorded_games(name, lab):
+    checked = golden.check(lab, name)
+    assert checked.games and checked.differences == [], f"if that is meant: steelyard golden record {name}"
+
+
+def test_the_tour_plays_every_game_and_ten_million_trials(lab):
+    tour = Experiment.load("tour")
+    manifest = lab.survey(tour.source).plan(tour).manifest
+    assert len({sweep.model.name for sweep in manifest.sweeps}) == 30 and manifest.planned >= 10_000_000

@@ -1,0 +1,45 @@
+"""The pages that no other test follows, and the links between them all."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.docs import DOCS, follow
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", DOCS / "python.md"], ids=lambda page: page.name)
+def test_its_commands_print_what_it_shows(page, project):
+    assert follow(page, project.folder)
+
+
+def test_the_spec_page_s_example_runs(project):
+    for table in ("heroes.csv", "enemies.csv"):
+        shutil.copy(ROOT / "experiments/specs" / table, project.folder)
+    project.write(
+        "spec.toml", re.search(r"```toml\n(.*?)```", (DOCS / "spec.md").read_text("utf-8"), re.S)[1]
+    )
+    assert project.run().manifest.size == 3 * 2 * 3
+
+
+def test_the_store_page_s_query_runs(project):
+    commands = re.findall(r"^steelyard (.*)$", (DOCS / "store.md").read_text("utf-8"), re.M)
+    assert "Witch" in [project.cli(*shlex.split(command)).stdout for command in commands][-1]
+
+
+def test_the_games_page_is_current():
+    page = runpy.run_path(str(ROOT / "scripts/build_games_page.py"))["page"]()
+    assert page == (DOCS / "games.md").read_text("utf-8"), "run scripts/build_games_page.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_its_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text("utf-8")
