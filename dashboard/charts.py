@@ -31,6 +31,7 @@ LOOKS = {
     "up": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
     "no band": Look("", "square", GREY, "#E3E3E3"),
 }
+NO_CHANGE = "no change"
 _DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
 _INK = "#1A1A1A"
 _LABEL_PIXELS = 420
@@ -85,7 +86,8 @@ def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
     frame = pd.DataFrame([vars(mark) for mark in marks])
     numbers = ["value", "low", "high", "band_low", "band_high"]
     frame[numbers] = frame[numbers].astype(float)
-    frame["said"] = frame["words"] + (" " + frame["verdict"]).where(frame["verdict"] != "no band", "")
+    evident = frame["verdict"].isin(["no band", "up", "down"]) | (frame["words"] == NO_CHANGE)
+    frame["said"] = frame["words"] + (" " + frame["verdict"]).mask(evident, "")
     frame["tip"] = frame["name"] + ": " + frame["said"]
     return frame
 
@@ -132,7 +134,8 @@ def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) ->
     frame = _frame(marks)
     along = _axis(measure, frame, *[0.0] * zero)
     names = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
-    base = alt.Chart(frame).encode(y=alt.Y("name:N", sort=None, title=None, axis=names))
+    domain = list(dict.fromkeys(frame["name"]))
+    base = alt.Chart(frame).encode(y=alt.Y("name:N", title=None, axis=names, scale=alt.Scale(domain=domain)))
     colour = alt.Color("verdict:N", **_by_verdict(frame, "colour"))
     layers = [
         base.mark_rect(color=GREEN, opacity=0.16, aria=False).encode(
@@ -150,10 +153,9 @@ def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) ->
         ),
     ]
     if zero:
-        layers.insert(0, alt.Chart(frame.head(1)).mark_rule(color=GREY, aria=False).encode(x=alt.datum(0)))
-    domain = list(dict.fromkeys(frame["name"]))
-    chart = alt.layer(*layers).encode(y=alt.Y("name:N", scale=alt.Scale(domain=domain)))
-    return chart.properties(height=alt.Step(34 if len(domain) < 9 else 24))
+        line = alt.Chart(pd.DataFrame({"value": [0.0]})).mark_rule(color=GREY, aria=False)
+        layers.insert(0, line.encode(alt.X("value:Q", **along)))
+    return alt.layer(*layers).properties(height=alt.Step(34 if len(domain) < 9 else 24))
 
 
 def curve(
@@ -191,7 +193,7 @@ def curve(
         words = flagged.mark_text(dy=-10, fontSize=13, color=GREY, aria=False)
         layers.append(flagged.mark_rule(color=GREY, strokeDash=[5, 4], aria=False))
         layers += [words.encode(y=alt.value(0), text="flag:N")] * (len(frame) <= 8)
-    size = 140 if len(frame) < 100 and frame["target"].any() else 35
+    size = 140 if len(frame) < 100 and (frame["target"].any() or frame["verdict"].nunique() > 1) else 35
     points = base.mark_point(filled=True, opacity=1, size=size).encode(
         alt.Y("value:Q", **up),
         alt.Shape("verdict:N", **_by_verdict(frame, "shape")),
@@ -235,7 +237,7 @@ def heatmap(
     """`across` and `down` are each a title and its labels. `colour` is verdict, value, change or score."""
     frame = _frame(marks)
     columns, rows = len(across[1]), len(down[1])
-    signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign)
+    signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign).mask(frame["words"] == NO_CHANGE, "")
     said = frame["words"] if columns <= 5 else frame["short"] if columns <= 14 else ""
     frame["text"] = (signs + " " + said).str.strip()
     slanted = columns * max(map(len, across[1])) > 120

@@ -37,25 +37,27 @@ def answer(found: Diff) -> None:
     counts = found.counts()
     total, changed = sum(counts.values()), counts.pop("changed", 0)
     if counts == {"same": total}:
-        return page.answer(f"Nothing changed in {wording.count(total, 'cell')}.", "good")
-    counts.pop("same", None)
-    words = f"{changed:,} of {wording.count(total, 'cell')} changed" + f" ({tally(counts)})" * bool(counts)
-    crossings = found.crossings()
-    moves = {
-        "left": {b["head_cell"] for b in crossings if b["head_verdict"] in OUTSIDE and _was_in(b)},
-        "entered": {b["head_cell"] for b in crossings if b["head_verdict"] == "inside"},
-    }
+        margin = " by more than the margin" * any(row["delta"] for row in found.rows)
+        words, tone = f"Nothing changed{margin} in {wording.count(total, 'cell')}", "good"
+    else:
+        counts.pop("same", None)
+        words, tone = f"{changed:,} of {wording.count(total, 'cell')} changed", "unsure"
+        words += f" ({tally(counts)})" * bool(counts)
+    moves: dict[str, set[str]] = {"left": set(), "entered": set()}
+    for band in found.crossings():
+        cell = repr((band["sweep"], band["labels"]))  # a matchup's pick has no number
+        if band["head_verdict"] == "inside":
+            moves["entered"].add(cell)
+        elif band["head_verdict"] in OUTSIDE and band["base_verdict"] == "inside":
+            moves["left"].add(cell)
     said = [
         f"{len(cells):,} {verb} {'its' if len(cells) == 1 else 'their'} band"
         for verb, cells in moves.items()
         if cells
     ]
-    tone = "bad" if moves["left"] else "good" if moves["entered"] else "unsure"
+    worse = any(band["head_verdict"] in OUTSIDE for band in found.crossings())
+    tone = "bad" if worse else "good" if moves["entered"] else tone
     page.answer(f"{words}{': ' * bool(said)}{' and '.join(said)}.", tone)
-
-
-def _was_in(band: Row) -> bool:
-    return band["base_verdict"] not in OUTSIDE
 
 
 def downloads(found: Diff) -> None:

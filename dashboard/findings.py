@@ -28,9 +28,11 @@ def show(runs: Sequence[Run], current: Run) -> None:
         run, data = next(((run, data) for run in made if (data := read(run))), (current, None))
         page.heading(title)
         if data is None:
-            page.text(f"No result for {run.manifest.name} yet. `steelyard {verb}` puts one here.", "faint")
+            page.text(f"None yet. To get one, use: steelyard {verb} {shelf.spec(run)}", "faint")
             continue
         with page.guarded():
+            if run.manifest.files != current.manifest.files:
+                page.text("This was worked out on another version of the files than the run above.", "bad")
             draw(run, data)
             for line in [*data["notes"], f"From {shelf.title(run)}."]:
                 page.text(line, "faint")

@@ -54,7 +54,8 @@ def forget(*names: str) -> None:
 def _bound(name: str, value: object, resets: Sequence[str]) -> dict[str, Any]:
     """The arguments that tie a widget to the link. `resets` names what a change makes meaningless."""
     key = f"link {name}"
-    st.session_state[key] = value
+    if st.session_state.get(key) != value:  # to set it anyway would wipe what is half typed
+        st.session_state[key] = value
 
     def changed() -> None:
         forget(*resets)

@@ -39,13 +39,14 @@ def draw(
         shape = shapes[0]
         if len(shapes) > 1:
             shape = links.choice("Chart", "chart", shapes, show=str.title, buttons=True, resets=STATE[1:])
-        drawn = _drawn_axes(table, shape)
         colour = "change" if change else "value" if rows["verdict"].isna().all() else "verdict"
         if shape == "heatmap" and colour == "verdict":
             colour = links.choice("Colour by", "colour", ["verdict", "value"], show=str.title, buttons=True)
     total = len(rows)
-    if shape in ("heatmap", "curve"):
-        rows = _filtered(table, rows, [axis for axis in table.axes if all(axis is not d for d in drawn)])
+    with st.container(horizontal=True) if len(table.axes) > 2 and shape != "intervals" else controls:
+        drawn = _drawn_axes(table, shape)
+        if shape in ("heatmap", "curve"):
+            rows = _filtered(table, rows, [axis for axis in table.axes if all(axis is not d for d in drawn)])
     if rows["value"].isna().all():
         page.note(f"There is nothing to draw: no game here has a value for {measure.title}.")
         return ""
@@ -89,16 +90,13 @@ def _choose(label: str, key: str, axes: Sequence[Axis], ask: bool) -> Axis:
 
 def _filtered(table: SweepTable, rows: pd.DataFrame, axes: Sequence[Axis]) -> pd.DataFrame:
     """One value of each of these axes: by default, those of the cell that most needs attention."""
-    if not axes:
-        return rows
-    with st.container(horizontal=True):
-        for axis in axes:
-            worst = table.label(axis, int(worst_first(rows)["cell"].iloc[0]))
-            codes, key = table.codes(axis, rows), f"at.{axis.name}"
-            present = [axis.labels[code] for code in np.unique(codes)]
-            offered = {*(present[i] for i in _evenly(len(present), _FILTER_OPTIONS)), worst, links.read(key)}
-            chosen = links.choice(axis.title, key, [p for p in present if p in offered], worst, width=220)
-            rows = rows[codes == axis.labels.index(chosen)]
+    for axis in axes:
+        worst = table.label(axis, int(worst_first(rows)["cell"].iloc[0]))
+        codes, key = table.codes(axis, rows), f"at.{axis.name}"
+        present = [axis.labels[code] for code in np.unique(codes)]
+        offered = {*(present[i] for i in _evenly(len(present), _FILTER_OPTIONS)), worst, links.read(key)}
+        chosen = links.choice(axis.title, key, [p for p in present if p in offered], worst)
+        rows = rows[codes == axis.labels.index(chosen)]
     return rows
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from steelyard.dashboard import links, page
+from steelyard.results.manifest import SPECS
 from steelyard.results.reports import wording
 from steelyard.results.reports.run_report import problems
 from steelyard.results.run import Run, UnreadableRun
@@ -81,6 +82,21 @@ def name(run: Run) -> str:
     return run.manifest.name + ("" if purpose == "run" else f" ({_PURPOSES.get(purpose, purpose)})")
 
 
+def spec(run: Run) -> str:
+    """As it is written in a command."""
+    file = run.manifest.spec
+    return file.removeprefix(f"{SPECS}/").removesuffix(".toml") if file.startswith(f"{SPECS}/") else file
+
+
+def is_version(run: Run) -> bool:
+    """Whether it plays a spec as written, and is no step of a search or trial of a change."""
+    return run.manifest.purpose in ("run", "compare", "history", "bisect")
+
+
+def newest(runs: Sequence[Run]) -> Run:
+    return next(filter(is_version, runs), runs[0])
+
+
 def title(run: Run) -> str:
     return " · ".join(filter(None, [name(run), started(run), commit(run), run.id]))
 
@@ -108,10 +124,8 @@ def say_empty(found: Listed) -> None:
 
 
 def current(runs: Sequence[Run]) -> Run:
-    """The link's run; else the one last looked at; else the newest that someone asked for."""
-    remembered = [run for run in runs if run.id == st.session_state.get("last run")]
-    asked = [run for run in runs if run.manifest.purpose == "run"]
-    return (remembered or asked or runs)[0]
+    """For a link that names none: the run last looked at, or else the newest."""
+    return next((run for run in runs if run.id == st.session_state.get("last run")), newest(runs))
 
 
 def pick(

@@ -92,7 +92,7 @@ def change_mark(row: dict[str, Any], name: str) -> Mark:
     unit = 100 if row["rate"] else 1
     delta, low, high = (None if row[end] is None else row[end] * unit for end in ("delta", "low", "high"))
     verdict = ("up" if row["delta"] > 0 else "down") if row["verdict"] == "changed" else row["verdict"]
-    words = "no change" if verdict == "same" and not delta else shift(row)
+    words = charts.NO_CHANGE if verdict == "same" and not delta else shift(row)
     return Mark(
         name,
         delta,

@@ -12,10 +12,10 @@ _MOST_TIPS = 400
 
 
 def comparable_runs(runs: Sequence[Run], anchor: Run) -> list[Run]:
-    """Those of the anchor's spec and `--set`, in the order played. A what-if stands for its plain spec."""
+    """Those of the anchor's spec and `--set`, in the order played."""
     history = stored_history(runs, anchor.manifest.name)
     alike = [run for run in history if run.manifest.overrides == anchor.manifest.overrides]
-    return alike or [run for run in history if not run.manifest.overrides] or history
+    return alike or history
 
 
 def commit_subjects(folder: Path, commits: Sequence[str]) -> dict[str, str]:

@@ -64,7 +64,7 @@ def _calm(state: Standing) -> tuple[bool, ...]:
 
 def _in_short(state: Standing) -> str:
     counts = {"failed": state.failed, "outside": state.outside + state.accepted, "undecided": state.undecided}
-    return "".join(f" · {n:,} {word}" for word, n in counts.items() if n)
+    return next((f" · {n:,} {word}" for word, n in counts.items() if n), "")
 
 
 def _caption(run: Run, table: SweepTable, metric: str, rows: pd.DataFrame) -> str:

@@ -40,14 +40,16 @@ def show() -> None:
     with top:
         page.answer(f"{name}: {_sentence(title, row)}", sweeps.verdict(row).tone)
         shelf.say_state(run)
-    games = None
+    games = spread = None
     if row["n"]:
         left, right = st.columns(2, gap="large")
         with left, page.guarded():
-            _distribution(run, row)
+            spread = _distribution(run, row)
         with right, page.guarded():
             games = _first_games(shelf.stamp(run), cell, row["metric"], run)
             _settling(run, row, games)
+    if spread:
+        _quantiles(spread)
     with page.guarded():
         _replay(run, cell, row["metric"], games)
     left, right = st.columns(2, gap="large")
@@ -95,17 +97,20 @@ def _report(run: Run, cell: int, name: str, rows: dict[str, Row]) -> Report:
     return Report(name, data, lambda: flat_rows(data()), lambda: [Heading(name), *grids])
 
 
-def _distribution(run: Run, row: Row) -> None:
+def _distribution(run: Run, row: Row) -> closely.Distribution | None:
+    """Draws it, and gives it if it has quantiles to show."""
     metric = row["metric"]
     page.heading(f"How {metric} is spread")
     found = closely.distribution(run, row["cell"], metric, tuple(_QUANTILES))
     if found is None:
-        return page.note("No game has a value yet.")
+        page.note("No game has a value yet.")
+        return None
     total = sum(bar.games for bar in found.bars)
     if row["kind"] == "bool":
         true = sum(bar.games for bar in found.bars if bar.least)
         page.table([metric, "Games"], [["true", f"{true:,}"], ["false", f"{total - true:,}"]])
-        return page.text("Choose a metric that is a number to see its histogram and quantiles.", "faint")
+        page.text("Choose a metric that is a number to see its histogram and quantiles.", "faint")
+        return None
     frame = pd.DataFrame(found.bars)
     room = 0.5 if found.whole or row["min"] == row["max"] else 0.0
     frame["start"], frame["end"] = frame["least"] - room, frame["most"] + room
@@ -115,11 +120,19 @@ def _distribution(run: Run, row: Row) -> None:
         for bar in found.bars
     ]
     charts.show(charts.bars(frame, metric), "histogram")
-    line = [
-        wording.estimate(_known(value), _known(low), _known(high), False)
-        for low, value, high in found.quantiles.values()
-    ]
-    page.table(list(_QUANTILES.values()), [line])
+    return found
+
+
+def _quantiles(found: closely.Distribution) -> None:
+    """One that has too few games beyond it for an interval gets the digits of the median."""
+    low, _, high = map(_known, found.quantiles[0.5])
+    places, line = wording.decimals(low, high, False), []
+    for ends in found.quantiles.values():
+        low, value, high = (_known(end) for end in ends)
+        if None in (low, high) and places is not None:
+            low, value, high = (end and round(end, places) for end in (low, value, high))
+        line.append(wording.estimate(value, low, high, False))
+    page.table(["Quantile", *_QUANTILES.values()], [["", *line]])
 
 
 def _known(value: float) -> float | None:

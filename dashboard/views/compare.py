@@ -42,7 +42,7 @@ def _previous(runs: Sequence[Run], head: Run) -> Run | None:
         for run in runs
         if run.manifest.name == head.manifest.name
         and run.id != head.id
-        and run.manifest.purpose in ("run", "compare", "history", "bisect")
+        and shelf.is_version(run)
         and run.status == "complete"
     ]
     earlier = [run for run in alike if run.manifest.created < head.manifest.created]

@@ -32,7 +32,7 @@ def show() -> None:
         with top:
             page.answer(f"There is no history of {anchor.manifest.name} yet.")
         page.text("It takes complete runs of two versions. To play the last ten commits:")
-        return page.listing([f"steelyard history {anchor.manifest.spec.removeprefix('@specs/')} HEAD~10.."])
+        return page.listing([f"steelyard history {shelf.spec(anchor)} HEAD~10.."])
     with st.spinner("Comparing each version with the one before"):
         changes = [[], *(_changes(shelf.stamp(a), shelf.stamp(b), a, b) for a, b in pairwise(steps))]
     names = _names(steps, subjects)
@@ -54,7 +54,7 @@ def show() -> None:
 
 
 def _anchor(runs: Sequence[Run]) -> Run:
-    current = shelf.current(runs)
+    current, runs = shelf.current(runs), list(filter(shelf.is_version, runs)) or runs
     names = list(dict.fromkeys(run.manifest.name for run in runs))
     name = links.choice("Spec", "spec", names, current.manifest.name, resets=["cell", "metric", "page"])
     links.write("spec", name)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from steelyard.dashboard import charts, links, page, shelf
+from steelyard.dashboard import links, page, shelf
 from steelyard.results.errors import SteelyardError
+from steelyard.results.findings import sensitivity, tuning
 from steelyard.results.matchups import matchups
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Span
@@ -29,7 +30,7 @@ def show() -> None:
             _answer(found.runs)
         for problem in found.unreadable[:5]:
             page.note(problem, "bad")
-        page.partial_notice(5, len(found.unreadable), "unreadable runs", "`steelyard runs` lists them all.")
+        page.partial_notice(5, len(found.unreadable), "unreadable runs", "List them with: steelyard runs")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             runs = _filtered(found.runs)
             starts = [str(number + 1) for number in range(max(1, -(-len(runs) // _PAGE_ROWS)))]
@@ -46,7 +47,7 @@ def show() -> None:
 
 
 def _answer(runs: Sequence[Run]) -> None:
-    latest = shelf.opened(next((run for run in runs if run.manifest.purpose == "run"), runs[0]).id)
+    latest = shelf.opened(shelf.newest(runs).id)
     state = standing(latest)
     so_far = {"running": ", still playing", "incomplete": ", incomplete"}.get(latest.status, "")
     page.answer(f"Latest run, {shelf.name(latest)}{so_far}: {state.sentence}", state.tone)
@@ -70,17 +71,21 @@ def _filtered(runs: list[Run]) -> list[Run]:
     return [run for run in kept if run.id.startswith(start) or (run.manifest.commit or "").startswith(start)]
 
 
+def _is_finding(run: Run) -> bool:
+    return not shelf.is_version(run) and bool(tuning(run) or sensitivity(run))
+
+
 def _line(run: Run) -> list[page.Entry]:
     row = overview(run)
     if run.status == "complete":
         with contextlib.suppress(SteelyardError, OSError):
             for pick in (pick for table in matchups(run) for pick in table["picks"] if pick["verdict"]):
                 row[pick["verdict"]] += 1
-    counts = [f"{row[v]:,} {v} {charts.LOOKS[v].sign}" for v in VERDICTS if row[v]]
+    counts = [f"{row[v]:,} {v}" for v in VERDICTS if row[v]]
     tones = {wording.TONES[verdict] for verdict in VERDICTS if row[verdict]}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
     return [
-        page.Link(shelf.name(run), links.url("balance", run=run.id)),
+        page.Link(shelf.name(run), links.url("what_if" if _is_finding(run) else "balance", run=run.id)),
         shelf.started(run),
         shelf.commit(run),
         row["branch"] or "",

@@ -9,8 +9,8 @@ from steelyard.results.reports.document import plain_report
 
 _EXAMPLE = """SELECT sweep, labels, metric, round(value, 4) AS value, band_low, band_high, verdict
 FROM summary
-WHERE run = (SELECT arg_max(run, created) FROM runs) AND verdict IS NOT NULL
-ORDER BY verdict = 'inside', cell"""
+WHERE run = (SELECT arg_max(run, created) FROM runs WHERE purpose = 'run')
+ORDER BY verdict = 'inside' NULLS LAST, cell"""
 _VIEWS = {
     "runs": "run, name, spec, status, created, commit, branch, seed, cells, trials, and verdict counts",
     "cells": "run, sweep, model, cell, labels, params. Read one label as labels->>'hero'",

@@ -83,7 +83,9 @@ def _form(run: Run, controls: Any) -> None:
     if st.session_state.get("suggested for") != run.id and not (_chosen(settings) or links.read("played")):
         for name in [name for name, setting in settings.items() if setting.knob][:_SUGGESTED]:
             st.query_params[f"set.{name}"] = ""
-    st.session_state["suggested for"], st.session_state["chosen"] = run.id, _chosen(settings)
+    st.session_state["suggested for"] = run.id
+    if st.session_state.get("chosen") != _chosen(settings):
+        st.session_state["chosen"] = _chosen(settings)
     with controls:
         st.multiselect(
             "Values to change",

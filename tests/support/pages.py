@@ -110,7 +110,9 @@ class Page:
         found = []
         for chart in self.app.get("vega_lite_chart"):
             tables = (pa.ipc.open_stream(each.data.data).read_all() for each in chart.proto.datasets)
-            found.append((json.loads(chart.proto.spec), max(tables, key=len).to_pylist()))
+            found.append(
+                (json.loads(chart.proto.spec), max(tables, key=lambda table: table.shape).to_pylist())
+            )
         return found
 
 
