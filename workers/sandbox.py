@@ -91,7 +91,8 @@ class Sandbox:
 
             self._note(url2pathname(urlsplit(arguments[0]).path), frame)
         elif event in ("os.listdir", "os.scandir"):
-            if frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+            # Python lists the folders on its path to import, and libraries do to look for plug-ins.
+            if self._asked_by_game(frame, through=()):
                 self._note(arguments[0] or ".", frame, listed=True)
         elif event == "open" and arguments[2] & os.O_WRONLY and not isinstance(arguments[0], int):
             self._written.add(path := os.path.abspath(os.fsdecode(arguments[0])))

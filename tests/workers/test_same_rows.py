@@ -96,6 +96,8 @@ def test_no_stale_compile_and_no_stale_reuse(project):
     )
     project.write("spec.toml", 'trials = 50\n[[sweep]]\nmodel = "game.py:play"')
     runs = [project.run()]
+    project.write("notes.txt", "A file that the game does not read changes nothing.")
+    assert project.run().manifest.played == 0 and "notes.txt" not in project.store.run().manifest.files
     project.edit("helper.py", "* 1", "* 5")
     runs.append(project.run())
     project.edit("rules/limits.py", "1", "7")
