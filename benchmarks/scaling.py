@@ -96,13 +96,9 @@ def driver(folder: Path, scale: float) -> None:
         "shards a second, sustained", done / seconds, detail=f"{1000 * cpu / done:.2f} ms of driver CPU each"
     )
     report("shards a second for one core of the driver's own", done / cpu)
-    detail = f"an estimate; beyond {SHARDS_A_SECOND} shards a second the scheduler makes them longer"
-    report(
-        "cores fed by 10-second shards at the sustained rate",
-        10 * done / seconds,
-        at_least=2000,
-        detail=detail,
-    )
+    detail = f"an estimate for 10-second shards; on 2,000 cores they last up to {2000 / SHARDS_A_SECOND:g} s"
+    report("cores fed at the sustained rate", 10 * done / seconds, at_least=2000, detail=detail)
+    report("cores fed by a driver with a core of its own", 10 * done / cpu, at_least=2000, detail=detail)
 
 
 def main() -> None:

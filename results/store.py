@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,12 +57,16 @@ class Store:
     def scan(self) -> tuple[list[Run], dict[str, str]]:
         """The runs, newest first, and what is wrong with each of the others."""
         runs, problems = [], {}
-        for name in self._ids():
+
+        def read(name: str) -> None:
             try:
                 runs.append(Run(self.folder / f"runs/{name}"))
             except UnreadableRun as error:
                 if self.folder.exists(f"runs/{name}/run.json"):  # else it is being made or deleted
                     problems[name] = str(error)
+
+        with ThreadPoolExecutor(16) as threads:  # in a bucket each read is a round trip
+            list((threads.map if self.folder.remote else map)(read, self._ids()))
         return sorted(runs, key=lambda run: run.manifest.created, reverse=True), problems
 
     def run(self, name: str | Run = "latest") -> Run:

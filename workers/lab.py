@@ -114,8 +114,13 @@ class Lab:
             run.folder.remove("cancel")
             if not jobs:
                 return self._go_on(run, lease, at_home=True)
-            run.manifest.status = "running"
-            self._hand_over(jobs, run, lease)
+            before, run.manifest.status = run.manifest.to_bytes(), "running"
+            try:
+                self._hand_over(jobs, run, lease)
+            except InputError:
+                if not lease.has_heir():
+                    run.folder.write("run.json", before)
+                raise
         return Run(run.folder) if detach else self._follow(run)
 
     def inherit(self, run: Run, lease: str, *, at_home: bool) -> Run:

@@ -118,6 +118,7 @@ def _keep():
         pid = node.all_processes["raylet"][0].process.pid
         answer = {"pid": pid, "address": cluster.address, "url": cluster.webui_url}
         print(json.dumps(answer), file=answers, flush=True)
+    tell(reversed(family(os.getpid())), "kill")  # its owner has died
 
 
 if __name__ == "__main__":

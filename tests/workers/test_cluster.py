@@ -197,10 +197,13 @@ def test_another_version_on_the_nodes_is_refused(project, cluster):
     project.write("site/steelyard-9.9.dist-info/METADATA", "Name: steelyard\nVersion: 9.9\n")
     project.write("psutil.py", "raise SystemExit('a worker imported from the current folder')")
     env = cluster.env | {"PYTHONPATH": str(project.folder / "site")}
-    for flags in ([], ["--detach"]):
-        said = project.cli("run", "small.toml", "--address", cluster.url, *flags, env=env, code=2).stderr
-        assert "Version mismatch" in said and "9.9" in said
+    said = project.cli("run", "small.toml", "--address", cluster.url, env=env, code=2).stderr
+    assert "Version mismatch" in said and "9.9" in said
     assert not project.store.runs()
+    run = project.run("small.toml", workers=1)
+    said = project.cli("resume", "--detach", "--address", cluster.url, env=env, code=2).stderr
+    assert "Version mismatch" in said and "9.9" in said
+    assert project.store.run().manifest == run.manifest
 
 
 def test_a_variable_that_differs_on_the_nodes_is_refused(project, cluster):
