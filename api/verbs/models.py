@@ -1,5 +1,6 @@
 """The games there are, and what each takes and gives."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from steelyard.results.manifest import Model
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.protocol import Job
-from steelyard.workers.survey import Survey
+from steelyard.workers.survey import Grown, Survey
 
 
 def models(name: str | None = None) -> list[dict[str, Any]]:
@@ -20,16 +21,22 @@ def models(name: str | None = None) -> list[dict[str, Any]]:
         survey = Survey(engine, source, [])
         if name is not None:
             with at("models"):
-                model, info = survey.describe(name, source.name_of(Path.cwd() / "x").rpartition("/")[0])
-                reason = info.reason
-                if not (reason or model.built_in):
-                    reason = survey.ask(Job("steelyard.workers.inspection:try_compiling", model))
-            return [_entry(model, info, reason)]
+                return [_one(survey, name, source.name_of(Path.cwd() / "x").rpartition("/")[0])]
         located = survey.take([locate_model(game, source, "") for game in built_in_games(source)])
         infos = [survey.ask(Job("steelyard.workers.inspection:describe", model)) for model in located]
         return [_entry(model, info, info.reason) for model, info in zip(located, infos)]
     finally:
         engine.close()
+
+
+def _one(survey: Survey, name: str, folder: str) -> dict[str, Any]:
+    while True:
+        with contextlib.suppress(Grown):
+            model, info = survey.describe(name, folder)
+            reason = info.reason
+            if not (reason or model.built_in):
+                reason = survey.ask(Job("steelyard.workers.inspection:try_compiling", model))
+            return _entry(model, info, reason)
 
 
 def _entry(model: Model, info: ModelInfo, reason: str) -> dict[str, Any]:
