@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from steelyard.experiments.experiment import Experiment
+from steelyard.verbs.doctor_tables import table_findings
 from steelyard.workers.doctor import Checkup, examine
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.survey import Grown, Survey
@@ -34,4 +35,7 @@ def doctor(
         survey = Survey(engine, experiment.source, [])
         while True:
             with contextlib.suppress(Grown):
-                return examine(survey.plan(experiment), survey, engine, trials)
+                checkup = examine(plan := survey.plan(experiment), survey, engine, trials)
+                checkup.findings += table_findings(plan, experiment.spec)
+                checkup.findings.sort(key=lambda finding: finding.level != "fault")
+                return checkup

@@ -1,0 +1,61 @@
+"""What `doctor` finds in a plan's tables: numbers that a designer wrote and the game never gets."""
+
+from collections.abc import Iterator
+
+from steelyard.experiments.plan import Draft, Plan
+from steelyard.experiments.spec import Spec, TableSpec
+from steelyard.experiments.tables import Table
+from steelyard.results.errors import suggest
+from steelyard.results.reports.wording import some
+from steelyard.workers.doctor import Finding
+
+_CHECK = "unread-column"
+
+
+def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
+    """A spare column is usual, and so is a default. One table with both may hold a misnamed column."""
+    for name, written in spec.tables.items():
+        readers = [draft for draft in plan.drafts if name in draft.grid.words.read]
+        if not readers:
+            continue
+        table, sweep = readers[0].grid.words.tables[name], readers[0].sweep.name
+        read = {column for draft in readers for column in draft.grid.words.read[name]}
+        unread = [column for column in table.columns if column != table.key and column not in read]
+        if not unread:
+            continue
+        unfilled = list(dict.fromkeys(field for draft in readers for field in _unfilled(draft, table)))
+        if not unfilled:
+            continue
+        renames = written.columns if isinstance(written, TableSpec) else {}
+        misses = {header: target for header, target in renames.items() if target in unread}
+        for header, target in misses.items():
+            problem = f'{table.file}: `columns` maps "{header}" to "{target}", which no parameter reads.'
+            yield Finding(sweep, _CHECK, "fault", f"{problem} {suggest(target, unfilled)}")
+        if not misses:
+            message = (
+                f"{table.file}: no parameter reads {some(unread, 20)}, and no column fills "
+                f"{some(unfilled, 20)}, where the model's defaults stand. If a column holds one of those, "
+                'rename it, or give the table columns = { "its header" = "the parameter" }.'
+            )
+            yield Finding(sweep, _CHECK, "advice", message)
+
+
+def _unfilled(draft: Draft, table: Table) -> Iterator[str]:
+    """The columns that the table lacks, for parameters that keep their default in every cell."""
+    params = draft.grid.words.params
+    fed = (
+        slot for cell in draft.grid.slots for slot in cell if (slot.source or "").startswith(f"{table.name}.")
+    )
+    slots = {(slot.name, slot.row is None) for slot in fed}  # a parameter, and whether it is a single value
+    groups = {name.rpartition(".")[0] for name, single in slots if single}
+    for name, param in params.items():
+        group, _, field = name.rpartition(".")
+        if (name, False) in slots:
+            fields = [column.name for column in param.columns]
+        elif group in groups and all(cell.params.get(name) == param.default for cell in draft.cells):
+            fields = [field]
+        else:
+            continue
+        yield from (
+            field for field in fields if table.find_column(field) is None and (name, True) not in slots
+        )
