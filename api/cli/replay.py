@@ -9,7 +9,12 @@ from steelyard.results.errors import InputError, SteelyardError
 def replay(
     run: o.RunName = "latest",
     cell: Annotated[
-        int | None, Option("--cell", metavar="N", help="Default: 0; with --against, the most changed.")
+        str | None,
+        Option(
+            "--cell",
+            metavar="N|LABELS",
+            help="A number, or labels such as Witch,Golem. Default: 0; with --against, the most changed.",
+        ),
     ] = None,
     trial: Annotated[
         list[int] | None,
@@ -31,25 +36,35 @@ def replay(
     from steelyard.results.reports.wording import labelled
     from steelyard.results.store import open_store
     from steelyard.verbs import replay as verbs
+    from steelyard.verbs.cell_names import find_cell
 
     output, found = Output(format, out), open_store(store).run(run)
+    number = None if cell is None else find_cell(found, cell)
     if against is None:
         if metric is not None:
             raise InputError("--metric picks the flipped games of two runs. Add: --against RUN")
-        cell, trials = cell or 0, trial or [0]
+        number, trials = number or 0, trial or [0]
         games = [
-            {"cell": cell, "trial": n, **game._asdict()}
-            for n, game in zip(trials, verbs.replay(found, cell, trials))
+            {"cell": number, "trial": n, **game._asdict()}
+            for n, game in zip(trials, verbs.replay(found, number, trials))
         ]
-        output.write(replay_report(labelled(found.labels(cell)) or found.manifest.sweep_of(cell).name, games))
+        output.write(
+            replay_report(labelled(found.labels(number)) or found.manifest.sweep_of(number).name, games)
+        )
     else:
         base = open_store(store).run(against)
-        cell, flipped, more, both = verbs.replay_against(base, found, cell, trial, metric)
+        number, flipped, more, both = verbs.replay_against(base, found, number, trial, metric)
         games = [
-            {"cell": cell, "trial": g.trial, **g.head._asdict(), "against": g.base._asdict(), "line": g.line}
+            {
+                "cell": number,
+                "trial": g.trial,
+                **g.head._asdict(),
+                "against": g.base._asdict(),
+                "line": g.line,
+            }
             for g in both
         ]
-        name = f"Cell {cell} ({labelled(found.labels(cell)) or found.manifest.sweep_of(cell).name})"
+        name = f"Cell {number} ({labelled(found.labels(number)) or found.manifest.sweep_of(number).name})"
         output.write(against_report(name, (base.id, found.id), games, flipped, more))
     for game in games:
         if game["error"]:
