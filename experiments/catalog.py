@@ -1,11 +1,17 @@
 """The built-in games and the shipped specs, found by their files."""
 
 import os
+import re
 from pathlib import Path
 
 from steelyard.experiments.git import GitSource, WorkingTree, project_root
 from steelyard.experiments.source import GAMES, SPECS, Source
 from steelyard.results.errors import InputError, suggest
+from steelyard.results.reports.wording import some
+
+_NOT_SPECS = dict.fromkeys((".py", ".js", ".cs", ".gd"), "code") | dict.fromkeys(
+    (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"), "a table"
+)
 
 
 def built_in_games(source: Source) -> dict[str, str]:
@@ -31,6 +37,7 @@ def open_project(folder: Path, ref: str | None = None) -> Source:
 def find_spec(spec: str | os.PathLike[str], ref: str | None = None) -> tuple[Source, str]:
     """The source and the name of a spec, given as a path or as a shipped spec's name."""
     written = os.fspath(spec)
+    _refuse_other_files(written)
     for path in (Path(written).expanduser(), Path(f"{written}.toml").expanduser()):
         path = path.absolute().parent.resolve() / path.name
         if path.is_file() or (ref is not None and not path.is_dir()):
@@ -43,7 +50,23 @@ def find_spec(spec: str | os.PathLike[str], ref: str | None = None) -> tuple[Sou
     shipped = shipped_specs(source)
     if written in shipped:
         return source, f"{SPECS}/{written}.toml"
-    near = [str(path) for path in Path(written).parent.glob("*.toml") if path.name != "pyproject.toml"]
-    raise InputError(
-        f"{written}: there is no such file{source.where} or shipped spec. {suggest(written, near + shipped)}"
-    )
+    if Path(written).is_dir():
+        raise InputError(f"{written} is a folder, not a spec. {_name_a_spec(Path(written))}")
+    cure = suggest(written, _specs_in(Path(written).parent) + shipped)
+    raise InputError(f"{written}: there is no such file{source.where} or shipped spec. {cure}")
+
+
+def _refuse_other_files(written: str) -> None:
+    path = Path(re.sub(r"(?<=\.py):\w+$", "", written))
+    if (kind := _NOT_SPECS.get(path.suffix.lower())) and not Path(f"{written}.toml").is_file():
+        raise InputError(f"{written} is {kind}, not a spec. {_name_a_spec(path.parent)}")
+
+
+def _name_a_spec(folder: Path) -> str:
+    if specs := _specs_in(folder):
+        return f"Name a TOML file of sweeps: {some(specs, 10)}."
+    return "A spec is a TOML file that names the model and its tables. For an example: steelyard init FOLDER"
+
+
+def _specs_in(folder: Path) -> list[str]:
+    return sorted(str(path) for path in folder.glob("*.toml") if path.name != "pyproject.toml")

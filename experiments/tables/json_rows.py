@@ -74,7 +74,7 @@ def _part(document: dict[str, Any], file: str, sheet: str | None) -> str | None:
         if lists or len({tuple(sorted(document[name])) for name in groups}) > 1:
             raise InputError(
                 f"{file} holds several tables: {', '.join(lists + groups)}. "
-                f'Choose one, as in sheet = "{(lists + groups)[0]}".'
+                f'Choose one under [tables], as in {{ path = "...", sheet = "{(lists + groups)[0]}" }}.'
             )
     if lists:
         return lists[0]

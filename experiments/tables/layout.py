@@ -85,6 +85,12 @@ class Layout:
         return headers
 
     def _rename(self, renames: Mapping[str, str]) -> None:
+        for header, name in renames.items():
+            if self.find(header) is None and self._match(name, self.headers) is not None:
+                raise InputError(
+                    f'{self._grid.source} has no column "{header}", but has "{name}". '
+                    f'In `columns` the header comes first: "{name}" = "{header}"'
+                )
         renamed = {self._require(header, "columns"): name for header, name in renames.items()}
         self.names.update(renamed)
         for column, name in renamed.items():

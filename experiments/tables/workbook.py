@@ -64,7 +64,8 @@ def _choose(book: CalamineWorkbook, archive: zipfile.ZipFile, file: str, sheet: 
     if len(filled) > 1:
         widest = max(filled, key=widths.__getitem__)
         raise InputError(
-            f'{file} has several sheets: {", ".join(filled)}. Choose one, as in sheet = "{widest}".'
+            f"{file} has several sheets: {', '.join(filled)}. Choose one under [tables], "
+            f'as in {{ path = "...", sheet = "{widest}" }}.'
         )
     return (filled or shown)[0]
 
