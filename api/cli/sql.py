@@ -1,8 +1,10 @@
+import re
 from typing import Annotated
 
 from typer import Argument
 
 from steelyard.cli import options as o
+from steelyard.results.errors import InputError
 
 
 def sql(
@@ -16,7 +18,18 @@ def sql(
     from steelyard.results.reports.document import plain_report
     from steelyard.results.store import open_store
 
-    output, table = Output(format, out), open_store(store).sql(query)
+    output, opened = Output(format, out), open_store(store)
+    try:
+        table = opened.sql(query)
+    except InputError as error:
+        missing = re.search(r'Referenced column "(.+?)" not found', str(error))
+        axes = {axis for run in opened.runs() for sweep in run.manifest.sweeps for axis in sweep.axes}
+        if not (missing and missing[1] in axes):
+            raise
+        raise InputError(
+            f"{error}\nAn axis is in cells and summary, as labels->>'{missing[1]}'. "
+            "For trials, add: JOIN cells USING (run, cell)"
+        ) from None
     names: list[str] = []
     for name in table.column_names:  # a join may give two columns one name
         names.append(name if name not in names else f"{name}_{len(names)}")

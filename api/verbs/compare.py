@@ -1,6 +1,7 @@
 """Two git refs, or a ref and the working tree."""
 
 import os
+import re
 
 from steelyard.experiments.counterpart import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
@@ -35,6 +36,8 @@ def compare(
 
     The arguments are the flags of `steelyard compare`. The checkout, the index and the stash are not touched.
     """
+    if head is None and (span := re.fullmatch(r"(.*[^.])\.\.([^.].*)?", base)):
+        base, head = span[1], span[2] or "HEAD"
     margins = parse_margins(margin)
     with Lab(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress

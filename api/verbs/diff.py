@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from steelyard.experiments.edits import find_edits
+from steelyard.experiments.git import git_text
 from steelyard.experiments.version import Version
 from steelyard.results.diff import OUTSIDE, Diff, diff_runs
 from steelyard.results.errors import GateFailed, InputError
 from steelyard.results.reports.wording import count
 from steelyard.results.run import Run
-from steelyard.results.store import open_store
+from steelyard.results.store import Store, open_store
 from steelyard.sims.params import percent
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.lab import Lab
@@ -35,7 +37,7 @@ def diff(
 ) -> Diff:
     """What differs between two runs. Only `blame` runs their code."""
     opened, margins = open_store(store), parse_margins(margin)
-    found = diff_runs(opened.run(base), opened.run(head), margins)
+    found = diff_runs(_run(opened, base), _run(opened, head), margins)
     found.edits = edits_between(found.base, found.head)
     if blame:
         from steelyard.verbs.blame import assign_blame
@@ -45,6 +47,15 @@ def diff(
     if check or strict:
         require_unchanged(found, strict)
     return found
+
+
+def _run(store: Store, name: str | Run) -> Run:
+    try:
+        return store.run(name)
+    except InputError as error:
+        if isinstance(name, str) and git_text(Path.cwd(), "rev-parse", "--verify", "--end-of-options", name):
+            raise InputError(f"{error}\nFor a git ref, use: steelyard compare SPEC {name}") from None
+        raise
 
 
 def edits_between(base: Run, head: Run) -> list[dict[str, Any]]:

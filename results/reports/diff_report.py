@@ -192,7 +192,7 @@ def _blame(found: Diff) -> list[Block]:
         entry
         for group in (group for name, group in groups.items() if name in chosen)
         for entry in sorted(group, key=lambda e: (e["edit"] == INTERACTION, -abs(e["delta"] or 0)))
-        if entry["delta"] or entry["edit"] == INTERACTION
+        if entry["delta"] or (entry["edit"] == INTERACTION and (entry["low"] or entry["high"]))
     ]
     lines: Lines = [
         [e["metric"], e["edit"], shift(e), "" if e["share"] is None else f"{e['share']:z.0%}"]

@@ -2,9 +2,12 @@
 
 import pytest
 
+import steelyard
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.tables import read_table
 from steelyard.results.errors import InputError
+from steelyard.results.reports.diff_report import diff_report
+from steelyard.results.reports.document import render
 from steelyard.verbs.cell_names import find_cell
 from steelyard.verbs.doctor import doctor
 from support.project import Project
@@ -110,3 +113,25 @@ def test_replay_takes_labels(played):
 def test_labels_that_fit_no_single_cell(played, written, words):
     with pytest.raises(InputError, match=words):
         find_cell(played[1], written)
+
+
+def test_sql_says_where_an_axis_is(played):
+    project, _ = played
+    assert "labels->>'tower'" in project.cli("sql", "SELECT tower FROM trials", code=2).stderr
+    cured = "SELECT DISTINCT labels->>'tower' FROM trials JOIN cells USING (run, cell)"
+    assert len(project.store.sql(cured)) == 2
+
+
+def test_git_habits(project, monkeypatch):
+    spec = write(project, '"Aim %" = "hit"')
+    project.commit()
+    project.edit("towers.csv", "Archer,6", "Archer,600")
+    project.commit()
+    project.edit("towers.csv", "80%", "10%")
+    monkeypatch.chdir(project.folder)
+    found = steelyard.compare(spec, "HEAD~1..", trials=100, blame=True, engine="local", workers=1)
+    assert [edit["text"] for edit in found.edits] == ["towers.Archer.sides 6 -> 600"]
+    shown = render(diff_report(found, None), "table").decode().partition("Blame")[2]
+    assert ("100%" in shown, "interaction" in shown) == (True, False)
+    with pytest.raises(InputError, match="steelyard compare SPEC main"):
+        steelyard.diff("main")
