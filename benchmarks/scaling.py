@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.cluster import Cluster
 
+ENGINES = ["local", "ray"]
 SLEEPER = """
 import time
 from typing import NamedTuple
@@ -42,7 +43,7 @@ def duels(folder: Path, trials: float, *flags: object, axes: str = "", memory: b
 
 
 def workers(folder: Path, scale: float) -> None:
-    for engine in ("local", "ray"):
+    for engine in ENGINES:
         one, two = (duels(folder, 1e9 * scale, "--engine", engine, "--workers", n).seconds for n in (1, 2))
         detail = f"{1e9 * scale:,.0f} duels: {one:.1f} s and {two:.1f} s"
         report(f"two workers against one, {engine}", one / two, at_least=1.8, detail=detail)
@@ -60,7 +61,7 @@ def cells(folder: Path, scale: float) -> None:
 
 def memory(folder: Path, scale: float) -> None:
     """One engine at a time: `auto` would start Ray for the longer run alone."""
-    for engine in ("local", "ray"):
+    for engine in ENGINES:
         short, long = (
             duels(folder, n * scale, "--engine", engine, memory=True).peak_bytes for n in (1e8, 1e9)
         )
@@ -106,7 +107,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1.0)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--engine", choices=ENGINES, help="default: both")
     options = parser.parse_args()
+    ENGINES[:] = [options.engine] if options.engine else ENGINES
     print_machine()
     with scratch() as folder:
         duels(folder, 10)  # compiles

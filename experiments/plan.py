@@ -236,7 +236,8 @@ class Planner:
             ignored = [c for c in table.columns if c != table.key and not any(c in each for each in read)]
             if read and ignored:
                 notices.append(
-                    f"{table.file}: no parameter reads the columns {some(ignored, 20)}; they are ignored."
+                    f"{table.file}: ignored, since no parameter reads them: {some(ignored, 20)}. "
+                    "If one should count, `steelyard doctor` shows what it could fill."
                 )
         if blanks := list(dict.fromkeys(place for draft in drafts for place in draft.grid.words.blanks)):
             notices.append(f"Empty, so the model's default stands: {some(blanks, 3, '; ')}.")

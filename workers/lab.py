@@ -1,7 +1,9 @@
 """A store and the engines that play into it. Verbs that make many runs share one, and so its warm workers."""
 
 import contextlib
+import importlib
 import os
+import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -207,7 +209,7 @@ class Lab:
         plan = survey.plan(experiment)
         plan.manifest.reuse = self.reuse
         for notice in plan.notices:
-            self.progress.notice(notice)
+            self.progress.notice(notice, experiment.source.where)
         return plan
 
     def _estimate(self, plan: "Plan", survey: "Survey", runs: Sequence[Run]) -> list["Cost"]:
@@ -231,6 +233,8 @@ class Lab:
         self._changed, engines, folder = True, self.engines, recorder.run.folder
         recorder.manifest.engine = "ray" if engines.choice == "ray" else "local"
         self.progress.started(recorder.run.id)
+        # While the workers play, this process has time to load what it needs at the end.
+        threading.Thread(target=importlib.import_module, args=("duckdb",)).start()
         borrower = Borrower(recorder, donors_for(recorder.manifest, runs))
         scheduler = Scheduler(recorder, lease, code, engines.pick, touched, self.progress, self._shard_rows)
         attempt(recorder, lease, borrower, scheduler, engines.abandon)

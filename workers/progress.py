@@ -16,10 +16,10 @@ class Progress:
     def __init__(self) -> None:
         self._said: set[str] = set()
 
-    def notice(self, text: str) -> None:
-        """Something that the user should know. It is said once."""
-        if text not in self._said:
-            self._said.add(text)
+    def notice(self, text: str, where: str = "") -> None:
+        """Something that the user should know. It is said once, whichever commit `where` names in it."""
+        if (gist := text.replace(where, "")) not in self._said:
+            self._said.add(gist)
             self.say(text)
 
     def say(self, text: str) -> None:

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from steelyard.results.errors import InputError
 from steelyard.results.reports.document import Report, choose_format, render
 
 
@@ -12,6 +13,8 @@ class Output:
 
     def __init__(self, format: str | None, out: Path | None) -> None:
         self.format, self._out = choose_format(format, out), out
+        if out and out.is_file():
+            _refuse_input(out)
 
     def write(self, report: Report) -> None:
         if self._out:
@@ -30,3 +33,20 @@ class Output:
         else:
             sys.stdout.buffer.write(render(report, self.format))
             sys.stdout.flush()
+
+
+def _refuse_input(out: Path) -> None:
+    """A report named after its spec, as in `--out balance.xlsx`, must not replace the designers' sheet."""
+    from steelyard.experiments.spec_file import parse_spec
+
+    if out.suffix.lower() in (".toml", ".py"):
+        raise InputError(f"--out {out} would overwrite a spec or code. Name another file.")
+    for folder in {Path.cwd(), out.absolute().parent, out.absolute().parent.parent}:
+        for spec in (*folder.glob("*.toml"), *folder.glob("*/*.toml")):
+            try:
+                tables = parse_spec(spec.read_bytes(), spec.name).tables.values()
+            except (InputError, OSError):
+                continue
+            paths = (spec.parent / (table if isinstance(table, str) else table.path) for table in tables)
+            if any(path.is_file() and path.samefile(out) for path in paths):
+                raise InputError(f"--out {out} would overwrite a table of {spec.name}. Name another file.")

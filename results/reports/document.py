@@ -86,6 +86,8 @@ def plain_report(title: str, rows: list[dict[str, Any]], header: Sequence[str] |
 def choose_format(chosen: str | None, out: str | os.PathLike[str] | None) -> str:
     """With no `--format`, the suffix of `--out` decides. Call it before the work, so a slip costs nothing."""
     name = chosen or _SUFFIXES.get(Path(out or "").suffix.lower(), "table")
+    if not chosen and Path(out or "").suffix.lower() in (".pdf", ".docx", ".xls", ".ods", ".png", ".parquet"):
+        raise InputError(f"--out {out}: there is no such format. Use .html, .xlsx, .csv, .json, .md or .txt.")
     if name not in FORMATS:
         raise InputError(f'--format "{name}" is unknown. {suggest(name, FORMATS)}')
     if name == "xlsx" and out is None:
