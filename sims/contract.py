@@ -46,5 +46,10 @@ def model(function: Any = None, /, *, check: Any = None, prepare: Any = None, co
     return attach if function is None else attach(function)
 
 
+def is_built_in(function: object) -> bool:
+    """The conformance suite vouches for these, so they are spared the checks that cost speed."""
+    return (getattr(function, "__module__", None) or "").startswith("steelyard.sims.games.")
+
+
 def options_of(function: object) -> Options:
     return getattr(function, "steelyard_options", Options())

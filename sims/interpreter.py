@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steelyard.results.columns import Columns
+from steelyard.results.columns import Columns, concatenate
 from steelyard.sims.metrics import TrialError, as_metrics, to_columns
 from steelyard.sims.narration import recording
 from steelyard.sims.player import IDLE, TRIAL, Setting
@@ -24,6 +24,19 @@ class Interpreter:
         self._seeds: tuple[tuple[int, int, int], list[int]] = ((0, 0, 0), [])
 
     def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+        """A game that turns out to change what `prepare` made gets a new copy of it for each trial."""
+        if not self.model.copies_prepared:
+            try:
+                columns = self._play(setting, start, count, clock)
+            except TrialError:
+                if not self.model.spoilt():
+                    raise
+            else:
+                if not self.model.spoilt():
+                    return columns
+        return concatenate([self._play(setting, trial, 1, clock) for trial in range(start, start + count)])
+
+    def _play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
         names, values, seed, kinds, _ = setting
         model, function = self.model, self.model.function
         # Parameters that a game could change are built anew for each trial, so that nothing leaks.
@@ -55,8 +68,9 @@ class Interpreter:
     def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
         with recording() as logged:
             try:
-                return self.play(setting, trial, 1, clock)
+                return self._play(setting, trial, 1, clock)
             finally:
+                self.model.spoilt()
                 lines.extend(logged)
 
     def close(self) -> None:

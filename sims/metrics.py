@@ -87,7 +87,7 @@ def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start:
 
 
 def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.ndarray:
-    types = set(map(type, values))
+    known, types = kind, set(map(type, values))
     if types == {bool} and kind in (None, "bool"):
         return np.array(values, np.int8)
     if types == {int} and kind in (None, "int") and min(values) > -(2**63) and max(values) < 2**63:
@@ -102,6 +102,10 @@ def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.nd
             if isinstance(value, str):
                 cure += f". Turn it into a rate, such as {name} == {value!r:.60}"
             raise TrialError(start + i, f"the metric {name} is {value!r:.60}. {cure}")
+        if known == "bool" and value in (0, 1):  # as in compiled code, where types unify
+            continue
+        if known in ("int", "float") and found == "bool":
+            continue
         kind = kind or found
         if (kind == "bool") != (found == "bool"):
             was = "true or false" if kind == "bool" else "a number"

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from steelyard.sims.classes import declared_fields, hints_of, is_group, is_named_tuple
-from steelyard.sims.compiler.reach import reach
-from steelyard.sims.contract import options_of
+from steelyard.sims.compiler.reach import assigned_global, reach
+from steelyard.sims.contract import is_built_in, options_of
 from steelyard.sims.metrics import check_names
 from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.preparation import Preparation
@@ -52,7 +52,10 @@ class PythonModel:
             raise ValueError("a model's first argument holds all its parameters. Gather them in a NamedTuple")
         self.shape: Group | None = read_group(cls, paths or Paths()) if is_group(cls) else None
         self.result_class = unwrap(hints.get("return"))[0]
-        self._preparation: Preparation | None = None
+        prepare, watch = self.options.prepare, not is_built_in(function)
+        # A `prepare` that works by setting globals has to run again whenever another cell has run it.
+        self._global = assigned_global(prepare, function)
+        self._preparation = Preparation(prepare, watch, 1 if self._global else 8) if prepare else None
         params = tuple(leaf.param for leaf in self.shape.leaves()) if self.shape else ()
         module = sys.modules.get(getattr(function, "__module__", ""))
         self.info = ModelInfo(
@@ -75,10 +78,17 @@ class PythonModel:
 
     def prepared(self, names: Sequence[str], values: Sequence[Any]) -> tuple[Any, ...]:
         """The arguments after `rng`: the result of `prepare`, or none."""
-        if self.options.prepare is None:
+        if self._preparation is None:
             return ()
-        self._preparation = self._preparation or Preparation(self.options.prepare, names)
-        return (self._preparation.result(self.build(names, values), values),)
+        return (self._preparation.result(lambda: self.build(names, values), dict(zip(names, values))),)
+
+    def spoilt(self) -> bool:
+        """Whether play has changed a result of `prepared`. From then on, each is a new copy."""
+        return self._preparation is not None and self._preparation.spoilt()
+
+    @property
+    def copies_prepared(self) -> bool:
+        return self._preparation is not None and self._preparation.copies
 
     def _obstacle(self) -> str:
         if not self.options.compile:
@@ -87,6 +97,8 @@ class PythonModel:
             return "it is not a plain function"
         if obstacle := reach(self.function).obstacle:
             return obstacle
+        if self._global:  # compiled code would keep its first value for every cell
+            return f"its prepare sets the global {self._global}. Return the value instead"
         if self.shape is None:
             return "its parameters have no class. Annotate the first argument with a NamedTuple"
         if self.generator:

@@ -21,7 +21,7 @@ def cross_check(
     slow: Interpreter, setting: Setting, trial: int, compiled: dict[str, object], clock: np.ndarray
 ) -> bool:
     """Raises Mismatch. False if the interpreter took too long to tell."""
-    cure = "Whole numbers wrap at 64 bits when compiled. Use floats for huge values, or @model(compile=False)"
+    cure = "Compiled, a tuple parameter is an array and whole numbers have 64 bits. Use @model(compile=False)"
     try:
         columns = _within(min(PATIENCE_SECONDS, setting.timeout / 2), slow, setting, trial, clock)
     except TrialError as error:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from steelyard.results.columns import Columns, row_at
+from steelyard.results.columns import Columns, first_difference, row_at
 from steelyard.results.manifest import Failure, Model, Sweep
 from steelyard.sims.interpreter import Interpreter
 from steelyard.sims.metrics import TrialError
@@ -17,6 +17,10 @@ _MEASURE_SECONDS = 0.002  # for one cell
 _TOTAL_SECONDS = 0.2  # for all the measuring, and again for all the cross-checks after the first
 _SLOW_SECONDS = 0.05  # a few trials that take this long are measure enough
 _CHECKED_TRIALS = 3
+_UNREPEATABLE = (
+    ". Warning: a trial ended differently when played again, so the results depend on more than the seed, "
+    "perhaps on a global that games change. Find it with `steelyard doctor`"
+)
 
 
 @dataclass
@@ -33,18 +37,22 @@ def warm_up(
 ) -> Warmth:
     """`cells` is a few of the sweep's. With `weigh` it also measures how much disk a trial takes."""
     warmth, played, spent = Warmth(), dict[int, Columns](), 0.0
+    repeats = True
     for cell, params in cells.items():
         setting = stage.setting(sweep, seed, cell, params)
         with contextlib.suppress(TrialError):  # the shards will meet it again, and report it
             player, warmth.reason = stage.player(model, setting)
-            player.play(setting, 0, 1, stage.clock)  # sets up what later trials share
+            first = player.play(setting, 0, 1, stage.clock)  # sets up what later trials share
             began = time.perf_counter()
             warmth.costs[cell], played[cell] = _measure(stage, player, setting, sweep.trials, weigh)
             spent += time.perf_counter() - began
+            repeats &= not first_difference(row_at(first, 0), row_at(played[cell], 0))
         if spent > _TOTAL_SECONDS * (5 if weigh else 1):
             break
     if weigh and played:
         warmth.bytes_per_row = sum(map(_bytes_per_row, played.values())) / len(played)
+    if warmth.reason and not repeats and not model.command:
+        warmth.reason += _UNREPEATABLE
     if warmth.reason == "":
         _cross_check(stage, model, sweep, seed, {cell: cells[cell] for cell in played}, played, warmth)
     return warmth

@@ -21,11 +21,13 @@ from numba.extending import overload
 
 from steelyard.results.columns import DTYPES, Columns, convert
 from steelyard.sims.cache import cache_folder, runtime_digest
+from steelyard.sims.compiler.native_checks import CHECKED_MODULES
 from steelyard.sims.compiler.native_loop import KIND_CODES
 from steelyard.sims.compiler.native_rng import MEMORY_WORDS
 from steelyard.sims.compiler.packing import pack, unpack_source
 from steelyard.sims.compiler.quick_cache import QuickCache
 from steelyard.sims.compiler.reach import reach
+from steelyard.sims.contract import is_built_in
 from steelyard.sims.interpreter import Interpreter, explain, seed_globals
 from steelyard.sims.metrics import TrialError
 from steelyard.sims.player import IDLE, TRIAL, Setting
@@ -98,13 +100,14 @@ class Compiled(Interpreter):
                 refusal.write_text(reason := _reason(error), "utf-8")
                 raise NotCompilable(reason) from error
 
-    def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+    def _play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
         out = np.empty((len(self._metrics), count), np.int64)
         arguments = self._arguments(setting, start, count, out, clock)
         try:
             self._loop(*arguments)
         except Exception as error:
             trial = max(start, int(clock[TRIAL]))
+            self.model.spoilt()
             self.interpret(setting, trial, 1, clock)  # if it fails too, its message has the line
             cure = "It plays interpreted, so use @model(compile=False) or avoid this"
             raise TrialError(
@@ -118,7 +121,7 @@ class Compiled(Interpreter):
         }
 
     def interpret(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
-        return super().play(setting, start, count, clock)
+        return Interpreter(self.model).play(setting, start, count, clock)
 
     def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
         return Interpreter(self.model).replay(setting, trial, clock, lines)
@@ -187,6 +190,8 @@ def _register(model: Any, digest: str) -> None:
     for written, to_compile in reach(model).functions.items():
         if written not in _registered:
             _registered.add(written)
+            if not is_built_in(written):
+                CHECKED_MODULES.add(to_compile.__module__)
             if to_compile is not written:  # machine-code symbols of two cached models must not collide
                 to_compile.__qualname__ += f"_{digest[:8]}"
             options = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}

@@ -9,7 +9,7 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
-from steelyard.sims.compiler.rewrite import power
+from steelyard.sims.compiler.stand_ins import power
 from steelyard.sims.narration import log
 
 KIND_CODES = ("bool", "int", "float")
@@ -84,7 +84,15 @@ def _power(base: Any, exponent: Any) -> Any:
         return lambda base, exponent: base ** float(exponent)
     if isinstance(base, types.Integer) and isinstance(exponent, types.Integer):
         return _whole_power
+    if isinstance(base, types.Integer | types.Float) and isinstance(exponent, types.Float):
+        return _real_power
     return lambda base, exponent: base**exponent
+
+
+def _real_power(base: float, exponent: float) -> float:
+    if base < 0 and exponent % 1 > 0:
+        raise ValueError("a negative number to a fractional power is not a real number")
+    return base**exponent
 
 
 def _whole_power(base: int, exponent: int) -> int:

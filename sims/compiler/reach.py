@@ -40,6 +40,20 @@ def reach(model: FunctionType) -> Reach:
     return Reach(functions, next(iter(obstacles), ""))
 
 
+def assigned_global(step: object, model: object) -> str:
+    """A global that `step`, or what it calls, assigns and that `model` reads. Empty if there is none."""
+    if not (isinstance(step, FunctionType) and isinstance(model, FunctionType)):
+        return ""
+    read = {name for function in reach(model).functions for name in function.__code__.co_names}
+    assigned = (
+        each.argval
+        for function in reach(step).functions
+        for each in dis.get_instructions(function)
+        if each.opname == "STORE_GLOBAL"
+    )
+    return next((name for name in assigned if name in read), "")
+
+
 def _is_game_code(thing: Any) -> bool:
     module = thing.__module__ or ""
     if module.startswith("steelyard."):

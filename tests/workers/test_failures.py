@@ -47,6 +47,15 @@ def test_an_overflow_in_compiled_code_is_caught(project):
     project.write("game.py", GAME.format(compile=True))
     project.write("spec.toml", '[[sweep]]\nmodel = "game.py:play"\nvary.base = [1, 4_000_000_000]')
     run = project.run()
+    assert run.status == "incomplete" and [failure.cell for failure in run.manifest.failures] == [1]
+    assert "compile=False" in run.manifest.failures[0].message
+
+
+def test_a_game_that_differs_when_compiled_fails_in_every_cell(project):
+    game = GAME.format(compile=True).replace("base: int = 1", "base: tuple[int, ...] = ()")
+    project.write("game.py", game.replace("p.base * p.base * slot", "len(p.base + p.base)"))
+    project.write("spec.toml", '[[sweep]]\nmodel = "game.py:play"\nvary.base = [[], [1, 2]]')
+    run = project.run()
     assert run.status == "incomplete" and {row["verdict"] for row in run.rows()} == {"failed"}
     assert "compile=False" in run.manifest.failures[0].message
 
