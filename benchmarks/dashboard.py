@@ -21,7 +21,7 @@ from playwright.sync_api import Page, sync_playwright
 
 FEW_CELLS = '"hero.hp" = { from = 30, to = 48, step = 2 }\n"enemy.hit" = [60, 70]'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-TILE = '[aria-roledescription="rect mark"]'
+TILE = '[aria-roledescription="rect mark"], canvas.marks'  # Streamlit draws many marks on a canvas
 REPEATS = 7
 
 
@@ -55,7 +55,7 @@ def opening(tab: Page, url: str, drawn: str) -> float:
     tab.goto("about:blank")
     began = time.perf_counter()
     tab.goto(url)
-    tab.locator(drawn).first.wait_for(state="attached", timeout=600_000)
+    tab.locator(drawn).first.wait_for(state="attached", timeout=120_000)
     return time.perf_counter() - began
 
 

@@ -52,7 +52,7 @@ def draw(
         return ""
     if shape == "heatmap":
         chart, shown = _heatmap(table, rows, measure, drawn, colour)
-        rest = "The labels are evenly thinned."
+        rest = "Rows and columns are left out evenly."
     elif shape == "intervals":
         kept = worst_first(rows).head(_INTERVAL_ROWS).sort_index()
         chart, shown = charts.intervals(table.marks(kept), measure, zero=change), len(kept)
@@ -60,10 +60,9 @@ def draw(
     else:
         chart, shown = _curve(table, rows, measure, drawn, joined=shape == "curve")
         rest = "They are evenly spaced."
-    clicked = charts.show(chart, f"{table.sweep.name} {measure.title} {shape}")
     how = [rest] * (shown < len(rows)) + ["The filters choose the others."] * (len(rows) < total)
     page.partial_notice(shown, total, "cells", " ".join([*how, "The download has them all."]))
-    return clicked
+    return charts.show(chart, f"{table.sweep.name} {measure.title} {shape}")
 
 
 def _drawn_axes(table: SweepTable, shape: str) -> list[Axis]:

@@ -100,7 +100,7 @@ def _answer(names: Sequence[str], changes: Sequence[list[Row]]) -> None:
     moved = [name for name, found in zip(names, changes) if found]
     steps = wording.count(len(names) - 1, "change")
     if moved:
-        page.answer(f"{len(moved):,} of {steps} moved the balance. The latest: {moved[-1]}", "unsure")
+        page.answer(f"The balance moved in {len(moved):,} of {steps}, last in: {moved[-1]}", "unsure")
     else:
         page.answer(f"No shift was found over {steps}.", "good")
 

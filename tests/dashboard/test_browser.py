@@ -80,6 +80,8 @@ def test_from_an_empty_store_to_a_comparison(project):
         trial = re.match(r"Trial (\d+)", tab.locator(".sy-note").inner_text())[1]
         game = project.json("replay", base["run"], "--cell", witch["cell"], "--trial", trial)
         assert tab.locator(".sy-log").inner_text().splitlines() == game["log"]
+        tab.go_back()
+        expect(answer).to_contain_text("4 of 8 cells")
 
         tab.get_by_role("link", name="What if").click()
         tab.get_by_placeholder("a whole number").fill("45")
@@ -95,7 +97,7 @@ def test_from_an_empty_store_to_a_comparison(project):
         project.edit("heroes.csv", "Knight,50", "Knight,75")
         later = project.run().id
         tab.get_by_role("link", name="History").click()
-        expect(answer).to_contain_text("1 of 1 change moved the balance")
+        expect(answer).to_contain_text("The balance moved in 1 of 1 change")
         expect(tab.locator('[data-test-script-state="notRunning"]')).to_be_attached()
         tab.locator('[aria-label$=" above"][aria-roledescription="point"]').click(force=True)
         expect(answer).to_have_text("2 of 8 cells changed: 2 left their band.")

@@ -80,7 +80,7 @@ def test_compare_defaults_to_the_previous_run_and_blames_the_edit(visit, story):
 
 def test_history_follows_the_commits_and_marks_the_shift(visit, story):
     page = visit(story.project, "history")
-    assert page.answer.startswith("1 of 2 changes") and page.answer.endswith("Weaken the Knight")
+    assert "in 1 of 2 changes" in page.answer and page.answer.endswith("Weaken the Knight")
     ((_, marks),) = page.charts
     assert [mark["x"][:8] for mark in marks] == [commit[:8] for commit in story.commits]
     assert [bool(mark["flag"]) for mark in marks] == [False, False, True]
