@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from steelyard.dashboard import page
+from steelyard.dashboard import links, page
 
 VIEWS = {
     "runs": "Runs",
@@ -27,6 +27,7 @@ def main() -> None:
     ]
     view = st.navigation(views, position="top")
     st.set_page_config(page_title=f"{view.title} · Steelyard")
+    links.arrive(view.title)
     with page.guarded():
         view.run()
 

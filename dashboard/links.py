@@ -43,6 +43,18 @@ def write(name: str, value: object) -> None:
         st.query_params[name] = str(value)
 
 
+def arrive(view: str) -> None:
+    if st.session_state.get("view") != view:
+        st.session_state["view"], st.session_state["pinned"] = view, set()
+
+
+def pin(name: str, value: object) -> None:
+    """Write a default into the link, once a visit: to write it again would undo the browser's Back."""
+    if name not in st.session_state["pinned"]:
+        st.session_state["pinned"].add(name)
+        write(name, value)
+
+
 def forget(*names: str) -> None:
     """A name that ends in a dot stands for all that start with it."""
     prefixes = tuple(name for name in names if name.endswith("."))
@@ -58,6 +70,7 @@ def _bound(name: str, value: object, resets: Sequence[str]) -> dict[str, Any]:
         st.session_state[key] = value
 
     def changed() -> None:
+        st.session_state["pinned"] = set()
         forget(*resets)
         chosen = st.session_state[key]
         forget(name) if chosen is None else write(name, chosen)

@@ -137,12 +137,13 @@ def pick(
         run = opened(links.read(key) or default.id)
     except Exception:
         if st.button(f"Open {page.plain(name(default))} instead", key=f"instead {key}"):
-            links.forget(key, *resets)
+            links.forget(*resets)
+            links.write(key, default.id)
             st.rerun()
         raise
-    links.write(key, run.id)
+    links.pin(key, run.id)
     titles.setdefault(run.id, title(run))
-    links.choice(label, key, list(titles), show=titles.__getitem__, resets=resets)
+    links.choice(label, key, list(titles), run.id, show=titles.__getitem__, resets=resets)
     if remember:
         st.session_state["last run"] = run.id
     return run

@@ -1,6 +1,7 @@
 import contextlib
 import ipaddress
 import os
+import signal
 import socket
 import sys
 import threading
@@ -53,7 +54,9 @@ def dashboard(
     ready = f"The dashboard of {location} is at http://{_in_url(host)}:{port} (Ctrl-C ends it)."
     if not (allow_code or address.is_loopback):
         ready += " It only reads, since others can reach it. --allow-code lets them launch and replay."
-    threading.Thread(target=_announce, args=(address, port, ready), daemon=True).start()
+    threading.Thread(
+        target=_announce, args=(address, port, ready, signal.getsignal(signal.SIGTERM)), daemon=True
+    ).start()
     with contextlib.suppress(KeyboardInterrupt):
         _serve(streamlit_arguments(host, address, port, allow_code))
 
@@ -99,7 +102,10 @@ def _in_url(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def _announce(address: Address, port: int, ready: str) -> None:
+def _announce(address: Address, port: int, ready: str, our_handler: object) -> None:
+    """Once the server answers, and would end in good order."""
+    while signal.getsignal(signal.SIGTERM) is our_handler:
+        time.sleep(0.05)
     while True:
         with contextlib.suppress(OSError):
             socket.create_connection(("localhost" if address.is_unspecified else str(address), port)).close()
@@ -114,4 +120,5 @@ def _serve(arguments: list[str]) -> None:
 
     # To judge a request from a foreign page, Streamlit would ask outside services for this machine's address.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    cli.main(arguments, prog_name="streamlit", standalone_mode=False)
+    with cli.main.make_context("streamlit", arguments) as context:
+        cli.main.invoke(context)

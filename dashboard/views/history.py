@@ -57,7 +57,7 @@ def _anchor(runs: Sequence[Run]) -> Run:
     current, runs = shelf.current(runs), list(filter(shelf.is_version, runs)) or runs
     names = list(dict.fromkeys(run.manifest.name for run in runs))
     name = links.choice("Spec", "spec", names, current.manifest.name, resets=["cell", "metric", "page"])
-    links.write("spec", name)
+    links.pin("spec", name)
     return next(run for run in runs if run.manifest.name == name)
 
 

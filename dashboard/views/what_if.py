@@ -108,7 +108,7 @@ def _form(run: Run, controls: Any) -> None:
         with Lab(shelf.store(), engine="local", progress=_Bar()) as lab:
             played = what_if(lab, run, changes, trials)
         links.forget(*_RESULT)
-        links.write("played", played.id)
+        st.query_params.update(run=run.id, played=played.id)
         st.rerun()
 
 

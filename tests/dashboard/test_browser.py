@@ -108,6 +108,13 @@ def test_from_an_empty_store_to_a_comparison(project):
         tab.get_by_role("button", name="Replay both").click()
         expect(tab.get_by_text("The logs part at line 2.")).to_be_visible()
 
+        tab.get_by_role("link", name="Balance").click()
+        tab.wait_for_url("**/balance?run=*")
+        for _ in range(2):  # past the link that the page completed
+            expect(tab.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+            tab.go_back()
+        expect(answer).to_contain_text("2 left their band")
+
     assert not errors
     fetched = [urlsplit(url) for url in asked if not url.startswith(("data:", "blob:"))]
     assert {url.netloc for url in fetched} == {f"127.0.0.1:{port}"}
