@@ -10,7 +10,7 @@ from steelyard.results.manifest import Sweep
 from steelyard.results.matchups import matchups
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Grid, Paragraph
-from steelyard.results.reports.matchup_report import _table_blocks
+from steelyard.results.reports.matchup_report import table_blocks
 from steelyard.results.run import Run
 
 Data = dict[str, Any]
@@ -34,7 +34,7 @@ def draw(run: Run, sweep: Sweep, controls: Any) -> None:
             rates = [_pick_rate(pick) for pick in picks]
             charts.show(charts.intervals(rates, Measure("pick rate at equilibrium", True)), "pick rates")
         page.partial_notice(len(picks), len(ranked), "picks", "They are the strongest and the weakest.")
-    said = _table_blocks(table)  # its grids, and their captions, are the charts here
+    said = table_blocks(table)  # its grids, and their captions, are the charts here
     for block, following in zip(said, [*said[1:], None]):
         if isinstance(block, Paragraph) and not isinstance(following, Grid):
             page.text(*block)

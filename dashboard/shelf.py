@@ -90,7 +90,7 @@ def spec(run: Run) -> str:
 
 def is_version(run: Run) -> bool:
     """Whether it plays a spec as written, and is no step of a search or trial of a change."""
-    return run.manifest.purpose in ("run", "compare", "history", "bisect")
+    return run.manifest.as_written
 
 
 def newest(runs: Sequence[Run]) -> Run:

@@ -222,6 +222,11 @@ class Planner:
             with at(f"{self.experiment.shown}: --set {name}"):
                 if not any(grid.words.knows(name) for grid in grids):
                     known = dict.fromkeys(each for grid in grids for each in grid.words.params)
+                    known |= {
+                        f"{table}.{name}": None
+                        for table, t in self.tables.items()
+                        if t.find_row(name.rpartition(".")[0])
+                    }
                     raise ValueError(f'no model here has a parameter "{name}". {suggest(name, known)}')
                 address = grids[0].words.address(name)
                 if address and not any(address.column in g.words.read.get(address.table, ()) for g in grids):

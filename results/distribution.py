@@ -7,7 +7,7 @@ import numpy as np
 from steelyard.results.columns import as_floats
 from steelyard.results.run import Run
 from steelyard.results.stats.intervals import quantile_ranks, t_interval, wilson
-from steelyard.results.summary import _ranked
+from steelyard.results.summary import ranked_games
 from steelyard.results.tally import KIND_NAMES, bin_ends
 
 SCANNED_GAMES = 2_000_000  # the most that `first_games` reads
@@ -42,7 +42,7 @@ def distribution(run: Run, cell: int, metric: str, shares: tuple[float, ...]) ->
     if not len(found):
         return None
     one, alpha = tallies.take(found), 1 - run.manifest.confidence
-    quantiles = {s: _ranked(one, 0, 0, quantile_ranks(s, int(one.n[0]), alpha), None) for s in shares}
+    quantiles = {s: ranked_games(one, 0, 0, quantile_ranks(s, int(one.n[0]), alpha), None) for s in shares}
     lows, highs = (np.clip(end, one.least[0], one.most[0]) for end in bin_ends(one.values, one.shift[0]))
     whole = KIND_NAMES[one.kind[0]] != "float"
     return Distribution(_bars(lows, highs, one.counts, whole), whole, quantiles)

@@ -31,7 +31,7 @@ def stored_history(runs: Iterable[Run], name: str) -> list[Run]:
     latest = {}
     for run in sorted(runs, key=lambda run: run.manifest.created):
         manifest = run.manifest
-        if manifest.name == name and manifest.purpose in ("run", "compare", "history", "bisect"):
+        if manifest.name == name and manifest.as_written:
             if run.status == "complete":
                 latest[repr((manifest.commit, manifest.files, manifest.seed, manifest.overrides))] = run
     return sorted(latest.values(), key=lambda run: run.manifest.created)

@@ -163,6 +163,11 @@ class Manifest:
         """Its number of cells."""
         return sum(sweep.size for sweep in self.sweeps)
 
+    @property
+    def as_written(self) -> bool:
+        """Whether it played a spec as it stood at some time, and no variation that a verb made up."""
+        return self.purpose in ("run", "compare", "history", "bisect")
+
     def sweep_of(self, cell: int) -> Sweep:
         return self.sweeps[bisect_right(self.sweeps, cell, key=lambda sweep: sweep.first) - 1]
 

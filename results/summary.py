@@ -63,7 +63,7 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
     for row in np.flatnonzero((stat > 0) & (n > 0)):
         ranks = quantile_ranks(quantile_share(stats[stat[row]]) or 0, int(n[row]), alphas[row])
         values = scan and scan(int(cell[row]), metrics[metric[row]])
-        low[row], value[row], high[row] = _ranked(merged, place[row], starts[place[row]], ranks, values)
+        low[row], value[row], high[row] = ranked_games(merged, place[row], starts[place[row]], ranks, values)
 
     verdict = np.where(failed, FAILED, judge(low, high, band_low, band_high))
     columns = {
@@ -120,7 +120,7 @@ def _place(names: list[str], name: str) -> int:
     return names.index(name)
 
 
-def _ranked(
+def ranked_games(
     merged: Tallies, row: int, start: int, ranks: Sequence[int], values: Iterator[np.ndarray] | None
 ) -> list[float]:
     """The games of these three ranks; NaN for a rank that no game has."""

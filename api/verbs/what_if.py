@@ -83,6 +83,6 @@ def what_if(lab: Lab, run: Run, changes: Mapping[str, str], trials: int | None =
         experiment,
         overrides=experiment.overrides | changed,
         trials=trials or experiment.trials,
-        lenient=run.manifest.purpose in ("compare", "history", "bisect"),  # as they were played
+        lenient=run.manifest.as_written and run.manifest.purpose != "run",  # as they were played
     )
     return lab.run(experiment, "what_if")

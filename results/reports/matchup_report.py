@@ -17,7 +17,7 @@ _MOST_TABLES, _MOST_CYCLES, _MATRIX_PICKS = 6, 5, 12
 def matchup_blocks(run: Run, sweep: Sweep) -> list[Block]:
     tables = [table for table in matchups(run) if table["sweep"] == sweep.name]
     tables.sort(key=lambda t: all(pick["verdict"] in (None, "inside") for pick in t["picks"]))
-    blocks = [block for table in tables[:_MOST_TABLES] for block in _table_blocks(table)]
+    blocks = [block for table in tables[:_MOST_TABLES] for block in table_blocks(table)]
     if len(tables) > _MOST_TABLES:
         blocks.append(Paragraph(f"--format json has {len(tables) - _MOST_TABLES:,} more settings.", "faint"))
     return blocks
@@ -59,7 +59,7 @@ def _score(row: Data) -> str:
     return wording.estimate(row["score"], row["low"], row["high"], True)
 
 
-def _table_blocks(table: Data) -> list[Block]:
+def table_blocks(table: Data) -> list[Block]:
     blocks: list[Block] = [Paragraph(f"With {wording.labelled(table['labels'])}:")] if table["labels"] else []
     if table["problem"]:
         return [*blocks, Paragraph(f"No matchup analysis: {table['problem']}.", "unsure")]

@@ -23,7 +23,6 @@ from steelyard.results.columns import DTYPES, Columns, convert
 from steelyard.sims.cache import cache_folder, runtime_digest
 from steelyard.sims.compiler.native_checks import CHECKED_MODULES
 from steelyard.sims.compiler.native_loop import KIND_CODES
-from steelyard.sims.compiler.native_rng import MEMORY_WORDS
 from steelyard.sims.compiler.packing import pack, unpack_source
 from steelyard.sims.compiler.quick_cache import QuickCache
 from steelyard.sims.compiler.reach import reach
@@ -37,17 +36,18 @@ from steelyard.sims.rng import seed_key
 _LOOP = """\
 from numba import njit
 
+import steelyard.sims.compiler.native_tuples
 from steelyard.sims.compiler.native_loop import borrow, store, tick
-from steelyard.sims.compiler.native_rng import make_dice, pointer_to, start_trial
+from steelyard.sims.compiler.native_rng import make_dice, pointer_to, start_trial, stream_memory
 from steelyard.sims.compiler.native_text import as_text
 
 
 @njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True)
-def loop(w, f, seed_key, start, count, out, kinds, memory, clock{prepared}):
+def loop(w, f, seed_key, start, count, out, kinds, clock{prepared}):
     p = {params}
     for i in range(count):
         tick(pointer_to(clock), start + i)
-        rng = start_trial(pointer_to(memory), seed_key, start + i)
+        rng = start_trial(stream_memory(), seed_key, start + i)
         result = game(p, rng{prepared})
         store(pointer_to(out), count, i, pointer_to(kinds), {result})
 """
@@ -75,7 +75,6 @@ class Compiled(Interpreter):
     def __init__(self, model: PythonModel, key: str, setting: Setting) -> None:
         super().__init__(model)
         self._metrics = list(setting.kinds)
-        self._memory = np.zeros(MEMORY_WORDS, np.uint64)
         self._kinds = np.zeros(len(self._metrics), np.int64)
         names: dict[str, Any] = {"game": model.function}
         source = _loop_source(model, self._metrics, names)
@@ -144,7 +143,6 @@ class Compiled(Interpreter):
             count,
             out,
             self._kinds,
-            self._memory,
             clock,
             *prepared,
         )

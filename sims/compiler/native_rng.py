@@ -1,7 +1,8 @@
 """`Rng` and `Dice` in compiled code.
 
-A compiled Rng is a pointer to the trial's streams and the place of one of them. The memory is
-[streams in use, key 0, state 0, key 1, state 1, ...].
+A compiled Rng is a pointer to the trial's streams and the place of one of them. The memory holds the number
+of streams in use, then for each its key, its state and its next two draws. Drawing ahead gives the same numbers
+sooner: a game mostly waits on branches that hang on the dice, and these are then settled without a multiply.
 """
 
 import inspect
@@ -29,7 +30,8 @@ from steelyard.sims.rng import BAD_BOUND, MAX_STREAMS, TOO_MANY_STREAMS, Rng
 
 U = np.uint64
 GAMMA, STREAM_GAMMA = U(plain.GAMMA), U(plain.STREAM_GAMMA)
-MEMORY_WORDS = 1 + 2 * MAX_STREAMS
+KEY, STATE, NEXT, AFTER, STREAM_WORDS = range(5)
+MEMORY_WORDS = 1 + STREAM_WORDS * MAX_STREAMS
 
 
 def _struct(name: str, **members: Any) -> tuple[Any, Any]:
@@ -68,6 +70,31 @@ def pointer_to(typing: Any, array: Any) -> Any:
 
 
 @intrinsic
+def stream_memory(typing: Any) -> Any:
+    """On the stack, so that a game with one stream can keep it in a register."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            return builder.alloca(ir.IntType(64), MEMORY_WORDS)
+
+    return types.CPointer(types.uint64)(), build
+
+
+@intrinsic
+def _rarely(typing: Any, condition: Any) -> Any:
+    """The condition, with word to the optimiser to keep what follows from it out of the hot path."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bit = ir.IntType(1)
+        expect = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(bit, [bit, bit]), "llvm.expect.i1"
+        )
+        return builder.call(expect, [arguments[0], bit(0)])
+
+    return types.boolean(types.boolean), build
+
+
+@intrinsic
 def _high_half(typing: Any, a: Any, b: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         wide = ir.IntType(128)
@@ -85,26 +112,38 @@ def _mix(z: Any) -> Any:
 
 
 @register_jitable(forceinline=True)
+def _open(memory: Any, place: int, key: Any) -> Any:
+    memory[place + KEY] = key
+    memory[place + NEXT] = _mix(key + GAMMA)
+    memory[place + AFTER] = _mix(key + GAMMA + GAMMA)
+    memory[place + STATE] = key + GAMMA + GAMMA
+    return make_rng((memory, place))
+
+
+@register_jitable(forceinline=True)
 def start_trial(memory: Any, seed_key: Any, trial: int) -> Any:
     memory[0] = U(1)
-    memory[1] = memory[2] = _mix(seed_key + U(trial + 1) * GAMMA)
-    return make_rng((memory, 2))
+    return _open(memory, 1, _mix(seed_key + U(trial + 1) * GAMMA))
 
 
 @register_jitable(forceinline=True)
 def _next(rng: Any) -> Any:
-    state = rng.memory[rng.place] + GAMMA
-    rng.memory[rng.place] = state
-    return _mix(state)
+    memory, place = rng.memory, rng.place
+    draw, state = memory[place + NEXT], memory[place + STATE] + GAMMA
+    memory[place + NEXT] = memory[place + AFTER]
+    memory[place + AFTER] = _mix(state)
+    memory[place + STATE] = state
+    return draw
 
 
 def _below(self: Any, n: int) -> Any:
-    if n <= 0:
+    if _rarely(n <= 0):
         raise ValueError(BAD_BOUND)
     bound = U(n)
     draw = _next(self)
-    while draw * bound < bound and draw * bound < (U(0) - bound) % bound:
-        draw = _next(self)
+    if _rarely(draw * bound < bound):
+        while draw * bound < (U(0) - bound) % bound:
+            draw = _next(self)
     return np.int64(_high_half(draw, bound))
 
 
@@ -114,16 +153,15 @@ def _random(self: Any) -> Any:
 
 def _stream(self: Any, k: int) -> Any:
     memory = self.memory
-    key = _mix(_mix(memory[self.place - 1]) + U(k + 1) * STREAM_GAMMA)
+    key = _mix(_mix(memory[self.place + KEY]) + U(k + 1) * STREAM_GAMMA)
     used = np.int64(memory[0])
     for i in range(1, used):
-        if memory[2 * i + 1] == key:
-            return make_rng((memory, 2 * i + 2))
+        if memory[1 + i * STREAM_WORDS + KEY] == key:
+            return make_rng((memory, 1 + i * STREAM_WORDS))
     if used >= MAX_STREAMS:
         raise ValueError(TOO_MANY_STREAMS)
     memory[0] = U(used + 1)
-    memory[2 * used + 1] = memory[2 * used + 2] = key
-    return make_rng((memory, 2 * used + 2))
+    return _open(memory, 1 + used * STREAM_WORDS, key)
 
 
 def _add_method(owner: Any, name: str, body: Any, *, inline: bool = False, whole: bool = False) -> None:

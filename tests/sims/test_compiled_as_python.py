@@ -172,3 +172,28 @@ def test_a_global_that_prepare_sets_is_never_frozen():
     assert "sets the global BONUS" in loaded.info.reason
     played = [Interpreter(loaded).play(setting(0, n), 0, 1, private_clock())["whole"][0] for n in (1, 2, 1)]
     assert played == [1, 2, 1]
+
+
+def test_returns_may_differ_in_a_metric_s_type(project):
+    project.write(
+        "game.py",
+        """
+        from typing import NamedTuple
+
+        class P(NamedTuple):
+            odds: float = 0.5
+
+        class Out(NamedTuple):
+            turns: int | None
+            share: float
+
+        def play(p: P, rng) -> Out:
+            if rng.chance(p.odds):
+                return Out(3, 0)
+            return Out(None, 0.5)
+        """,
+    )
+    project.write("spec.toml", 'trials = 9\n[[sweep]]\nmodel = "game.py:play"\nvary.odds = [0, 1]')
+    run = project.run()
+    assert run.manifest.sweeps[0].compiled
+    assert [(row["n"], row["mean"]) for row in run.rows()] == [(0, None), (9, 0.5), (9, 3), (9, 0)]
