@@ -1,8 +1,8 @@
 """`Rng` and `Dice` in compiled code.
 
 A compiled Rng is a pointer to the trial's streams and the place of one of them. The memory holds the number
-of streams in use, then for each its key, its state and its next two draws. Drawing ahead gives the same numbers
-sooner: a game mostly waits on branches that hang on the dice, and these are then settled without a multiply.
+of streams in use, then for each its key, its state and its next two draws. Drawing ahead gives the same
+numbers sooner: a game mostly waits on branches that hang on the dice, and these then need no multiply first.
 """
 
 import inspect
