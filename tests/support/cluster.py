@@ -70,6 +70,7 @@ class Cluster:
 
     def kill_node(self, node):
         self.nodes.remove(node)
+        tell(family(node), "suspend")
         tell(family(node), "kill")
 
     def get(self, path):
@@ -79,12 +80,8 @@ class Cluster:
             return json.load(response)
 
     def close(self):
-        processes = family(self._keeper.pid)
-        for process in psutil.process_iter():  # also those that a killed node left behind
-            with contextlib.suppress(psutil.Error):
-                if process.environ().get("RAY_TMPDIR") == str(self.folder):
-                    processes.append(process)
-        tell(processes, "kill")
+        tell(family(self._keeper.pid), "suspend")  # so that none starts another meanwhile
+        tell(family(self._keeper.pid), "kill")
         self._keeper.communicate()
         shutil.rmtree(self.folder, ignore_errors=True)
 

@@ -134,7 +134,8 @@ def worker_killed(drill, times=1):
     for _ in range(times):
         victim = drill.wait_for(lambda: [p for node in drill.cluster.nodes for p in drill.players(node)])[0]
         with contextlib.suppress(psutil.Error):
-            victim.parent().kill()
+            worker = victim.parent()  # of an orphan, that would be a process that is not the cluster's
+            tell([each for node in drill.cluster.nodes for each in family(node)[1:] if each == worker], "kill")
         drill.wait_for(lambda: not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE)  # noqa: B023
     drill.finish()
     assert "A worker was lost" in drill.log()
