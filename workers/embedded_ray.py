@@ -17,6 +17,8 @@ import psutil
 from steelyard.results.errors import SteelyardError
 from steelyard.workers.jobs_api import forget_token
 
+_NO_METRICS = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
+
 
 def loopback_environment(folder: Path) -> dict[str, str]:
     """Without these, Ray looks up its LAN address, reports usage and queries cloud metadata services."""
@@ -59,7 +61,7 @@ def embedded_ray(workers: int) -> Iterator[None]:
         settings = loopback_environment(folder)
         home = {name: settings.pop(name) for name in ("HOME", "USERPROFILE")}
         # Python finds the user's own packages through HOME, and must go on finding them.
-        stack.enter_context(environment(settings | {"PYTHONUSERBASE": _user_base()}))
+        stack.enter_context(environment(settings | {"PYTHONUSERBASE": _user_base()} | _NO_METRICS))
         import ray
 
         forget_token()
@@ -69,7 +71,7 @@ def embedded_ray(workers: int) -> Iterator[None]:
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGTERM, handler := signal.getsignal(signal.SIGTERM))
         try:
-            with environment(home):
+            with environment(home), _without_services():
                 ray.init(
                     address="local",
                     _node_ip_address="127.0.0.1",
@@ -87,6 +89,26 @@ def embedded_ray(workers: int) -> Iterator[None]:
             raise SteelyardError(f"Ray did not start: {error}. Use --engine local.") from error
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, handler)
+        yield
+
+
+@contextlib.contextmanager
+def _without_services() -> Iterator[None]:
+    """A private Ray needs no autoscaler, API server, log relay or metrics, which are half of its start-up.
+
+    `ray.init` has no switches for them, which is one reason why Ray's version is held so closely.
+    """
+    from ray._private import node, utils
+
+    unwanted = ("start_monitor", "start_api_server", "start_log_monitor")
+    changes: list[tuple[object, str, object]] = [
+        (node.Node, name, lambda *_, **__: None) for name in unwanted
+    ]
+    changes.append((utils, "get_dashboard_dependency_error", ImportError))  # so its agent loads no modules
+    with contextlib.ExitStack() as stack:
+        for owner, name, replacement in changes:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, replacement)
         yield
 
 

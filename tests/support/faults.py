@@ -135,7 +135,9 @@ def worker_killed(drill, times=1):
         victim = drill.wait_for(lambda: [p for node in drill.cluster.nodes for p in drill.players(node)])[0]
         with contextlib.suppress(psutil.Error):
             worker = victim.parent()  # of an orphan, that would be a process that is not the cluster's
-            tell([each for node in drill.cluster.nodes for each in family(node)[1:] if each == worker], "kill")
+            tell(
+                [each for node in drill.cluster.nodes for each in family(node)[1:] if each == worker], "kill"
+            )
         drill.wait_for(lambda: not victim.is_running() or victim.status() == psutil.STATUS_ZOMBIE)  # noqa: B023
     drill.finish()
     assert "A worker was lost" in drill.log()
