@@ -33,6 +33,6 @@ class Version:
     def contents(self, name: str) -> Contents:
         table, file = self.tables[name], self.table_files[name]
         data = self.files.get(file, b"")
-        return Contents.of(
-            read_table(name, data, file, sheet=table.sheet, key=table.key, columns=table.columns)
-        )
+        return read_table(
+            name, data, file, sheet=table.sheet, key=table.key, columns=table.columns
+        ).contents()

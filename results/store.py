@@ -1,12 +1,14 @@
 """The store: a folder of self-contained runs."""
 
+import contextlib
 import os
 import secrets
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steelyard.results.errors import InputError
+from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import holders
 from steelyard.results.run import Run, UnreadableRun
@@ -127,6 +129,12 @@ def overview(run: Run) -> dict[str, Any]:
     from steelyard.results.stats.verdicts import VERDICTS
 
     status, manifest = run.status, run.manifest
+    verdicts = Counter(manifest.verdicts)
+    if status == "complete" and any(sweep.matchup for sweep in manifest.sweeps):
+        from steelyard.results.matchups import matchups
+
+        with contextlib.suppress(SteelyardError, OSError):  # a damaged run is still listed
+            verdicts.update(pick["verdict"] for table in matchups(run) for pick in table["picks"])
     kept = (
         "created",
         "commit",
@@ -147,5 +155,5 @@ def overview(run: Run) -> dict[str, Any]:
         **{name: getattr(manifest, name) for name in kept},
         "cells": manifest.size,
         "trials": sum(part.rows for part in manifest.parts),
-        **{verdict: manifest.verdicts.get(verdict, 0) for verdict in VERDICTS},
+        **{verdict: verdicts[verdict] for verdict in VERDICTS},
     }

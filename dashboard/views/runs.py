@@ -1,14 +1,11 @@
 """Runs: what has been played, newest first."""
 
-import contextlib
 from collections.abc import Sequence
 
 import streamlit as st
 
 from steelyard.dashboard import links, page, shelf
-from steelyard.results.errors import SteelyardError
 from steelyard.results.findings import sensitivity, tuning
-from steelyard.results.matchups import matchups
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.run_report import standing
@@ -77,10 +74,6 @@ def _is_finding(run: Run) -> bool:
 
 def _line(run: Run) -> list[page.Entry]:
     row = overview(run)
-    if run.status == "complete":
-        with contextlib.suppress(SteelyardError, OSError):
-            for pick in (pick for table in matchups(run) for pick in table["picks"] if pick["verdict"]):
-                row[pick["verdict"]] += 1
     counts = [f"{row[v]:,} {v}" for v in VERDICTS if row[v]]
     tones = {wording.TONES[verdict] for verdict in VERDICTS if row[verdict]}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")

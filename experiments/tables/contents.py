@@ -6,7 +6,6 @@ import json
 from dataclasses import dataclass
 
 from steelyard.experiments.tables.grid import EMPTY, Cell
-from steelyard.experiments.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -15,17 +14,6 @@ class Contents:
     headers: dict[str, str]  # by column
     rows: dict[str, dict[str, Cell]]
     separator: str  # empty unless it came from delimited text
-
-    @classmethod
-    def of(cls, table: Table) -> "Contents":
-        layout = table._layout
-        places = {name: place for place, name in reversed(layout.names.items())}
-        return cls(
-            table.key,
-            {name: layout.headers[places[name]] for name in table.columns},
-            {row: {name: line[places[name]] for name in table.columns} for row, line in layout.rows.items()},
-            table._grid.separator if table._grid.kind == "text" else "",
-        )
 
     def cell(self, row: str, column: str) -> Cell:
         return Cell(row) if column == self.key else self.rows.get(row, {}).get(column, EMPTY)

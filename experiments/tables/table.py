@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
+from steelyard.experiments.tables.contents import Contents
 from steelyard.experiments.tables.editing import rewrite
 from steelyard.experiments.tables.grid import Grid, matches
 from steelyard.experiments.tables.layout import Layout
@@ -29,6 +30,16 @@ class Table:
         self._layout = layout
         self._reread = reread
         self._found: dict[str, int | None] = {}
+
+    def contents(self) -> Contents:
+        layout = self._layout
+        places = {name: place for place, name in reversed(layout.names.items())}
+        return Contents(
+            self.key,
+            {name: layout.headers[places[name]] for name in self.columns},
+            {row: {name: line[places[name]] for name in self.columns} for row, line in layout.rows.items()},
+            self._grid.separator if self._grid.kind == "text" else "",
+        )
 
     def find_row(self, name: str) -> str | None:
         if name in self._layout.rows:

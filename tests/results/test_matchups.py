@@ -137,6 +137,8 @@ def test_a_band_on_the_field_counts_in_the_gate_the_headline_and_the_json(projec
     assert [pick["verdict"] for pick in picks(run).values()] == ["above", "inside", "below"]
     assert "2 of 3 picks are outside their band (1 inside)." in project.cli("show", "--check", code=1).stdout
     assert project.json("show")["matchups"][0]["picks"][0]["band"] == [0.45, 0.55]
+    for listed in (project.json("runs"), project.json("sql", "FROM runs")):
+        assert [(row["above"], row["inside"], row["below"]) for row in listed] == [(1, 1, 1)]
     play(project, WEIGHTED, FIELD_BAND + 'where = { a = "Paper" }', check=True)
     play(project, WEIGHTED, FIELD_BAND + 'accept = { a = ["Rock", "Scissors"] }', check=True)
     with pytest.raises(GateFailed, match="1 of 1 pick is outside"):
