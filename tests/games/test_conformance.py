@@ -59,9 +59,11 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
             assert not replay_trials(lab.local, run, cell, [1])[0].error
         lab.reuse = False
         again, other = (lab.run(Experiment.load(spec, trials=20, seed=seed)) for seed in (11, 12))
-    first, repeated, reseeded = (trials_of(each, 0) for each in (run, again, other))
+        # Logs, since at its defaults a game may end the same way however it was dealt.
+        logs = [[game.log for game in replay_trials(lab.local, each, 0, [0, 1])] for each in (again, other)]
+    assert logs[0] != logs[1]
+    first, repeated = (trials_of(each, 0) for each in (run, again))
     assert all(np.array_equal(first[metric][:20], repeated[metric], equal_nan=True) for metric in first)
-    assert any(not np.array_equal(repeated[metric], reseeded[metric]) for metric in first)
 
 
 @each_game
