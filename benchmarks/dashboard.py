@@ -55,7 +55,8 @@ def opening(tab: Page, url: str, drawn: str) -> float:
     tab.goto("about:blank")
     began = time.perf_counter()
     tab.goto(url)
-    tab.locator(drawn).first.wait_for(state="attached", timeout=120_000)
+    # A locator looks again only every half second.
+    tab.wait_for_function("found => document.querySelector(found)", arg=drawn, polling=10, timeout=120_000)
     return time.perf_counter() - began
 
 

@@ -1,6 +1,7 @@
 """Lines up the stored trials of two runs by position, without reading their `cell` and `trial` columns."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,10 @@ class Alignment:
     """The games that both cells of each pair have, in tiles of bounded size that can be read at once."""
 
     def __init__(self, base: Run, head: Run, base_cells: np.ndarray, head_cells: np.ndarray) -> None:
-        self._base, self._head = one, other = _Index(base, base_cells), _Index(head, head_cells)
+        with ThreadPoolExecutor(2) as pool:  # most of the work is checking every part's checksum
+            self._base, self._head = one, other = list(
+                pool.map(_Index, (base, head), (base_cells, head_cells))
+            )
         pair, mine = _overlaps(other, head_cells * _CELL, (head_cells + 1) * _CELL)
         shift = (base_cells - head_cells)[pair] * _CELL
         owner, theirs = _overlaps(one, other.start[mine] + shift, other.stop[mine] + shift)
