@@ -18,6 +18,7 @@ from steelyard.results.stats.intervals import t_interval
 
 _ROUNDING = 1e-12  # floats this close, as a share of their size, are the same sum added up in another order
 _THREADS = 8
+_MODEST = 2**21  # the squared gaps of a row group of such ints add up within 64 bits
 _N, _UP, _DOWN, _GAINED, _LOST, _TOTAL, _BASE, _SQUARES = range(8)
 
 
@@ -76,7 +77,7 @@ def pair_cells(
     sums = np.zeros((8, *one.n.shape))
     sums[_N] = one.n
     alignment = Alignment(base, head, base_cells[scanned], head_cells[scanned])
-    sums[:, scanned] = _scan(alignment, names, unit[scanned], (whole & (largest < 2**52))[scanned])
+    sums[:, scanned] = _scan(alignment, names, unit[scanned], (whole & (largest < _MODEST))[scanned])
 
     n, up, down, gained, lost = sums[:_TOTAL].astype(np.int64)
     with np.errstate(all="ignore"):
@@ -166,12 +167,16 @@ def _cores() -> int:
 def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The quick way, for bools and modest ints with nothing missing. The summaries have their means."""
     sums, gap = np.zeros((8, len(lengths))), head - base
-    sums[_N], sums[_UP], sums[_DOWN] = lengths, _count(gap > 0, lengths), _count(gap < 0, lengths)
+    up, down = _count(gap > 0, lengths), _count(gap < 0, lengths)
     if gap.itemsize == 1:
-        sums[_TOTAL] = sums[_UP] - sums[_DOWN]
-        sums[_SQUARES] = sums[_UP] + sums[_DOWN] - sums[_TOTAL] ** 2 / lengths
+        total, squares = up - down, up + down
+    elif len(lengths) == 1:
+        total, squares = np.einsum("i->", gap), np.einsum("i,i", gap, gap)
     else:
-        _spread(sums, gap.astype(np.float64), lengths)
+        total, squares = (np.add.reduceat(terms, np.cumsum(lengths) - lengths) for terms in (gap, gap * gap))
+    near, rest = np.divmod(total, lengths)  # about a whole number near the mean, the squares are still exact
+    sums[_N], sums[_UP], sums[_DOWN], sums[_TOTAL] = lengths, up, down, total
+    sums[_SQUARES] = squares - near * (total + rest) - rest**2 / lengths
     return sums
 
 
@@ -187,13 +192,12 @@ def _any_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray, unit: np.
     return sums
 
 
-def _spread(sums: np.ndarray, gap: np.ndarray, lengths: np.ndarray, absent: np.ndarray | None = None) -> None:
+def _spread(sums: np.ndarray, gap: np.ndarray, lengths: np.ndarray, absent: np.ndarray) -> None:
     """Fill in the total and the squares about the mean. `gap` is used up."""
     starts = np.cumsum(lengths) - lengths
     sums[_TOTAL] = np.add.reduceat(gap, starts)
     gap -= _each(sums[_TOTAL] / np.maximum(sums[_N], 1), lengths)
-    if absent is not None:
-        gap[absent] = 0.0
+    gap[absent] = 0.0
     sums[_SQUARES] = np.einsum("i,i", gap, gap) if len(lengths) == 1 else np.add.reduceat(gap * gap, starts)
 
 

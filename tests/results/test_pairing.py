@@ -54,6 +54,16 @@ def test_paired_t_matches_scipy_at_any_size(tmp_path, scale):
     assert (found.low[0, 0] / scale, found.high[0, 0] / scale) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("size", [2**21 - 2, 2**21, 2**40])
+def test_a_large_steady_gap_in_whole_numbers_keeps_its_small_spread(tmp_path, size):
+    noise = np.random.default_rng(1).integers(0, 2, 2**17)
+    cells = {"a": {"gold": np.full(len(noise), -size)}, "b": {"gold": size + noise}}
+    run = made_run(tmp_path, cells, step=len(noise))
+    found = pair_cells(run, run, [(0, 1)])
+    assert found.sd[0, 0] == pytest.approx(noise.std(ddof=1), rel=1e-6)
+    assert found.delta[0, 0] == pytest.approx(2 * size + noise.mean(), rel=1e-12)
+
+
 def test_rounding_is_no_flip_but_one_in_a_huge_int_is(tmp_path):
     x, big = np.random.default_rng(1).random(100), np.full(100, 2**60)
     run = made_run(tmp_path, {"a": {"x": x * 3 / 7, "id": big}, "b": {"x": x * (3 / 7), "id": big + 1}})
