@@ -9,10 +9,12 @@ import sys
 import pytest
 
 import steelyard
+from steelyard.results.bounded_query import bounded_query
 from steelyard.workers.embedded_ray import environment
 from support import faults
 from support.cluster import Cluster, free_port
 from support.faults import Drill
+from support.pages import Page, write_game
 from support.project import COMMAND, wait_for
 from support.s3_server import BUCKET, S3Server
 
@@ -192,6 +194,18 @@ def test_a_program_keeps_its_own_ray_and_workers_is_a_cap(project, cluster):
         drill.check()
 
 
+def test_compare_and_tune_play_on_the_cluster(project, cluster):
+    write_game(project)
+    project.write(".gitignore", ".steelyard\n")
+    project.commit("Start")
+    project.edit("heroes.csv", "Giant,90", "Giant,50")
+    there = ("--address", cluster.address)
+    rows = project.json("compare", "spec.toml", "HEAD", *there, env=cluster.env)["rows"]
+    assert {row["labels"]["hero"] for row in rows if row["verdict"] == "changed"} == {"Giant"}
+    assert project.json("tune", "spec.toml", *there, env=cluster.env)["changes"] == {"heroes.Witch.power": 40}
+    assert {run.manifest.engine for run in project.store.runs()} == {"ray"}
+
+
 def test_another_version_on_the_nodes_is_refused(project, cluster):
     small(project)
     project.write("site/steelyard-9.9.dist-info/METADATA", "Name: steelyard\nVersion: 9.9\n")
@@ -247,6 +261,25 @@ def test_a_bucket_is_a_store_like_any_other(project, s3):
         assert store.sql(query) == project.store.sql(query)
     replayed = project.json("replay", again.id, "--cell", 1, "--trial", 7, "--store", uri)
     assert replayed["metrics"] == local.stored_trial(1, 7)
+
+
+def test_the_dashboard_reads_a_bucket(project, s3, monkeypatch):
+    write_game(project)
+    uri = s3.new_store()
+    project.run(store=uri, workers=1)
+    project.edit("heroes.csv", "Knight,50", "Knight,20")
+    run = project.run(store=uri, workers=1)
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("STEELYARD_STORE", uri)
+    monkeypatch.setattr(sys, "argv", ["app.py", "--allow-code"])
+    assert run.id in Page("runs", {}).text
+    assert "6 of 6 cells are outside their band" in Page("balance", {}).answer
+    roll = run.stored_trial(2, 7)["roll"]
+    assert f"<b>rolls</b> {roll}" in Page("cell", {"cell": 2, "game": "any", "trial": 7}).press("Replay").text
+    assert "heroes.Knight.power" in Page("compare", {}).text
+    assert (
+        bounded_query(steelyard.open_store(uri), "SELECT count(*) FROM trials").table[0][0].as_py() == 12_000
+    )
 
 
 def test_a_bad_bucket_is_refused_without_showing_a_key(s3):
