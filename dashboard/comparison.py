@@ -13,6 +13,7 @@ from steelyard.results.diff import APPLIES, Diff, Row
 from steelyard.results.flips import flipped_games
 from steelyard.results.reports import wording
 from steelyard.results.reports.diff_report import diff_report
+from steelyard.results.reports.replay_report import around_line
 from steelyard.results.run import Run
 from steelyard.verbs.diff import diff
 
@@ -128,7 +129,7 @@ def _side_by_side(game: Any) -> None:
         with column:
             page.text(f"{title}: {side.error or wording.labelled(side.metrics)}")
             if line:
-                numbers = range(max(1, line - _CONTEXT_LINES), min(len(side.log), line + _LINES_AFTER) + 1)
-                shown = [f"{'>' if n == line else ' '} {n:4}  {side.log[n - 1]}" for n in numbers]
-                page.listing(shown + [f"> {line:4}  (the log ends)"] * (len(side.log) < line))
-                page.partial_notice(len(shown), len(side.log), "lines", "Its Cell page has the whole game.")
+                shown = around_line(side.log, line, _CONTEXT_LINES, _LINES_AFTER)
+                page.listing(shown)
+                count = len(shown) - (len(side.log) < line)  # without the mark at its end
+                page.partial_notice(count, len(side.log), "lines", "Its Cell page has the whole game.")

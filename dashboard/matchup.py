@@ -10,7 +10,7 @@ from steelyard.results.manifest import Sweep
 from steelyard.results.matchups import matchups
 from steelyard.results.reports import wording
 from steelyard.results.reports.document import Grid, Paragraph
-from steelyard.results.reports.matchup_report import table_blocks
+from steelyard.results.reports.matchup_report import pick_name, table_blocks
 from steelyard.results.run import Run
 
 Data = dict[str, Any]
@@ -28,7 +28,7 @@ def draw(run: Run, sweep: Sweep, controls: Any) -> None:
     if picks:
         left, right = st.columns(2, gap="large")
         with left:
-            scores = [_mark(_name(pick), pick) for pick in picks]
+            scores = [_mark(pick_name(pick), pick) for pick in picks]
             charts.show(charts.intervals(scores, Measure("score against the field", True)), "field")
         with right:
             rates = [_pick_rate(pick) for pick in picks]
@@ -42,10 +42,6 @@ def draw(run: Run, sweep: Sweep, controls: Any) -> None:
         _matrix([pick["pick"] for pick in picks], table["pairs"])
 
 
-def _name(pick: Data) -> str:
-    return pick["pick"] + f" ({pick['side']})" * bool(pick["side"])
-
-
 def _mark(name: str, row: Data) -> Mark:
     ends = row["score"], row["low"], row["high"]
     words = wording.estimate(*ends, True)
@@ -55,7 +51,7 @@ def _mark(name: str, row: Data) -> Mark:
 
 def _pick_rate(pick: Data) -> Mark:
     ends = {"score": "pick_rate", "low": "pick_rate_low", "high": "pick_rate_high"}
-    return _mark(_name(pick), {end: pick[key] for end, key in ends.items()})
+    return _mark(pick_name(pick), {end: pick[key] for end, key in ends.items()})
 
 
 def _matrix(names: list[str], pairs: list[Data]) -> None:

@@ -17,9 +17,8 @@ from steelyard.results.reports import wording
 from steelyard.results.reports.change_wording import shift
 from steelyard.results.reports.document import Span
 from steelyard.results.run import Run
+from steelyard.results.standing import RANKS, UNBANDED, urgency
 
-_URGENCY = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
-_ACCEPTED = 3
 _NAMED_CELLS = 2000  # in a larger run, a cell is chosen by its number
 
 
@@ -141,8 +140,8 @@ def cell_rows(run: Run, cell: int) -> dict[str, dict[str, Any]]:
     """Its summary rows by title, those most in need of attention first."""
     start, stop = np.searchsorted(to_numpy(run.measures["cell"]), [cell, cell + 1]).tolist()
     rows = run.measures.slice(start, stop - start).to_pylist()
-    rows.sort(key=lambda row: _URGENCY.get(row["verdict"], 5))
-    return {row["metric"] + f" {row['stat']}" * (row["stat"] != "mean"): row for row in rows}
+    rows.sort(key=lambda row: RANKS.get(row["verdict"], UNBANDED))
+    return {wording.measure(row): row for row in rows}
 
 
 def table_of(run: Run, sweep: Sweep) -> SweepTable:
@@ -154,8 +153,7 @@ def _table(stamp: tuple[object, ...], first: int, _run: Run) -> SweepTable:
     sweep = _run.manifest.sweep_of(first)
     start, stop = np.searchsorted(to_numpy(_run.measures["cell"]), [first, sweep.cells.stop]).tolist()
     rows = _run.measures.slice(start, stop - start).drop_columns(["sweep", "model"]).to_pandas()
-    urgency = rows["verdict"].map(_URGENCY).fillna(5)
-    rows["urgency"] = urgency.mask(rows["accepted"] & urgency.isin([1, 2]), _ACCEPTED)
+    rows["urgency"] = urgency(_run)[start:stop]
     rows["miss"] = np.fmax(rows["band_low"] - rows["value"], rows["value"] - rows["band_high"]).fillna(0)
     titles = rows["metric"] + (" " + rows["stat"]).where(rows["stat"] != "mean", "")
     groups = sorted(rows.groupby(titles, sort=False), key=lambda group: _interest(group[1]))

@@ -57,7 +57,9 @@ class Planner:
         self.experiment = experiment
         self.files = {experiment.file}  # the spec and its tables
         self.data_files: set[str] = set()  # the values of path parameters
-        self.tables = {name: self._read_table(name, table) for name, table in experiment.spec.tables.items()}
+        self.tables = {
+            name: self._read_table(name, table) for name, table in experiment.spec.table_specs.items()
+        }
 
     def place(self, name: str) -> str:
         return f'{self.experiment.shown}: sweep "{name}"'
@@ -166,8 +168,7 @@ class Planner:
             )
         return assign_bands(bands, draft.grid, draft.cells, draft.sweep.metrics, sides, lenient=lenient)
 
-    def _read_table(self, name: str, written: str | TableSpec) -> Table:
-        table = TableSpec.model_validate({"path": written}) if isinstance(written, str) else written
+    def _read_table(self, name: str, table: TableSpec) -> Table:
         with at(f"{self.experiment.shown}: tables, {key_text(name)}"):
             file = self._name_file(table.path)
         self.files.add(file)

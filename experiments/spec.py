@@ -119,3 +119,11 @@ class Spec(Effort):
         {}, description="By metric, how large a change still counts as the same."
     )
     tune: Values = Field({}, description="The knobs of `tune` and `sensitivity`.")
+
+    @property
+    def table_specs(self) -> dict[str, TableSpec]:
+        """`tables`, with a bare path written out."""
+        return {
+            name: TableSpec.model_validate({"path": table}) if isinstance(table, str) else table
+            for name, table in self.tables.items()
+        }

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from steelyard.experiments.experiment import Experiment, read_spec
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.experiments.spec import TableSpec
 from steelyard.experiments.tables import read_table
 from steelyard.experiments.tables.contents import Contents
 from steelyard.results.run import Run
@@ -21,10 +20,7 @@ class Version:
             source, manifest.spec, self.spec, manifest.overrides, manifest.trials, manifest.seed, lenient=True
         )
         self.sweeps = {sweep.name: written for sweep, written in zip(manifest.sweeps, self.spec.sweep)}
-        self.tables = {
-            name: TableSpec.model_validate({"path": table}) if isinstance(table, str) else table
-            for name, table in self.spec.tables.items()
-        }
+        self.tables = self.spec.table_specs
         self.table_files = {
             name: source.name_of(t.path, self.experiment.folder) for name, t in self.tables.items()
         }

@@ -119,8 +119,7 @@ def _source(knob: Knob, draft: Draft, drafts: Sequence[Draft]) -> str | None:
 def _edit_table(
     edits: Edits, experiment: Experiment, name: str, table: Table, changes: dict[tuple[str, str], Number]
 ) -> bool:
-    written = experiment.spec.tables[name]
-    file = experiment.source.name_of(written if isinstance(written, str) else written.path, experiment.folder)
+    file = experiment.source.name_of(experiment.spec.table_specs[name].path, experiment.folder)
     if file in edits.files or (data := table.edited(changes)) is None:
         return False
     edits.files[file] = data

@@ -1,6 +1,5 @@
 """Paired differences: trial i of one cell against trial i of another, in one pass over the stored games."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from steelyard.results.alignment import Alignment
 from steelyard.results.arrays import to_arrow
 from steelyard.results.columns import as_floats
+from steelyard.results.cores import usable_cores
 from steelyard.results.moments import Moments, metrics_of, moments, trial_counts
 from steelyard.results.run import Run
 from steelyard.results.stats.differences import tango
@@ -144,7 +144,7 @@ def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.
         return found
 
     def results() -> Iterator[tuple[np.ndarray, int, np.ndarray]]:
-        pool = ThreadPoolExecutor(min(_THREADS, _cores()))
+        pool = ThreadPoolExecutor(min(_THREADS, usable_cores()))
         try:
             for found in pool.map(add_up, alignment.tiles):
                 yield from found
@@ -158,10 +158,6 @@ def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.
         new[_SQUARES] += apart**2 * old[_N] * new[_N] / np.maximum(old[_N] + new[_N], 1)
         sums[:, pairs, m] = old + new
     return sums
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.ndarray:

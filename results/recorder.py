@@ -62,9 +62,6 @@ class Recorder:
     def log(self, output: bytes) -> None:
         self._log += output[: _LOG_BYTES - len(self._log)]
 
-    def tallies_of(self, part: Part) -> Tallies:
-        return self._tallies[part.name]
-
     def reach(self, cell: int) -> int:
         """One past the last trial that the cell has."""
         return max((stop for _, stop in self._covered.get(cell, ())), default=0)

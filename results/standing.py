@@ -9,8 +9,8 @@ from steelyard.results.manifest import Sweep
 from steelyard.results.matchups import matchups
 from steelyard.results.run import Run
 
-_ORDER = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
-_ACCEPTED, _NO_BAND = 3, 5
+RANKS = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
+_ACCEPTED, UNBANDED = 3, 5
 
 
 class _Counts(NamedTuple):
@@ -55,12 +55,12 @@ class Standing(_Counts):
 def urgency(run: Run) -> np.ndarray:
     """For each summary row: 0 failed, 1 outside, 2 undecided, 3 accepted, 4 inside, 5 no band."""
     verdicts, codes = text_codes(run.measures["verdict"])
-    ranks = np.array([*(_ORDER[verdict] for verdict in verdicts), _NO_BAND])[codes]
+    ranks = np.array([*(RANKS[verdict] for verdict in verdicts), UNBANDED])[codes]
     return _excused(ranks, to_numpy(run.measures["accepted"]) > 0)
 
 
 def standing(run: Run, sweep: Sweep | None = None) -> Standing:
-    worst = np.full(run.manifest.size, _NO_BAND)
+    worst = np.full(run.manifest.size, UNBANDED)
     np.minimum.at(worst, to_numpy(run.measures["cell"]), urgency(run))
     cells, picks = worst if sweep is None else worst[sweep.first : sweep.cells.stop], _pick_ranks(run, sweep)
     counts = np.bincount(np.append(cells, picks), minlength=6).tolist()
@@ -75,11 +75,11 @@ def _excused(ranks: np.ndarray, accepted: np.ndarray) -> np.ndarray:
 
 def _pick_ranks(run: Run, sweep: Sweep | None) -> np.ndarray:
     """In a complete run, a band that cannot be judged counts as missed, so that it passes no gate."""
-    unjudged = _ORDER["undecided" if run.manifest.status != "complete" else "below"]
+    unjudged = RANKS["undecided" if run.manifest.status != "complete" else "below"]
     found: list[tuple[int, bool]] = []
     for table in matchups(run):
         if sweep is None or table["sweep"] == sweep.name:
-            judged = [(_ORDER[p["verdict"]], p["accepted"]) for p in table["picks"] if p["verdict"]]
+            judged = [(RANKS[p["verdict"]], p["accepted"]) for p in table["picks"] if p["verdict"]]
             found += judged or [(unjudged, False)] * table["banded"]
     ranks, accepted = np.array(found, np.int64).reshape(-1, 2).T
     return _excused(ranks, accepted > 0)

@@ -1,6 +1,5 @@
 """What an engine is, and the local one."""
 
-import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Protocol
 
@@ -26,10 +25,6 @@ class Engine(Protocol):
         """End the jobs in hand, and stay ready for more."""
 
     def close(self) -> None: ...
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalEngine:

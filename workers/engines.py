@@ -4,8 +4,9 @@ import contextlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from steelyard.results.cores import usable_cores
 from steelyard.results.errors import InputError, SteelyardError
-from steelyard.workers.engine import Engine, LocalEngine, usable_cores
+from steelyard.workers.engine import Engine, LocalEngine
 from steelyard.workers.progress import Progress
 
 if TYPE_CHECKING:

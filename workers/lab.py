@@ -41,12 +41,7 @@ class Lab:
         progress: Progress | None = None,
         shard_rows: int | None = None,
     ) -> None:
-        self.progress, self.reuse, self.workers, self.address = (
-            progress or Progress(),
-            reuse,
-            workers,
-            address,
-        )
+        self.progress, self.reuse = progress or Progress(), reuse
         self.engines = Engines(engine, workers, address, self.progress)
         self.store, self.local, self._shard_rows = open_store(store), self.engines.local, shard_rows
         self._seen: list[Model] = []
@@ -185,7 +180,7 @@ class Lab:
         run.manifest.engine, self._changed = "ray", True
         run.folder.write("run.json", run.manifest.to_bytes())
         self.progress.milestone("Handing the run to the cluster.")
-        hand_over(jobs, self.store, run, lease, self.workers)
+        hand_over(jobs, self.store, run, lease, self.engines.workers)
         self.progress.started(run.id)
 
     def _follow(self, run: Run) -> Run:

@@ -44,9 +44,9 @@ def _refuse_input(out: Path) -> None:
     for folder in {Path.cwd(), out.absolute().parent, out.absolute().parent.parent}:
         for spec in (*folder.glob("*.toml"), *folder.glob("*/*.toml")):
             try:
-                tables = parse_spec(spec.read_bytes(), spec.name).tables.values()
+                tables = parse_spec(spec.read_bytes(), spec.name).table_specs.values()
             except (InputError, OSError):
                 continue
-            paths = (spec.parent / (table if isinstance(table, str) else table.path) for table in tables)
+            paths = (spec.parent / table.path for table in tables)
             if any(path.is_file() and path.samefile(out) for path in paths):
                 raise InputError(f"--out {out} would overwrite a table of {spec.name}. Name another file.")

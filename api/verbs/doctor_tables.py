@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from steelyard.experiments.plan import Draft, Plan
-from steelyard.experiments.spec import Spec, TableSpec
+from steelyard.experiments.spec import Spec
 from steelyard.experiments.tables import Table
 from steelyard.results.errors import suggest
 from steelyard.results.reports.wording import some
@@ -14,7 +14,7 @@ _CHECK = "unread-column"
 
 def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
     """A spare column is usual, and so is a default. One table with both may hold a misnamed column."""
-    for name, written in spec.tables.items():
+    for name, written in spec.table_specs.items():
         readers = [draft for draft in plan.drafts if name in draft.grid.words.read]
         if not readers:
             continue
@@ -26,8 +26,7 @@ def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
         unfilled = list(dict.fromkeys(field for draft in readers for field in _unfilled(draft, table)))
         if not unfilled:
             continue
-        renames = written.columns if isinstance(written, TableSpec) else {}
-        misses = {header: target for header, target in renames.items() if target in unread}
+        misses = {header: target for header, target in written.columns.items() if target in unread}
         for header, target in misses.items():
             problem = f'{table.file}: `columns` maps "{header}" to "{target}", which no parameter reads.'
             yield Finding(sweep, _CHECK, "fault", f"{problem} {suggest(target, unfilled)}")

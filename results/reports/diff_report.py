@@ -135,7 +135,7 @@ def _bands(found: Diff) -> list[Block]:
         verdict = f"still {now}" if before == now else f"{move}{before} -> {now}"
         accepted = band["accepted"] and now != "inside"
         return [
-            band["metric"] + f" {band['stat']}" * (band["stat"] != "mean"),
+            wording.measure(band),
             wording.band(band["band"][0], band["band"][1], band["rate"]),
             sides(band),
             Span(f"{verdict} (accepted)") if accepted else Span(verdict, wording.TONES[now]),

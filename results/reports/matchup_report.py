@@ -39,14 +39,14 @@ def pick_rate_blocks(base: Run, head: Run) -> list[Block]:
 
 def _move_line(move: Data) -> list[str | Span]:
     return [
-        _name(move),
+        pick_name(move),
         *("" if move[side] is None else _pick_rate(move, side) for side in ("base", "head")),
         "" if move["delta"] is None else f"{move['delta'] * 100:+z.1f} points",
         Span(move["verdict"], {"changed": "bad", "undecided": "unsure"}.get(move["verdict"], "")),
     ]
 
 
-def _name(pick: Data) -> str:
+def pick_name(pick: Data) -> str:
     return f"{pick['pick']} ({pick['side']})" if pick["side"] else pick["pick"]
 
 
@@ -68,7 +68,7 @@ def table_blocks(table: Data) -> list[Block]:
     blocks += [Grid(header, [_pick_line(pick) for pick in picks]), Paragraph(_seat_sentence(table))]
     for pick in picks:
         if better := ", ".join(pick["dominated_by"]):
-            blocks.append(Paragraph(f"{_name(pick)} is dominated by {better}.", "bad"))
+            blocks.append(Paragraph(f"{pick_name(pick)} is dominated by {better}.", "bad"))
     if table["shared"]:
         blocks += _cycle_blocks(table["cycles"]) + _matrix(picks, table["pairs"])
     return blocks
@@ -83,7 +83,7 @@ def _pick_line(pick: Data) -> list[str | Span]:
     words += ["(accepted)"] * (pick["accepted"] and pick["verdict"] != "inside")
     tone = "" if pick["accepted"] else wording.TONES.get(pick["verdict"], "")
     rates = (f"{pick[name]:z.1%}" for name in ("win", "draw"))
-    return [_name(pick), Span(" ".join(filter(None, words)), tone), *rates, _pick_rate(pick, "pick_rate")]
+    return [pick_name(pick), Span(" ".join(filter(None, words)), tone), *rates, _pick_rate(pick, "pick_rate")]
 
 
 def _seat_sentence(table: Data) -> str:

@@ -87,8 +87,14 @@ def _two_versions(game: Row, runs: tuple[str, str]) -> list[Block]:
 
 
 def _from_line(log: Sequence[str], line: int) -> list[str]:
-    numbers = range(max(1, line - _CONTEXT), min(len(log), line + _AFTER) + 1)
-    shown = [f"{'>' if n == line else ' '} {n:4}  {log[n - 1]}" for n in numbers]
+    shown = around_line(log, line, _CONTEXT, _AFTER)
     if len(log) > line + _AFTER:
-        return [*shown, f"  and {len(log) - line - _AFTER:,} more lines; --format json has them all"]
+        shown.append(f"  and {len(log) - line - _AFTER:,} more lines; --format json has them all")
+    return shown
+
+
+def around_line(log: Sequence[str], line: int, before: int, after: int) -> list[str]:
+    """Numbered, with a mark at `line`, which may be one past the log's end."""
+    numbers = range(max(1, line - before), min(len(log), line + after) + 1)
+    shown = [f"{'>' if n == line else ' '} {n:4}  {log[n - 1]}" for n in numbers]
     return shown + [f"> {line:4}  (the log ends)"] * (len(log) < line)

@@ -35,7 +35,7 @@ def _chart(run: Run, sweep: Sweep, places: np.ndarray, values: np.ndarray) -> Ch
         ranked = places[np.argsort(values[places], kind="stable")]
         places = ranked[np.linspace(0, cells - 1, _LINES).round().astype(np.int64)]
     rows = run.measures.take(to_arrow(places)).to_pylist()
-    title = f"{sweep.name}: {rows[0]['metric']}" + f" {rows[0]['stat']}" * (rows[0]["stat"] != "mean")
+    title = f"{sweep.name}: {wording.measure(rows[0])}"
     title += f" ({len(rows)} of {cells:,} cells, from the lowest to the highest)" * (len(rows) < cells)
     series: dict[str, list[Point]] = {}
     for row in rows:

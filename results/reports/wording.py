@@ -12,6 +12,11 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}" + ("" if n == 1 else "s")
 
 
+def measure(row: Mapping[str, Any]) -> str:
+    """Its metric, with the stat unless that is the mean."""
+    return row["metric"] + f" {row['stat']}" * (row["stat"] != "mean")
+
+
 def some(items: Sequence[object], most: int, separator: str = ", ") -> str:
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return separator.join(map(str, items[:most])) + more

@@ -5,11 +5,11 @@ import html
 import json
 import re
 import shutil
-import socket
 from importlib.util import find_spec
 
 import pyarrow as pa
 
+from support.cluster import free_port
 from support.project import wait_for
 from support.toolchains import need
 
@@ -118,11 +118,6 @@ class Page:
 
 def _text(body):
     return html.unescape(re.sub("<[^>]*>", "", body.replace("</td>", " | ").replace("</tr>", "\n")))
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextlib.contextmanager
