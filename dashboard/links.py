@@ -46,6 +46,9 @@ def write(name: str, value: object) -> None:
 def arrive(view: str) -> None:
     if st.session_state.get("view") != view:
         st.session_state["view"], st.session_state["pinned"] = view, set()
+        # The last view's widgets share these keys, and would pass for this one's having been set already.
+        for key in [key for key in st.session_state if str(key).startswith("link ")]:
+            del st.session_state[key]
 
 
 def pin(name: str, value: object) -> None:
@@ -61,6 +64,17 @@ def forget(*names: str) -> None:
     kept = {k: v for k, v in st.query_params.items() if k not in names and not k.startswith(prefixes)}
     if len(kept) < len(st.query_params):
         st.query_params.from_dict(kept)
+
+
+def as_typed(*names: str) -> Callable[[], None]:
+    """For a button's `on_click`. A click straight after typing still carries the link from before it."""
+
+    def catch_up() -> None:
+        for name in names:
+            if (typed := st.session_state.get(f"link {name}")) is not None:
+                write(name, typed)
+
+    return catch_up
 
 
 def _bound(name: str, value: object, resets: Sequence[str]) -> dict[str, Any]:

@@ -175,7 +175,9 @@ def _replay(run: Run, cell: int, metric: str, games: closely.Games | None) -> No
         trial = notable.get(kind, 0)
         if kind == "any":
             trial = links.number("Trial", "trial", 0, run.manifest.sweep_of(cell).trials)
-        if st.button("Replay", type="primary", icon=":material/play_arrow:"):
+        if st.button(
+            "Replay", type="primary", icon=":material/play_arrow:", on_click=links.as_typed("trial")
+        ):
             from steelyard.verbs.replay import replay
 
             with st.spinner("Playing the game again"):

@@ -99,7 +99,8 @@ def _form(run: Run, controls: Any) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         written = {name: _field(name, settings[name]) for name in _chosen(settings)}
         trials = st.number_input("Games a cell", 1, value=None, step=1000, placeholder="as before", width=170)
-        play = st.button("Play", type="primary", icon=":material/play_arrow:")
+        typed = links.as_typed(*(f"set.{name}" for name in written))
+        play = st.button("Play", type="primary", icon=":material/play_arrow:", on_click=typed)
     changes = {name: text for name, text in written.items() if text}
     for name in (name for name in changes if settings[name].axis_of):
         where = ", ".join(settings[name].axis_of)

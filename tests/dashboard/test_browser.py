@@ -119,3 +119,22 @@ def test_from_an_empty_store_to_a_comparison(project):
     fetched = [urlsplit(url) for url in asked if not url.startswith(("data:", "blob:"))]
     assert {url.netloc for url in fetched} == {f"127.0.0.1:{port}"}
     assert not [url for url in fetched if "leak" in url.path]
+
+
+def test_an_older_run_and_a_value_just_typed_are_what_is_played(project):
+    write_game(project)
+    older = project.run().id
+    project.run(seed=9)
+    with browser_tab() as tab, served(project) as (_, port):
+        answer, idle = tab.locator(".sy-answer"), tab.locator('[data-test-script-state="notRunning"]')
+        tab.goto(f"http://127.0.0.1:{port}/balance?run={older}")
+        expect(answer).to_contain_text("cells")
+        expect(idle).to_be_attached()
+        tab.get_by_role("link", name="What if").click()
+        field = tab.get_by_placeholder("a whole number")
+        field.fill("45")
+        expect(idle).to_be_attached()
+        assert tab.get_by_role("combobox", name="Starting from").input_value().endswith(older)
+        tab.get_by_role("button", name="Play").click(delay=25)
+        expect(answer).to_have_text("2 of 6 cells changed: 2 entered their band.")
+        assert (link(tab)["run"], link(tab)["set.heroes.Witch.power"]) == (older, "45")
