@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := api dashboard examples experiments results sims workers
+SOURCES := api core dashboard examples experiments results sims workers
 
 .PHONY: demo test lint setup
 

@@ -11,6 +11,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from steelyard.core.code_hash import runtime_digest
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.imports import Imports, installed_digest
 from steelyard.experiments.snapshot import Snapshot, digest_of
@@ -18,7 +19,6 @@ from steelyard.experiments.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec
 from steelyard.results.errors import suggest
 from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, Model
-from steelyard.sims.cache import runtime_digest
 from steelyard.sims.rng import GENERATOR
 
 

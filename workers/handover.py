@@ -8,13 +8,13 @@ import sys
 import time
 from typing import Any
 
+from steelyard.core.code_hash import fingerprint
 from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.lease import Lease, holders, machine
 from steelyard.results.run import Run
 from steelyard.results.store import Store
 from steelyard.workers.address import Cluster
 from steelyard.workers.jobs_api import JobsApi
-from steelyard.workers.node import fingerprint
 from steelyard.workers.progress import Progress, Status
 
 REFUSAL = "Steelyard refuses: "  # starts the job's last line

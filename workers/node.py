@@ -1,36 +1,17 @@
 """What a Ray worker does with a job: make sure that it would play the same game, and hand it to a child."""
 
-import hashlib
 import os
 import pickle
 import socket
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 
-import steelyard.results
-import steelyard.sims
+from steelyard.core.code_hash import fingerprint
 from steelyard.results.manifest import OUTSIDE_FILE, VARIABLE, Model
 from steelyard.workers.host import Host
 from steelyard.workers.protocol import Job, Reply, Unfit
 
 _checked: set[str] = set()
-
-
-@cache
-def fingerprint() -> dict[str, str]:
-    """What two machines must share. Builds from git differ under one version number, so code is hashed."""
-    digest = hashlib.sha256()
-    sims, results = (Path(package.__path__[0]) for package in (steelyard.sims, steelyard.results))
-    for folder in (sims, sims / "compiler", results, Path(__file__).parent):
-        for path in sorted(folder.glob("*.py"), key=lambda path: path.name):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return {
-        "Steelyard": f"{version('steelyard')} (build {digest.hexdigest()[:8]})",
-        "NumPy": version("numpy"),
-        "Numba": version("numba"),
-    }
 
 
 def mismatch(expected: dict[str, str]) -> str:

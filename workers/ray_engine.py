@@ -13,9 +13,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
+from steelyard.core.code_hash import fingerprint
 from steelyard.workers.address import Cluster
 from steelyard.workers.connection import connection
-from steelyard.workers.node import fingerprint
 from steelyard.workers.protocol import Job, Lost, Reply, Unfit
 
 if TYPE_CHECKING:

@@ -19,8 +19,9 @@ import numpy as np
 from filelock import FileLock
 from numba.extending import overload
 
+from steelyard.core.code_hash import runtime_digest
 from steelyard.results.columns import DTYPES, Columns, convert
-from steelyard.sims.cache import cache_folder, runtime_digest
+from steelyard.sims.cache import cache_folder
 from steelyard.sims.compiler.native_checks import CHECKED_MODULES
 from steelyard.sims.compiler.native_loop import KIND_CODES
 from steelyard.sims.compiler.packing import pack, unpack_source

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, metrics, wording, files and processes. It imports no other layer."""
