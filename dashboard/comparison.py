@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import links, page, shapes, shelf, sweeps
 from steelyard.dashboard.charts import Measure
 from steelyard.dashboard.digest import Digest, digest_of
 from steelyard.results.diff import APPLIES, Diff, Row
 from steelyard.results.flips import flipped_games
-from steelyard.results.reports import wording
 from steelyard.results.reports.diff_report import diff_report
 from steelyard.results.reports.replay_report import around_line
 from steelyard.results.run import Run

@@ -5,9 +5,9 @@ from functools import cached_property
 import pandas as pd
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import shelf
 from steelyard.results.diff import OUTSIDE, Diff, Row
-from steelyard.results.reports import wording
 from steelyard.results.reports.change_wording import tally
 from steelyard.results.reports.diff_report import diff_blocks
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph

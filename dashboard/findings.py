@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf, sweeps
 from steelyard.dashboard.charts import Mark, Measure
 from steelyard.results.findings import sensitivity, tuning
-from steelyard.results.reports import wording
-from steelyard.results.reports.change_wording import cell_name, shift
+from steelyard.results.reports.change_wording import BAND_TONES, cell_name, shift
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.run_report import flat_rows
 from steelyard.results.run import Run
@@ -70,7 +70,7 @@ def _tuning(run: Run, data: Data) -> None:
             name,
             wording.band(band["band"][0], band["band"][1], band["rate"]),
             _mark(name, band, 0).words,
-            Span(charts.signed(band["verdict"] or ""), wording.TONES.get(band["verdict"], "")),
+            Span(charts.signed(band["verdict"] or ""), BAND_TONES.get(band["verdict"], "")),
         ]
         for name, band in zip(names, bands)
     ]

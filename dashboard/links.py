@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from steelyard.core.errors import InputError
 from steelyard.dashboard import page
-from steelyard.results.errors import InputError
 
 
 def url(view: str, **state: object) -> str:

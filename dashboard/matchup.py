@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, sweeps
 from steelyard.dashboard.charts import Mark, Measure
 from steelyard.results.manifest import Sweep
 from steelyard.results.matchups import matchups
-from steelyard.results.reports import wording
 from steelyard.results.reports.document import Grid, Paragraph
 from steelyard.results.reports.matchup_report import pick_name, table_blocks
 from steelyard.results.run import Run

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.results.reports.document import (
     Block,
     Grid,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import links, page
 from steelyard.results.manifest import SPECS
-from steelyard.results.reports import wording
 from steelyard.results.reports.run_report import problems
 from steelyard.results.run import Run, UnreadableRun
 from steelyard.results.store import Store, open_store

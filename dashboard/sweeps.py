@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf
 from steelyard.dashboard.charts import Mark, Measure
 from steelyard.results.arrays import to_numpy
 from steelyard.results.manifest import Sweep
-from steelyard.results.reports import wording
-from steelyard.results.reports.change_wording import shift
+from steelyard.results.reports.change_wording import BAND_TONES, shift
 from steelyard.results.reports.document import Span
 from steelyard.results.run import Run
 from steelyard.results.standing import RANKS, UNBANDED, urgency
@@ -107,7 +107,7 @@ def change_mark(row: dict[str, Any], name: str) -> Mark:
 def verdict(row: dict[str, Any]) -> Span:
     accepted = row["accepted"] and row["verdict"] != "inside"
     words = charts.signed(row["verdict"] or "") + " (accepted)" * accepted
-    return Span(words, "" if accepted else wording.TONES.get(row["verdict"], ""))
+    return Span(words, "" if accepted else BAND_TONES.get(row["verdict"], ""))
 
 
 def band(row: dict[str, Any]) -> str:

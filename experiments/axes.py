@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from steelyard.core.errors import suggest
 from steelyard.experiments.vocabulary import Choice, Vocabulary
-from steelyard.results.errors import suggest
 from steelyard.sims.params import percent
 from steelyard.sims.rng import Rng
 

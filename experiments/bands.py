@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 
+from steelyard.core.errors import InputError, at, suggest
 from steelyard.experiments.grid import Cell, Grid
 from steelyard.experiments.spec import BandSpec
-from steelyard.experiments.spec_file import at
-from steelyard.results.errors import InputError, suggest
 from steelyard.results.summary import FIELD
 
 

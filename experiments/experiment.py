@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import PurePath, PurePosixPath
 from typing import Any, NamedTuple
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.source import Source, parent
 from steelyard.experiments.spec import MAX_TRIALS, Spec
 from steelyard.experiments.spec_file import parse_spec
-from steelyard.results.errors import InputError
 
 Overrides = Mapping[str, Any] | Iterable[str] | str | None
 

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.spec import MAX_TRIALS
 from steelyard.experiments.spec_file import decode_spec
-from steelyard.results.errors import InputError
 
 _PREAMBLE = "# Recorded playthroughs. Check: steelyard golden check. Renew: steelyard golden record."
 

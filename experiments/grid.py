@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from steelyard.core.errors import at, key_text, suggest
 from steelyard.experiments.axes import Axis, latin_hypercube, read_axis
 from steelyard.experiments.spec import SweepSpec
-from steelyard.experiments.spec_file import at, key_text
 from steelyard.experiments.vocabulary import Choice, Fill, Vocabulary
-from steelyard.results.errors import suggest
 from steelyard.sims.params import Param
 
 

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.snapshot import digest_of
 from steelyard.experiments.source import GAMES, Source, join, parent
-from steelyard.results.errors import InputError
 
 GAMES_PACKAGE = "steelyard.sims.games"
 _VERSIONED = {"steelyard", "numpy", "numba"}  # every key holds their versions

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from steelyard.core.errors import at, key_text, suggest
 from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.grid import Slot
 from steelyard.experiments.plan import Draft
 from steelyard.experiments.spec import SweepSpec
-from steelyard.experiments.spec_file import at, key_text
-from steelyard.results.errors import suggest
 
 Number = int | float
 Params = dict[str, Any]

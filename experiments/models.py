@@ -12,12 +12,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 from steelyard.core.code_hash import runtime_digest
+from steelyard.core.errors import suggest
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.imports import Imports, installed_digest
 from steelyard.experiments.snapshot import Snapshot, digest_of
 from steelyard.experiments.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.results.errors import suggest
 from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, Model
 from steelyard.sims.rng import GENERATOR
 

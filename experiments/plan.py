@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 
+from steelyard.core.errors import InputError, at, key_text, suggest
+from steelyard.core.wording import some
 from steelyard.experiments.bands import assign_bands
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.grid import Cell, Grid
@@ -14,12 +16,9 @@ from steelyard.experiments.sides import check_sides, is_narrowed
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.experiments.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
-from steelyard.experiments.spec_file import at, key_text
 from steelyard.experiments.tables import Table, read_table
 from steelyard.experiments.vocabulary import Vocabulary
-from steelyard.results.errors import InputError, suggest
 from steelyard.results.manifest import Manifest, Model, Sweep
-from steelyard.results.reports.wording import some
 from steelyard.sims.params import ModelInfo
 
 DEFAULT_TRIALS = 10_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from steelyard.core.errors import suggest
 from steelyard.experiments.grid import Cell, Grid
-from steelyard.results.errors import suggest
 from steelyard.results.roster import Roster, rosters, side_axes
 
 

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from steelyard.core.errors import InputError
+from steelyard.core.files import cache_folder
 from steelyard.experiments.source import MAX_CLIMB, FrozenSource, Source
-from steelyard.results.errors import InputError
 from steelyard.results.run import Run, UnreadableRun
-from steelyard.sims.cache import cache_folder
 
 
 def digest_of(*things: object) -> str:

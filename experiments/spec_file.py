@@ -4,14 +4,13 @@ import codecs
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from steelyard.core.errors import InputError, key_text, suggest
 from steelyard.experiments.spec import BandSpec, EngineSpec, Spec, SweepSpec, TableSpec
-from steelyard.results.errors import InputError, suggest
 
 _EXPECTED = {
     "int_type": "a whole number",
@@ -22,19 +21,6 @@ _EXPECTED = {
     "model_type": "a table of keys",
 }
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
-
-
-@contextmanager
-def at(place: str) -> Iterator[None]:
-    """Put `place` before the message of a ValueError."""
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
-def key_text(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name) else json.dumps(name, ensure_ascii=False)
 
 
 def decode_spec(data: bytes) -> str:

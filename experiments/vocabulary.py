@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from steelyard.core.errors import suggest
 from steelyard.experiments.tables import BLANK, Table
-from steelyard.results.errors import suggest
 from steelyard.sims.params import ModelInfo, Param, coerce, flatten
 
 _FORM_KEYS = {"table", "from", "to", "step"}

@@ -11,14 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from steelyard.core.errors import InputError, SteelyardError, key_text
+from steelyard.core.files import swap_in, temp_path
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.grid import Grid
 from steelyard.experiments.knobs import Knob, Number
 from steelyard.experiments.plan import Draft, Plan
-from steelyard.experiments.spec_file import key_text
 from steelyard.experiments.tables import Table
-from steelyard.results.errors import InputError, SteelyardError
-from steelyard.results.folder import draft_of, swap_in
 from steelyard.results.manifest import SPECS
 
 _VALUE = re.compile(r"""(?<==)[ \t]*("[^"\n]*"|'[^'\n]*'|[\w.+-]+)""")
@@ -85,7 +84,7 @@ def plan_edits(
 def write_edits(experiment: Experiment, plan: Plan, edits: Edits) -> None:
     """Nothing is written if any of the files has changed since the plan was made."""
     paths = {name: (experiment.source.root / name).resolve() for name in edits.files}
-    drafts = {name: draft_of(path) for name, path in paths.items()}
+    drafts = {name: temp_path(path) for name, path in paths.items()}
     try:
         for name, path in paths.items():
             if path.read_bytes() != plan.snapshot.files[name]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 
+from steelyard.core.columns import DTYPES, Columns, missing_value
+from steelyard.core.errors import SteelyardError
 from steelyard.results.arrays import to_numpy
-from steelyard.results.columns import DTYPES, Columns, missing_value
-from steelyard.results.errors import SteelyardError
 from steelyard.results.manifest import Part
 from steelyard.results.parts import is_intact
 from steelyard.results.run import Run

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from steelyard.core.errors import InputError, suggest
 from steelyard.results.arrays import to_arrow
 from steelyard.results.band_moves import band_moves, floats_or_none
-from steelyard.results.errors import InputError, suggest
 from steelyard.results.kept_pairs import kept_pairs
 from steelyard.results.moments import Moments, metrics_of, moments
 from steelyard.results.pairing import Paired, differences

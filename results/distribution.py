@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steelyard.results.columns import as_floats
+from steelyard.core.columns import as_floats
 from steelyard.results.run import Run
 from steelyard.results.stats.intervals import quantile_ranks, t_interval, wilson
 from steelyard.results.summary import ranked_games

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.results.run import Run
 
 

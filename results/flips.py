@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.results.columns import Columns, is_missing, row_at
+from steelyard.core.columns import Columns, is_missing, row_at
 from steelyard.results.pairing import gaps
 from steelyard.results.run import Run
 

@@ -2,17 +2,15 @@
 
 import contextlib
 import os
-import secrets
 import shutil
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from steelyard.core.files import swap_in, temp_path
+
 if TYPE_CHECKING:
     import pyarrow as pa
-
-UNFINISHED = ".unfinished"
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Folder:
     def write(self, name: str, data: bytes) -> None:
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = draft_of(target)
+        draft = temp_path(target)
         try:
             draft.write_bytes(data)
             swap_in(draft, target)
@@ -116,17 +114,3 @@ class Folder:
         sink = pa.BufferOutputStream()
         pq.write_table(table, sink, compression="zstd")
         self.write(name, sink.getvalue().to_pybytes())
-
-
-def draft_of(target: Path) -> Path:
-    return target.with_name(f"{target.name}.{secrets.token_hex(4)}{UNFINISHED}")
-
-
-def swap_in(draft: Path, target: Path) -> None:
-    """Rename over `target`. Windows refuses for as long as a reader has it open, so try for a moment."""
-    for _ in range(20):
-        try:
-            return os.replace(draft, target)
-        except PermissionError:
-            time.sleep(0.05)
-    os.replace(draft, target)

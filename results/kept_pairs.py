@@ -8,7 +8,7 @@ import zlib
 
 import numpy as np
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.results.pairing import Paired, pair_cells
 from steelyard.results.run import Run
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 
 BEAT_SECONDS = 10

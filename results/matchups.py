@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.results.findings import kept
 from steelyard.results.manifest import Sweep
 from steelyard.results.roster import NO_CELL, Roster, rosters

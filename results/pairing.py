@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.core.columns import as_floats
+from steelyard.core.processes import usable_cores
 from steelyard.results.alignment import Alignment
 from steelyard.results.arrays import to_arrow
-from steelyard.results.columns import as_floats
-from steelyard.results.cores import usable_cores
 from steelyard.results.moments import Moments, metrics_of, moments, trial_counts
 from steelyard.results.run import Run
 from steelyard.results.stats.differences import tango

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from steelyard.core.columns import DTYPES, Columns, is_missing, missing_value
 from steelyard.results.arrays import to_arrow, to_numpy
-from steelyard.results.columns import DTYPES, Columns, is_missing, missing_value
 from steelyard.results.folder import Folder
 from steelyard.results.manifest import Part, spans_of
 from steelyard.results.tally import Tallies, join, merge, tally

@@ -15,8 +15,9 @@ import duckdb
 import pyarrow as pa
 from filelock import FileLock
 
-from steelyard.results.errors import InputError, SteelyardError
-from steelyard.results.folder import Folder, draft_of, swap_in
+from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.files import swap_in, temp_path
+from steelyard.results.folder import Folder
 from steelyard.results.run import Run
 from steelyard.results.store import overview
 
@@ -94,7 +95,7 @@ def register_views(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -
 
 def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
     """Build the views for other tools, and swap them in. The file is a convenience: failing is harmless."""
-    draft = draft_of(target)
+    draft = temp_path(target)
     with contextlib.suppress(OSError, duckdb.Error), FileLock(target.with_suffix(".lock")):
         try:
             options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}

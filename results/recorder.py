@@ -12,8 +12,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from steelyard.core.columns import as_floats
 from steelyard.results.arrays import text_codes, texts_to_arrow, to_numpy
-from steelyard.results.columns import as_floats
 from steelyard.results.manifest import Failure, Part, Sweep
 from steelyard.results.parts import Made, describe_file, is_intact
 from steelyard.results.run import Run, UnreadableRun

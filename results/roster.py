@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.results.reports.wording import label
+from steelyard.core.wording import label
 from steelyard.results.summary import FIELD, Band
 
 Labels = Mapping[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import holders
 from steelyard.results.manifest import FORMAT, Manifest, Part
@@ -110,7 +110,7 @@ class Run:
             raise SteelyardError(self.lost_message([part])) from error
 
     def stored_trial(self, cell: int, trial: int) -> dict[str, Any] | None:
-        from steelyard.results.columns import row_at
+        from steelyard.core.columns import row_at
 
         for part in self.manifest.parts:
             if part.start <= trial < part.start + part.count and part.holds(cell):

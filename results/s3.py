@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 from pyarrow import fs
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.results.folder import Folder
 
 T = TypeVar("T")

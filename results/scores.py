@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steelyard.results.columns import as_floats
+from steelyard.core.columns import as_floats
 from steelyard.results.roster import NO_CELL, Roster
 from steelyard.results.run import Run
 from steelyard.results.stats.intervals import bounded_interval

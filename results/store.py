@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import holders
 from steelyard.results.run import Run, UnreadableRun

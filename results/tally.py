@@ -12,8 +12,8 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pyarrow as pa
 
+from steelyard.core.columns import DTYPES, KINDS, Columns, as_floats
 from steelyard.results.arrays import text_codes, texts_to_arrow, to_arrow, to_numpy
-from steelyard.results.columns import DTYPES, KINDS, Columns, as_floats
 
 BINS = 512
 KIND_NAMES = list(DTYPES)

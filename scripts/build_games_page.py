@@ -4,7 +4,7 @@ import importlib
 import re
 from pathlib import Path, PurePath
 
-from steelyard.results.reports.wording import count, label
+from steelyard.core.wording import count, label
 from steelyard.sims.params import Param
 from steelyard.sims.python_model import PythonModel
 from steelyard.sims.shape import Paths, declared_fields, unwrap

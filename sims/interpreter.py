@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from steelyard.results.columns import Columns, concatenate
-from steelyard.sims.metrics import TrialError, as_metrics, to_columns
+from steelyard.core.columns import Columns, concatenate
+from steelyard.core.errors import TrialError
+from steelyard.sims.metrics import as_metrics, to_columns
 from steelyard.sims.narration import recording
 from steelyard.sims.player import IDLE, TRIAL, Setting
 from steelyard.sims.python_model import PythonModel

@@ -13,18 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.results.columns import DTYPES, Columns, missing_value
+from steelyard.core.columns import DTYPES, Columns, missing_value
+from steelyard.core.errors import TrialError
 from steelyard.sims.classes import class_values
 
 RESERVED = ("run", "sweep", "cell", "trial")
-
-
-class TrialError(Exception):
-    """One trial could not be played. It fails its cell; it never counts as a result."""
-
-    def __init__(self, trial: int, message: str) -> None:
-        super().__init__(message)
-        self.trial = trial
 
 
 def check_names(names: Sequence[object]) -> None:

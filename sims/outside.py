@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.results.columns import Columns
-from steelyard.results.errors import InputError
-from steelyard.sims.metrics import TrialError, to_columns
+from steelyard.core.columns import Columns
+from steelyard.core.errors import InputError, TrialError
+from steelyard.sims.metrics import to_columns
 from steelyard.sims.outside_process import TAIL_CHARACTERS, EngineProcess, Reply, start_program
 from steelyard.sims.params import nest
 from steelyard.sims.player import Setting

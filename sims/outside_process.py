@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 
 Reply = dict[str, Any]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, Literal
 
-from steelyard.results.errors import suggest
+from steelyard.core.errors import suggest
 from steelyard.sims.dice import Dice
 
 Kind = Literal["int", "float", "bool", "choice", "text", "dice", "path", "list", "table", "any"]

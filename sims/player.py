@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from steelyard.results.columns import Columns
+from steelyard.core.columns import Columns
 
 # A player keeps `clock[TRIAL]` at the trial in hand, and `IDLE` during set-up, which has no time limit.
 # The clock is memory shared with a watchdog, so that a hang or a crash is traced to its trial.

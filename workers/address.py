@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.workers.jobs_api import TOKEN_CURE, JobsApi, forget_token
 
 _FORMS = "Give the Jobs API's address, as http://head:8265, or Ray's own, as head:6379."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.results.manifest import Failure
 from steelyard.workers.protocol import Crash, Lost
 

@@ -21,7 +21,7 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.sims.player import IDLE
 from steelyard.workers.protocol import CLOCK_BYTES, END_OF_JOB, Job, Reply
 from steelyard.workers.stage import Stage
@@ -74,7 +74,7 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> NoReturn:
         if sys.platform != "win32":
             os.killpg(0, signal.SIGKILL)
         else:
-            from steelyard.workers.host import kill_descendants
+            from steelyard.core.processes import kill_descendants
 
             kill_descendants(os.getpid())
         os._exit(1)

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.workers.address import Cluster
 from steelyard.workers.embedded_ray import embedded_ray, environment
 from steelyard.workers.jobs_api import TOKEN_CURE, forget_token

@@ -5,9 +5,9 @@ import threading
 
 import numpy as np
 
-from steelyard.results.columns import Columns, first_difference, row_at
+from steelyard.core.columns import Columns, first_difference, row_at
+from steelyard.core.errors import TrialError
 from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import TrialError
 from steelyard.sims.player import IDLE, TRIAL, Setting
 
 PATIENCE_SECONDS = 10.0

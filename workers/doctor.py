@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from steelyard.core.columns import Columns, as_floats, concatenate, first_difference, row_at
 from steelyard.experiments.plan import Plan
-from steelyard.results.columns import Columns, as_floats, concatenate, first_difference, row_at
 from steelyard.results.manifest import Sweep
 from steelyard.workers.doctor_cheap import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.doctor_jobs import Played

@@ -3,9 +3,9 @@
 import time
 from typing import NamedTuple
 
-from steelyard.results.columns import Columns
+from steelyard.core.columns import Columns
+from steelyard.core.errors import TrialError
 from steelyard.results.manifest import Model, Sweep
-from steelyard.sims.metrics import TrialError
 from steelyard.workers.stage import Stage
 
 

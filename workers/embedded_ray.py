@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.workers.jobs_api import forget_token
 
 _NO_METRICS = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}

@@ -4,8 +4,8 @@ import contextlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from steelyard.results.cores import usable_cores
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.processes import usable_cores
 from steelyard.workers.engine import Engine, LocalEngine
 from steelyard.workers.progress import Progress
 

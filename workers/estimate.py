@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.plan import Plan
-from steelyard.results.errors import InputError
 from steelyard.results.folder import Folder
 from steelyard.results.manifest import Sweep
 from steelyard.workers.backlog import spread

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.plan import Plan
 from steelyard.results.arrays import texts_to_arrow, to_arrow
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import Lease, LeaseLost
 from steelyard.results.recorder import Recorder

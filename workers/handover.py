@@ -9,7 +9,7 @@ import time
 from typing import Any
 
 from steelyard.core.code_hash import fingerprint
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.lease import Lease, holders, machine
 from steelyard.results.run import Run
 from steelyard.results.store import Store

@@ -15,8 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-import psutil
-
+from steelyard.core.processes import kill_descendants
 from steelyard.workers.protocol import CELL, CLOCK_BYTES, END_OF_JOB, Crash, Job, Reply
 
 _OUTPUT_BYTES = 1 << 16  # kept of each job's printing
@@ -27,13 +26,6 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
 }
-
-
-def kill_descendants(pid: int) -> None:
-    with contextlib.suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                process.kill()
 
 
 class Child:

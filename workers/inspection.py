@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from steelyard.results.columns import KINDS, is_missing, row_at
+from steelyard.core.columns import KINDS, is_missing, row_at
+from steelyard.core.errors import TrialError
 from steelyard.results.manifest import Model, Sweep
 from steelyard.sims.interpreter import explain
-from steelyard.sims.metrics import TrialError
 from steelyard.sims.params import ModelInfo
 from steelyard.sims.player import Setting
 from steelyard.workers.stage import Stage

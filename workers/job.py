@@ -8,7 +8,7 @@ import signal
 import sys
 from typing import Any
 
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import machine
 from steelyard.results.store import Store

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 
 TOKEN_CURE = (
     "Set RAY_AUTH_TOKEN to the cluster's token, or RAY_AUTH_MODE=disabled for a cluster that has none."

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import Lease
 from steelyard.results.manifest import Model

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 
 CELL = 1  # the clock's second word; the first is the trial
 CLOCK_BYTES = 16

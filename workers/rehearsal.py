@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from steelyard.core.errors import TrialError
 from steelyard.results.manifest import Model, Sweep
-from steelyard.sims.metrics import TrialError
 from steelyard.workers.protocol import Job
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from steelyard.core.columns import first_difference
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.columns import first_difference
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay

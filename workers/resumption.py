@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.models import outside_digest, versions
 from steelyard.experiments.source import DiskSource
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.manifest import OUTSIDE_FILE, VARIABLE, Model
 from steelyard.results.run import Run
 from steelyard.workers.progress import Progress

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.results.manifest import Manifest, Part
 from steelyard.results.parts import Made, PartWriter, describe_file, is_intact, select
 from steelyard.results.recorder import Recorder, stored_tallies

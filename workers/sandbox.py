@@ -16,8 +16,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from steelyard.core.files import cache_folder
 from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE
-from steelyard.sims.cache import cache_folder
 from steelyard.sims.interpreter import FAILURE_EVENT
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/", "/lib/", "/System/")

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.lease import Lease
 from steelyard.results.manifest import Failure, Model
 from steelyard.results.recorder import Recorder

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from steelyard.results.columns import Columns, as_floats, concatenate, row_at
+from steelyard.core.columns import Columns, as_floats, concatenate, row_at
+from steelyard.core.errors import TrialError
 from steelyard.results.folder import Folder
 from steelyard.results.manifest import Failure, Model, Sweep
 from steelyard.results.parts import BLOCK_ROWS, Block, Made, PartWriter
 from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import TrialError
 from steelyard.sims.player import Player, Setting
 from steelyard.workers.cross_check import Mismatch, cross_check
 from steelyard.workers.stage import Stage

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 import steelyard.sims.games
-from steelyard.results.errors import InputError, suggest
+from steelyard.core.errors import InputError, suggest
+from steelyard.core.files import cache_folder
 from steelyard.results.manifest import GAMES, MAX_CLIMB, Model, Sweep
-from steelyard.sims.cache import cache_folder
 from steelyard.sims.interpreter import Interpreter, explain, seed_globals
 from steelyard.sims.player import Player, Setting
 from steelyard.sims.python_model import PythonModel

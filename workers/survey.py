@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from steelyard.core.errors import InputError, at
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.models import gather, locate_model
 from steelyard.experiments.plan import Draft, Plan, Planner
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.experiments.source import Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.experiments.spec_file import at
-from steelyard.results.errors import InputError
 from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, Model
 from steelyard.sims.params import Kind, ModelInfo, Param, flatten
 from steelyard.workers.engine import LocalEngine

@@ -5,10 +5,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from steelyard.results.columns import Columns, first_difference, row_at
+from steelyard.core.columns import Columns, first_difference, row_at
+from steelyard.core.errors import TrialError
 from steelyard.results.manifest import Failure, Model, Sweep
 from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import TrialError
 from steelyard.sims.player import Player, Setting
 from steelyard.workers.cross_check import Mismatch, cross_check
 from steelyard.workers.stage import Stage

@@ -5,7 +5,7 @@ from steelyard.cli import options as o
 
 def cancel(run: o.RunName = "latest", store: o.StorePath = None) -> None:
     """Stop a run, and keep what it has finished."""
-    from steelyard.results.errors import SteelyardError
+    from steelyard.core.errors import SteelyardError
     from steelyard.results.store import open_store
     from steelyard.verbs import cancel as verbs
 

@@ -12,7 +12,7 @@ from typing import Annotated
 from typer import Option
 
 from steelyard.cli import options as o
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 
 _SETTINGS = {
     "server.headless": "true",

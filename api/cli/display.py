@@ -4,7 +4,7 @@ import shutil
 import sys
 import time
 
-from steelyard.results.reports.wording import duration
+from steelyard.core.wording import duration
 from steelyard.workers.progress import Progress, Status
 
 _QUIET_SECONDS = 1.0  # short work shows nothing

@@ -18,9 +18,9 @@ def doctor(
 ) -> None:
     """Play a little, and look for faults in a spec's models. Nothing is stored."""
     from steelyard.cli.output import Output
-    from steelyard.results.errors import GateFailed
+    from steelyard.core.errors import GateFailed
+    from steelyard.core.wording import count
     from steelyard.results.reports.document import Block, Paragraph, Report
-    from steelyard.results.reports.wording import count
     from steelyard.verbs.doctor import doctor as examine
 
     output = Output(format, out)

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from steelyard.cli import options as o
-from steelyard.results.errors import GateFailed, SteelyardError
+from steelyard.core.errors import GateFailed, SteelyardError
 
 golden = Typer(
     help="Record playthroughs, and find the first line that differs from them.", no_args_is_help=True
@@ -32,8 +32,8 @@ def record(
 ) -> None:
     """Write some games of each sweep to a text file beside the spec."""
     from steelyard.cli.output import Output
+    from steelyard.core.wording import count
     from steelyard.results.reports.document import Paragraph, Report
-    from steelyard.results.reports.wording import count
     from steelyard.verbs import golden as verbs
     from steelyard.workers.lab import Lab
 
@@ -55,9 +55,9 @@ def check(
 ) -> None:
     """Play the recorded games again. Exit 1 if one differs."""
     from steelyard.cli.output import Output
+    from steelyard.core.wording import count
     from steelyard.experiments.git import is_bisecting
     from steelyard.results.reports.replay_report import golden_report
-    from steelyard.results.reports.wording import count
     from steelyard.verbs import golden as verbs
     from steelyard.workers.lab import Lab
 

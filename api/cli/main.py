@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from steelyard.cli.options import StorePath
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 
 # In working order. Each is the name of a module here, and of the function (or Typer group) in it.
 COMMANDS = {

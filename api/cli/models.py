@@ -31,8 +31,8 @@ def models(
 
 
 def _page(model: dict[str, Any]) -> list["Block"]:
+    from steelyard.core.wording import count, label
     from steelyard.results.reports.document import Grid, Heading, Listing, Paragraph
-    from steelyard.results.reports.wording import count, label
 
     params = []
     for param in model["params"]:

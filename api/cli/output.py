@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.results.reports.document import Report, choose_format, render
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from steelyard.cli import options as o
-from steelyard.results.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError
 
 
 def replay(
@@ -32,8 +32,8 @@ def replay(
 ) -> None:
     """Play one game again, and print its log."""
     from steelyard.cli.output import Output
+    from steelyard.core.wording import labelled
     from steelyard.results.reports.replay_report import against_report, replay_report
-    from steelyard.results.reports.wording import labelled
     from steelyard.results.store import open_store
     from steelyard.verbs import replay as verbs
     from steelyard.verbs.cell_names import find_cell

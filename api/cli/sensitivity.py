@@ -18,7 +18,7 @@ def sensitivity(
     """Rank the knobs by what one step of each does to each metric."""
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
-    from steelyard.results.errors import SteelyardError
+    from steelyard.core.errors import SteelyardError
     from steelyard.results.reports.sensitivity_report import sensitivity_report
     from steelyard.verbs import sensitivity as verbs
 

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from steelyard.cli import options as o
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 
 
 def sql(

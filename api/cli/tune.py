@@ -21,7 +21,7 @@ def tune(
     """Find the smallest change to the spec's knobs that puts every band inside."""
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
-    from steelyard.results.errors import GateFailed
+    from steelyard.core.errors import GateFailed
     from steelyard.results.reports.tune_report import headline, tune_report
     from steelyard.verbs import tune as verbs
 

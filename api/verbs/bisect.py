@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass
 
+from steelyard.core.errors import GateFailed, InputError, suggest
 from steelyard.experiments.experiment import Overrides
 from steelyard.results.diff import APPLIES, Diff, NothingInCommon, Row, diff_runs
-from steelyard.results.errors import GateFailed, InputError, suggest
 from steelyard.results.history import Step
 from steelyard.results.run import Run
 from steelyard.verbs.commits import Commits, known_margins

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Sequence
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.edits import CODE, Edit, find_edits
 from steelyard.experiments.version import Version
 from steelyard.results.diff import Diff, Row
-from steelyard.results.errors import InputError
 from steelyard.results.run import Run
 from steelyard.results.shares import Suspect, blamed_rows, share_out
 from steelyard.workers.lab import Lab

@@ -2,7 +2,7 @@
 
 import time
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.results.lease import holders
 from steelyard.results.run import Run
 

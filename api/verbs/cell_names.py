@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from steelyard.results.errors import InputError, suggest
-from steelyard.results.reports.wording import label, labelled, some
+from steelyard.core.errors import InputError, suggest
+from steelyard.core.wording import label, labelled, some
 from steelyard.results.run import Run
 
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.counterpart import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
 from steelyard.experiments.git import Commit, GitSource, first_parents
 from steelyard.experiments.source import Source
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.history import Step
 from steelyard.results.moments import metrics_of
 from steelyard.results.reports.run_report import problems

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from steelyard.core.errors import GateFailed, InputError
+from steelyard.core.wording import count
 from steelyard.experiments.edits import find_edits
 from steelyard.experiments.git import git_text
 from steelyard.experiments.version import Version
 from steelyard.results.diff import OUTSIDE, Diff, diff_runs
-from steelyard.results.errors import GateFailed, InputError
-from steelyard.results.reports.wording import count
 from steelyard.results.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.sims.params import percent

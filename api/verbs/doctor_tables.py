@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from steelyard.core.errors import suggest
+from steelyard.core.wording import some
 from steelyard.experiments.plan import Draft, Plan
 from steelyard.experiments.spec import Spec
 from steelyard.experiments.tables import Table
-from steelyard.results.errors import suggest
-from steelyard.results.reports.wording import some
 from steelyard.workers.doctor import Finding
 
 _CHECK = "unread-column"

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
+from steelyard.core.columns import first_difference
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
 from steelyard.experiments.plan import Plan
-from steelyard.results.columns import first_difference
 from steelyard.results.diff import label_key
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.flips import parting_line
 from steelyard.results.folder import Folder
 from steelyard.results.manifest import Sweep

@@ -2,9 +2,9 @@
 
 import os
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Overrides
 from steelyard.results.diff import NothingInCommon
-from steelyard.results.errors import InputError
 from steelyard.results.history import Step
 from steelyard.verbs.commits import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, edits_between, parse_margins

@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from steelyard.results.errors import InputError, suggest
+from steelyard.core.errors import InputError, suggest
 
 EXAMPLES = Path(import_module("steelyard.examples").__path__[0])
 _OTHER_NAMES = {

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from steelyard.core.errors import InputError
+from steelyard.core.files import cache_folder
 from steelyard.experiments.catalog import open_project, shipped_specs
-from steelyard.results.errors import InputError
 from steelyard.results.store import Store
-from steelyard.sims.cache import cache_folder
 
 _SEARCHED_DEPTH, _SEARCHED_FOLDERS = 4, 5000
 _SKIPPED = {"node_modules", "venv", "build", "site-packages", "Library", "__pycache__"}

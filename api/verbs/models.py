@@ -4,9 +4,9 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+from steelyard.core.errors import at
 from steelyard.experiments.catalog import built_in_games, open_project
 from steelyard.experiments.models import locate_model
-from steelyard.experiments.spec_file import at
 from steelyard.results.manifest import Model
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.engine import LocalEngine

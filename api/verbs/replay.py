@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from steelyard.results.errors import InputError, suggest
+from steelyard.core.errors import InputError, suggest
 from steelyard.results.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from steelyard.results.errors import GateFailed, InputError, SteelyardError
+from steelyard.core.errors import GateFailed, InputError, SteelyardError
 from steelyard.results.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.workers.lab import Lab

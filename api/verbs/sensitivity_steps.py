@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from steelyard.core.errors import InputError
+from steelyard.core.wording import some
 from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.knobs import Knob, Number, Params, every_number, read_knobs, value_in, with_value
 from steelyard.experiments.plan import Draft
 from steelyard.experiments.spec import MAX_CELLS
-from steelyard.results.errors import InputError
 from steelyard.results.findings import write_finding
 from steelyard.results.pairing import differences, pair_cells
 from steelyard.results.reports.run_report import problems
-from steelyard.results.reports.wording import some
 from steelyard.results.run import Run
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
 from steelyard.verbs.run import require_complete

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from steelyard.core import wording
+from steelyard.core.errors import InputError, SteelyardError, key_text
 from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
-from steelyard.experiments.spec_file import key_text
 from steelyard.experiments.write_back import Edits, check_writable, plan_edits, write_edits
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.findings import write_finding
-from steelyard.results.reports import wording
 from steelyard.results.reports.run_report import problems
 from steelyard.results.run import Run
 from steelyard.results.tuning import Tuning

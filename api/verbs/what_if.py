@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from steelyard.core.errors import InputError
+from steelyard.core.wording import label
 from steelyard.experiments.experiment import parse_overrides
 from steelyard.experiments.version import Version
-from steelyard.results.errors import InputError
 from steelyard.results.manifest import Sweep
-from steelyard.results.reports.wording import label
 from steelyard.results.run import Run
 from steelyard.sims.params import Param, flatten
 from steelyard.workers.lab import Lab

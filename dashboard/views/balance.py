@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import links, matchup, page, shapes, shelf, sweeps
 from steelyard.dashboard.sweeps import SweepTable
-from steelyard.results.reports import wording
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.run_report import Standing, run_report, standing
 from steelyard.results.run import Run

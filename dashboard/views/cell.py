@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf, sweeps
 from steelyard.dashboard.charts import Mark, Measure
 from steelyard.results import distribution as closely
 from steelyard.results.manifest import Sweep
-from steelyard.results.reports import wording
 from steelyard.results.reports.document import Grid, Heading, Report, Span
 from steelyard.results.reports.run_report import flat_rows
 from steelyard.results.run import Run

@@ -7,11 +7,11 @@ from typing import Any
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf, sweeps
 from steelyard.dashboard.charts import Mark, Measure
 from steelyard.results.diff import NothingInCommon, Row, diff_runs, match_cells
 from steelyard.results.history import history_rows
-from steelyard.results.reports import wording
 from steelyard.results.reports.change_wording import shift
 from steelyard.results.reports.run_report import flat_rows
 from steelyard.results.run import Run

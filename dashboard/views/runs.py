@@ -6,7 +6,7 @@ import streamlit as st
 
 from steelyard.dashboard import links, page, shelf
 from steelyard.results.findings import sensitivity, tuning
-from steelyard.results.reports import wording
+from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.run_report import standing
 from steelyard.results.run import Run
@@ -75,7 +75,7 @@ def _is_finding(run: Run) -> bool:
 def _line(run: Run) -> list[page.Entry]:
     row = overview(run)
     counts = [f"{row[v]:,} {v}" for v in VERDICTS if row[v]]
-    tones = {wording.TONES[verdict] for verdict in VERDICTS if row[verdict]}
+    tones = {BAND_TONES[verdict] for verdict in VERDICTS if row[verdict]}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
     return [
         page.Link(shelf.name(run), links.url("what_if" if _is_finding(run) else "balance", run=run.id)),

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import links, page, shelf
 from steelyard.results.bounded_query import Answer, Limits, bounded_query
-from steelyard.results.reports import wording
 from steelyard.results.reports.document import plain_report
 
 _EXAMPLE = """SELECT sweep, labels, metric, round(value, 4) AS value, band_low, band_high, verdict

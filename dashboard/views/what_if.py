@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
+from steelyard.core import wording
 from steelyard.dashboard import comparison, findings, links, page, shelf
 from steelyard.results.diff import Diff
-from steelyard.results.reports import wording
 from steelyard.results.run import Run
 from steelyard.verbs.what_if import Setting, settings_of, what_if
 from steelyard.workers.lab import Lab

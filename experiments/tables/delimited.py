@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.tables.encoding import decode, readable
 from steelyard.experiments.tables.grid import Cell, Grid, Line, trim
 from steelyard.experiments.tables.header import find_header, names_columns
 from steelyard.experiments.tables.numbers import readings
-from steelyard.results.errors import InputError
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins, being rarer inside a cell
 _SAMPLE_LINES = 60

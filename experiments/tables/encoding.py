@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
 _MARKS = {

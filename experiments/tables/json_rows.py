@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.encoding import decode, readable
 from steelyard.experiments.tables.grid import EMPTY, Cell, Grid, Line, matches, trim
-from steelyard.results.errors import InputError, suggest
 from steelyard.sims.params import flatten
 
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.grid import Grid, Line, letters, matches
 from steelyard.experiments.tables.header import find_header, has_number, is_comment, is_number, names_columns
 from steelyard.experiments.tables.numbers import readings
-from steelyard.results.errors import InputError, suggest
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|somme|suma|totale):?", re.IGNORECASE)
 

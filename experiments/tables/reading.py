@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from functools import partial
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.tables.delimited import read_delimited
 from steelyard.experiments.tables.grid import Grid
 from steelyard.experiments.tables.json_rows import read_json
 from steelyard.experiments.tables.layout import Layout
 from steelyard.experiments.tables.table import Table
-from steelyard.results.errors import InputError
 
 
 def read_table(

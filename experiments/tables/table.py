@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
+from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.contents import Contents
 from steelyard.experiments.tables.editing import rewrite
 from steelyard.experiments.tables.grid import Grid, matches
 from steelyard.experiments.tables.layout import Layout
 from steelyard.experiments.tables.numbers import POINT, Evidence, write_like
 from steelyard.experiments.tables.values import read_cell
-from steelyard.results.errors import InputError, suggest
 from steelyard.sims.params import Param
 
 

@@ -9,9 +9,9 @@ from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.grid import EMPTY, Cell, Grid, Line, letters, matches, trim
 from steelyard.experiments.tables.sheet_marks import Marks, read_marks
-from steelyard.results.errors import InputError, suggest
 
 _MOST_CELLS = 20_000_000  # calamine allocates the whole rectangle
 _DAMAGE = (

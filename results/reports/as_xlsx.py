@@ -9,7 +9,8 @@ from typing import Any
 
 from xlsxwriter import Workbook
 
-from steelyard.results.reports import change_wording, wording
+from steelyard.results.reports import change_wording
+from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Block, Chart, Grid, Heading, Listing, Report, Span
 
 _SHEET_ROWS = 1_048_575  # below the header
@@ -24,7 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "listing": {"font_name": "Consolas"},
     "rate": {"num_format": "0.00%"},
 }
-_TONES = wording.TONES | change_wording.TONES
+_TONES = BAND_TONES | change_wording.CHANGE_TONES
 _IN_THE_METRICS_UNIT = {
     "value",
     "mean",

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from steelyard.results.reports import wording
+from steelyard.core import wording
 from steelyard.results.reports.document import Block, Paragraph
 from steelyard.results.run import Run
 
-TONES = {"changed": "bad", "undecided": "unsure", "same": "good"}
+BAND_TONES = {"inside": "good", "below": "bad", "above": "bad", "failed": "bad", "undecided": "unsure"}
+CHANGE_TONES = {"changed": "bad", "undecided": "unsure", "same": "good"}
 
 
 def cell_name(sweep: str, labels: Mapping[str, Any]) -> str:

@@ -3,10 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
+from steelyard.core import wording
 from steelyard.results.diff import APPLIES, OUTSIDE, Diff, Row
 from steelyard.results.matchups import pick_rate_moves
-from steelyard.results.reports import wording
-from steelyard.results.reports.change_wording import TONES, rest, shift, short_name, sides, tally, version
+from steelyard.results.reports.change_wording import (
+    CHANGE_TONES,
+    rest,
+    shift,
+    short_name,
+    sides,
+    tally,
+    version,
+)
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -85,7 +93,11 @@ def diff_charts(found: Diff) -> list[Chart]:
             {
                 "": [
                     Point(
-                        short_name(r["labels"]) or sweep, r["delta"], r["low"], r["high"], TONES[r["verdict"]]
+                        short_name(r["labels"]) or sweep,
+                        r["delta"],
+                        r["low"],
+                        r["high"],
+                        CHANGE_TONES[r["verdict"]],
                     )
                     for r in rows[:_CHANGES]
                 ]
@@ -138,7 +150,7 @@ def _bands(found: Diff) -> list[Block]:
             wording.measure(band),
             wording.band(band["band"][0], band["band"][1], band["rate"]),
             sides(band),
-            Span(f"{verdict} (accepted)") if accepted else Span(verdict, wording.TONES[now]),
+            Span(f"{verdict} (accepted)") if accepted else Span(verdict, wording.CHANGE_TONES[now]),
         ]
 
     staying = [

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from steelyard.results.errors import InputError, suggest
+from steelyard.core.errors import InputError, suggest
 
 FORMATS = ("table", "json", "csv", "markdown", "html", "xlsx")
 _SUFFIXES = {".md": "markdown", ".htm": "html", **{f".{name}": name for name in FORMATS}}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from steelyard.results.reports import wording
+from steelyard.core import wording
 from steelyard.results.reports.document import Grid, Heading, Paragraph, Report
 
 

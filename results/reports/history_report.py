@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from steelyard.core import wording
 from steelyard.results.diff import Diff, label_key
 from steelyard.results.history import Step, history_rows
-from steelyard.results.reports import wording
 from steelyard.results.reports.change_wording import rest, shift, short_name, sides, tally
 from steelyard.results.reports.diff_report import diff_blocks, diff_charts, diff_data
 from steelyard.results.reports.document import (

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from steelyard.core import wording
 from steelyard.results.manifest import Sweep
 from steelyard.results.matchups import matchups, pick_rate_moves
-from steelyard.results.reports import wording
+from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Span
 from steelyard.results.run import Run
 
@@ -81,7 +82,7 @@ def _pick_line(pick: Data) -> list[str | Span]:
         pick["band"] and wording.band(pick["band"][0], pick["band"][1], True),
     ]
     words += ["(accepted)"] * (pick["accepted"] and pick["verdict"] != "inside")
-    tone = "" if pick["accepted"] else wording.TONES.get(pick["verdict"], "")
+    tone = "" if pick["accepted"] else BAND_TONES.get(pick["verdict"], "")
     rates = (f"{pick[name]:z.1%}" for name in ("win", "draw"))
     return [pick_name(pick), Span(" ".join(filter(None, words)), tone), *rates, _pick_rate(pick, "pick_rate")]
 

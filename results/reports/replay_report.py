@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from steelyard.results.reports import wording
+from steelyard.core import wording
 from steelyard.results.reports.change_wording import cell_name, rest
 from steelyard.results.reports.document import Block, Grid, Heading, Listing, Paragraph, Report
 

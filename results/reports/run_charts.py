@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from steelyard.core import wording
 from steelyard.results.arrays import text_codes, to_arrow, to_numpy
 from steelyard.results.manifest import Sweep
-from steelyard.results.reports import wording
-from steelyard.results.reports.change_wording import short_name
+from steelyard.results.reports.change_wording import BAND_TONES, short_name
 from steelyard.results.reports.document import Chart, Point
 from steelyard.results.run import Run
 
@@ -41,7 +41,7 @@ def _chart(run: Run, sweep: Sweep, places: np.ndarray, values: np.ndarray) -> Ch
     for row in rows:
         labels = run.labels(row["cell"])
         at = labels.pop(axis) if axis else short_name(labels) or sweep.name
-        tone, band = wording.TONES.get(row["verdict"], ""), (row["band_low"], row["band_high"])
+        tone, band = BAND_TONES.get(row["verdict"], ""), (row["band_low"], row["band_high"])
         series.setdefault(short_name(labels) if axis else "", []).append(
             Point(at, row["value"], row["low"], row["high"], tone, band)
         )

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from steelyard.core import wording
 from steelyard.results.arrays import text_codes, to_arrow, to_numpy
 from steelyard.results.manifest import Sweep
 from steelyard.results.matchups import matchups
-from steelyard.results.reports import wording
+from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
 from steelyard.results.reports.matchup_report import matchup_blocks
 from steelyard.results.reports.run_charts import run_charts
@@ -154,7 +155,7 @@ def _entry(row: Row, with_band: bool = False) -> Span:
         return Span(verdict, "bad")
     words = [wording.estimate(row["value"], row["low"], row["high"], row["kind"] == "bool"), verdict]
     words += [_band(row)] * with_band + ["(accepted)"] * (row["accepted"] and verdict != "inside")
-    return Span(" ".join(filter(None, words)), "" if row["accepted"] else wording.TONES.get(verdict, ""))
+    return Span(" ".join(filter(None, words)), "" if row["accepted"] else BAND_TONES.get(verdict, ""))
 
 
 def _by_metric(rows: Sequence[Row]) -> dict[str, list[Row]]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from steelyard.results.reports import wording
+from steelyard.core import wording
+from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
 from steelyard.results.reports.run_report import flat_rows
 
@@ -49,6 +50,6 @@ def _line(row: Data) -> list[str | Span]:
         row["knob"],
         f"{row['step']:+,} from {row['value']:,}",
         effect.replace("%", " points"),
-        Span(row["verdict"], wording.TONES.get(row["verdict"], "")),
+        Span(row["verdict"], BAND_TONES.get(row["verdict"], "")),
         wording.labelled(row["labels"]),
     ]

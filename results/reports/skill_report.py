@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from steelyard.core import wording
 from steelyard.results.manifest import Sweep
-from steelyard.results.reports import wording
 from steelyard.results.reports.document import Block, Grid, Paragraph
 from steelyard.results.run import Run
 from steelyard.results.skill import skill_gaps

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from html import escape
 
-from steelyard.results.reports import wording
+from steelyard.core import wording
 from steelyard.results.reports.document import Chart, Point
 
 _WIDTH, _ROW, _CURVE_HEIGHT, _LABEL_LETTERS = 760, 22, 280, 42

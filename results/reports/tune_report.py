@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from steelyard.results.reports import wording
+from steelyard.core import wording
+from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Block, Grid, Heading, Paragraph, Report, Span
 from steelyard.results.stats.verdicts import verdict_of
 
@@ -89,5 +90,5 @@ def _line(band: Data) -> list[str | Span]:
         wording.labelled(band["labels"]),
         _demand(band),
         "n/a" if before is None else f"{before:.0%}" if band["rate"] else f"{before:.3g}",
-        Span(f"{after} {band['verdict']}", wording.TONES[band["verdict"]]),
+        Span(f"{after} {band['verdict']}", BAND_TONES[band["verdict"]]),
     ]

@@ -20,8 +20,9 @@ from filelock import FileLock
 from numba.extending import overload
 
 from steelyard.core.code_hash import runtime_digest
-from steelyard.results.columns import DTYPES, Columns, convert
-from steelyard.sims.cache import cache_folder
+from steelyard.core.columns import DTYPES, Columns, convert
+from steelyard.core.errors import TrialError
+from steelyard.core.files import cache_folder
 from steelyard.sims.compiler.native_checks import CHECKED_MODULES
 from steelyard.sims.compiler.native_loop import KIND_CODES
 from steelyard.sims.compiler.packing import pack, unpack_source
@@ -29,7 +30,6 @@ from steelyard.sims.compiler.quick_cache import QuickCache
 from steelyard.sims.compiler.reach import reach
 from steelyard.sims.contract import is_built_in
 from steelyard.sims.interpreter import Interpreter, explain, seed_globals
-from steelyard.sims.metrics import TrialError
 from steelyard.sims.player import IDLE, TRIAL, Setting
 from steelyard.sims.python_model import PythonModel
 from steelyard.sims.rng import seed_key

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import steelyard
-from steelyard.results.errors import GateFailed, InputError
+from steelyard.core.errors import GateFailed, InputError
 from steelyard.results.reports.diff_report import diff_report
 from steelyard.results.reports.document import render
 from steelyard.verbs.diff import gate_failures

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
-from steelyard.results.errors import InputError
 from steelyard.verbs.golden import check, record
 from steelyard.workers.lab import Lab
 from support.dice_game import SPEC, write_dice_game

@@ -2,7 +2,7 @@
 
 import pytest
 
-from steelyard.results.errors import GateFailed, InputError
+from steelyard.core.errors import GateFailed, InputError
 from steelyard.results.reports.document import render
 from steelyard.results.reports.history_report import bisect_report, history_report
 from steelyard.verbs.bisect import bisect

@@ -3,7 +3,7 @@
 import pytest
 
 from steelyard.cli.output import Output
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 
 
 @pytest.mark.parametrize("name", ["data/balance.csv", "specs/balance.toml", "report.pdf"])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from steelyard.core.errors import InputError
 from steelyard.results.bounded_query import Limits, bounded_query
-from steelyard.results.errors import InputError
 from steelyard.results.store import open_store
 from support.made_runs import made_run
 

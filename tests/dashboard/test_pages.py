@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import steelyard
-from steelyard.results.reports import wording
+from steelyard.core import wording
 from support.pages import HEROES, write_game
 from support.project import Project
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.source import INSTALLED
-from steelyard.results.errors import InputError
 from steelyard.results.manifest import SPECS
 from steelyard.workers.lab import Lab
 

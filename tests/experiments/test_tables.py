@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.tables import BLANK, read_table
-from steelyard.results.errors import InputError
 from steelyard.sims.params import Param
 
 HP, CRIT = Param("hp", "int"), Param("crit", "float")

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.tables import BLANK, read_table
-from steelyard.results.errors import InputError
 from steelyard.sims.params import Param
 
 INT, FLOAT, BOOL, TEXT, DICE, ANY = (Param("x", k) for k in ("int", "float", "bool", "text", "dice", "any"))

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 import xlsxwriter
 
+from steelyard.core.errors import InputError
 from steelyard.experiments.tables import BLANK, read_table
-from steelyard.results.errors import InputError
 from steelyard.sims.params import Param
 
 HP, CRIT, BOSS = Param("hp", "int"), Param("crit", "float"), Param("boss", "bool")

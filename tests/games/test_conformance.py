@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import tomlkit
 
+from steelyard.core.columns import concatenate, first_difference, row_at
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.source import INSTALLED, DiskSource
-from steelyard.results.columns import concatenate, first_difference, row_at
 from steelyard.results.manifest import GAMES, SPECS
 from steelyard.verbs.models import models
 from steelyard.workers.lab import Lab

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import steelyard
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.sims import Rng
 from steelyard.sims.games.rpg._dungeon_fighters import Rules
 from steelyard.sims.games.rpg._dungeon_tables import BARBARIAN, ENEMIES, SKILLS, Enemy, Gear, Skill

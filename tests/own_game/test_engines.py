@@ -12,7 +12,7 @@ import pytest
 import tomlkit
 
 import steelyard
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.sims.seeds import engine_seeds
 from support.project import COMMAND
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import steelyard
-from steelyard.results.errors import InputError
+from steelyard.core.errors import InputError
 from steelyard.verbs.doctor import doctor
 from steelyard.verbs.init import init, languages
 from support.docs import follow

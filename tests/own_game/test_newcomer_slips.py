@@ -3,9 +3,9 @@
 import pytest
 
 import steelyard
+from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.tables import read_table
-from steelyard.results.errors import InputError
 from steelyard.results.reports.diff_report import diff_report
 from steelyard.results.reports.document import render
 from steelyard.verbs.cell_names import find_cell

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from steelyard.core.errors import InputError
 from steelyard.results import kept_pairs
 from steelyard.results.diff import diff_runs, label_key
-from steelyard.results.errors import InputError
 from steelyard.results.flips import flipped_games, parting_line
 from steelyard.results.folder import Folder
 from steelyard.results.history import stored_history

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steelyard.results.errors import GateFailed, InputError
+from steelyard.core.errors import GateFailed, InputError
 from steelyard.results.matchups import matchups, pick_rate_moves
 from steelyard.results.reports.as_table import render
 from steelyard.results.reports.document import Report

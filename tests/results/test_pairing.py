@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from steelyard.core.columns import as_floats
+from steelyard.core.errors import SteelyardError
 from steelyard.results import alignment
-from steelyard.results.columns import as_floats
-from steelyard.results.errors import SteelyardError
 from steelyard.results.pairing import differences, pair_cells
 from support.made_runs import made_run
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from steelyard.core.errors import TrialError
 from steelyard.sims import Rng, model
 from steelyard.sims.compiler.compiled import Compiled
 from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import TrialError, to_columns
+from steelyard.sims.metrics import to_columns
 from steelyard.sims.player import Setting, private_clock
 from steelyard.sims.python_model import PythonModel
 

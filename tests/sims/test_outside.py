@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steelyard.results.errors import InputError
-from steelyard.sims.metrics import TrialError
+from steelyard.core.errors import InputError, TrialError
 from steelyard.sims.outside import OutsideEngine, build_engine
 from steelyard.sims.outside_process import sort_output
 from steelyard.sims.player import Setting, private_clock

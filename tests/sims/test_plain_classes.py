@@ -15,8 +15,9 @@ import numpy as np
 import pytest
 from pydantic import BaseModel, Field
 
+from steelyard.core.errors import TrialError
 from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import TrialError, as_metrics
+from steelyard.sims.metrics import as_metrics
 from steelyard.sims.params import coerce
 from steelyard.sims.player import Setting, private_clock
 from steelyard.sims.python_model import PythonModel

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from steelyard.results.columns import row_at
+from steelyard.core.columns import row_at
 from steelyard.sims import Dice, Rng
 from steelyard.sims.compiler.compiled import Compiled
 from steelyard.sims.player import Setting, private_clock

@@ -2,9 +2,9 @@
 
 import json
 
+from steelyard.core.columns import KINDS, concatenate
 from steelyard.experiments.plan import Plan
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.columns import KINDS, concatenate
 from steelyard.results.manifest import Manifest, Model, Sweep
 from steelyard.results.parts import Block, PartWriter
 from steelyard.results.run import Run

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import steelyard
+from steelyard.core.errors import InputError
 from steelyard.results import findings
-from steelyard.results.errors import InputError
 from steelyard.results.reports.as_table import render
 from steelyard.results.reports.tune_report import tune_report
 from support.duels import ROSTER, write_duels

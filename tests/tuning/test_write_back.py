@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 import steelyard
-from steelyard.results.errors import SteelyardError
+from steelyard.core.errors import SteelyardError
 from steelyard.workers.progress import Progress
 
 GAME = """

@@ -6,9 +6,9 @@ from concurrent.futures import Future
 
 import pytest
 
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment
 from steelyard.results import lease as leases
-from steelyard.results.errors import InputError, SteelyardError
 from steelyard.results.folder import Folder
 from steelyard.results.lease import Lease, LeaseLost, holders
 from steelyard.verbs.cancel import cancel

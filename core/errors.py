@@ -1,6 +1,9 @@
 """Errors that reach the user as a plain message, without a traceback."""
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class SteelyardError(Exception):
@@ -33,3 +36,24 @@ def suggest(word: object, known: Iterable[object]) -> str:
     shown = list(names.values())
     more = f" and {len(shown) - 30} more" if len(shown) > 30 else ""
     return f"Choose from: {', '.join(shown[:30])}{more}."
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put `place` before the message of a ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def key_text(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name) else json.dumps(name, ensure_ascii=False)
+
+
+class TrialError(Exception):
+    """One trial could not be played. It fails its cell; it never counts as a result."""
+
+    def __init__(self, trial: int, message: str) -> None:
+        super().__init__(message)
+        self.trial = trial
