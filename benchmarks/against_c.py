@@ -10,10 +10,10 @@ from pathlib import Path
 
 from harness import measure, print_machine, report, scratch, steelyard
 
-from steelyard.sims.compiler.compiled import Compiled
+from steelyard.sims.backends.base import CellInputs, private_clock
+from steelyard.sims.compiler.backend import CompiledBackend
 from steelyard.sims.games.rpg import duel
-from steelyard.sims.player import Setting, private_clock
-from steelyard.sims.python_model import PythonModel
+from steelyard.sims.python.model import PythonModel
 
 MODEL = PythonModel(duel.duel)
 DEFAULTS = [param.default for param in MODEL.info.params]
@@ -30,13 +30,13 @@ def in_c(folder: Path, games: int, processes: int) -> tuple[float, int]:
 
 
 def game_loop(folder: Path, games: int) -> None:
-    setting = Setting([param.name for param in MODEL.info.params], DEFAULTS, 0, MODEL.info.metrics)
-    player = Compiled(MODEL, Path(duel.__file__).read_text("utf-8"), setting)
+    inputs = CellInputs([param.name for param in MODEL.info.params], DEFAULTS, 0, MODEL.info.metrics)
+    backend = CompiledBackend(MODEL, Path(duel.__file__).read_text("utf-8"), inputs)
     ours, theirs, block = [], [], 100_000
     for _ in range(3):
         began = time.perf_counter()
         wins = sum(
-            int(player.play(setting, i, block, private_clock())["win"].sum()) for i in range(0, games, block)
+            int(backend.play(inputs, i, block, private_clock())["win"].sum()) for i in range(0, games, block)
         )
         ours.append(time.perf_counter() - began)
         seconds, c_wins = in_c(folder, games, 1)

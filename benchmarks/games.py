@@ -15,35 +15,35 @@ from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.source import DiskSource
 
 
-def speed(play: Any, setting: Any, seconds: float) -> float:
-    from steelyard.sims.player import private_clock
+def speed(play: Any, inputs: Any, seconds: float) -> float:
+    from steelyard.sims.backends.base import private_clock
 
     count = 1
     while True:
         began = time.process_time()
-        play(setting, 0, count, private_clock())
+        play(inputs, 0, count, private_clock())
         if (spent := time.process_time() - began) > seconds:
             return count / spent
         count = min(count * 4, int(count * 1.3 * seconds / max(spent, 1e-6)) + 1)
 
 
 def measure_game(name: str, module: str, seconds: float) -> tuple[float, float, float]:
-    from steelyard.sims.compiler.compiled import Compiled
-    from steelyard.sims.player import Setting
-    from steelyard.sims.python_model import PythonModel
+    from steelyard.sims.backends.base import CellInputs
+    from steelyard.sims.compiler.backend import CompiledBackend
+    from steelyard.sims.python.model import PythonModel
 
     model = PythonModel(getattr(importlib.import_module(module), name))
     params = model.info.params
-    setting = Setting(
+    inputs = CellInputs(
         [param.name for param in params], [param.default for param in params], 0, model.info.metrics
     )
-    model.prepared(setting.names, setting.values)
+    model.prepared(inputs.names, inputs.values)
     began = time.process_time()
-    player = Compiled(model, name, setting)
+    backend = CompiledBackend(model, name, inputs)
     return (
         time.process_time() - began,
-        speed(player.play, setting, seconds),
-        speed(player.interpret, setting, seconds),
+        speed(backend.play, inputs, seconds),
+        speed(backend.interpret, inputs, seconds),
     )
 
 

@@ -28,6 +28,12 @@ def fingerprint() -> dict[str, str]:
     }
 
 
+def is_our_code(path: Path) -> bool:
+    """Return whether a file is Steelyard's own code, as opposed to a game's, a built-in one included."""
+    name = path.relative_to(_PACKAGE).as_posix() if path.is_relative_to(_PACKAGE) else ""
+    return name.partition("/")[0] in _RUNS_ON_NODES and not name.startswith(_IN_SNAPSHOTS)
+
+
 def _hash_folders(folders: Iterable[str]) -> str:
     paths = (path for folder in folders for path in (_PACKAGE / folder).rglob("*.py"))
     digest = hashlib.sha256()

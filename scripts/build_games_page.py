@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 
 from steelyard.core.wording import count, label
 from steelyard.sims.params import Param
-from steelyard.sims.python_model import PythonModel
-from steelyard.sims.shape import Paths, declared_fields, unwrap
+from steelyard.sims.python.model import PythonModel
+from steelyard.sims.python.param_tree import Paths, declared_fields, unwrap
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/games.md"

@@ -22,11 +22,11 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from steelyard.core.errors import SteelyardError
-from steelyard.sims.player import IDLE
-from steelyard.workers.protocol import CLOCK_BYTES, END_OF_JOB, Job, Reply
+from steelyard.sims.backends.base import CLOCK_BYTES, IDLE
+from steelyard.workers.protocol import END_OF_JOB, Job, Reply
 from steelyard.workers.stage import Stage
 
-_LOAD_AHEAD = ("numba", "steelyard.sims.compiler.compiled", "steelyard.workers.shard")
+_LOAD_AHEAD = ("numba", "steelyard.sims.compiler.backend", "steelyard.workers.shard")
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from steelyard.core.columns import Columns, first_difference, row_at
 from steelyard.core.errors import TrialError
-from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.player import IDLE, TRIAL, Setting
+from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs
+from steelyard.sims.backends.interpreted import InterpretedBackend
 
 PATIENCE_SECONDS = 10.0
 
@@ -18,12 +18,12 @@ class Mismatch(TrialError):
 
 
 def cross_check(
-    slow: Interpreter, setting: Setting, trial: int, compiled: dict[str, object], clock: np.ndarray
+    slow: InterpretedBackend, inputs: CellInputs, trial: int, compiled: dict[str, object], clock: np.ndarray
 ) -> bool:
     """Raises Mismatch. False if the interpreter took too long to tell."""
     cure = "Compiled, a tuple parameter is an array and whole numbers have 64 bits. Use @model(compile=False)"
     try:
-        columns = _within(min(PATIENCE_SECONDS, setting.timeout / 2), slow, setting, trial, clock)
+        columns = _within(min(PATIENCE_SECONDS, inputs.timeout / 2), slow, inputs, trial, clock)
     except TrialError as error:
         raise Mismatch(trial, f"it plays when compiled, but interpreted it raises {error}. {cure}") from None
     if columns is None:
@@ -36,13 +36,13 @@ def cross_check(
 
 
 def _within(
-    seconds: float, slow: Interpreter, setting: Setting, trial: int, clock: np.ndarray
+    seconds: float, slow: InterpretedBackend, inputs: CellInputs, trial: int, clock: np.ndarray
 ) -> Columns | None:
     alarm = threading.Timer(seconds, _thread.interrupt_main)
     try:
         alarm.start()
         try:
-            return slow.play(setting, trial, 1, clock)
+            return slow.play(inputs, trial, 1, clock)
         finally:
             alarm.cancel()
             alarm.join()

@@ -20,12 +20,12 @@ def play(
     stage: Stage, model: Model, sweep: Sweep, seed: int, params: str, start: int, count: int, logged: bool
 ) -> Played:
     """With `logged`, trial `start` as `replay` plays it."""
-    setting = stage.setting(sweep, seed, 0, params)
+    inputs = stage.inputs(sweep, seed, 0, params)
     try:
         if logged:
-            return Played(stage.plain_player(model).replay(setting, start, stage.clock, []))
-        player, reason = stage.player(model, setting)
+            return Played(stage.plain_backend(model).replay(inputs, start, stage.clock, []))
+        backend, reason = stage.backend(model, inputs)
         began = time.perf_counter()
-        return Played(player.play(setting, start, count, stage.clock), time.perf_counter() - began, reason)
+        return Played(backend.play(inputs, start, count, stage.clock), time.perf_counter() - began, reason)
     except TrialError as error:
         return Played({}, failure=(error.trial, str(error)))

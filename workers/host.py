@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from steelyard.core.processes import kill_descendants
-from steelyard.workers.protocol import CELL, CLOCK_BYTES, END_OF_JOB, Crash, Job, Reply
+from steelyard.sims.backends.base import CELL, CLOCK_BYTES
+from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
 _OUTPUT_BYTES = 1 << 16  # kept of each job's printing
 _LOOK_SECONDS = 0.1

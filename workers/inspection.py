@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from steelyard.core.columns import KINDS, is_missing, row_at
 from steelyard.core.errors import TrialError
 from steelyard.results.manifest import Model, Sweep
-from steelyard.sims.interpreter import explain
+from steelyard.sims.backends.base import CellInputs
+from steelyard.sims.backends.interpreted import explain
 from steelyard.sims.params import ModelInfo
-from steelyard.sims.player import Setting
 from steelyard.workers.stage import Stage
 
 
@@ -28,9 +28,9 @@ def check_cells(stage: Stage, model: Model, sweep: Sweep, cells: Sequence[str]) 
     """The place of the first cell that the model refuses, and why."""
     loaded = stage.load(model)
     for place, params in enumerate(cells):
-        setting = stage.setting(sweep, 0, place, params)
+        inputs = stage.inputs(sweep, 0, place, params)
         try:
-            loaded.check(setting.names, setting.values)
+            loaded.check(inputs.names, inputs.values)
         except Exception as error:
             return place, str(error) if isinstance(error, ValueError) else explain(error)
     return None
@@ -40,14 +40,14 @@ def learn_metrics(
     stage: Stage, model: Model, sweep: Sweep, seed: int, cells: Sequence[str]
 ) -> dict[str, str]:
     """Play a little, to see metrics that a model does not declare. Failures are left to the run."""
-    player, kinds, began = stage.plain_player(model), dict[str, str](), time.monotonic()
+    backend, kinds, began = stage.plain_backend(model), dict[str, str](), time.monotonic()
     for count in (1, min(sweep.trials, 32)):
         for place, params in enumerate(cells):
             if kinds and time.monotonic() - began > 0.3 / count:
                 return kinds
             with contextlib.suppress(TrialError):
-                for name, column in player.play(
-                    stage.setting(sweep, seed, place, params), 0, count, stage.clock
+                for name, column in backend.play(
+                    stage.inputs(sweep, seed, place, params), 0, count, stage.clock
                 ).items():
                     kinds[name] = kinds.get(name) or ("" if is_missing(column).all() else KINDS[column.dtype])
         if not kinds:
@@ -58,11 +58,11 @@ def learn_metrics(
 def replay(
     stage: Stage, model: Model, sweep: Sweep, seed: int, params: str, trials: Sequence[int]
 ) -> list[Replay]:
-    player, setting, replays = stage.plain_player(model), stage.setting(sweep, seed, 0, params), []
+    backend, inputs, replays = stage.plain_backend(model), stage.inputs(sweep, seed, 0, params), []
     for trial in trials:
         lines: list[str] = []
         try:
-            replays.append(Replay(row_at(player.replay(setting, trial, stage.clock, lines), 0), lines))
+            replays.append(Replay(row_at(backend.replay(inputs, trial, stage.clock, lines), 0), lines))
         except TrialError as error:
             replays.append(Replay({}, lines, str(error)))
     return replays
@@ -73,9 +73,9 @@ def try_compiling(stage: Stage, model: Model) -> str:
     info = stage.load(model).info
     if missing := [param.name for param in info.params if param.required]:
         return f"only a run can tell, since {missing[0]} has no default"
-    setting = Setting([p.name for p in info.params], [p.default for p in info.params], 0, info.metrics)
+    inputs = CellInputs([p.name for p in info.params], [p.default for p in info.params], 0, info.metrics)
     try:
-        kinds = info.metrics or dict.fromkeys(stage.plain_player(model).play(setting, 0, 1, stage.clock), "")
-        return stage.player(model, setting._replace(kinds=kinds))[1]
+        kinds = info.metrics or dict.fromkeys(stage.plain_backend(model).play(inputs, 0, 1, stage.clock), "")
+        return stage.backend(model, inputs._replace(kinds=kinds))[1]
     except TrialError as error:
         return f"with its defaults it raises {error}"

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from steelyard.core.errors import SteelyardError
 
-CELL = 1  # the clock's second word; the first is the trial
-CLOCK_BYTES = 16
 END_OF_JOB = b"\0end of job\0"  # on the child's stderr, after all that the job printed
 
 

@@ -31,11 +31,11 @@ def rehearse(plan: "Plan", survey: "Survey") -> None:
 
 def try_cells(stage: "Stage", model: Model, sweep: Sweep, seed: int, cells: Sequence[str]) -> None:
     """Runs in a child. Failures are left to the run."""
-    player, deadline = stage.plain_player(model), time.monotonic() + _EVERY_CELL_SECONDS
+    backend, deadline = stage.plain_backend(model), time.monotonic() + _EVERY_CELL_SECONDS
     for trial in range(min(sweep.trials, 1000)):
         for place, params in enumerate(cells):
             with contextlib.suppress(TrialError):
-                player.play(stage.setting(sweep, seed, place, params), trial, 1, stage.clock)
+                backend.play(stage.inputs(sweep, seed, place, params), trial, 1, stage.clock)
             if time.monotonic() > deadline:
                 return
         deadline = min(deadline, time.monotonic() + _MORE_TRIALS_SECONDS)

@@ -18,7 +18,7 @@ from typing import Any
 
 from steelyard.core.files import cache_folder
 from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE
-from steelyard.sims.interpreter import FAILURE_EVENT
+from steelyard.sims.backends.interpreted import FAILURE_EVENT
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/", "/lib/", "/System/")
 _STARTS_PROCESS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec"}

@@ -11,8 +11,8 @@ from steelyard.core.errors import TrialError
 from steelyard.results.folder import Folder
 from steelyard.results.manifest import Failure, Model, Sweep
 from steelyard.results.parts import BLOCK_ROWS, Block, Made, PartWriter
-from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.player import Player, Setting
+from steelyard.sims.backends.base import Backend, CellInputs
+from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.workers.cross_check import Mismatch, cross_check
 from steelyard.workers.stage import Stage
 
@@ -94,22 +94,22 @@ class _Play:
             self._keep(Block(list(block), start, count, concatenate(list(block.values()))))
 
     def _play(self, cell: int, start: int, count: int) -> Columns:
-        setting = self._setting(cell)
+        inputs = self._inputs(cell)
         try:
-            return self._player(setting).play(setting, start, count, self.stage.clock)
+            return self._backend(inputs).play(inputs, start, count, self.stage.clock)
         except TrialError as error:
             self._stop_if_outdated()
             self.played.failures.append(Failure(cell, max(start, error.trial), str(error)))
             raise _Failed from None
 
-    def _player(self, setting: Setting) -> Player:
+    def _backend(self, inputs: CellInputs) -> Backend:
         before = time.perf_counter()
-        player = self.stage.player(self.model, setting)[0]
+        backend = self.stage.backend(self.model, inputs)[0]
         self.began += time.perf_counter() - before  # loading is no part of what a trial costs
-        return player
+        return backend
 
-    def _setting(self, cell: int) -> Setting:
-        return self.stage.setting(self.shard.sweep, self.shard.seed, cell, self.shard.cells[cell])
+    def _inputs(self, cell: int) -> CellInputs:
+        return self.stage.inputs(self.shard.sweep, self.shard.seed, cell, self.shard.cells[cell])
 
     def _keep(self, block: Block) -> None:
         self._stop_if_outdated()
@@ -132,9 +132,9 @@ class _Play:
         rows = [int(pick(column)) for column in numbers for pick in (np.argmax, np.argmin)]
         for row in list(dict.fromkeys(rows))[:checks]:
             cell, trial = block.cells[row // block.count], block.start + row % block.count
-            slow = Interpreter(self.stage.load(self.model))
+            slow = InterpretedBackend(self.stage.load(self.model))
             try:
-                cross_check(slow, self._setting(cell), trial, row_at(block.columns, row), self.stage.clock)
+                cross_check(slow, self._inputs(cell), trial, row_at(block.columns, row), self.stage.clock)
             except Mismatch as error:
                 self.played.mismatch = Failure(cell, trial, str(error))
 

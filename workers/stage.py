@@ -17,11 +17,10 @@ import steelyard.sims.games
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.files import cache_folder
 from steelyard.results.manifest import GAMES, MAX_CLIMB, Model, Sweep
-from steelyard.sims.interpreter import Interpreter, explain, seed_globals
-from steelyard.sims.player import Player, Setting
-from steelyard.sims.python_model import PythonModel
-from steelyard.sims.shape import Paths
-from steelyard.workers.protocol import CELL
+from steelyard.sims.backends.base import CELL, Backend, CellInputs
+from steelyard.sims.backends.interpreted import InterpretedBackend, explain, seed_globals
+from steelyard.sims.python.model import PythonModel
+from steelyard.sims.python.param_tree import Paths
 from steelyard.workers.sandbox import Sandbox
 
 
@@ -31,7 +30,7 @@ class Stage(Paths):
         self._home = root.parents[MAX_CLIMB - 1]
         self._sandbox: Sandbox | None = None
         self._models: dict[tuple[str, str], PythonModel] = {}
-        self._players: dict[tuple[str, ...], tuple[Player, str]] = {}
+        self._backends: dict[tuple[str, ...], tuple[Backend, str]] = {}
         steelyard.sims.games.__path__[:] = [str(root / GAMES)]
 
     def name(self, path: PurePath) -> str:
@@ -74,42 +73,42 @@ class Stage(Paths):
                 raise InputError(f"{model.module}:{model.function}: {reason}") from None
         return self._models[model.module, model.function]
 
-    def setting(self, sweep: Sweep, seed: int, cell: int, params: str) -> Setting:
+    def inputs(self, sweep: Sweep, seed: int, cell: int, params: str) -> CellInputs:
         """Turn to a cell. `params` is its JSON."""
         self.clock[CELL] = cell
         if self._sandbox:
             self._sandbox.declared.clear()
         values = json.loads(params)
-        return Setting(list(values), list(values.values()), seed, sweep.metrics, sweep.timeout)
+        return CellInputs(list(values), list(values.values()), seed, sweep.metrics, sweep.timeout)
 
-    def plain_player(self, model: Model) -> Player:
+    def plain_backend(self, model: Model) -> Backend:
         """One that needs no compiling."""
-        return self.player(model, None)[0] if model.command else Interpreter(self.load(model))
+        return self.backend(model, None)[0] if model.command else InterpretedBackend(self.load(model))
 
-    def player(self, model: Model, setting: Setting | None) -> tuple[Player, str]:
-        """The fastest player, and why it is not compiled. Compiling takes any one cell's `setting`."""
+    def backend(self, model: Model, inputs: CellInputs | None) -> tuple[Backend, str]:
+        """The fastest player, and why it is not compiled. Compiling takes any one cell's `inputs`."""
         key = (model.module, model.function, *model.command, model.in_place and model.key)
-        if key not in self._players:
-            self._players[key] = self._start_engine(model) if model.command else self._compile(model, setting)
-        return self._players[key]
+        if key not in self._backends:
+            self._backends[key] = self._start_engine(model) if model.command else self._compile(model, inputs)
+        return self._backends[key]
 
-    def _compile(self, model: Model, setting: Setting | None) -> tuple[Player, str]:
-        assert setting
+    def _compile(self, model: Model, inputs: CellInputs | None) -> tuple[Backend, str]:
+        assert inputs
         loaded = self.load(model)
         if loaded.info.reason:
-            return Interpreter(loaded), loaded.info.reason
-        from steelyard.sims.compiler.compiled import Compiled, NotCompilable
+            return InterpretedBackend(loaded), loaded.info.reason
+        from steelyard.sims.compiler.backend import CompiledBackend, NotCompilable
 
         try:
             # What it read without the key saying so may be frozen into the code, so that is not shared.
-            return Compiled(
-                loaded, model.key + (os.urandom(8).hex() if self.news(model) else ""), setting
+            return CompiledBackend(
+                loaded, model.key + (os.urandom(8).hex() if self.news(model) else ""), inputs
             ), ""
         except NotCompilable as error:
-            return Interpreter(loaded), str(error)
+            return InterpretedBackend(loaded), str(error)
 
-    def _start_engine(self, model: Model) -> tuple[Player, str]:
-        from steelyard.sims.outside import OutsideEngine, build_engine
+    def _start_engine(self, model: Model) -> tuple[Backend, str]:
+        from steelyard.sims.backends.external import ExternalBackend, build_engine
 
         folder = Path(model.in_place) if model.in_place else self.root / model.folder
         built = hashlib.sha256(
@@ -118,7 +117,7 @@ class Stage(Paths):
         build_engine(
             model.build, folder, (cache_folder() / "built" if model.in_place else self._home) / built[:16]
         )
-        return OutsideEngine(model.command, folder), "it is an outside engine"
+        return ExternalBackend(model.command, folder), "it is an outside engine"
 
     def _import(self, model: Model) -> ModuleType:
         if not model.built_in and self._sandbox is None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from steelyard.core.columns import Columns, first_difference, row_at
 from steelyard.core.errors import TrialError
 from steelyard.results.manifest import Failure, Model, Sweep
-from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.player import Player, Setting
+from steelyard.sims.backends.base import Backend, CellInputs
+from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.workers.cross_check import Mismatch, cross_check
 from steelyard.workers.stage import Stage
 
@@ -39,12 +39,12 @@ def warm_up(
     warmth, played, spent = Warmth(), dict[int, Columns](), 0.0
     repeats = True
     for cell, params in cells.items():
-        setting = stage.setting(sweep, seed, cell, params)
+        inputs = stage.inputs(sweep, seed, cell, params)
         with contextlib.suppress(TrialError):  # the shards will meet it again, and report it
-            player, warmth.reason = stage.player(model, setting)
-            first = player.play(setting, 0, 1, stage.clock)  # sets up what later trials share
+            backend, warmth.reason = stage.backend(model, inputs)
+            first = backend.play(inputs, 0, 1, stage.clock)  # sets up what later trials share
             began = time.perf_counter()
-            warmth.costs[cell], played[cell] = _measure(stage, player, setting, sweep.trials, weigh)
+            warmth.costs[cell], played[cell] = _measure(stage, backend, inputs, sweep.trials, weigh)
             spent += time.perf_counter() - began
             repeats &= not first_difference(row_at(first, 0), row_at(played[cell], 0))
         if spent > _TOTAL_SECONDS * (5 if weigh else 1):
@@ -59,14 +59,14 @@ def warm_up(
 
 
 def _measure(
-    stage: Stage, player: Player, setting: Setting, most: int, thorough: bool
+    stage: Stage, backend: Backend, inputs: CellInputs, most: int, thorough: bool
 ) -> tuple[float, Columns]:
     """A call costs something however few trials it plays: most of all, a request to an outside engine."""
-    enough = _MEASURE_SECONDS * (25 if not isinstance(player, Interpreter) else 5 if thorough else 1)
+    enough = _MEASURE_SECONDS * (25 if not isinstance(backend, InterpretedBackend) else 5 if thorough else 1)
     count = 1
     while True:
         began = time.perf_counter()
-        columns = player.play(setting, 0, count, stage.clock)
+        columns = backend.play(inputs, 0, count, stage.clock)
         seconds = time.perf_counter() - began
         if count >= most or seconds > (enough if count >= 16 else _SLOW_SECONDS):
             return seconds / count, columns
@@ -82,14 +82,14 @@ def _cross_check(
     played: dict[int, Columns],
     warmth: Warmth,
 ) -> None:
-    slow, began = Interpreter(stage.load(model)), time.perf_counter()
+    slow, began = InterpretedBackend(stage.load(model)), time.perf_counter()
     for trial in range(_CHECKED_TRIALS):
         for cell in sorted(cells, key=warmth.costs.__getitem__):
             if trial >= len(next(iter(played[cell].values()))):
                 continue
-            setting, since = stage.setting(sweep, seed, cell, cells[cell]), time.perf_counter()
+            inputs, since = stage.inputs(sweep, seed, cell, cells[cell]), time.perf_counter()
             try:
-                if not cross_check(slow, setting, trial, row_at(played[cell], trial), stage.clock):
+                if not cross_check(slow, inputs, trial, row_at(played[cell], trial), stage.clock):
                     return
             except Mismatch as error:
                 warmth.mismatch = Failure(cell, trial, str(error))

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.sims.compiler.native_text import text_hash
+from steelyard.sims.compiler.lowering.text import text_hash
 from steelyard.sims.dice import Dice
 from steelyard.sims.params import Param
-from steelyard.sims.shape import Group, Leaf
+from steelyard.sims.python.param_tree import Leaf, ParamGroup
 
 _WIDTHS = {"dice": 3, "list": 2, "table": 2}
 _AS_FLOAT, _AS_WORD = struct.Struct("d").pack, struct.Struct("q").unpack
@@ -61,7 +61,7 @@ def _append(words: list[int], params: Sequence[Param], values: Sequence[Any]) ->
     return pending
 
 
-def unpack_source(group: Group, names: dict[str, Any], base: str = "0", depth: int = 0) -> str:
+def unpack_source(group: ParamGroup, names: dict[str, Any], base: str = "0", depth: int = 0) -> str:
     """An expression that builds `group` from the words `w`, which `f` shows as floats."""
     params = [leaf.param for leaf in group.leaves()]
     offsets = {param.name: _width(params[:i]) for i, param in enumerate(params)}

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
-from steelyard.sims.compiler.stand_ins import BY_NAME, GUARDS, WRAPPING, power, truth
-from steelyard.sims.contract import is_built_in
-from steelyard.sims.narration import log
+from steelyard.sims.compiler.python_semantics import BY_NAME, GUARDS, WRAPPING, power, truth
+from steelyard.sims.declarations import is_built_in
+from steelyard.sims.game_log import log
 
 
 def rewritten(function: FunctionType) -> FunctionType:

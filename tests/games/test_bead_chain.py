@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.board.bead_chain import BeadChain, bead_chain, best_gap, check, preview
-from steelyard.sims.narration import recording
 from support.references import Case, check_references
 
 

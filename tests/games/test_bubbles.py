@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.board import _bubble_grid as hexes
 from steelyard.sims.games.board._bubble_grid import AIMS, EMPTY, STONE, WALL, new_grid, trace_paths
 from steelyard.sims.games.board.bubbles import (
@@ -21,7 +22,6 @@ from steelyard.sims.games.board.bubbles import (
     throw_stones,
     weigh_aims,
 )
-from steelyard.sims.narration import recording
 from support.references import Case, check_references
 
 H = math.sqrt(3) / 2

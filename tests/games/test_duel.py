@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.rpg.duel import Duel, Fighter, duel
-from steelyard.sims.narration import recording
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.references import Case, check_references
 

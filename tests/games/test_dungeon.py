@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import steelyard
 from steelyard.core.errors import InputError
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.rpg._dungeon_fighters import Rules
 from steelyard.sims.games.rpg._dungeon_tables import BARBARIAN, ENEMIES, SKILLS, Enemy, Gear, Skill
 from steelyard.sims.games.rpg.dungeon import ROLES, Dungeon, Hero, Opponent, check, dungeon, set_up
-from steelyard.sims.narration import recording
 from support.references import Case, check_references, play
 
 POST = Enemy("post", life=1000, strength=0, agility=0, defense=0, speed=0, min_damage=0, max_damage=0)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.board.jigsaw import Jigsaw, any_other, fewest_swaps, jigsaw, shuffled
-from steelyard.sims.narration import recording
 from support.references import Case, check_references
 
 

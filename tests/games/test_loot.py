@@ -4,8 +4,8 @@ import statistics
 import pytest
 
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.rpg.loot import Loot, check, drop_table, loot, prd_mean_wait, prd_step
-from steelyard.sims.narration import recording
 from support.references import Case, check_references, play
 
 METRICS = ("win", "first_top", "top_drops", "longest_drought", "bag_value")

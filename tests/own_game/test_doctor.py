@@ -10,7 +10,7 @@ import tomlkit
 
 import steelyard
 from steelyard.experiments.catalog import built_in_games, open_project
-from steelyard.sims.seeds import engine_seeds
+from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.verbs.doctor import doctor
 from support.project import COMMAND
 

@@ -9,11 +9,11 @@ from scipy import stats
 
 from steelyard.core.columns import row_at
 from steelyard.sims import Dice, Rng
-from steelyard.sims.compiler.compiled import Compiled
-from steelyard.sims.player import Setting, private_clock
-from steelyard.sims.python_model import PythonModel
+from steelyard.sims.backends.base import CellInputs, private_clock
+from steelyard.sims.backends.seeds import engine_seeds
+from steelyard.sims.compiler.backend import CompiledBackend
+from steelyard.sims.python.model import PythonModel
 from steelyard.sims.rng import GAMMA, MASK, mix
-from steelyard.sims.seeds import engine_seeds
 
 
 def test_the_generator_is_splitmix64():
@@ -68,7 +68,7 @@ def test_every_method_is_frozen():
 def compiled():
     model = PythonModel(draws)
     with open(__file__, encoding="utf-8") as source:
-        return Compiled(model, source.read(), Setting(["n"], [1], 0, model.info.metrics))
+        return CompiledBackend(model, source.read(), CellInputs(["n"], [1], 0, model.info.metrics))
 
 
 @given(
@@ -77,8 +77,8 @@ def compiled():
     st.integers(0, 2 * 10**9),
 )
 def test_compiled_draws_are_the_interpreted_ones(compiled, n, seed, trial):
-    setting = Setting(["n"], [n], seed, compiled.model.info.metrics)
-    row = row_at(compiled.play(setting, trial, 1, private_clock()), 0)
+    inputs = CellInputs(["n"], [n], seed, compiled.model.info.metrics)
+    row = row_at(compiled.play(inputs, trial, 1, private_clock()), 0)
     expected = draws(Bound(n), Rng(seed, trial))._asdict()
     assert row.pop("normal") == pytest.approx(expected.pop("normal"), rel=1e-12)
     assert row == expected
@@ -86,7 +86,7 @@ def test_compiled_draws_are_the_interpreted_ones(compiled, n, seed, trial):
 
 def test_draws_follow_their_distributions(compiled):
     n = 3 * 2**61  # a remainder would make the lowest values more likely than the rest
-    games = compiled.play(Setting(["n"], [n], 1, compiled.model.info.metrics), 0, 120_000, private_clock())
+    games = compiled.play(CellInputs(["n"], [n], 1, compiled.model.info.metrics), 0, 120_000, private_clock())
     assert stats.kstest(games["below"] / n, "uniform").pvalue > 1e-3
     assert stats.kstest(games["random"], "uniform").pvalue > 1e-3
     assert stats.kstest(games["normal"], "norm", (10, 2)).pvalue > 1e-3

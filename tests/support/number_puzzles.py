@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise, product
 
 from steelyard.sims import Rng
-from steelyard.sims.narration import recording
+from steelyard.sims.game_log import recording
 
 
 def narrated(game, params, trial, *prepared):

@@ -11,9 +11,9 @@ from string import ascii_lowercase
 from hypothesis import strategies as st
 
 from steelyard.sims import Rng
-from steelyard.sims.contract import options_of
+from steelyard.sims.declarations import options_of
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.words._lists import ENGLISH
-from steelyard.sims.narration import recording
 
 ACROSS, DOWN = (0, 1), (1, 0)
 _MOVE = re.compile(r"  (\w+) (across|down) from \((\d+), (\d+)\)(?: for (-?\d+))?")

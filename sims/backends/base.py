@@ -13,7 +13,7 @@ TRIAL = 0
 IDLE = -1
 
 
-class Setting(NamedTuple):
+class CellInputs(NamedTuple):
     """One cell, as a player needs it."""
 
     names: Sequence[str]  # dotted, in the order of the model's parameters
@@ -23,11 +23,11 @@ class Setting(NamedTuple):
     timeout: float = 60.0  # seconds that one trial may take
 
 
-class Player(Protocol):
-    def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+class Backend(Protocol):
+    def play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
         """Trials `start` onwards. Raises TrialError for the first that fails."""
 
-    def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+    def replay(self, inputs: CellInputs, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
         """One trial. Its log is added to `lines`, also if it fails."""
 
     def close(self) -> None: ...
@@ -36,3 +36,7 @@ class Player(Protocol):
 def private_clock() -> np.ndarray:
     """A clock that nobody watches."""
     return np.full(1, IDLE, np.int64)
+
+
+CELL = 1  # the clock's second word; the first is the trial
+CLOCK_BYTES = 16

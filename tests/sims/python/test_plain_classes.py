@@ -16,11 +16,11 @@ import pytest
 from pydantic import BaseModel, Field
 
 from steelyard.core.errors import TrialError
-from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import as_metrics
+from steelyard.sims.backends.base import CellInputs, private_clock
+from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.sims.params import coerce
-from steelyard.sims.player import Setting, private_clock
-from steelyard.sims.python_model import PythonModel
+from steelyard.sims.python.model import PythonModel
+from steelyard.sims.python.outcomes import as_metrics
 
 if TYPE_CHECKING:
     from nowhere import Unknown
@@ -58,7 +58,7 @@ class Validated(BaseModel):
 def setting_for(model, **changes):
     params = model.info.params
     values = [coerce(p, changes[p.name]) if p.name in changes else p.default for p in params]
-    return Setting([p.name for p in params], json.loads(json.dumps(values, allow_nan=False)), 0, {})
+    return CellInputs([p.name for p in params], json.loads(json.dumps(values, allow_nan=False)), 0, {})
 
 
 def given_to_the_game(cls, **changes):
@@ -118,7 +118,7 @@ def with_dice_among_its_parameters(p: WithDice):
 
 def play(function, start=0, count=2000):
     model = PythonModel(function)
-    return Interpreter(model).play(setting_for(model), start, count, private_clock())["win"]
+    return InterpretedBackend(model).play(setting_for(model), start, count, private_clock())["win"]
 
 
 @pytest.mark.parametrize("game", [with_random, with_numpy, with_dice_among_its_parameters])

@@ -13,10 +13,10 @@ import tomlkit
 
 import steelyard
 from steelyard.core.errors import InputError
-from steelyard.sims.seeds import engine_seeds
+from steelyard.sims.backends.seeds import engine_seeds
 from support.project import COMMAND
 
-UNRULY = [sys.executable, "-S", str(Path(__file__).parents[1] / "support" / "unruly_engine.py")]
+UNRULY = [sys.executable, "-S", str(Path(__file__).parents[2] / "support" / "unruly_engine.py")]
 SEEDS = engine_seeds(0, 0, 300)
 READER = """
 import json, sys

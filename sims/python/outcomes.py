@@ -15,7 +15,7 @@ import numpy as np
 
 from steelyard.core.columns import DTYPES, Columns, missing_value
 from steelyard.core.errors import TrialError
-from steelyard.sims.classes import class_values
+from steelyard.sims.python.classes import class_values
 
 RESERVED = ("run", "sweep", "cell", "trial")
 

@@ -11,24 +11,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.core.errors import InputError, TrialError
-from steelyard.sims.outside import OutsideEngine, build_engine
-from steelyard.sims.outside_process import sort_output
-from steelyard.sims.player import Setting, private_clock
-from steelyard.sims.seeds import engine_seeds
+from steelyard.sims.backends.base import CellInputs, private_clock
+from steelyard.sims.backends.external import ExternalBackend, build_engine
+from steelyard.sims.backends.external_process import sort_output
+from steelyard.sims.backends.seeds import engine_seeds
 
-ENGINE = [sys.executable, "-S", str(Path(__file__).parents[1] / "support" / "unruly_engine.py")]
+ENGINE = [sys.executable, "-S", str(Path(__file__).parents[2] / "support" / "unruly_engine.py")]
 SEEDS = engine_seeds(3, 0, 120)
 
 
 @pytest.fixture
 def engine(tmp_path):
-    engine = OutsideEngine(ENGINE, tmp_path)
+    engine = ExternalBackend(ENGINE, tmp_path)
     yield engine
     engine.close()
 
 
-def setting(fault, at=0, bonus=0, timeout=20.0):
-    return Setting(["fault", "at", "bonus"], [fault, at, bonus], 3, {}, timeout)
+def inputs(fault, at=0, bonus=0, timeout=20.0):
+    return CellInputs(["fault", "at", "bonus"], [fault, at, bonus], 3, {}, timeout)
 
 
 def echoes(engine, cell, start=0, count=120):
@@ -40,7 +40,7 @@ def echoes(engine, cell, start=0, count=120):
 )
 def test_harmless_faults_give_the_right_rows_cell_after_cell(engine, fault):
     for bonus, count in enumerate([120, 120, 1, 1, 2, 120]):
-        assert echoes(engine, setting(fault, bonus=bonus), 0, count) == [s + bonus for s in SEEDS[:count]]
+        assert echoes(engine, inputs(fault, bonus=bonus), 0, count) == [s + bonus for s in SEEDS[:count]]
 
 
 @pytest.mark.parametrize(
@@ -64,32 +64,32 @@ def test_harmless_faults_give_the_right_rows_cell_after_cell(engine, fault):
 def test_a_fault_inside_a_buffered_batch_is_traced_to_its_seed(engine, fault, words):
     timeout = 0.7 if "no reply" in words else 20
     with pytest.raises(TrialError, match=words) as caught:
-        echoes(engine, setting(fault, SEEDS[57], timeout=timeout), 10, 110)
+        echoes(engine, inputs(fault, SEEDS[57], timeout=timeout), 10, 110)
     assert caught.value.trial == 57
     assert f"seed {SEEDS[57]}:" in str(caught.value)
-    assert echoes(engine, setting("")) == SEEDS
+    assert echoes(engine, inputs("")) == SEEDS
 
 
 def test_the_time_limit_is_for_one_game_and_not_for_a_batch(engine):
-    echoes(engine, setting(""))  # quick games make the batches large
-    assert echoes(engine, setting("slow", timeout=0.8), 0, 20) == SEEDS[:20]
+    echoes(engine, inputs(""))  # quick games make the batches large
+    assert echoes(engine, inputs("slow", timeout=0.8), 0, 20) == SEEDS[:20]
 
 
 def test_stray_output_goes_to_the_log(engine, capsys):
-    echoes(engine, setting("chatter"), 0, 1)
+    echoes(engine, inputs("chatter"), 0, 1)
     assert "Loading..." in capsys.readouterr().err
 
 
 def test_a_failed_replay_keeps_its_log(engine):
     lines = []
     with pytest.raises(TrialError):
-        engine.replay(setting("error"), 4, private_clock(), lines)
+        engine.replay(inputs("error"), 4, private_clock(), lines)
     assert lines == ["stuck"]
 
 
 def test_a_hung_engine_is_ended_with_its_children(engine, tmp_path):
     with pytest.raises(TrialError):
-        echoes(engine, setting("helper", SEEDS[1], timeout=1))
+        echoes(engine, inputs("helper", SEEDS[1], timeout=1))
     pids = [int(pid) for pid in (tmp_path / "pids").read_text("utf-8").split()]
     assert pids
     assert not [p for p in psutil.process_iter(["status"]) if p.pid in pids and p.info["status"] != "zombie"]
@@ -108,7 +108,7 @@ def test_a_hung_engine_is_ended_with_its_children(engine, tmp_path):
 def test_a_command_that_cannot_start_is_bad_input(tmp_path, command, cure):
     (tmp_path / "sim.js").touch()
     with pytest.raises(InputError, match=cure):
-        echoes(OutsideEngine(command, tmp_path), setting(""))
+        echoes(ExternalBackend(command, tmp_path), inputs(""))
 
 
 def test_a_build_runs_once_however_many_ask(tmp_path):

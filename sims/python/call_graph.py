@@ -10,8 +10,8 @@ from functools import cache
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from steelyard.sims.classes import is_named_tuple
 from steelyard.sims.compiler.rewrite import rewritten
+from steelyard.sims.python.classes import is_named_tuple
 
 
 class Reach(NamedTuple):

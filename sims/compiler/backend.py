@@ -23,24 +23,24 @@ from steelyard.core.code_hash import runtime_digest
 from steelyard.core.columns import DTYPES, Columns, convert
 from steelyard.core.errors import TrialError
 from steelyard.core.files import cache_folder
-from steelyard.sims.compiler.native_checks import CHECKED_MODULES
-from steelyard.sims.compiler.native_loop import KIND_CODES
+from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs
+from steelyard.sims.backends.interpreted import InterpretedBackend, explain, seed_globals
+from steelyard.sims.compiler.cache import QuickCache
+from steelyard.sims.compiler.lowering.arithmetic import CHECKED_MODULES
+from steelyard.sims.compiler.lowering.loop import KIND_CODES
 from steelyard.sims.compiler.packing import pack, unpack_source
-from steelyard.sims.compiler.quick_cache import QuickCache
-from steelyard.sims.compiler.reach import reach
-from steelyard.sims.contract import is_built_in
-from steelyard.sims.interpreter import Interpreter, explain, seed_globals
-from steelyard.sims.player import IDLE, TRIAL, Setting
-from steelyard.sims.python_model import PythonModel
+from steelyard.sims.declarations import is_built_in
+from steelyard.sims.python.call_graph import reach
+from steelyard.sims.python.model import PythonModel
 from steelyard.sims.rng import seed_key
 
 _LOOP = """\
 from numba import njit
 
-import steelyard.sims.compiler.native_tuples
-from steelyard.sims.compiler.native_loop import borrow, store, tick
-from steelyard.sims.compiler.native_rng import make_dice, pointer_to, start_trial, stream_memory
-from steelyard.sims.compiler.native_text import as_text
+import steelyard.sims.compiler.lowering.tuples
+from steelyard.sims.compiler.lowering.loop import borrow, store, tick
+from steelyard.sims.compiler.lowering.rng import make_dice, pointer_to, start_trial, stream_memory
+from steelyard.sims.compiler.lowering.text import as_text
 
 
 @njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True)
@@ -66,16 +66,16 @@ class NotCompilable(Exception):
     """The model has to be interpreted. The message says why."""
 
 
-class Compiled(Interpreter):
+class CompiledBackend(InterpretedBackend):
     """Plays in compiled code, and replays interpreted.
 
-    `key` is a hash of every file of the model. `setting` is any of its cells, with all the metrics' kinds.
+    `key` is a hash of every file of the model. `inputs` is any of its cells, with all the metrics' kinds.
     Raises NotCompilable.
     """
 
-    def __init__(self, model: PythonModel, key: str, setting: Setting) -> None:
+    def __init__(self, model: PythonModel, key: str, inputs: CellInputs) -> None:
         super().__init__(model)
-        self._metrics = list(setting.kinds)
+        self._metrics = list(inputs.kinds)
         self._kinds = np.zeros(len(self._metrics), np.int64)
         names: dict[str, Any] = {"game": model.function}
         source = _loop_source(model, self._metrics, names)
@@ -85,7 +85,7 @@ class Compiled(Interpreter):
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(folder / "lock")  # one process compiles; the others then find it cached
         refusal = folder / "refused.txt"
-        arguments = self._arguments(setting, 0, 0, np.zeros((1, 0), np.int64), np.zeros(1, np.int64))
+        arguments = self._arguments(inputs, 0, 0, np.zeros((1, 0), np.int64), np.zeros(1, np.int64))
         with self._lock:
             if refusal.exists():
                 raise NotCompilable(refusal.read_text("utf-8"))
@@ -100,15 +100,15 @@ class Compiled(Interpreter):
                 refusal.write_text(reason := _reason(error), "utf-8")
                 raise NotCompilable(reason) from error
 
-    def _play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+    def _play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
         out = np.empty((len(self._metrics), count), np.int64)
-        arguments = self._arguments(setting, start, count, out, clock)
+        arguments = self._arguments(inputs, start, count, out, clock)
         try:
             self._loop(*arguments)
         except Exception as error:
             trial = max(start, int(clock[TRIAL]))
             self.model.spoilt()
-            self.interpret(setting, trial, 1, clock)  # if it fails too, its message has the line
+            self.interpret(inputs, trial, 1, clock)  # if it fails too, its message has the line
             cure = "It plays interpreted, so use @model(compile=False) or avoid this"
             raise TrialError(
                 trial, f"the compiled game raised {type(error).__name__}: {error}. {cure}"
@@ -116,26 +116,26 @@ class Compiled(Interpreter):
         finally:
             clock[TRIAL] = IDLE
         return {
-            name: _column(name, words, KIND_CODES[code], setting.kinds[name] or KIND_CODES[code], start)
+            name: _column(name, words, KIND_CODES[code], inputs.kinds[name] or KIND_CODES[code], start)
             for name, words, code in zip(self._metrics, out, self._kinds.tolist())
         }
 
-    def interpret(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
-        return Interpreter(self.model).play(setting, start, count, clock)
+    def interpret(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
+        return InterpretedBackend(self.model).play(inputs, start, count, clock)
 
-    def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
-        return Interpreter(self.model).replay(setting, trial, clock, lines)
+    def replay(self, inputs: CellInputs, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+        return InterpretedBackend(self.model).replay(inputs, trial, clock, lines)
 
-    def _arguments(self, setting: Setting, start: int, count: int, out: Any, clock: Any) -> tuple[Any, ...]:
+    def _arguments(self, inputs: CellInputs, start: int, count: int, out: Any, clock: Any) -> tuple[Any, ...]:
         prepared: tuple[Any, ...] = ()
         if self.model.options.prepare:
             try:
                 seed_globals(0)
-                prepared = self.model.prepared(setting.names, setting.values)
+                prepared = self.model.prepared(inputs.names, inputs.values)
             except Exception as error:
                 raise TrialError(start, explain(error)) from error
-        words = pack(self.model.info.params, setting.values)
-        key = np.uint64(seed_key(setting.seed))
+        words = pack(self.model.info.params, inputs.values)
+        key = np.uint64(seed_key(inputs.seed))
         return (
             words,
             words.view(np.float64),

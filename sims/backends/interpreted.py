@@ -7,38 +7,39 @@ from pathlib import Path
 
 import numpy as np
 
+from steelyard.core.code_hash import is_our_code
 from steelyard.core.columns import Columns, concatenate
 from steelyard.core.errors import TrialError
-from steelyard.sims.metrics import as_metrics, to_columns
-from steelyard.sims.narration import recording
-from steelyard.sims.player import IDLE, TRIAL, Setting
-from steelyard.sims.python_model import PythonModel
+from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs
+from steelyard.sims.backends.seeds import engine_seeds
+from steelyard.sims.game_log import recording
+from steelyard.sims.python.model import PythonModel
+from steelyard.sims.python.outcomes import as_metrics, to_columns
 from steelyard.sims.rng import Rng
-from steelyard.sims.seeds import engine_seeds
 
 FAILURE_EVENT = "steelyard.failure"  # an audit event with the text of a game's exception
 
 
-class Interpreter:
+class InterpretedBackend:
     def __init__(self, model: PythonModel) -> None:
         self.model = model
         self._seeds: tuple[tuple[int, int, int], list[int]] = ((0, 0, 0), [])
 
-    def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
+    def play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
         """A game that turns out to change what `prepare` made gets a new copy of it for each trial."""
         if not self.model.copies_prepared:
             try:
-                columns = self._play(setting, start, count, clock)
+                columns = self._play(inputs, start, count, clock)
             except TrialError:
                 if not self.model.spoilt():
                     raise
             else:
                 if not self.model.spoilt():
                     return columns
-        return concatenate([self._play(setting, trial, 1, clock) for trial in range(start, start + count)])
+        return concatenate([self._play(inputs, trial, 1, clock) for trial in range(start, start + count)])
 
-    def _play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
-        names, values, seed, kinds, _ = setting
+    def _play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
+        names, values, seed, kinds, _ = inputs
         model, function = self.model, self.model.function
         # Parameters that a game could change are built anew for each trial, so that nothing leaks.
         frozen = model.shape is not None and not model.shape.obstacle
@@ -66,10 +67,10 @@ class Interpreter:
             watched[TRIAL] = IDLE
         return to_columns(games, kinds, start)
 
-    def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+    def replay(self, inputs: CellInputs, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
         with recording() as logged:
             try:
-                return self._play(setting, trial, 1, clock)
+                return self._play(inputs, trial, 1, clock)
             finally:
                 self.model.spoilt()
                 lines.extend(logged)
@@ -91,12 +92,11 @@ def seed_globals(seed: int) -> None:
 
 def explain(error: BaseException) -> str:
     """An exception in one line, with the last place in game code that it passed."""
-    ours = Path(__file__).parent
     place = ""
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)
-        library = path.parent in (ours, Path(random.__file__).parent) or "site-packages" in path.parts
-        if not (library or not path.is_absolute() or path.parent.name == "workers"):
+        library = path.parent == Path(random.__file__).parent or "site-packages" in path.parts
+        if path.is_absolute() and not library and not is_our_code(path):
             place = f" ({path.name}, line {frame.lineno})"
     sys.audit(FAILURE_EVENT, str(error))
     return f"{type(error).__name__}: {error}{place}{_cure(error)}"

@@ -9,8 +9,8 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
-from steelyard.sims.compiler.stand_ins import power
-from steelyard.sims.narration import log
+from steelyard.sims.compiler.python_semantics import power
+from steelyard.sims.game_log import log
 
 KIND_CODES = ("bool", "int", "float")
 _ABSENT = np.iinfo(np.int64).min

@@ -11,11 +11,11 @@ import numpy as np
 
 from steelyard.core.columns import Columns
 from steelyard.core.errors import InputError, TrialError
-from steelyard.sims.metrics import to_columns
-from steelyard.sims.outside_process import TAIL_CHARACTERS, EngineProcess, Reply, start_program
+from steelyard.sims.backends.base import CellInputs
+from steelyard.sims.backends.external_process import TAIL_CHARACTERS, EngineProcess, Reply, start_program
+from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.sims.params import nest
-from steelyard.sims.player import Setting
-from steelyard.sims.seeds import engine_seeds
+from steelyard.sims.python.outcomes import to_columns
 
 PROTOCOL = 1
 LARGEST_BATCH = 4096
@@ -31,7 +31,7 @@ class _Fault(Exception):
         self.retry = retry  # an earlier request may be to blame, so a new process should be asked
 
 
-class OutsideEngine:
+class ExternalBackend:
     """Rows are matched to trials by seed, never by position.
 
     An engine may hold its replies back, so a failed batch does not show which game failed. Its unanswered
@@ -47,30 +47,30 @@ class OutsideEngine:
         self._batch = 1
         self._start_seconds = START_SECONDS
 
-    def play(self, setting: Setting, start: int, count: int, clock: np.ndarray) -> Columns:
-        return self._play(setting, start, count, None)
+    def play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
+        return self._play(inputs, start, count, None)
 
-    def replay(self, setting: Setting, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
-        return self._play(setting, trial, 1, lines)
+    def replay(self, inputs: CellInputs, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+        return self._play(inputs, trial, 1, lines)
 
     def close(self) -> None:
         self._stop(grace=1.0)
 
-    def _play(self, setting: Setting, start: int, count: int, lines: list[str] | None) -> Columns:
-        seeds = engine_seeds(setting.seed, start, count)
-        params = nest(dict(zip(setting.names, setting.values)))
+    def _play(self, inputs: CellInputs, start: int, count: int, lines: list[str] | None) -> Columns:
+        seeds = engine_seeds(inputs.seed, start, count)
+        params = nest(dict(zip(inputs.names, inputs.values)))
         request = {"protocol": PROTOCOL, "params": params, "seeds": [], "log": lines is not None}
         games: list[dict[str, Any]] = []
         try:
             try:
-                for reply in self._replies(request, seeds, setting.timeout):
+                for reply in self._replies(request, seeds, inputs.timeout):
                     if lines is not None:
                         lines.extend(_log_of(reply))
                     games.append(_metrics_of(reply))
             except _Fault as fault:
-                to_columns(games, setting.kinds, start)  # an earlier trial may have a faulty metric
+                to_columns(games, inputs.kinds, start)  # an earlier trial may have a faulty metric
                 raise TrialError(start + len(games), f"the engine {fault}") from None
-            return to_columns(games, setting.kinds, start)
+            return to_columns(games, inputs.kinds, start)
         except TrialError as error:
             raise TrialError(error.trial, f"engine seed {seeds[error.trial - start]}: {error}") from None
 

@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.cpython import numbers
 from numba.extending import lower_builtin, overload, type_callable
 
-from steelyard.sims.compiler import stand_ins
+from steelyard.sims.compiler import python_semantics as stand_ins
 
 CHECKED_MODULES: set[str] = set()  # Numba's own routines, and the generator, count on wrapping around
 _TOO_LARGE = "a whole number passes 64 bits. Use a float for it"

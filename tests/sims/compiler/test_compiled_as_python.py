@@ -8,11 +8,11 @@ import pytest
 
 from steelyard.core.errors import TrialError
 from steelyard.sims import Rng, model
-from steelyard.sims.compiler.compiled import Compiled
-from steelyard.sims.interpreter import Interpreter
-from steelyard.sims.metrics import to_columns
-from steelyard.sims.player import Setting, private_clock
-from steelyard.sims.python_model import PythonModel
+from steelyard.sims.backends.base import CellInputs, private_clock
+from steelyard.sims.backends.interpreted import InterpretedBackend
+from steelyard.sims.compiler.backend import CompiledBackend
+from steelyard.sims.python.model import PythonModel
+from steelyard.sims.python.outcomes import to_columns
 
 
 class P(NamedTuple):
@@ -63,11 +63,11 @@ def arithmetic(p: P, rng: Rng) -> Out:
 def player_of(function, compiled, folder):
     loaded = PythonModel(function)
     assert not loaded.info.reason
-    return Compiled(loaded, str(folder), setting()) if compiled else Interpreter(loaded)
+    return CompiledBackend(loaded, str(folder), inputs()) if compiled else InterpretedBackend(loaded)
 
 
-def setting(*values):
-    return Setting(P._fields, list(P(*values)), 0, {"whole": "int", "real": "float"})
+def inputs(*values):
+    return CellInputs(P._fields, list(P(*values)), 0, {"whole": "int", "real": "float"})
 
 
 @pytest.fixture(scope="module")
@@ -98,11 +98,11 @@ def calculator(tmp_path_factory):
     ],
 )
 def test_arithmetic_is_pythons_or_fails(calculator, case, fine, faulty):
-    columns = calculator.play(setting(case, *fine), 0, 1, private_clock())
+    columns = calculator.play(inputs(case, *fine), 0, 1, private_clock())
     assert (columns["whole"][0], columns["real"][0]) == arithmetic(P(case, *fine), Rng())
     if faulty:
         with pytest.raises(TrialError):
-            calculator.play(setting(case, *faulty), 0, 1, private_clock())
+            calculator.play(inputs(case, *faulty), 0, 1, private_clock())
 
 
 def new_deck(p):
@@ -119,10 +119,10 @@ def stacked(p: P, rng: Rng, deck) -> Out:
 @pytest.mark.parametrize("compiled", [True, False])
 def test_a_change_to_what_prepare_made_stays_in_its_trial(compiled, tmp_path, monkeypatch):
     monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path))
-    player = player_of(stacked, compiled, tmp_path)
+    backend = player_of(stacked, compiled, tmp_path)
     for start in (0, 100):
         truth = [int(Rng(0, trial).below(20) == 0) for trial in range(start, start + 100)]
-        assert player.play(setting(), start, 100, private_clock())["whole"].tolist() == truth
+        assert backend.play(inputs(), start, 100, private_clock())["whole"].tolist() == truth
 
 
 def test_prepare_is_not_shared_by_cells_with_other_parameters():
@@ -171,7 +171,9 @@ def with_bonus(p: P, rng: Rng, _) -> Out:
 def test_a_global_that_prepare_sets_is_never_frozen():
     loaded = PythonModel(with_bonus)
     assert "sets the global BONUS" in loaded.info.reason
-    played = [Interpreter(loaded).play(setting(0, n), 0, 1, private_clock())["whole"][0] for n in (1, 2, 1)]
+    played = [
+        InterpretedBackend(loaded).play(inputs(0, n), 0, 1, private_clock())["whole"][0] for n in (1, 2, 1)
+    ]
     assert played == [1, 2, 1]
 
 

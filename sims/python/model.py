@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.sims.classes import declared_fields, hints_of, is_group, is_named_tuple
-from steelyard.sims.compiler.reach import assigned_global, reach
-from steelyard.sims.contract import is_built_in, options_of
-from steelyard.sims.metrics import check_names
+from steelyard.sims.declarations import is_built_in, options_of
 from steelyard.sims.params import ModelInfo, nest
-from steelyard.sims.preparation import Preparation
-from steelyard.sims.shape import Group, Paths, read_group, unwrap
+from steelyard.sims.python.call_graph import assigned_global, reach
+from steelyard.sims.python.classes import declared_fields, hints_of, is_group, is_named_tuple
+from steelyard.sims.python.outcomes import check_names
+from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwrap
+from steelyard.sims.python.prepare import Preparation
 
 _METRIC_KINDS = {bool: "bool", int: "int", float: "float"}
 _GENERATORS: dict[type, Callable[[int], Any]] = {
@@ -50,7 +50,7 @@ class PythonModel:
         cls = unwrap(hints.get(positional[0].name, dict))[0]
         if cls in (int, float, bool, str):
             raise ValueError("a model's first argument holds all its parameters. Gather them in a NamedTuple")
-        self.shape: Group | None = read_group(cls, paths or Paths()) if is_group(cls) else None
+        self.shape: ParamGroup | None = read_group(cls, paths or Paths()) if is_group(cls) else None
         self.result_class = unwrap(hints.get("return"))[0]
         prepare, watch = self.options.prepare, not is_built_in(function)
         # A `prepare` that works by setting globals has to run again whenever another cell has run it.

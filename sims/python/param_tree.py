@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 
-from steelyard.sims.classes import MISSING, constructor, declared_fields, is_group, is_named_tuple
-from steelyard.sims.contract import Assumption, Range
+from steelyard.sims.declarations import Assumption, Range
 from steelyard.sims.dice import Dice
-from steelyard.sims.loose_values import OWN_DEFAULT, plain_default, restorer
 from steelyard.sims.params import Kind, Param, coerce
+from steelyard.sims.python.classes import MISSING, constructor, declared_fields, is_group, is_named_tuple
+from steelyard.sims.python.untyped_values import OWN_DEFAULT, plain_default, restorer
 
 _SCALARS: dict[Any, Kind] = {bool: "bool", int: "int", float: "float", str: "text", Dice: "dice"}
 
@@ -34,18 +34,18 @@ class Leaf:
     param: Param
     make: Callable[[Any], Any] | None = None  # plain value -> what the game is given; None if the same
     plain: Callable[[Any], Any] = lambda value: value  # the other way, for defaults
-    row: "Group | None" = None  # of a table
+    row: "ParamGroup | None" = None  # of a table
     obstacle: str = ""  # why compiled code cannot take it
 
 
 @dataclass(frozen=True)
-class Group:
+class ParamGroup:
     cls: type
-    fields: dict[str, "Leaf | Group"]
+    fields: dict[str, "Leaf | ParamGroup"]
 
     def leaves(self) -> Iterator[Leaf]:
         for node in self.fields.values():
-            yield from node.leaves() if isinstance(node, Group) else [node]
+            yield from node.leaves() if isinstance(node, ParamGroup) else [node]
 
     @cached_property
     def obstacle(self) -> str:
@@ -56,7 +56,7 @@ class Group:
     def source(self, names: dict[str, Any], write_leaf: Callable[[Leaf], str]) -> str:
         """An expression that builds this group. The objects it refers to are added to `names`."""
         arguments = (
-            f"{name}={node.source(names, write_leaf) if isinstance(node, Group) else write_leaf(node)}"
+            f"{name}={node.source(names, write_leaf) if isinstance(node, ParamGroup) else write_leaf(node)}"
             for name, node in self.fields.items()
         )
         return f"{refer(names, constructor(self.cls))}({', '.join(arguments)})"
@@ -99,11 +99,11 @@ def unwrap(hint: Any) -> tuple[Any, list[Any], bool]:
     return hint, [], False
 
 
-def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSING) -> Group:
+def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSING) -> ParamGroup:
     """The shape of a parameter class. `instance`, if given, supplies the defaults."""
     if prefix.count(".") > 16:
         raise ValueError(f"the parameter class {cls.__name__} contains itself")
-    fields: dict[str, Leaf | Group] = {}
+    fields: dict[str, Leaf | ParamGroup] = {}
     for name, (hint, default) in declared_fields(cls).items():
         default = _field_of(instance, name, default)
         if hint is MISSING:
@@ -130,7 +130,7 @@ def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSIN
         nothing = f"{param.name} may be None. Give it a value that stands for none, such as -1"
         obstacle = nothing if param.optional and param.kind != "path" else leaf.obstacle
         fields[name] = replace(leaf, param=param, obstacle=obstacle)
-    return Group(cls, fields)
+    return ParamGroup(cls, fields)
 
 
 def _field_of(instance: Any, name: str, default: Any) -> Any:
