@@ -10,11 +10,11 @@ from steelyard.core import wording
 from steelyard.dashboard import links, page, shapes, shelf, sweeps
 from steelyard.dashboard.charts import Measure
 from steelyard.dashboard.digest import Digest, digest_of
-from steelyard.results.diff import APPLIES, Diff, Row
-from steelyard.results.flips import flipped_games
-from steelyard.results.reports.diff_report import diff_report
-from steelyard.results.reports.replay_report import around_line
-from steelyard.results.run import Run
+from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
+from steelyard.results.analysis.diff.flips import flipped_games
+from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.replay import around_line
+from steelyard.results.runs.run import Run
 from steelyard.verbs.diff import diff
 
 STATE = ("sweep", "metric", "cell", "trial", *shapes.STATE)  # what it keeps in the link

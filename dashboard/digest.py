@@ -7,10 +7,10 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard import shelf
-from steelyard.results.diff import OUTSIDE, Diff, Row
-from steelyard.results.reports.change_wording import tally
-from steelyard.results.reports.diff_report import diff_blocks
-from steelyard.results.reports.document import Block, Grid, Heading, Paragraph
+from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, Row
+from steelyard.results.reports.diff import diff_blocks
+from steelyard.results.reports.document import Block, Heading, Paragraph, Table
+from steelyard.results.reports.phrases import tally
 
 _GRAVITY = {"changed": 0, "undecided": 1, "same": 2}
 
@@ -80,9 +80,9 @@ class Digest:
 
 def _without_numbers(block: Block) -> Block:
     """A cell's number is for typing into a command."""
-    if not (isinstance(block, Grid) and list(block.header[:3]) == ["sweep", "cell", "labels"]):
+    if not (isinstance(block, Table) and list(block.header[:3]) == ["sweep", "cell", "labels"]):
         return block
-    return Grid(["sweep", "cell", *block.header[3:]], [[row[0], *row[2:]] for row in block.rows])
+    return Table(["sweep", "cell", *block.header[3:]], [[row[0], *row[2:]] for row in block.rows])
 
 
 def digest_of(found: Diff) -> Digest:

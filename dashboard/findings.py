@@ -9,11 +9,10 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf, sweeps
 from steelyard.dashboard.charts import Mark, Measure
-from steelyard.results.findings import sensitivity, tuning
-from steelyard.results.reports.change_wording import BAND_TONES, cell_name, shift
-from steelyard.results.reports.document import Span
-from steelyard.results.reports.run_report import flat_rows
-from steelyard.results.run import Run
+from steelyard.results.reports.document import Span, flat_rows
+from steelyard.results.reports.phrases import BAND_TONES, cell_name, shift
+from steelyard.results.runs.derived import sensitivity, tuning
+from steelyard.results.runs.run import Run
 
 Data = dict[str, Any]
 _KNOBS = 30

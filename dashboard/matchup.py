@@ -7,17 +7,17 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, sweeps
 from steelyard.dashboard.charts import Mark, Measure
-from steelyard.results.manifest import Sweep
-from steelyard.results.matchups import matchups
-from steelyard.results.reports.document import Grid, Paragraph
-from steelyard.results.reports.matchup_report import pick_name, table_blocks
-from steelyard.results.run import Run
+from steelyard.results.analysis.matchups.analysis import matchups
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports.document import Paragraph, Table
+from steelyard.results.reports.matchup import pick_name, table_blocks
+from steelyard.results.runs.run import Run
 
 Data = dict[str, Any]
 _PICKS = 40
 
 
-def draw(run: Run, sweep: Sweep, controls: Any) -> None:
+def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
     tables = {sweeps.cell_name(sweep, t["labels"]): t for t in matchups(run) if t["sweep"] == sweep.name}
     if not tables:
         return
@@ -36,7 +36,7 @@ def draw(run: Run, sweep: Sweep, controls: Any) -> None:
         page.partial_notice(len(picks), len(ranked), "picks", "They are the strongest and the weakest.")
     said = table_blocks(table)  # its grids, and their captions, are the charts here
     for block, following in zip(said, [*said[1:], None]):
-        if isinstance(block, Paragraph) and not isinstance(following, Grid):
+        if isinstance(block, Paragraph) and not isinstance(following, Table):
             page.text(*block)
     if picks and table["shared"]:
         _matrix([pick["pick"] for pick in picks], table["pairs"])

@@ -14,15 +14,15 @@ import streamlit as st
 from steelyard.core.errors import SteelyardError
 from steelyard.results.reports.document import (
     Block,
-    Grid,
     Heading,
     Listing,
     Paragraph,
     Report,
     Span,
+    Table,
     plain_report,
-    render,
 )
+from steelyard.results.reports.formats import render
 
 _TABLE_ROWS = 200
 _LOG_LINES = 5000
@@ -121,7 +121,7 @@ def blocks(content: Iterable[Block]) -> None:
             text(re.sub(r"--format \w+ has", "the download has", block.text), block.tone)
         elif isinstance(block, Listing):
             listing(block.lines)
-        elif isinstance(block, Grid):
+        elif isinstance(block, Table):
             table(block.header, block.rows)
 
 

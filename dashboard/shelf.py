@@ -9,9 +9,9 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard import links, page
-from steelyard.results.manifest import SPECS
-from steelyard.results.reports.run_report import problems
-from steelyard.results.run import Run, UnreadableRun
+from steelyard.results.format.manifest import SPECS
+from steelyard.results.reports.run import problems
+from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.store import Store, open_store
 
 LIVE_SECONDS = 2

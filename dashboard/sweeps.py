@@ -12,12 +12,12 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf
 from steelyard.dashboard.charts import Mark, Measure
-from steelyard.results.arrays import to_numpy
-from steelyard.results.manifest import Sweep
-from steelyard.results.reports.change_wording import BAND_TONES, shift
+from steelyard.results.analysis.band_status import RANKS, UNBANDED, urgency
+from steelyard.results.format.arrow import to_numpy
+from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Span
-from steelyard.results.run import Run
-from steelyard.results.standing import RANKS, UNBANDED, urgency
+from steelyard.results.reports.phrases import BAND_TONES, shift
+from steelyard.results.runs.run import Run
 
 _NAMED_CELLS = 2000  # in a larger run, a cell is chosen by its number
 
@@ -33,7 +33,7 @@ class Axis:
 
 @dataclass
 class SweepTable:
-    sweep: Sweep
+    sweep: SweepRecord
     axes: list[Axis]  # those with more than one value
     metrics: dict[str, pd.DataFrame]  # summary rows by title, those most in need of attention first
 
@@ -52,7 +52,7 @@ class SweepTable:
         return [make(row, self.name(row["cell"])) for row in records(rows)]
 
 
-def titled(sweep: Sweep, name: str) -> str:
+def titled(sweep: SweepRecord, name: str) -> str:
     """A parameter's name, or that of a table's value, with a mark if it is an assumption about players."""
     assumed = {param["name"] for param in sweep.params if param["assumption"]}
     if name not in sweep.names and name.count(".") >= 2:
@@ -62,13 +62,13 @@ def titled(sweep: Sweep, name: str) -> str:
     return f"{name} (assumption)" if name in assumed else name
 
 
-def say_assumptions(shown: Iterable[Sweep]) -> None:
+def say_assumptions(shown: Iterable[SweepRecord]) -> None:
     names = dict.fromkeys(p["name"] for sweep in shown for p in sweep.params if p["assumption"])
     if names:
         page.text(f"Assumptions about players, not measurements: {', '.join(names)}.", "faint")
 
 
-def cell_name(sweep: Sweep, labels: dict[str, Any]) -> str:
+def cell_name(sweep: SweepRecord, labels: dict[str, Any]) -> str:
     return wording.labelled({titled(sweep, name): value for name, value in labels.items()}) or sweep.name
 
 
@@ -144,7 +144,7 @@ def cell_rows(run: Run, cell: int) -> dict[str, dict[str, Any]]:
     return {wording.measure(row): row for row in rows}
 
 
-def table_of(run: Run, sweep: Sweep) -> SweepTable:
+def table_of(run: Run, sweep: SweepRecord) -> SweepTable:
     return _table(shelf.stamp(run), sweep.first, run)
 
 
@@ -165,12 +165,12 @@ def _interest(rows: pd.DataFrame) -> tuple[float, bool]:
     return rows["urgency"].min(), rows["value"].nunique() <= 1
 
 
-def axes_of(sweep: Sweep, labels: list[dict[str, Any]]) -> list[Axis]:
+def axes_of(sweep: SweepRecord, labels: list[dict[str, Any]]) -> list[Axis]:
     axes = (_axis(sweep, name, (each.get(name, "default") for each in labels)) for name in sweep.axes)
     return [axis for axis in axes if len(axis.labels) > 1]
 
 
-def _axis(sweep: Sweep, name: str, values: Iterable[Any]) -> Axis:
+def _axis(sweep: SweepRecord, name: str, values: Iterable[Any]) -> Axis:
     keys = [value if type(value) in (int, float) else wording.label(value) for value in values]
     distinct: list[Any] = list(dict.fromkeys(keys))
     numeric = not any(isinstance(key, str) for key in distinct)

@@ -7,7 +7,7 @@ from functools import cache
 from steelyard.core.errors import InputError, at, suggest
 from steelyard.experiments.grid import Cell, Grid
 from steelyard.experiments.spec import BandSpec
-from steelyard.results.summary import FIELD
+from steelyard.results.format.bands import FIELD
 
 
 def check_band(band: BandSpec, metrics: Mapping[str, str], sides: Sequence[str] | None = None) -> None:

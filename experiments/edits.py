@@ -12,7 +12,7 @@ from steelyard.experiments.overlay import Overlay
 from steelyard.experiments.spec import TableSpec
 from steelyard.experiments.tables.contents import Contents
 from steelyard.experiments.version import Version
-from steelyard.results.manifest import GAMES, SPECS
+from steelyard.results.format.manifest import GAMES, SPECS
 
 CODE = "code"
 _DATA = {

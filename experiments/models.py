@@ -18,7 +18,7 @@ from steelyard.experiments.imports import Imports, installed_digest
 from steelyard.experiments.snapshot import Snapshot, digest_of
 from steelyard.experiments.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, Model
+from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
 from steelyard.sims.rng import GENERATOR
 
 
@@ -34,7 +34,7 @@ def versions() -> dict[str, str]:
     }
 
 
-def locate_model(written: str | EngineSpec, source: Source, folder: str) -> Model:
+def locate_model(written: str | EngineSpec, source: Source, folder: str) -> ModelRecord:
     """The model that a spec in `folder` names, without its files. Raises ValueError with the cure."""
     if isinstance(written, EngineSpec):
         return _locate_engine(written, source, folder)
@@ -44,9 +44,9 @@ def locate_model(written: str | EngineSpec, source: Source, folder: str) -> Mode
         if written not in games:
             own = f'For your own game write "{written if written.endswith(".py") else "file.py"}:function".'
             raise ValueError(f'there is no built-in model "{written}". {suggest(written, games)} {own}')
-        return Model(written, module=games[written], function=written)
+        return ModelRecord(written, module=games[written], function=written)
     if not place.endswith(".py"):
-        return Model(function, folder, place, function, [folder])
+        return ModelRecord(function, folder, place, function, [folder])
     name = source.name_of(place, folder)
     if not source.is_file(name):
         near = [entry for entry in source.entries(parent(name)) or () if entry.endswith(".py")]
@@ -59,7 +59,7 @@ def locate_model(written: str | EngineSpec, source: Source, folder: str) -> Mode
     module = name.removeprefix(f"{root}/" if root else "").removesuffix(".py").removesuffix("/__init__")
     if "." in module:
         raise ValueError(f"Python cannot import {place}, because of the dot in its name. Rename it.")
-    return Model(
+    return ModelRecord(
         function,
         folder,
         module.replace("/", "."),
@@ -68,9 +68,9 @@ def locate_model(written: str | EngineSpec, source: Source, folder: str) -> Mode
     )
 
 
-def _locate_engine(engine: EngineSpec, source: Source, folder: str) -> Model:
+def _locate_engine(engine: EngineSpec, source: Source, folder: str) -> ModelRecord:
     script = next((word for word in reversed(engine.command) if "." in Path(word).name), engine.command[0])
-    model = Model(Path(script).stem or "engine", folder, command=engine.command, build=engine.build)
+    model = ModelRecord(Path(script).stem or "engine", folder, command=engine.command, build=engine.build)
     if engine.files is None:
         if not isinstance(source, DiskSource):
             raise ValueError(
@@ -102,7 +102,7 @@ def _glob(source: Source, folder: str, steps: list[str]) -> Iterator[str]:
                 yield from _glob(source, join(folder, entry), rest)
 
 
-def gather(model: Model, source: Source, seen_before: Iterable[Model] = ()) -> Snapshot:
+def gather(model: ModelRecord, source: Source, seen_before: Iterable[ModelRecord] = ()) -> Snapshot:
     """Take the model's files, and fill in its `files`, `code`, `outside` and `key`.
 
     Besides its imports it gets all that it has been seen to touch, in this run or in `seen_before` with the

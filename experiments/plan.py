@@ -18,7 +18,7 @@ from steelyard.experiments.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
 from steelyard.experiments.tables import Table, read_table
 from steelyard.experiments.vocabulary import Vocabulary
-from steelyard.results.manifest import Manifest, Model, Sweep
+from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.sims.params import ModelInfo
 
 DEFAULT_TRIALS = 10_000
@@ -42,7 +42,7 @@ class Draft:
     """A sweep whose cells are built, and wait for the model's `check` and its metrics."""
 
     spec: SweepSpec
-    sweep: Sweep
+    sweep: SweepRecord
     info: ModelInfo
     grid: Grid
     cells: list[Cell]
@@ -63,7 +63,7 @@ class Planner:
     def place(self, name: str) -> str:
         return f'{self.experiment.shown}: sweep "{name}"'
 
-    def draft(self, models: Sequence[tuple[Model, ModelInfo]]) -> list[Draft]:
+    def draft(self, models: Sequence[tuple[ModelRecord, ModelInfo]]) -> list[Draft]:
         """`models` has an entry for each sweep."""
         experiment, spec = self.experiment, self.experiment.spec
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
@@ -83,7 +83,7 @@ class Planner:
                 cells = [Cell(each.labels, each.params) for each in experiment.variants.get(name, ())]
                 if not cells:
                     continue
-            sweep = Sweep(
+            sweep = SweepRecord(
                 name,
                 model,
                 params=[asdict(param) for param in grid.words.params.values()],
@@ -94,7 +94,7 @@ class Planner:
                 trials=experiment.trials or written.trials or spec.trials or DEFAULT_TRIALS,
                 until=written.until or spec.until,
                 precision=written.precision or spec.precision,
-                timeout=written.timeout or spec.timeout or Sweep.timeout,
+                timeout=written.timeout or spec.timeout or SweepRecord.timeout,
                 matchup=written.matchup,
             )
             if experiment.variants is not None:

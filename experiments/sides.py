@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from steelyard.core.errors import suggest
 from steelyard.experiments.grid import Cell, Grid
-from steelyard.results.roster import Roster, rosters, side_axes
+from steelyard.results.analysis.matchups.roster import Roster, rosters, side_axes
 
 
 def rosters_in(sides: Sequence[str], grid: Grid, cells: Sequence[Cell]) -> list[Roster]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from steelyard.core.errors import InputError
 from steelyard.core.files import cache_folder
 from steelyard.experiments.source import MAX_CLIMB, FrozenSource, Source
-from steelyard.results.run import Run, UnreadableRun
+from steelyard.results.runs.run import Run, UnreadableRun
 
 
 def digest_of(*things: object) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 import steelyard.experiments.specs
 import steelyard.sims.games
 from steelyard.core.errors import InputError
-from steelyard.results.manifest import GAMES, MAX_CLIMB, SPECS
+from steelyard.results.format.manifest import GAMES, MAX_CLIMB, SPECS
 
 _IN_CHECKOUT = {GAMES: "sims/games", SPECS: "experiments/specs"}
 INSTALLED = {

@@ -6,7 +6,7 @@ from steelyard.experiments.experiment import Experiment, read_spec
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.experiments.tables import read_table
 from steelyard.experiments.tables.contents import Contents
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 
 
 class Version:

@@ -18,7 +18,7 @@ from steelyard.experiments.grid import Grid
 from steelyard.experiments.knobs import Knob, Number
 from steelyard.experiments.plan import Draft, Plan
 from steelyard.experiments.tables import Table
-from steelyard.results.manifest import SPECS
+from steelyard.results.format.manifest import SPECS
 
 _VALUE = re.compile(r"""(?<==)[ \t]*("[^"\n]*"|'[^'\n]*'|[\w.+-]+)""")
 _MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.results.folder import Folder
-from steelyard.results.lease import holders
-from steelyard.results.run import Run, UnreadableRun
+from steelyard.results.runs.run import Run, UnreadableRun
+from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.lease import holders
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,7 +28,7 @@ def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> "Store":
         return path
     chosen = os.fspath(path or os.environ.get("STEELYARD_STORE", ""))
     if chosen.lower().startswith("s3://"):
-        from steelyard.results.s3 import open_bucket
+        from steelyard.results.storage.s3 import open_bucket
 
         return Store(open_bucket(chosen))
     if "://" in chosen:
@@ -77,7 +77,7 @@ class Store:
 
     def sql(self, query: str) -> "pa.Table":
         """DuckDB over the views `runs`, `cells`, `summary` and `trials`."""
-        from steelyard.results.query import run_query
+        from steelyard.results.sql.views import run_query
 
         return run_query(self.runs(), query)
 
@@ -103,7 +103,7 @@ class Store:
         """Rebuild `store.duckdb`. A bucket has none, since its views would need an extension and keys."""
         if self.folder.remote:
             return
-        from steelyard.results.query import write_database
+        from steelyard.results.sql.views import write_database
 
         write_database(self.runs, Path(self.folder.path("store.duckdb")))
 
@@ -131,7 +131,7 @@ def overview(run: Run) -> dict[str, Any]:
     status, manifest = run.status, run.manifest
     verdicts = Counter(manifest.verdicts)
     if status == "complete" and any(sweep.matchup for sweep in manifest.sweeps):
-        from steelyard.results.matchups import matchups
+        from steelyard.results.analysis.matchups.analysis import matchups
 
         with contextlib.suppress(SteelyardError, OSError):  # a damaged run is still listed
             verdicts.update(pick["verdict"] for table in matchups(run) for pick in table["picks"])

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Container, Iterable
 
-from steelyard.results.manifest import Sweep
-from steelyard.results.parts import BLOCK_ROWS
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.format.parts import BLOCK_ROWS
 from steelyard.workers.warm_up import Warmth
 
 _MOST_ROWS = 1 << 26
@@ -19,7 +19,7 @@ def spread(items: list[int], count: int) -> list[int]:
 
 
 class Backlog:
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(self, sweep: SweepRecord) -> None:
         self.sweep = sweep
         self.rows = 0
         self.warmth: Warmth | None = None

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from steelyard.core.errors import SteelyardError
-from steelyard.results.manifest import Failure
+from steelyard.results.format.manifest import Failure
 from steelyard.workers.protocol import Crash, Lost
 
 MOST_CRASHES = 4

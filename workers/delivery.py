@@ -5,8 +5,8 @@ import time
 import zlib
 from dataclasses import replace
 
-from steelyard.results.folder import Folder
-from steelyard.results.manifest import Model
+from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.storage.folder import Folder
 from steelyard.workers.shard import Played, Shard, play_shard
 from steelyard.workers.stage import Stage
 
@@ -43,7 +43,7 @@ class _Courier(Folder):
         return False
 
 
-def play_and_deliver(stage: Stage, model: Model, shard: Shard, lease: str) -> Played:
+def play_and_deliver(stage: Stage, model: ModelRecord, shard: Shard, lease: str) -> Played:
     """Parts that could not be written go back with the reply."""
     assert shard.destination
     courier = _Courier(shard.destination, lease)

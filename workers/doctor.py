@@ -13,7 +13,7 @@ import numpy as np
 
 from steelyard.core.columns import Columns, as_floats, concatenate, first_difference, row_at
 from steelyard.experiments.plan import Plan
-from steelyard.results.manifest import Sweep
+from steelyard.results.format.manifest import SweepRecord
 from steelyard.workers.doctor_cheap import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.doctor_jobs import Played
 from steelyard.workers.engine import LocalEngine
@@ -82,7 +82,7 @@ class _Exam:
     """Of one sweep. Cells go by their parameters' JSON."""
 
     def __init__(
-        self, plan: Plan, sweep: Sweep, survey: Survey, trials: int | None, checkup: Checkup
+        self, plan: Plan, sweep: SweepRecord, survey: Survey, trials: int | None, checkup: Checkup
     ) -> None:
         self._sweep, self._seed, self._survey = sweep, plan.manifest.seed, survey
         self._trials, self._checkup = trials, checkup

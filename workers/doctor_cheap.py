@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.arrays import to_numpy
-from steelyard.results.manifest import Model, Sweep
-from steelyard.results.run import Run
+from steelyard.results.format.arrow import to_numpy
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
+from steelyard.results.runs.run import Run
 
 ENOUGH_GAMES = 20  # with fewer, games may be alike by luck
 _MOST_CELLS = 20_000  # for reading every label
@@ -46,7 +46,7 @@ def warnings_for(run: Run) -> list[str]:
     return found + [f"Warning: {advice}" for model in slow if (advice := f_string_advice(model, files))]
 
 
-def _idle_axes(run: Run, sweep: Sweep, cells: np.ndarray, results: np.ndarray) -> Iterator[str]:
+def _idle_axes(run: Run, sweep: SweepRecord, cells: np.ndarray, results: np.ndarray) -> Iterator[str]:
     """`results` has a row for each metric of each of `cells`, which are in order."""
     numbers, starts = np.unique(cells, return_index=True)
     marks = [rows.tobytes() for rows in np.split(results, starts[1:])]
@@ -68,7 +68,7 @@ def rival_cells(labels: Sequence[Mapping[str, object]], axis: str) -> list[list[
     return [group for group in groups.values() if len(group) > 1]
 
 
-def f_string_advice(model: Model, files: Mapping[str, bytes | None]) -> str:
+def f_string_advice(model: ModelRecord, files: Mapping[str, bytes | None]) -> str:
     """Empty unless the model's source builds the text of a `log` line itself."""
     places = [
         f"{posixpath.basename(name)}, line {line}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from steelyard.core.columns import Columns
 from steelyard.core.errors import TrialError
-from steelyard.results.manifest import Model, Sweep
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.workers.stage import Stage
 
 
@@ -17,7 +17,14 @@ class Played(NamedTuple):
 
 
 def play(
-    stage: Stage, model: Model, sweep: Sweep, seed: int, params: str, start: int, count: int, logged: bool
+    stage: Stage,
+    model: ModelRecord,
+    sweep: SweepRecord,
+    seed: int,
+    params: str,
+    start: int,
+    count: int,
+    logged: bool,
 ) -> Played:
     """With `logged`, trial `start` as `replay` plays it."""
     inputs = stage.inputs(sweep, seed, 0, params)

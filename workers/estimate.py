@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.plan import Plan
-from steelyard.results.folder import Folder
-from steelyard.results.manifest import Sweep
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.storage.folder import Folder
 from steelyard.workers.backlog import spread
 from steelyard.workers.protocol import Job
 from steelyard.workers.scheduler import WARMED_CELLS
@@ -60,7 +60,7 @@ def check_room(plan: Plan, store: Folder, measure: Callable[[], list[Cost]]) -> 
         )
 
 
-def _measure(plan: Plan, survey: Survey, sweep: Sweep) -> Warmth:
+def _measure(plan: Plan, survey: Survey, sweep: SweepRecord) -> Warmth:
     cells = {cell: plan.params[cell] for cell in spread(list(sweep.cells), WARMED_CELLS)}
     job = Job(
         "steelyard.workers.warm_up:warm_up",

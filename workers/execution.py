@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.plan import Plan
-from steelyard.results.arrays import texts_to_arrow, to_arrow
-from steelyard.results.folder import Folder
-from steelyard.results.lease import Lease, LeaseLost
-from steelyard.results.recorder import Recorder
-from steelyard.results.run import Run
+from steelyard.results.format.arrow import texts_to_arrow, to_arrow
+from steelyard.results.runs.recorder import Recorder
+from steelyard.results.runs.run import Run
+from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.lease import Lease, LeaseLost
 from steelyard.workers.reuse import Borrower
 from steelyard.workers.scheduler import Scheduler, Stopped
 from steelyard.workers.stopping import first_goals, next_goals

@@ -10,8 +10,8 @@ from typing import Any
 
 from steelyard.core.code_hash import fingerprint
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.results.lease import Lease, holders, machine
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
+from steelyard.results.storage.lease import Lease, holders, machine
 from steelyard.results.store import Store
 from steelyard.workers.address import Cluster
 from steelyard.workers.jobs_api import JobsApi

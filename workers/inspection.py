@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from steelyard.core.columns import KINDS, is_missing, row_at
 from steelyard.core.errors import TrialError
-from steelyard.results.manifest import Model, Sweep
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.sims.backends.base import CellInputs
 from steelyard.sims.backends.interpreted import explain
 from steelyard.sims.params import ModelInfo
@@ -20,11 +20,13 @@ class Replay(NamedTuple):
     error: str = ""  # then there are no metrics, and the log goes as far as the game did
 
 
-def describe(stage: Stage, model: Model) -> ModelInfo:
+def describe(stage: Stage, model: ModelRecord) -> ModelInfo:
     return stage.load(model).info
 
 
-def check_cells(stage: Stage, model: Model, sweep: Sweep, cells: Sequence[str]) -> tuple[int, str] | None:
+def check_cells(
+    stage: Stage, model: ModelRecord, sweep: SweepRecord, cells: Sequence[str]
+) -> tuple[int, str] | None:
     """The place of the first cell that the model refuses, and why."""
     loaded = stage.load(model)
     for place, params in enumerate(cells):
@@ -37,7 +39,7 @@ def check_cells(stage: Stage, model: Model, sweep: Sweep, cells: Sequence[str]) 
 
 
 def learn_metrics(
-    stage: Stage, model: Model, sweep: Sweep, seed: int, cells: Sequence[str]
+    stage: Stage, model: ModelRecord, sweep: SweepRecord, seed: int, cells: Sequence[str]
 ) -> dict[str, str]:
     """Play a little, to see metrics that a model does not declare. Failures are left to the run."""
     backend, kinds, began = stage.plain_backend(model), dict[str, str](), time.monotonic()
@@ -56,7 +58,7 @@ def learn_metrics(
 
 
 def replay(
-    stage: Stage, model: Model, sweep: Sweep, seed: int, params: str, trials: Sequence[int]
+    stage: Stage, model: ModelRecord, sweep: SweepRecord, seed: int, params: str, trials: Sequence[int]
 ) -> list[Replay]:
     backend, inputs, replays = stage.plain_backend(model), stage.inputs(sweep, seed, 0, params), []
     for trial in trials:
@@ -68,7 +70,7 @@ def replay(
     return replays
 
 
-def try_compiling(stage: Stage, model: Model) -> str:
+def try_compiling(stage: Stage, model: ModelRecord) -> str:
     """Why the model does not compile with its defaults; empty if it does."""
     info = stage.load(model).info
     if missing := [param.name for param in info.params if param.required]:

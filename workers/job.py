@@ -9,8 +9,8 @@ import sys
 from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.results.folder import Folder
-from steelyard.results.lease import machine
+from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.lease import machine
 from steelyard.results.store import Store
 from steelyard.workers.handover import REFUSAL
 from steelyard.workers.lab import Lab
@@ -32,7 +32,7 @@ def _open(fields: dict[str, Any], lease: str) -> Store:
     folder, reason = Folder(fields["location"]), "it does not have the run's folder"
     cure = "Use --store s3://bucket/folder, or a folder that the head has under the same path."
     if folder.remote:
-        from steelyard.results.s3 import S3Folder
+        from steelyard.results.storage.s3 import S3Folder
 
         folder, cure = S3Folder(**fields), "Start Ray there with credentials for the bucket: none are sent."
     try:

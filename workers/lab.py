@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.results.folder import Folder
-from steelyard.results.lease import Lease
-from steelyard.results.manifest import Model
-from steelyard.results.run import Run
+from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.runs.run import Run
+from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.lease import Lease
 from steelyard.results.store import Store, open_store
 from steelyard.workers.engines import Engines
 from steelyard.workers.progress import Progress
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from steelyard.experiments.plan import Plan
     from steelyard.experiments.snapshot import Snapshot
     from steelyard.experiments.source import Source
-    from steelyard.results.recorder import Recorder
+    from steelyard.results.runs.recorder import Recorder
     from steelyard.workers.estimate import Cost
     from steelyard.workers.jobs_api import JobsApi
     from steelyard.workers.survey import Survey
@@ -44,7 +44,7 @@ class Lab:
         self.progress, self.reuse = progress or Progress(), reuse
         self.engines = Engines(engine, workers, address, self.progress)
         self.store, self.local, self._shard_rows = open_store(store), self.engines.local, shard_rows
-        self._seen: list[Model] = []
+        self._seen: list[ModelRecord] = []
         self._changed = False
 
     def __enter__(self) -> "Lab":
@@ -190,7 +190,7 @@ class Lab:
 
     def _go_on(self, run: Run, lease: Lease, *, at_home: bool) -> Run:
         from steelyard.experiments.snapshot import Snapshot
-        from steelyard.results.recorder import Recorder
+        from steelyard.results.runs.recorder import Recorder
         from steelyard.workers.resumption import unforeseen
 
         recorder, code = Recorder(run), Snapshot.of_run(run)
@@ -219,7 +219,7 @@ class Lab:
         lease: Lease,
         code: "Snapshot",
         runs: Sequence[Run],
-        touched: Callable[[Model, list[str]], None],
+        touched: Callable[[ModelRecord, list[str]], None],
     ) -> Run:
         from steelyard.workers.execution import attempt
         from steelyard.workers.reuse import Borrower, donors_for

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 
 from steelyard.core.code_hash import fingerprint
-from steelyard.results.manifest import OUTSIDE_FILE, VARIABLE, Model
+from steelyard.results.format.manifest import OUTSIDE_FILE, VARIABLE, ModelRecord
 from steelyard.workers.host import Host
 from steelyard.workers.protocol import Job, Reply, Unfit
 
@@ -44,7 +44,7 @@ def _host() -> Host:
     return Host(1)
 
 
-def _lack(model: Model) -> str:
+def _lack(model: ModelRecord) -> str:
     """What a model takes from beyond its snapshot must be the same here, or the rows would differ."""
     if model.key in _checked:
         return ""

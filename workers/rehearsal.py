@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from steelyard.core.errors import TrialError
-from steelyard.results.manifest import Model, Sweep
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.workers.protocol import Job
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ def rehearse(plan: "Plan", survey: "Survey") -> None:
             survey.perform(Job(f"{__name__}:try_cells", sweep.model, arguments, timeout))
 
 
-def try_cells(stage: "Stage", model: Model, sweep: Sweep, seed: int, cells: Sequence[str]) -> None:
+def try_cells(
+    stage: "Stage", model: ModelRecord, sweep: SweepRecord, seed: int, cells: Sequence[str]
+) -> None:
     """Runs in a child. Failures are left to the run."""
     backend, deadline = stage.plain_backend(model), time.monotonic() + _EVERY_CELL_SECONDS
     for trial in range(min(sweep.trials, 1000)):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from steelyard.core.columns import first_difference
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay
 from steelyard.workers.protocol import Job

@@ -6,8 +6,8 @@ from pathlib import Path
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.models import outside_digest, versions
 from steelyard.experiments.source import DiskSource
-from steelyard.results.manifest import OUTSIDE_FILE, VARIABLE, Model
-from steelyard.results.run import Run
+from steelyard.results.format.manifest import OUTSIDE_FILE, VARIABLE, ModelRecord
+from steelyard.results.runs.run import Run
 from steelyard.workers.progress import Progress
 
 _ANEW = "Run its spec anew, and the snapshot will have it."
@@ -35,13 +35,15 @@ def check_resumable(run: Run, progress: Progress) -> None:
         )
 
 
-def unforeseen(run: Run, progress: Progress, at_home: bool = True) -> Callable[[Model, list[str]], None]:
+def unforeseen(
+    run: Run, progress: Progress, at_home: bool = True
+) -> Callable[[ModelRecord, list[str]], None]:
     """A resumed or detached run has only its snapshot, so it cannot fetch a file that a game asks for late.
 
     It goes on only if the project has no such file either, which only the machine `at_home` can tell.
     """
 
-    def note(model: Model, names: list[str]) -> None:
+    def note(model: ModelRecord, names: list[str]) -> None:
         for sweep in run.manifest.sweeps:
             if sweep.model.code == model.code:
                 sweep.model.touched = sorted({*sweep.model.touched, *names})

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 
 from steelyard.core.errors import SteelyardError
-from steelyard.results.manifest import Manifest, Part
-from steelyard.results.parts import Made, PartWriter, describe_file, is_intact, select
-from steelyard.results.recorder import Recorder, stored_tallies
-from steelyard.results.run import Run
-from steelyard.results.tally import Tallies
+from steelyard.results.format.manifest import Manifest, Part
+from steelyard.results.format.parts import PartWriter, WrittenPart, describe_file, is_intact, select
+from steelyard.results.format.tallies import Tallies
+from steelyard.results.runs.recorder import Recorder, stored_tallies
+from steelyard.results.runs.run import Run
 
 
 def donors_for(manifest: Manifest, runs: Sequence[Run]) -> list[Run]:
@@ -97,7 +97,11 @@ class Borrower:
     def _link(self, donor: Run, part: Part, folder: str, tallies: Tallies | None) -> None:
         mine, name = self._recorder.run.folder, f"trials/{folder}/{part.name.rpartition('/')[2]}"
         mine.link(name, donor.folder, part.name)
-        made = describe_file(mine, name) if tallies is None else Made(replace(part, name=name), tallies, None)
+        made = (
+            describe_file(mine, name)
+            if tallies is None
+            else WrittenPart(replace(part, name=name), tallies, None)
+        )
         self._recorder.add(made, reused=True)
 
     def _copy(

@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any
 
 from steelyard.core.files import cache_folder
-from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, VARIABLE
+from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE
 from steelyard.sims.backends.interpreted import FAILURE_EVENT
 
 _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/", "/lib/", "/System/")

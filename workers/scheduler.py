@@ -8,9 +8,9 @@ from queue import Empty, SimpleQueue
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.lease import Lease
-from steelyard.results.manifest import Failure, Model
-from steelyard.results.recorder import Recorder
+from steelyard.results.format.manifest import Failure, ModelRecord
+from steelyard.results.runs.recorder import Recorder
+from steelyard.results.storage.lease import Lease
 from steelyard.workers.backlog import Backlog, spread
 from steelyard.workers.blame import MOST_CRASHES, Blame
 from steelyard.workers.engine import Engine
@@ -42,7 +42,7 @@ class Scheduler:
         lease: Lease,
         code: Snapshot,
         engine: Callable[[float], Engine],
-        touched: Callable[[Model, list[str]], None],
+        touched: Callable[[ModelRecord, list[str]], None],
         progress: Progress,
         shard_rows: int | None = None,
     ) -> None:

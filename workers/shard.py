@@ -8,9 +8,9 @@ import numpy as np
 
 from steelyard.core.columns import Columns, as_floats, concatenate, row_at
 from steelyard.core.errors import TrialError
-from steelyard.results.folder import Folder
-from steelyard.results.manifest import Failure, Model, Sweep
-from steelyard.results.parts import BLOCK_ROWS, Block, Made, PartWriter
+from steelyard.results.format.manifest import Failure, ModelRecord, SweepRecord
+from steelyard.results.format.parts import BLOCK_ROWS, PartWriter, TrialBlock, WrittenPart
+from steelyard.results.storage.folder import Folder
 from steelyard.sims.backends.base import Backend, CellInputs
 from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.workers.cross_check import Mismatch, cross_check
@@ -24,7 +24,7 @@ _CHECK_SHARE = 0.01  # of a shard's time that may go into cross-checking its mos
 class Shard:
     """Trials `start` up to `stop` of each cell: a slice of one large cell, or many small cells."""
 
-    sweep: Sweep
+    sweep: SweepRecord
     seed: int
     cells: dict[int, str]  # number -> params, as JSON
     start: int
@@ -38,24 +38,24 @@ class Shard:
 class Played:
     """What a shard got done. The rest of it is still to play."""
 
-    made: list[Made] = field(default_factory=list)
+    made: list[WrittenPart] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     mismatch: Failure | None = None
     seconds: float = 0.0
 
 
-def play_shard(stage: Stage, model: Model, shard: Shard) -> Played:
+def play_shard(stage: Stage, model: ModelRecord, shard: Shard) -> Played:
     """Safe to repeat: the same trials give the same rows under the same name."""
     return _Play(stage, model, shard).run()
 
 
 class _Play:
-    def __init__(self, stage: Stage, model: Model, shard: Shard) -> None:
+    def __init__(self, stage: Stage, model: ModelRecord, shard: Shard) -> None:
         self.stage, self.model, self.shard = stage, model, shard
         self.writer = PartWriter(shard.destination, shard.sweep.folder)
         self.played = Played()
         self.began = time.perf_counter()
-        self.last: Block | None = None
+        self.last: TrialBlock | None = None
 
     def run(self) -> Played:
         try:
@@ -74,7 +74,7 @@ class _Play:
                 start == self.shard.start or self._elapsed() < self.shard.seconds
             ):
                 count = min(size, self.shard.stop - start)
-                self._keep(Block([cell], start, count, self._play(cell, start, count)))
+                self._keep(TrialBlock([cell], start, count, self._play(cell, start, count)))
                 start += count
                 affordable = (start - self.shard.start) / self._elapsed() * self.shard.seconds
                 size = max(1, min(BLOCK_ROWS, size * 32, int(affordable)))
@@ -86,12 +86,12 @@ class _Play:
             with contextlib.suppress(_Failed):
                 block[cell] = self._play(cell, start, count)
             if block and (len(block) + 1) * count > BLOCK_ROWS:
-                self._keep(Block(list(block), start, count, concatenate(list(block.values()))))
+                self._keep(TrialBlock(list(block), start, count, concatenate(list(block.values()))))
                 block = {}
             if self._elapsed() > self.shard.seconds:
                 break
         if block:
-            self._keep(Block(list(block), start, count, concatenate(list(block.values()))))
+            self._keep(TrialBlock(list(block), start, count, concatenate(list(block.values()))))
 
     def _play(self, cell: int, start: int, count: int) -> Columns:
         inputs = self._inputs(cell)
@@ -111,7 +111,7 @@ class _Play:
     def _inputs(self, cell: int) -> CellInputs:
         return self.stage.inputs(self.shard.sweep, self.shard.seed, cell, self.shard.cells[cell])
 
-    def _keep(self, block: Block) -> None:
+    def _keep(self, block: TrialBlock) -> None:
         self._stop_if_outdated()
         self.writer.add(block)
         self.last = block

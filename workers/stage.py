@@ -16,7 +16,7 @@ import numpy as np
 import steelyard.sims.games
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.files import cache_folder
-from steelyard.results.manifest import GAMES, MAX_CLIMB, Model, Sweep
+from steelyard.results.format.manifest import GAMES, MAX_CLIMB, ModelRecord, SweepRecord
 from steelyard.sims.backends.base import CELL, Backend, CellInputs
 from steelyard.sims.backends.interpreted import InterpretedBackend, explain, seed_globals
 from steelyard.sims.python.model import PythonModel
@@ -44,14 +44,14 @@ class Stage(Paths):
             self._sandbox.declared.add(name)
         return Path(os.path.normpath(self.root / name))
 
-    def news(self, model: Model) -> list[str]:
+    def news(self, model: ModelRecord) -> list[str]:
         """What the game has touched that `model` does not account for."""
         touched = self._sandbox.touched if self._sandbox else set()
         unknown = touched.difference(model.touched)
         # A file that was only listed is among the files, but is empty.
         return sorted(name for name in unknown if name not in model.files or not self._is_filled(name))
 
-    def load(self, model: Model) -> PythonModel:
+    def load(self, model: ModelRecord) -> PythonModel:
         """Raises InputError if it cannot be imported, or is no model."""
         if (model.module, model.function) not in self._models:
             module = self._import(model)
@@ -73,7 +73,7 @@ class Stage(Paths):
                 raise InputError(f"{model.module}:{model.function}: {reason}") from None
         return self._models[model.module, model.function]
 
-    def inputs(self, sweep: Sweep, seed: int, cell: int, params: str) -> CellInputs:
+    def inputs(self, sweep: SweepRecord, seed: int, cell: int, params: str) -> CellInputs:
         """Turn to a cell. `params` is its JSON."""
         self.clock[CELL] = cell
         if self._sandbox:
@@ -81,18 +81,18 @@ class Stage(Paths):
         values = json.loads(params)
         return CellInputs(list(values), list(values.values()), seed, sweep.metrics, sweep.timeout)
 
-    def plain_backend(self, model: Model) -> Backend:
+    def plain_backend(self, model: ModelRecord) -> Backend:
         """One that needs no compiling."""
         return self.backend(model, None)[0] if model.command else InterpretedBackend(self.load(model))
 
-    def backend(self, model: Model, inputs: CellInputs | None) -> tuple[Backend, str]:
+    def backend(self, model: ModelRecord, inputs: CellInputs | None) -> tuple[Backend, str]:
         """The fastest player, and why it is not compiled. Compiling takes any one cell's `inputs`."""
         key = (model.module, model.function, *model.command, model.in_place and model.key)
         if key not in self._backends:
             self._backends[key] = self._start_engine(model) if model.command else self._compile(model, inputs)
         return self._backends[key]
 
-    def _compile(self, model: Model, inputs: CellInputs | None) -> tuple[Backend, str]:
+    def _compile(self, model: ModelRecord, inputs: CellInputs | None) -> tuple[Backend, str]:
         assert inputs
         loaded = self.load(model)
         if loaded.info.reason:
@@ -107,7 +107,7 @@ class Stage(Paths):
         except NotCompilable as error:
             return InterpretedBackend(loaded), str(error)
 
-    def _start_engine(self, model: Model) -> tuple[Backend, str]:
+    def _start_engine(self, model: ModelRecord) -> tuple[Backend, str]:
         from steelyard.sims.backends.external import ExternalBackend, build_engine
 
         folder = Path(model.in_place) if model.in_place else self.root / model.folder
@@ -119,7 +119,7 @@ class Stage(Paths):
         )
         return ExternalBackend(model.command, folder), "it is an outside engine"
 
-    def _import(self, model: Model) -> ModuleType:
+    def _import(self, model: ModelRecord) -> ModuleType:
         if not model.built_in and self._sandbox is None:
             os.chdir(self.root / model.folder)
             sys.path[:0] = [os.path.normpath(self.root / root) for root in model.roots]
@@ -133,7 +133,7 @@ class Stage(Paths):
             cure = " Install it, or check the name." if isinstance(error, ModuleNotFoundError) else ""
             raise InputError(f"{model.module} cannot be imported: {explain(error)}.{cure}") from None
 
-    def _import_shadowed(self, model: Model) -> ModuleType | None:
+    def _import_shadowed(self, model: ModelRecord) -> ModuleType | None:
         """A file such as `platform.py`, whose name Python has already given to a module of its own."""
         file = self.root / "".join(model.roots[:1]) / f"{model.module}.py"
         taken = sys.modules.get(model.module)

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from steelyard.results.manifest import Sweep
-from steelyard.results.matchups import field_rows, rosters_of, unplayable
-from steelyard.results.recorder import Recorder
-from steelyard.results.roster import Roster
-from steelyard.results.scores import ScoreSheet
+from steelyard.results.analysis.matchups.analysis import field_rows, rosters_of, unplayable
+from steelyard.results.analysis.matchups.roster import Roster
+from steelyard.results.analysis.matchups.scores import ScoreSheet
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.runs.recorder import Recorder
 from steelyard.results.stats.intervals import look_alpha
 
 Row = dict[str, Any]
@@ -49,14 +49,14 @@ def next_goals(recorder: Recorder, reached: Mapping[int, int]) -> dict[int, int]
     return goals
 
 
-def _companies(recorder: Recorder, sweep: Sweep) -> Iterator[tuple[list[int], Roster | None]]:
+def _companies(recorder: Recorder, sweep: SweepRecord) -> Iterator[tuple[list[int], Roster | None]]:
     """Cells that stop together: those of a matchup, whose scores combine them. Others stop alone."""
     if sweep.matchup:
         return ((roster.played, roster) for roster in rosters_of(recorder.run, sweep))
     return (([cell], None) for cell in sweep.cells)
 
 
-def _field_verdicts(recorder: Recorder, sweep: Sweep, roster: Roster) -> list[str]:
+def _field_verdicts(recorder: Recorder, sweep: SweepRecord, roster: Roster) -> list[str]:
     bands = roster.bands(recorder.run.cells["bands"].to_pylist())
     if roster.gap or not any(bands):
         return []
@@ -67,7 +67,7 @@ def _field_verdicts(recorder: Recorder, sweep: Sweep, roster: Roster) -> list[st
     return [row["verdict"] for row in field_rows(roster, sheet.field(roster), bands, alpha) if row["verdict"]]
 
 
-def _is_settled(sweep: Sweep, rows: list[Row], field: list[str]) -> bool:
+def _is_settled(sweep: SweepRecord, rows: list[Row], field: list[str]) -> bool:
     """With both `until` and `precision`, whichever comes first; a cell with no band goes by `precision`."""
     verdicts = [row["verdict"] for row in rows if row["verdict"]] + field
     if sweep.until and "undecided" not in verdicts and (verdicts or sweep.precision is None):

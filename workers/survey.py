@@ -13,7 +13,7 @@ from steelyard.experiments.plan import Draft, Plan, Planner
 from steelyard.experiments.snapshot import Snapshot
 from steelyard.experiments.source import Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.results.manifest import OUTSIDE_FILE, PROCESS, Model
+from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, ModelRecord
 from steelyard.sims.params import Kind, ModelInfo, Param, flatten
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.protocol import Job, Reply
@@ -28,7 +28,7 @@ class Grown(Exception):
 class Survey:
     """`seen` holds models of earlier runs, which know what their code reads. It gains this survey's."""
 
-    def __init__(self, engine: LocalEngine, source: Source, seen: list[Model]) -> None:
+    def __init__(self, engine: LocalEngine, source: Source, seen: list[ModelRecord]) -> None:
         self._engine, self._source, self._seen = engine, source, seen
         self._files: dict[str, Snapshot] = {}  # by model.code
         self.code = Snapshot({})
@@ -40,7 +40,7 @@ class Survey:
             except Grown:
                 continue
 
-    def describe(self, written: str, folder: str = "") -> tuple[Model, ModelInfo]:
+    def describe(self, written: str, folder: str = "") -> tuple[ModelRecord, ModelInfo]:
         """One model, with no spec."""
         while True:
             try:
@@ -49,7 +49,7 @@ class Survey:
             except Grown:
                 continue
 
-    def take(self, models: Sequence[Model]) -> Sequence[Model]:
+    def take(self, models: Sequence[ModelRecord]) -> Sequence[ModelRecord]:
         """Make `code` the snapshot of these models."""
         self._files = {}
         for model in models:
@@ -75,13 +75,13 @@ class Survey:
             raise reply.error
         return reply
 
-    def touched(self, model: Model, names: list[str]) -> None:
+    def touched(self, model: ModelRecord, names: list[str]) -> None:
         """Note what a game looked for. Raises Grown if the project has any of it."""
         if set(names) <= set(model.touched):
             return
         model.touched = sorted({*model.touched, *names, *self._siblings([*model.touched, *names])})
         self._seen.append(model)
-        wider = Model(**vars(model))
+        wider = ModelRecord(**vars(model))
         if (
             gather(wider, self._source).hashes != self._files[model.code].hashes
             or wider.outside != model.outside
@@ -106,7 +106,7 @@ class Survey:
             repr(model): f"{experiment.shown}: sweep {number}, model"
             for number, model in reversed(list(enumerate(written, 1)))
         }
-        models: dict[str, Model] = {}
+        models: dict[str, ModelRecord] = {}
         for each in written:
             with at(places[repr(each)]):
                 models[repr(each)] = locate_model(each, self._source, experiment.folder)
@@ -156,7 +156,7 @@ def _engine_info(engine: EngineSpec) -> ModelInfo:
     return ModelInfo(params, open=engine.params is None)
 
 
-def _reuse_notices(model: Model) -> list[str]:
+def _reuse_notices(model: ModelRecord) -> list[str]:
     notices = [
         f"{model.name} reads {name.removeprefix(OUTSIDE_FILE)}, which no snapshot can hold: "
         "other commits and other "

@@ -8,7 +8,7 @@ from typing import Any
 
 from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.plan import Draft
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 from steelyard.workers.lab import Lab
 from steelyard.workers.protocol import Job
 from steelyard.workers.survey import Grown

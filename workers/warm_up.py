@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from steelyard.core.columns import Columns, first_difference, row_at
 from steelyard.core.errors import TrialError
-from steelyard.results.manifest import Failure, Model, Sweep
+from steelyard.results.format.manifest import Failure, ModelRecord, SweepRecord
 from steelyard.sims.backends.base import Backend, CellInputs
 from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.workers.cross_check import Mismatch, cross_check
@@ -33,7 +33,7 @@ class Warmth:
 
 
 def warm_up(
-    stage: Stage, model: Model, sweep: Sweep, seed: int, cells: Mapping[int, str], weigh: bool
+    stage: Stage, model: ModelRecord, sweep: SweepRecord, seed: int, cells: Mapping[int, str], weigh: bool
 ) -> Warmth:
     """`cells` is a few of the sweep's. With `weigh` it also measures how much disk a trial takes."""
     warmth, played, spent = Warmth(), dict[int, Columns](), 0.0
@@ -75,8 +75,8 @@ def _measure(
 
 def _cross_check(
     stage: Stage,
-    model: Model,
-    sweep: Sweep,
+    model: ModelRecord,
+    sweep: SweepRecord,
     seed: int,
     cells: Mapping[int, str],
     played: dict[int, Columns],
@@ -101,11 +101,11 @@ def _cross_check(
 
 def _bytes_per_row(columns: Columns) -> float:
     """Without what a file costs however few rows it has."""
-    from steelyard.results.parts import Block, PartWriter
+    from steelyard.results.format.parts import PartWriter, TrialBlock
 
     sizes, count = [], len(next(iter(columns.values())))
     for rows in (1, count):
         writer = PartWriter(None, "")
-        writer.add(Block([0], 0, rows, {name: column[:rows] for name, column in columns.items()}))
+        writer.add(TrialBlock([0], 0, rows, {name: column[:rows] for name, column in columns.items()}))
         sizes.append(writer.finish()[0].part.size)
     return max(0.05, (sizes[1] - sizes[0]) / (count - 1)) if count > 1 else 2.0 * len(columns)

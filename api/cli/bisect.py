@@ -27,7 +27,7 @@ def bisect(
     """Find the first commit that moved the balance."""
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
-    from steelyard.results.reports.history_report import bisect_report
+    from steelyard.results.reports.history import bisect_report
     from steelyard.verbs.bisect import bisect as search
     from steelyard.workers.lab import Lab
 

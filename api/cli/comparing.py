@@ -6,7 +6,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from steelyard.cli.output import Output
-    from steelyard.results.diff import Diff
+    from steelyard.results.analysis.diff.diff import Diff
 
 Margin = Annotated[
     list[str] | None,
@@ -17,7 +17,7 @@ Blame = Annotated[bool, Option("--blame", help="Play with each edit taken back a
 
 def show_diff(output: "Output", found: "Diff", check: bool, strict: bool) -> None:
     """The report is written even when the gate fails."""
-    from steelyard.results.reports.diff_report import diff_report
+    from steelyard.results.reports.diff import diff_report
     from steelyard.verbs.diff import gate_failures, require_unchanged
 
     output.write(diff_report(found, gate_failures(found, strict) if check or strict else None))

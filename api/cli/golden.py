@@ -57,7 +57,7 @@ def check(
     from steelyard.cli.output import Output
     from steelyard.core.wording import count
     from steelyard.experiments.git import is_bisecting
-    from steelyard.results.reports.replay_report import golden_report
+    from steelyard.results.reports.replay import golden_report
     from steelyard.verbs import golden as verbs
     from steelyard.workers.lab import Lab
 

@@ -23,7 +23,7 @@ def history(
     """Show the balance along a range of commits."""
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
-    from steelyard.results.reports.history_report import history_report
+    from steelyard.results.reports.history import history_report
     from steelyard.verbs.history import history as play_history
     from steelyard.workers.lab import Lab
 

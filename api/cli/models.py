@@ -18,13 +18,13 @@ def models(
 ) -> None:
     """List the built-in games, or show one model's rules, parameters and metrics."""
     from steelyard.cli.output import Output
-    from steelyard.results.reports.document import Grid, Report
+    from steelyard.results.reports.document import Report, Table
     from steelyard.verbs.models import models as find_models
 
     output, found = Output(format, out), find_models(name)
     brief = [{key: model[key] for key in ("name", "family", "compiled", "question")} for model in found]
     lines = [[m["name"], m["family"] or "", "yes" if m["compiled"] else "no", m["question"]] for m in found]
-    blocks: list[Block] = _page(found[0]) if name else [Grid(list(brief[0]), lines)]
+    blocks: list[Block] = _page(found[0]) if name else [Table(list(brief[0]), lines)]
     output.write(
         Report("Models", lambda: found, lambda: found[0]["params"] if name else brief, lambda: blocks)
     )
@@ -32,7 +32,7 @@ def models(
 
 def _page(model: dict[str, Any]) -> list["Block"]:
     from steelyard.core.wording import count, label
-    from steelyard.results.reports.document import Grid, Heading, Listing, Paragraph
+    from steelyard.results.reports.document import Heading, Listing, Paragraph, Table
 
     params = []
     for param in model["params"]:
@@ -46,6 +46,6 @@ def _page(model: dict[str, Any]) -> list["Block"]:
         Heading(model["name"]),
         Listing(model["doc"].splitlines()),
         Paragraph("It runs compiled." if model["compiled"] else f"It runs interpreted: {model['reason']}."),
-        Grid(["parameter", "default", "accepts", "meaning"], params),
-        Grid(["metric", "type"], list(model["metrics"].items())),
+        Table(["parameter", "default", "accepts", "meaning"], params),
+        Table(["metric", "type"], list(model["metrics"].items())),
     ]

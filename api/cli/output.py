@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from steelyard.core.errors import InputError
-from steelyard.results.reports.document import Report, choose_format, render
+from steelyard.results.reports.document import Report
+from steelyard.results.reports.formats import choose_format, render
 
 
 class Output:
@@ -27,7 +28,7 @@ class Output:
         elif self.format == "table" and sys.stdout.isatty():
             import typer
 
-            from steelyard.results.reports.as_table import render as render_table
+            from steelyard.results.reports.formats.terminal import render as render_table
 
             typer.echo(render_table(report, colour="NO_COLOR" not in os.environ), nl=False)
         else:

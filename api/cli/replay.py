@@ -33,7 +33,7 @@ def replay(
     """Play one game again, and print its log."""
     from steelyard.cli.output import Output
     from steelyard.core.wording import labelled
-    from steelyard.results.reports.replay_report import against_report, replay_report
+    from steelyard.results.reports.replay import against_report, replay_report
     from steelyard.results.store import open_store
     from steelyard.verbs import replay as verbs
     from steelyard.verbs.cell_names import find_cell

@@ -15,7 +15,7 @@ def resume(
     """Play what a run still lacks."""
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
-    from steelyard.results.reports.run_report import run_report
+    from steelyard.results.reports.run import run_report
     from steelyard.verbs import run as verbs
 
     output = Output(format, out)

@@ -7,7 +7,7 @@ from steelyard.cli import options as o
 
 if TYPE_CHECKING:
     from steelyard.cli.output import Output
-    from steelyard.results.run import Run
+    from steelyard.results.runs.run import Run
 
 Detach = Annotated[bool, Option("--detach", help="Leave the run to the cluster, and print its id.")]
 
@@ -41,7 +41,7 @@ def run(
     what: dict[str, Any] = {"trials": trials, "seed": seed, "set": set, "ref": ref, "no_reuse": no_reuse}
     how = {"workers": workers, "engine": engine, "address": address, "detach": detach, "store": store}
     if dry_run:
-        from steelyard.results.reports.estimate_report import estimate_report
+        from steelyard.results.reports.estimate import estimate_report
 
         estimate = verbs.run(spec, dry_run=True, **what, **how)
         output.write(estimate_report(estimate.name, estimate.cores, [vars(cost) for cost in estimate.sweeps]))
@@ -51,7 +51,7 @@ def run(
         played = verbs.run(spec, dry_run=False, progress=progress, **what, **how, **gate)
     if detach:
         return announce(played, output, plain=not (format or out))
-    from steelyard.results.reports.run_report import run_report
+    from steelyard.results.reports.run import run_report
 
     output.write(run_report(played))
     verbs.require_in_band(played, strict) if check or strict else verbs.require_complete(played)
@@ -59,7 +59,7 @@ def run(
 
 def announce(detached: "Run", output: "Output", *, plain: bool) -> None:
     """With no --format, stdout holds the id alone, for a script to take."""
-    from steelyard.results.reports.run_report import run_report
+    from steelyard.results.reports.run import run_report
 
     print(detached.id) if plain else output.write(run_report(detached))
     print(f"The cluster has taken the run. Follow it with: steelyard show {detached.id}", file=sys.stderr)

@@ -7,7 +7,7 @@ from steelyard.cli import options as o
 def runs(store: o.StorePath = None, format: o.Format = None, out: o.Out = None) -> None:
     """List the stored runs, newest first."""
     from steelyard.cli.output import Output
-    from steelyard.results.reports.document import Block, Grid, Paragraph, Report
+    from steelyard.results.reports.document import Block, Paragraph, Report, Table
     from steelyard.results.store import open_store, overview
 
     output, (found, problems) = Output(format, out), open_store(store).scan()
@@ -15,7 +15,7 @@ def runs(store: o.StorePath = None, format: o.Format = None, out: o.Out = None) 
         print(problem, file=sys.stderr)
     rows = [overview(run) for run in found]
     header = ["run", "spec", "started", "commit", "status", "cells", "games", "verdicts"]
-    block: Block = Grid(header, [_line(row) for row in rows])
+    block: Block = Table(header, [_line(row) for row in rows])
     if not rows:
         block = Paragraph("There are no runs yet. Try: steelyard run warden")
     output.write(Report("Runs", lambda: rows, lambda: rows, lambda: [block]))

@@ -19,7 +19,7 @@ def sensitivity(
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
     from steelyard.core.errors import SteelyardError
-    from steelyard.results.reports.sensitivity_report import sensitivity_report
+    from steelyard.results.reports.sensitivity import sensitivity_report
     from steelyard.verbs import sensitivity as verbs
 
     output = Output(format, out)

@@ -11,7 +11,7 @@ def show(
 ) -> None:
     """Show a stored run."""
     from steelyard.cli.output import Output
-    from steelyard.results.reports.run_report import run_report
+    from steelyard.results.reports.run import run_report
     from steelyard.results.store import open_store
     from steelyard.verbs.run import require_in_band
 

@@ -22,7 +22,7 @@ def tune(
     from steelyard.cli.display import Display
     from steelyard.cli.output import Output
     from steelyard.core.errors import GateFailed
-    from steelyard.results.reports.tune_report import headline, tune_report
+    from steelyard.results.reports.tune import headline, tune_report
     from steelyard.verbs import tune as verbs
 
     class Searching(Display):

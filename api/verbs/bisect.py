@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from steelyard.core.errors import GateFailed, InputError, suggest
 from steelyard.experiments.experiment import Overrides
-from steelyard.results.diff import APPLIES, Diff, NothingInCommon, Row, diff_runs
-from steelyard.results.history import Step
-from steelyard.results.run import Run
+from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon, Row, diff_runs
+from steelyard.results.analysis.history import CommitResult
+from steelyard.results.runs.run import Run
 from steelyard.verbs.commits import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, parse_margins
 from steelyard.workers.lab import Lab
@@ -15,8 +15,10 @@ from steelyard.workers.lab import Lab
 
 @dataclass
 class Bisection:
-    candidates: list[Step]  # more than one if commits that cannot run stand before the first that moved it
-    tried: list[Step]  # in the order played
+    candidates: list[
+        CommitResult
+    ]  # more than one if commits that cannot run stand before the first that moved it
+    tried: list[CommitResult]  # in the order played
     diff: Diff  # across the candidates
     moves_later: bool  # the bad commit differs from the one found, too
 
@@ -68,7 +70,7 @@ def bisect(
     )
 
 
-def _run_of(step: Step) -> Run:
+def _run_of(step: CommitResult) -> Run:
     if step.run is None:
         raise InputError(f"Both ends must run, and {step.commit[:8]} cannot. Name another. {step.skipped}")
     return step.run

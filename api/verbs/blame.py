@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from steelyard.core.errors import InputError
 from steelyard.experiments.edits import CODE, Edit, find_edits
 from steelyard.experiments.version import Version
-from steelyard.results.diff import Diff, Row
-from steelyard.results.run import Run
-from steelyard.results.shares import Suspect, blamed_rows, share_out
+from steelyard.results.analysis.diff.blame import Suspect, blamed_rows, share_out
+from steelyard.results.analysis.diff.diff import Diff, Row
+from steelyard.results.runs.run import Run
 from steelyard.workers.lab import Lab
 
 

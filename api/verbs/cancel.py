@@ -3,8 +3,8 @@
 import time
 
 from steelyard.core.errors import InputError
-from steelyard.results.lease import holders
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
+from steelyard.results.storage.lease import holders
 
 
 def cancel(run: Run, wait_seconds: float = 90.0) -> Run:

@@ -6,7 +6,7 @@ from typing import Any
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.wording import label, labelled, some
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 
 
 def find_cell(run: Run, written: str) -> int:

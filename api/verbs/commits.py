@@ -10,10 +10,10 @@ from steelyard.experiments.counterpart import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
 from steelyard.experiments.git import Commit, GitSource, first_parents
 from steelyard.experiments.source import Source
-from steelyard.results.history import Step
-from steelyard.results.moments import metrics_of
-from steelyard.results.reports.run_report import problems
-from steelyard.results.run import Run
+from steelyard.results.analysis.diff.moments import metrics_of
+from steelyard.results.analysis.history import CommitResult
+from steelyard.results.reports.run import problems
+from steelyard.results.runs.run import Run
 from steelyard.verbs.compare import check_head
 from steelyard.workers.lab import Lab
 
@@ -41,7 +41,7 @@ class Commits:
             except InputError:
                 raise at_end from None
         self.commits = first_parents(source.root, start, end)
-        self.steps: dict[int, Step] = {}  # by place in `commits`
+        self.steps: dict[int, CommitResult] = {}  # by place in `commits`
         refusals = []
         for each in _sources(source, self.commits):
             try:
@@ -62,7 +62,7 @@ class Commits:
                 return
             check_head(self._lab, self.newest, margins)
 
-    def play(self, place: int) -> Step:
+    def play(self, place: int) -> CommitResult:
         if place not in self.steps:
             commit = self.commits[place]
             self._lab.progress.milestone(f"Commit {commit.id[:8]}: {commit.subject}")
@@ -71,16 +71,20 @@ class Commits:
                 self._lab.progress.notice(f"Skipped {commit.id[:8]}, which cannot run: {step.skipped}")
         return self.steps[place]
 
-    def _play(self, commit: Commit) -> Step:
+    def _play(self, commit: Commit) -> CommitResult:
         try:
             run = self._lab.run(at_ref(self.newest, commit.id), self._purpose)
         except SteelyardError as error:
             if isinstance(error.__cause__, OSError):  # the store's fault, not the commit's
                 raise
-            return Step(*commit, skipped=str(error))
+            return CommitResult(*commit, skipped=str(error))
         if run.manifest.stopped and not run.manifest.failures:
             raise SteelyardError(problems(run)[0])
-        return Step(*commit, run) if run.status == "complete" else Step(*commit, skipped=problems(run)[0])
+        return (
+            CommitResult(*commit, run)
+            if run.status == "complete"
+            else CommitResult(*commit, skipped=problems(run)[0])
+        )
 
 
 def _sources(found: Source, commits: Sequence[Commit]) -> Iterator[Source]:

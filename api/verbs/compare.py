@@ -5,7 +5,7 @@ import re
 
 from steelyard.experiments.counterpart import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
-from steelyard.results.diff import Diff, choose_margins
+from steelyard.results.analysis.diff.diff import Diff, choose_margins
 from steelyard.verbs.blame import assign_blame
 from steelyard.verbs.diff import Margins, diff, parse_margins, require_unchanged
 from steelyard.verbs.run import StoreLike, require_complete

@@ -10,8 +10,8 @@ from steelyard.core.wording import count
 from steelyard.experiments.edits import find_edits
 from steelyard.experiments.git import git_text
 from steelyard.experiments.version import Version
-from steelyard.results.diff import OUTSIDE, Diff, diff_runs
-from steelyard.results.run import Run
+from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, diff_runs
+from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.sims.params import percent
 from steelyard.verbs.run import StoreLike

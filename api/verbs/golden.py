@@ -13,11 +13,11 @@ from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
 from steelyard.experiments.plan import Plan
-from steelyard.results.diff import label_key
-from steelyard.results.flips import parting_line
-from steelyard.results.folder import Folder
-from steelyard.results.manifest import Sweep
-from steelyard.results.reports.change_wording import cell_name
+from steelyard.results.analysis.diff.flips import parting_line
+from steelyard.results.analysis.diff.matching import label_key
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports.phrases import cell_name
+from steelyard.results.storage.folder import Folder
 from steelyard.workers.inspection import Replay
 from steelyard.workers.lab import Lab
 from steelyard.workers.replaying import replay_planned
@@ -94,7 +94,7 @@ def _planned(lab: Lab, experiment: Experiment, work: Callable[[Survey, Plan], T]
             return work(survey, survey.plan(experiment))
 
 
-def _spread(plan: Plan, sweep: Sweep, most: int, fill: bool) -> list[int]:
+def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:
     """All cells of a small sweep. Of a larger one, cells that between them have the most of its labels."""
     if sweep.size <= most:
         return list(sweep.cells)

@@ -4,8 +4,8 @@ import os
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Overrides
-from steelyard.results.diff import NothingInCommon
-from steelyard.results.history import Step
+from steelyard.results.analysis.diff.diff import NothingInCommon
+from steelyard.results.analysis.history import CommitResult
 from steelyard.verbs.commits import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, edits_between, parse_margins
 from steelyard.workers.lab import Lab
@@ -20,7 +20,7 @@ def history(
     trials: int | None = None,
     seed: int | None = None,
     set: Overrides = None,
-) -> list[Step]:
+) -> list[CommitResult]:
     """`span` is "A..B": A itself, then B's first parents since A. B may be left out for HEAD."""
     start, _, end = span.partition("..")
     if not start or end.startswith("."):

@@ -7,7 +7,7 @@ from typing import Any
 from steelyard.core.errors import at
 from steelyard.experiments.catalog import built_in_games, open_project
 from steelyard.experiments.models import locate_model
-from steelyard.results.manifest import Model
+from steelyard.results.format.manifest import ModelRecord
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.protocol import Job
@@ -39,7 +39,7 @@ def _one(survey: Survey, name: str, folder: str) -> dict[str, Any]:
             return _entry(model, info, reason)
 
 
-def _entry(model: Model, info: ModelInfo, reason: str) -> dict[str, Any]:
+def _entry(model: ModelRecord, info: ModelInfo, reason: str) -> dict[str, Any]:
     params = [
         {"name": p.name, "default": p.default, "accepts": p.accepts, "doc": p.doc, "assumption": p.assumption}
         for p in info.params

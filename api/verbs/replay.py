@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, suggest
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay
 from steelyard.workers.replaying import replay_trials, require_cell
@@ -39,7 +39,7 @@ def replay_both(
     base: Run, head: Run, base_cell: int, head_cell: int, trials: Sequence[int]
 ) -> list[TwoVersions]:
     """This runs the code in both snapshots."""
-    from steelyard.results.flips import parting_line
+    from steelyard.results.analysis.diff.flips import parting_line
 
     _require_one_seed(base, head)
     games = zip(trials, replay(base, base_cell, trials), replay(head, head_cell, trials))
@@ -50,7 +50,7 @@ def replay_against(
     base: Run, head: Run, cell: int | None, trials: Sequence[int] | None, metric: str | None
 ) -> Against:
     """With no `cell` it takes the one that changed most, and with no `trials` its first flipped game."""
-    from steelyard.results.flips import flipped_games
+    from steelyard.results.analysis.diff.flips import flipped_games
 
     if cell is None:
         cell, metric = _most_changed(base, head, metric)
@@ -69,7 +69,7 @@ def replay_against(
 
 def counterpart(base: Run, head: Run, head_cell: int) -> int:
     """The base's cell with the same sweep and labels."""
-    from steelyard.results.diff import match_cells
+    from steelyard.results.analysis.diff.matching import match_cells
 
     _require_one_seed(base, head)
     require_cell(head, head_cell)
@@ -83,7 +83,7 @@ def counterpart(base: Run, head: Run, head_cell: int) -> int:
 
 def _most_changed(base: Run, head: Run, metric: str | None) -> tuple[int, str | None]:
     """The head's cell and the metric that moved most. If no game differs, the first cell that both have."""
-    from steelyard.results.diff import APPLIES, diff_runs
+    from steelyard.results.analysis.diff.diff import APPLIES, diff_runs
 
     _require_one_seed(base, head)
     found = diff_runs(base, head)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from steelyard.core.errors import GateFailed, InputError, SteelyardError
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
@@ -90,7 +90,7 @@ def resume(
 
 
 def require_complete(run: Run) -> None:
-    from steelyard.results.reports.run_report import problems
+    from steelyard.results.reports.run import problems
 
     if run.status != "complete":
         raise SteelyardError("\n".join([f"Run {run.id} is {run.status}.", *problems(run)]))
@@ -98,7 +98,7 @@ def require_complete(run: Run) -> None:
 
 def require_in_band(run: Run, strict: bool) -> None:
     """The gate of `--check`. It never passes for having judged nothing."""
-    from steelyard.results.reports.run_report import standing
+    from steelyard.results.reports.run import standing
 
     require_complete(run)
     state = standing(run)

@@ -15,10 +15,10 @@ from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.knobs import Knob, Number, Params, every_number, read_knobs, value_in, with_value
 from steelyard.experiments.plan import Draft
 from steelyard.experiments.spec import MAX_CELLS
-from steelyard.results.findings import write_finding
-from steelyard.results.pairing import differences, pair_cells
-from steelyard.results.reports.run_report import problems
-from steelyard.results.run import Run
+from steelyard.results.analysis.diff.pairing import differences, pair_cells
+from steelyard.results.reports.run import problems
+from steelyard.results.runs.derived import write_finding
+from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
 from steelyard.verbs.run import require_complete
 from steelyard.workers.lab import Lab

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from steelyard.experiments.git import git_text
-from steelyard.results.history import stored_history
-from steelyard.results.run import Run
+from steelyard.results.analysis.history import stored_history
+from steelyard.results.runs.run import Run
 
 _MOST_TIPS = 400
 

@@ -10,7 +10,7 @@ from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
 
 if TYPE_CHECKING:
-    from steelyard.results.tuning import Tuning
+    from steelyard.results.analysis.tuning import Tuning
 
 
 def tune(

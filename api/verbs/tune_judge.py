@@ -16,12 +16,12 @@ from steelyard.experiments.experiment import Variant
 from steelyard.experiments.knobs import Knob, Number, Params, with_value
 from steelyard.experiments.plan import Draft
 from steelyard.experiments.sides import rosters_in
-from steelyard.results.matchups import field_rows, unplayable
-from steelyard.results.roster import NO_CELL, Roster
-from steelyard.results.run import Run
-from steelyard.results.scores import ScoreSheet
+from steelyard.results.analysis.matchups.analysis import field_rows, unplayable
+from steelyard.results.analysis.matchups.roster import NO_CELL, Roster
+from steelyard.results.analysis.matchups.scores import ScoreSheet
+from steelyard.results.format.bands import FIELD, Band
+from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
-from steelyard.results.summary import FIELD, Band
 from steelyard.verbs.run import require_complete
 from steelyard.workers.variants import Variants
 

@@ -12,10 +12,10 @@ from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
 from steelyard.experiments.write_back import Edits, check_writable, plan_edits, write_edits
-from steelyard.results.findings import write_finding
-from steelyard.results.reports.run_report import problems
-from steelyard.results.run import Run
-from steelyard.results.tuning import Tuning
+from steelyard.results.analysis.tuning import Tuning
+from steelyard.results.reports.run import problems
+from steelyard.results.runs.derived import write_finding
+from steelyard.results.runs.run import Run
 from steelyard.verbs.run import require_complete
 from steelyard.verbs.tune_judge import Candidate, Judge, Reading, overall
 from steelyard.verbs.tune_search import Search

@@ -9,8 +9,8 @@ from steelyard.core.errors import InputError
 from steelyard.core.wording import label
 from steelyard.experiments.experiment import parse_overrides
 from steelyard.experiments.version import Version
-from steelyard.results.manifest import Sweep
-from steelyard.results.run import Run
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.runs.run import Run
 from steelyard.sims.params import Param, flatten
 from steelyard.workers.lab import Lab
 
@@ -66,7 +66,7 @@ def _values(run: Run) -> dict[str, set[str]]:
     return values
 
 
-def _sample(sweep: Sweep) -> list[int]:
+def _sample(sweep: SweepRecord) -> list[int]:
     """The stride is a prime, so that it does not keep meeting one value of an axis."""
     return [sweep.first + i * 1_000_003 % sweep.size for i in range(min(sweep.size, _SAMPLED_CELLS))]
 

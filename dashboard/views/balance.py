@@ -7,8 +7,8 @@ from steelyard.core import wording
 from steelyard.dashboard import links, matchup, page, shapes, shelf, sweeps
 from steelyard.dashboard.sweeps import SweepTable
 from steelyard.results.reports.document import Span
-from steelyard.results.reports.run_report import Standing, run_report, standing
-from steelyard.results.run import Run
+from steelyard.results.reports.run import Standing, run_report, standing
+from steelyard.results.runs.run import Run
 
 _CELL_ROWS = 50
 

@@ -9,11 +9,10 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf, sweeps
 from steelyard.dashboard.charts import Mark, Measure
-from steelyard.results import distribution as closely
-from steelyard.results.manifest import Sweep
-from steelyard.results.reports.document import Grid, Heading, Report, Span
-from steelyard.results.reports.run_report import flat_rows
-from steelyard.results.run import Run
+from steelyard.results.analysis import distribution as closely
+from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports.document import Heading, Report, Span, Table, flat_rows
+from steelyard.results.runs.run import Run
 
 Row = dict[str, Any]
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
@@ -71,22 +70,22 @@ def _sentence(title: str, row: Row) -> str:
     return f"{title} is {sweeps.mark(row, '').words}{stands}."
 
 
-def _metrics(rows: dict[str, Row]) -> Grid:
+def _metrics(rows: dict[str, Row]) -> Table:
     lines: list[list[str | Span]] = [
         [title, sweeps.mark(row, "").words, sweeps.band(row), sweeps.verdict(row), f"{row['n']:,}"]
         for title, row in rows.items()
     ]
-    return Grid(["Metric", "Estimate", "Band", "Verdict", "Games"], lines)
+    return Table(["Metric", "Estimate", "Band", "Verdict", "Games"], lines)
 
 
-def _parameters(sweep: Sweep, params: dict[str, Any]) -> Grid:
+def _parameters(sweep: SweepRecord, params: dict[str, Any]) -> Table:
     known = {param["name"]: param for param in sweep.params}
     lines: list[list[str | Span]] = []
     for name, value in params.items():
         param = known.get(name, {})
         shown = wording.count(len(value), "row") if param.get("kind") == "table" else wording.label(value)
         lines.append([sweeps.titled(sweep, name), shown, Span(param.get("doc", ""), "faint")])
-    return Grid(["Parameter", "Value", ""], lines)
+    return Table(["Parameter", "Value", ""], lines)
 
 
 def _report(run: Run, cell: int, name: str, rows: dict[str, Row]) -> Report:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from steelyard.dashboard import comparison, links, page, shelf
-from steelyard.results.run import Run
+from steelyard.results.runs.run import Run
 
 
 def show() -> None:

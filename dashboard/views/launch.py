@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from steelyard.dashboard import links, page, shelf
-from steelyard.results.reports.estimate_report import estimate_report
-from steelyard.results.reports.run_report import problems, standing
-from steelyard.results.run import Run
+from steelyard.results.reports.estimate import estimate_report
+from steelyard.results.reports.run import problems, standing
+from steelyard.results.runs.run import Run
 from steelyard.verbs import launch as launching
 
 _UNFINISHED_ROWS = 10

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from steelyard.dashboard import links, page, shelf
-from steelyard.results.findings import sensitivity, tuning
-from steelyard.results.reports.change_wording import BAND_TONES
 from steelyard.results.reports.document import Span
-from steelyard.results.reports.run_report import standing
-from steelyard.results.run import Run
+from steelyard.results.reports.phrases import BAND_TONES
+from steelyard.results.reports.run import standing
+from steelyard.results.runs.derived import sensitivity, tuning
+from steelyard.results.runs.run import Run
 from steelyard.results.stats.verdicts import VERDICTS
 from steelyard.results.store import overview
 

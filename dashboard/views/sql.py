@@ -4,8 +4,8 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard import links, page, shelf
-from steelyard.results.bounded_query import Answer, Limits, bounded_query
 from steelyard.results.reports.document import plain_report
+from steelyard.results.sql.restricted import Answer, Limits, bounded_query
 
 _EXAMPLE = """SELECT sweep, labels, metric, round(value, 4) AS value, band_low, band_high, verdict
 FROM summary

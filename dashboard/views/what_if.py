@@ -9,8 +9,8 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard import comparison, findings, links, page, shelf
-from steelyard.results.diff import Diff
-from steelyard.results.run import Run
+from steelyard.results.analysis.diff.diff import Diff
+from steelyard.results.runs.run import Run
 from steelyard.verbs.what_if import Setting, settings_of, what_if
 from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress, Status

@@ -3,17 +3,9 @@
 All text here is plain. Each format escapes it in its own way.
 """
 
-import importlib
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
-
-from steelyard.core.errors import InputError, suggest
-
-FORMATS = ("table", "json", "csv", "markdown", "html", "xlsx")
-_SUFFIXES = {".md": "markdown", ".htm": "html", **{f".{name}": name for name in FORMATS}}
 
 
 class Span(NamedTuple):
@@ -38,12 +30,12 @@ class Listing(NamedTuple):
     lines: Sequence[str]
 
 
-class Grid(NamedTuple):
+class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str | Span]]
 
 
-Block = Heading | Paragraph | Listing | Grid
+Block = Heading | Paragraph | Listing | Table
 
 
 class Point(NamedTuple):
@@ -79,25 +71,20 @@ class Report:
 def plain_report(title: str, rows: list[dict[str, Any]], header: Sequence[str] | None = None) -> Report:
     """Of a list of like records."""
     names = list(header or dict.fromkeys(name for row in rows for name in row))
-    grid = Grid(names, [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows])
+    grid = Table(names, [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows])
     return Report(title, lambda: rows, lambda: rows, lambda: [grid])
 
 
-def choose_format(chosen: str | None, out: str | os.PathLike[str] | None) -> str:
-    """With no `--format`, the suffix of `--out` decides. Call it before the work, so a slip costs nothing."""
-    name = chosen or _SUFFIXES.get(Path(out or "").suffix.lower(), "table")
-    if not chosen and Path(out or "").suffix.lower() in (".pdf", ".docx", ".xls", ".ods", ".png", ".parquet"):
-        raise InputError(f"--out {out}: there is no such format. Use .html, .xlsx, .csv, .json, .md or .txt.")
-    if name not in FORMATS:
-        raise InputError(f'--format "{name}" is unknown. {suggest(name, FORMATS)}')
-    if name == "xlsx" and out is None:
-        raise InputError("--format xlsx needs a file to write. Add: --out report.xlsx")
-    if out is not None and (Path(out).is_dir() or not Path(out).absolute().parent.is_dir()):
-        raise InputError(f"--out {out}: name a file in a folder that exists.")
-    return name
-
-
-def render(report: Report, format: str) -> bytes:
-    """The format's module is `as_<format>`."""
-    rendered: str | bytes = importlib.import_module(f"steelyard.results.reports.as_{format}").render(report)
-    return rendered.encode() if isinstance(rendered, str) else rendered
+def flat_rows(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With a column for each axis, as a pivot table wants."""
+    axes = dict.fromkeys(name for row in rows for name in row["labels"])
+    flat = []
+    for row in rows:
+        low, high = row.get("band") or (None, None)
+        rest = {name: value for name, value in row.items() if name not in ("labels", "params", "band")}
+        labels = {f"label.{name}" if name in rest else name: row["labels"].get(name) for name in axes}
+        flat.append(
+            {"sweep": row["sweep"], **labels, **rest}
+            | ({"band_low": low, "band_high": high} if "band" in row else {})
+        )
+    return flat

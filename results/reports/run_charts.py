@@ -3,11 +3,11 @@
 import numpy as np
 
 from steelyard.core import wording
-from steelyard.results.arrays import text_codes, to_arrow, to_numpy
-from steelyard.results.manifest import Sweep
-from steelyard.results.reports.change_wording import BAND_TONES, short_name
+from steelyard.results.format.arrow import text_codes, to_arrow, to_numpy
+from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Chart, Point
-from steelyard.results.run import Run
+from steelyard.results.reports.phrases import BAND_TONES, short_name
+from steelyard.results.runs.run import Run
 
 _LINES, _CURVES, _CURVE_CELLS = 40, 6, 1200
 
@@ -28,7 +28,7 @@ def run_charts(run: Run) -> list[Chart]:
     return charts
 
 
-def _chart(run: Run, sweep: Sweep, places: np.ndarray, values: np.ndarray) -> Chart:
+def _chart(run: Run, sweep: SweepRecord, places: np.ndarray, values: np.ndarray) -> Chart:
     cells = len(places)
     axis = _curve_axis(run, sweep, places) if cells <= _CURVE_CELLS else ""
     if not axis and cells > _LINES:
@@ -50,7 +50,7 @@ def _chart(run: Run, sweep: Sweep, places: np.ndarray, values: np.ndarray) -> Ch
     return Chart(title, series, rows[0]["kind"] == "bool", axis)
 
 
-def _curve_axis(run: Run, sweep: Sweep, places: np.ndarray) -> str:
+def _curve_axis(run: Run, sweep: SweepRecord, places: np.ndarray) -> str:
     """An axis of numbers that makes a few curves of several points each."""
     labels = [run.labels(cell) for cell in to_numpy(run.measures["cell"])[places].tolist()]
     for axis in reversed(sweep.axes):

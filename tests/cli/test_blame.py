@@ -6,8 +6,8 @@ import sys
 import pytest
 import xlsxwriter
 
-from steelyard.results.reports.diff_report import diff_report
-from steelyard.results.reports.document import render
+from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.formats import render
 from support.dice_game import UNITS, commit_dice_game, compare, verdicts
 
 

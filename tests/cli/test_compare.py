@@ -9,8 +9,8 @@ import pytest
 
 import steelyard
 from steelyard.core.errors import GateFailed, InputError
-from steelyard.results.reports.diff_report import diff_report
-from steelyard.results.reports.document import render
+from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.formats import render
 from steelyard.verbs.diff import gate_failures
 from support.dice_game import SPEC, commit_dice_game, compare, verdicts, write_dice_game
 from support.docs import follow

@@ -2,7 +2,7 @@
 
 import pytest
 
-from steelyard.results.matchups import matchups
+from steelyard.results.analysis.matchups.analysis import matchups
 from support.pages import write_game
 from support.project import Project
 

@@ -11,7 +11,7 @@ from steelyard.core.errors import InputError
 from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.source import INSTALLED
-from steelyard.results.manifest import SPECS
+from steelyard.results.format.manifest import SPECS
 from steelyard.workers.lab import Lab
 
 TABLES = '[tables]\nheroes = "heroes.csv"\nenemies = "enemies.csv"\n'

@@ -13,7 +13,7 @@ from steelyard.core.columns import concatenate, first_difference, row_at
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.source import INSTALLED, DiskSource
-from steelyard.results.manifest import GAMES, SPECS
+from steelyard.results.format.manifest import GAMES, SPECS
 from steelyard.verbs.models import models
 from steelyard.workers.lab import Lab
 from steelyard.workers.replaying import replay_trials

@@ -6,8 +6,8 @@ import steelyard
 from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.tables import read_table
-from steelyard.results.reports.diff_report import diff_report
-from steelyard.results.reports.document import render
+from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.formats import render
 from steelyard.verbs.cell_names import find_cell
 from steelyard.verbs.doctor import doctor
 from support.project import Project

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 import steelyard
-from steelyard.results.run import UnreadableRun
+from steelyard.results.runs.run import UnreadableRun
 from steelyard.workers.embedded_ray import environment
 from support.cluster import family, tell
 from support.project import COMMAND, wait_for

@@ -5,9 +5,9 @@ import json
 from steelyard.core.columns import KINDS, concatenate
 from steelyard.experiments.plan import Plan
 from steelyard.experiments.snapshot import Snapshot
-from steelyard.results.manifest import Manifest, Model, Sweep
-from steelyard.results.parts import Block, PartWriter
-from steelyard.results.run import Run
+from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
+from steelyard.results.format.parts import PartWriter, TrialBlock
+from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 from steelyard.workers.execution import create_run
 
@@ -18,7 +18,7 @@ def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):
     games = list(cells.values())
     counts = [len(next(iter(columns.values()))) for columns in games]
     kinds = {name: KINDS[column.dtype] for name, column in games[0].items()}
-    sweep = Sweep("made", Model("made"), [], kinds, ["name"], 0, len(cells), max(counts))
+    sweep = SweepRecord("made", ModelRecord("made"), [], kinds, ["name"], 0, len(cells), max(counts))
     labels = [json.dumps({"name": name}) for name in cells]
     keys = keys or [folder.location + label for label in labels]
     manifest = Manifest("made", "made.toml", seed, 0.95, [sweep], {}, {})
@@ -29,10 +29,10 @@ def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):
     for first in range(0, len(games), together):
         group = games[first : first + together]
         if len(group) > 1:
-            writer.add(Block(range(first, first + len(group)), 0, counts[first], concatenate(group)))
+            writer.add(TrialBlock(range(first, first + len(group)), 0, counts[first], concatenate(group)))
         for start in range(0, counts[first] * (len(group) == 1), step):
             columns = {name: column[start : start + step] for name, column in group[0].items()}
-            writer.add(Block([first], start, min(step, counts[first] - start), columns))
+            writer.add(TrialBlock([first], start, min(step, counts[first] - start), columns))
     for made in writer.finish():
         recorder.add(made)
     recorder.save("complete")

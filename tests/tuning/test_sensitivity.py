@@ -1,6 +1,6 @@
 import pytest
 
-from steelyard.results import findings
+from steelyard.results.runs import derived as findings
 from steelyard.verbs.sensitivity import sensitivity
 from support.duels import ROSTER, write_duels
 from support.exact_duel import ENEMIES, HEROES, exact_duel

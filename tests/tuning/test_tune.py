@@ -4,9 +4,9 @@ import pytest
 
 import steelyard
 from steelyard.core.errors import InputError
-from steelyard.results import findings
-from steelyard.results.reports.as_table import render
-from steelyard.results.reports.tune_report import tune_report
+from steelyard.results.reports.formats.terminal import render
+from steelyard.results.reports.tune import tune_report
+from steelyard.results.runs import derived as findings
 from support.duels import ROSTER, write_duels
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.exact_pvp import exact_field

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import steelyard
-from steelyard.results.bounded_query import bounded_query
+from steelyard.results.sql.restricted import bounded_query
 from steelyard.workers.embedded_ray import environment
 from support import faults
 from support.cluster import Cluster, free_port

@@ -8,9 +8,9 @@ import pytest
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment
-from steelyard.results import lease as leases
-from steelyard.results.folder import Folder
-from steelyard.results.lease import Lease, LeaseLost, holders
+from steelyard.results.storage import lease as leases
+from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.lease import Lease, LeaseLost, holders
 from steelyard.verbs.cancel import cancel
 from steelyard.verbs.run import resume
 from steelyard.workers.engine import LocalEngine

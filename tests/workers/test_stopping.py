@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from steelyard.results.manifest import Model, Sweep
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.results.stats.intervals import look_alpha, wilson
 from steelyard.results.stats.verdicts import UNDECIDED, judge
 from support.duels import ROSTER, write_duels
@@ -28,7 +28,7 @@ def wins(run):
 
 @pytest.mark.parametrize("edge", [0.3, 0.01, 0.995])
 def test_a_rate_on_the_edge_gets_a_verdict_in_at_most_5_percent_of_seeds(edge):
-    looks = Sweep("", Model(""), [], {}, [], 0, 1, 1_000_000, until="decided").looks
+    looks = SweepRecord("", ModelRecord(""), [], {}, [], 0, 1, 1_000_000, until="decided").looks
     rng, won, decided = np.random.default_rng(0), 0, False
     for before, n in zip([0, *looks], looks):
         won += rng.binomial(n - before, edge, 50_000)

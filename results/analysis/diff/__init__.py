@@ -1,0 +1,1 @@
+"""Compares two runs, cell by cell and game by game."""

@@ -1,0 +1,239 @@
+"""The difference between two stored runs, as plain data. Nothing here runs their code."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from steelyard.core.errors import InputError, suggest
+from steelyard.results.analysis.diff.band_moves import band_moves, floats_or_none
+from steelyard.results.analysis.diff.kept_pairs import kept_pairs
+from steelyard.results.analysis.diff.matching import match_cells
+from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
+from steelyard.results.analysis.diff.pairing import Paired, differences
+from steelyard.results.format.arrow import to_arrow
+from steelyard.results.runs.run import Run
+from steelyard.results.stats.differences import (
+    ADDED,
+    CHANGES,
+    REMOVED,
+    bonferroni,
+    judge_change,
+    newcombe,
+    tango,
+    welch,
+)
+
+Row = dict[str, Any]
+OUTSIDE = ("below", "above")
+APPLIES = " applies"  # after a metric's name: the share of games in which it has a value
+_NUMBERS = ("base", "head", "delta", "low", "high")
+_COUNTS = ("n", "flipped", "dropped")
+
+
+class NothingInCommon(InputError):
+    """Two runs share no cell, or no metric."""
+
+
+@dataclass(repr=False)
+class Diff:
+    """Head against base.
+
+    A row is one metric of one cell: sweep, labels, metric, base, head, delta, low, high, paired, verdict,
+    rate, margin, n, flipped, dropped, base_cell, head_cell. Where it is paired, `base` and `head` are means
+    over the `n` games that both sides have.
+
+    `bands` has an entry for each band of each head cell: sweep, labels, metric, stat, rate, band, accepted,
+    base, head, base_verdict, head_verdict, base_cell, head_cell. Both sides are judged by the head's band.
+    A pick's score against the field has an entry too, with no cells.
+
+    An edit has kind, name, base, head and text.
+    """
+
+    base: Run
+    head: Run
+    rows: list[Row]
+    bands: list[Row]
+    alpha: float  # of each interval
+    edits: list[Row] = field(default_factory=list)
+    blame: list[Row] | None = None
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{n} {verdict}" for verdict, n in self.counts().items())
+        return f"<Diff of {self.base.id} and {self.head.id}: {counts}>"
+
+    @property
+    def paired(self) -> bool:
+        return self.base.manifest.seed == self.head.manifest.seed
+
+    def counts(self) -> dict[str, int]:
+        """Cells by verdict. A cell counts once, under the gravest of its rows."""
+        order = ["changed", "undecided", "same", "added", "removed"]
+        gravest: dict[tuple[int | None, int | None], int] = {}
+        for row in self.rows:
+            cell = row["base_cell"], row["head_cell"]
+            gravest[cell] = min(gravest.get(cell, len(order)), order.index(row["verdict"]))
+        counts = np.bincount(list(gravest.values()), minlength=len(order)).tolist()
+        return {verdict: n for verdict, n in zip(order, counts) if n}
+
+    def by_size(self, verdict: str = "changed") -> list[Row]:
+        """Rates first, by their points; then means, by their change as a share of their size."""
+
+        def size(row: Row) -> tuple[bool, float]:
+            scale = 1 if row["rate"] else max(abs(row["base"] or 0), abs(row["head"] or 0))
+            return row["rate"], abs(row["delta"] or 0) / (scale or 1)
+
+        return sorted((row for row in self.rows if row["verdict"] == verdict), key=size, reverse=True)
+
+    def crossings(self) -> list[Row]:
+        """The bands whose verdict differs between the sides; those now outside come first."""
+        moved = [b for b in self.bands if b["base_verdict"] not in (None, b["head_verdict"])]
+        return sorted(moved, key=lambda band: band["head_verdict"] not in OUTSIDE)
+
+
+def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -> Diff:
+    """`margin` adds to the margins of the head's spec."""
+    for run in (base, head):
+        if run.status != "complete":
+            cure = "Wait for it" if run.status == "running" else f"Finish it with: steelyard resume {run.id}"
+            raise InputError(f"Run {run.id} is {run.status}, so it cannot be compared. {cure}")
+    metrics, matched = metrics_of(head, base), match_cells(base, head)
+    removed = np.setdiff1d(np.arange(base.manifest.size), matched)
+    base_cells = np.append(matched, removed)
+    head_cells = np.append(np.arange(len(matched)), np.full(len(removed), -1))
+    one, other = moments(base, base_cells, metrics), moments(head, head_cells, metrics)
+    compared = one.known & other.known
+    if not compared.any():
+        raise NothingInCommon(_nothing_in_common(base, head, bool((matched >= 0).any())))
+    rates = np.asarray(other.rate.any(axis=0) & (other.rate == other.known).all(axis=0))
+    margins = choose_margins(dict(zip(metrics, rates.tolist())), head.manifest.margin, margin or {})
+
+    both, paired = np.flatnonzero(matched >= 0), None
+    if base.manifest.seed == head.manifest.seed:
+        paired = kept_pairs(base, head, np.stack([matched[both], both], axis=1), metrics)
+    lopsided = np.argwhere((paired.gained + paired.lost > 0) & compared[both]) if paired else np.zeros((0, 2))
+    # A run that stops early has had several looks at its games, which share the error.
+    looks = max(len(sweep.looks) for run in (base, head) for sweep in run.manifest.sweeps)
+    alpha = bonferroni(head.manifest.confidence, (int(compared.sum()) + len(lopsided)) * looks)
+
+    grid = {name: np.full(compared.shape, np.nan) for name in _NUMBERS + _COUNTS}
+    grid |= {"base": one.mean.copy(), "head": other.mean.copy()}
+    for name, values in (_paired(paired, alpha) if paired else _unpaired(one, other, both, alpha)).items():
+        grid[name][both] = np.where(compared[both], values, grid[name][both])
+    never = (one.n == 0) & (other.n == 0)
+    alike = never | ((grid["flipped"] == 0) & (grid["n"] > 0))
+    verdict = judge_change(grid["low"], grid["high"], margins, alike)
+    verdict = np.select([compared, other.known], [verdict, ADDED], REMOVED)
+
+    rate = np.where(other.n > 0, other.rate & (one.rate | (one.n == 0)), one.rate | other.rate)
+    cells = _name_cells(base, head, base_cells, head_cells)
+    place, metric = np.nonzero(one.known | other.known)
+    columns = {
+        "metric": [metrics[m] for m in metric.tolist()],
+        **{name: floats_or_none(grid[name][place, metric]) for name in _NUMBERS},
+        "paired": (compared[place, metric] & (paired is not None)).tolist(),
+        "verdict": [CHANGES[code] for code in verdict[place, metric].tolist()],
+        "rate": rate[place, metric].tolist(),
+        "margin": margins[metric].tolist(),
+        **{name: _whole(grid[name][place, metric]) for name in _COUNTS},
+    }
+    rows = [cells[i] | dict(zip(columns, values)) for i, *values in zip(place.tolist(), *columns.values())]
+    if paired and len(lopsided):
+        rows += [
+            cells[both[i]] | row for i, row in zip(lopsided[:, 0], _applies(paired, lopsided, margins, alpha))
+        ]
+        rows.sort(key=lambda row: len(matched) if row["head_cell"] is None else row["head_cell"])
+    return Diff(base, head, rows, band_moves(base, head, cells), alpha)
+
+
+def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
+    def outline(run: Run) -> str:
+        if share_cells:
+            return ", ".join(metrics_of(run))
+        return ", ".join(f"{s.name} ({' x '.join(s.axes) or 'one cell'})" for s in run.manifest.sweeps[:5])
+
+    what = "metric" if share_cells else "cell (cells are matched by sweep name and labels)"
+    return (
+        f"Runs {base.id} and {head.id} have nothing in common: they share no {what}. "
+        f"The first has {outline(base)}; the second has {outline(head)}. Compare two runs of one spec."
+    )
+
+
+def choose_margins(
+    is_rate: Mapping[str, bool], of_spec: Mapping[str, float], given: Mapping[str, float]
+) -> np.ndarray:
+    """One for each metric of `is_rate`."""
+    for name in given:
+        if name not in is_rate:
+            raise InputError(f"--margin {name}: there is no such metric. {suggest(name, is_rate)}")
+    margins = {name: given.get(name, of_spec.get(name, 0.0)) for name in is_rate}
+    for name, margin in margins.items():
+        if is_rate[name] and margin > 1:
+            raise InputError(
+                f"The margin of {name} is {margin:g}, but a rate lies between 0 and 1. "
+                f'For {margin:g} points write {margin / 100:g} or "{margin:g}%".'
+            )
+    return np.array(list(margins.values()), np.float64)
+
+
+def _paired(paired: Paired, alpha: float) -> dict[str, np.ndarray]:
+    kept = {"base": paired.base, "head": paired.head, "n": paired.n, "dropped": paired.gained + paired.lost}
+    return kept | differences(paired, alpha)._asdict()
+
+
+def _unpaired(one: Moments, other: Moments, both: np.ndarray, alpha: float) -> dict[str, np.ndarray]:
+    one, other = (Moments(*(column[both] for column in side)) for side in (one, other))
+    delta = other.mean - one.mean
+    low, high = np.where(
+        one.rate & other.rate,
+        newcombe(one.mean, one.n, other.mean, other.n, alpha),
+        welch(delta, one.sd, one.n, other.sd, other.n, alpha),
+    )
+    return {"delta": delta, "low": low, "high": high, "n": np.minimum(one.n, other.n)}
+
+
+def _applies(paired: Paired, lopsided: np.ndarray, margins: np.ndarray, alpha: float) -> list[Row]:
+    """Dropping the games that only one side measures must not hide that their number has changed."""
+    pair, metric = lopsided.T
+    kept, gained, lost, games = (
+        *(a[pair, metric] for a in (paired.n, paired.gained, paired.lost)),
+        paired.games[pair],
+    )
+    low, high = tango(gained, lost, games, alpha)
+    numbers = ((kept + lost) / games, (kept + gained) / games, (gained - lost) / games, low, high)
+    # A metric that has a margin tolerates this share moving by a point.
+    margin = np.where(margins[metric] > 0, 0.01, 0.0)
+    verdicts = judge_change(low, high, margin, False)
+    return [
+        {"metric": paired.metrics[metric[i]] + APPLIES}
+        | {name: float(values[i]) for name, values in zip(_NUMBERS, numbers)}
+        | {"paired": True, "verdict": CHANGES[verdicts[i]], "rate": True, "margin": float(margin[i])}
+        | {"n": int(games[i]), "flipped": int(gained[i] + lost[i]), "dropped": 0}
+        for i in range(len(pair))
+    ]
+
+
+def _name_cells(base: Run, head: Run, base_cells: np.ndarray, head_cells: np.ndarray) -> list[Row]:
+    gone = to_arrow(base_cells[head.manifest.size :])
+    sweeps, labels = (
+        head.cells[name].to_pylist() + base.cells[name].take(gone).to_pylist() for name in ("sweep", "labels")
+    )
+    return [
+        {
+            "sweep": sweep,
+            "labels": named,
+            "base_cell": None if b < 0 else b,
+            "head_cell": None if h < 0 else h,
+        }
+        for sweep, named, b, h in zip(
+            sweeps, json.loads(f"[{','.join(labels)}]"), base_cells.tolist(), head_cells.tolist()
+        )
+    ]
+
+
+def _whole(values: np.ndarray) -> list[int | None]:
+    return np.where(
+        np.isnan(values), np.array(None), np.nan_to_num(values).astype(np.int64).astype(object)
+    ).tolist()

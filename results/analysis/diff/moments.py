@@ -1,0 +1,55 @@
+"""A run's summary as arrays indexed [cell, metric]."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from steelyard.results.format.arrow import text_codes, to_numpy
+from steelyard.results.runs.run import Run
+
+
+class Moments(NamedTuple):
+    known: np.ndarray  # the cell's model has this metric
+    rate: np.ndarray
+    n: np.ndarray
+    mean: np.ndarray
+    sd: np.ndarray
+    largest: np.ndarray  # in size
+
+
+def metrics_of(*runs: Run) -> list[str]:
+    return list(dict.fromkeys(m for run in runs for sweep in run.manifest.sweeps for m in sweep.metrics))
+
+
+def moments(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Moments:
+    """A row for each of `cells`. The cell -1 stands for none."""
+    table = run.measures
+    names, codes = text_codes(table["metric"])
+    # The last row and column take what is not asked for, and stay empty for -1.
+    column = np.array([metrics.index(name) if name in metrics else -1 for name in names], np.int64)[codes]
+    places = np.full((run.manifest.size + 1, len(metrics) + 1), -1)
+    places[to_numpy(table["cell"]), column] = np.arange(len(table))
+    places = places[cells, :-1]
+
+    def pick(values: np.ndarray, absent: float = np.nan) -> np.ndarray:
+        return np.append(values, absent)[places]
+
+    kinds, kind = text_codes(table["kind"])
+    return Moments(
+        places >= 0,
+        pick(np.array([each == "bool" for each in kinds])[kind], False),
+        pick(to_numpy(table["n"]), 0),
+        pick(to_numpy(table["mean"])),
+        pick(to_numpy(table["sd"])),
+        pick(np.maximum(np.abs(to_numpy(table["min"])), np.abs(to_numpy(table["max"])))),
+    )
+
+
+def trial_counts(run: Run) -> np.ndarray:
+    """How many trials each cell has."""
+    counts = np.zeros(run.manifest.size, np.int64)
+    for part in run.manifest.parts:
+        for first, stop in part.spans:
+            counts[first:stop] += part.count
+    return counts

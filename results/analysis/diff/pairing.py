@@ -1,0 +1,207 @@
+"""Paired differences: trial i of one cell against trial i of another, in one pass over the stored games."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from steelyard.core.columns import as_floats
+from steelyard.core.processes import usable_cores
+from steelyard.results.analysis.diff.alignment import Alignment
+from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments, trial_counts
+from steelyard.results.format.arrow import to_arrow
+from steelyard.results.runs.run import Run
+from steelyard.results.stats.differences import tango
+from steelyard.results.stats.intervals import t_interval
+
+_ROUNDING = 1e-12  # floats this close, as a share of their size, are the same sum added up in another order
+_THREADS = 8
+_MODEST = 2**21  # the squared gaps of a row group of such ints add up within 64 bits
+_N, _UP, _DOWN, _GAINED, _LOST, _TOTAL, _BASE, _SQUARES = range(8)
+
+
+@dataclass(frozen=True)
+class Paired:
+    """Arrays indexed [pair, metric], over the games in which the metric applies on both sides."""
+
+    metrics: list[str]
+    games: np.ndarray  # [pair]: the trials that both cells have
+    identical: np.ndarray  # [pair]: the cells play the same games, so the true difference is exactly 0
+    rate: np.ndarray
+    n: np.ndarray
+    up: np.ndarray  # games in which the head's value is the greater
+    down: np.ndarray
+    gained: np.ndarray  # dropped games: the metric applies in the head alone
+    lost: np.ndarray  # or in the base alone
+    base: np.ndarray  # the means
+    head: np.ndarray
+    delta: np.ndarray  # the mean of head minus base; NaN where n is 0
+    sd: np.ndarray  # of those differences
+
+
+class Differences(NamedTuple):
+    """Arrays indexed [pair, metric]. NaN where there are too few games to tell."""
+
+    delta: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    flipped: np.ndarray
+
+
+def pair_cells(
+    base: Run,
+    head: Run,
+    pairs: Sequence[tuple[int, int]] | np.ndarray,
+    metrics: Sequence[str] | None = None,
+) -> Paired:
+    """For any (base cell, head cell) pairs of two runs with one seed, which may be the same run."""
+    names = list(metrics_of(base, head) if metrics is None else metrics)
+    base_cells, head_cells = np.asarray(pairs, np.int64).reshape(-1, 2).T
+    one, other = moments(base, base_cells, names), moments(head, head_cells, names)
+    counts = trial_counts(base)[base_cells], trial_counts(head)[head_cells]
+    keys = (
+        run.cells["key"].take(to_arrow(cells)).to_pylist()
+        for run, cells in ((base, base_cells), (head, head_cells))
+    )
+    same_key = np.array([a == b for a, b in zip(*keys)], bool)
+    # Equal keys are not taken on trust: a game with stray randomness plays differently each time.
+    scanned = np.flatnonzero(~(same_key & (counts[0] == counts[1]) & _summaries_agree(one, other)))
+    games = np.minimum(*counts)
+
+    largest = np.nan_to_num(np.fmax(one.largest, other.largest))
+    exponent = np.frexp(largest)[1]
+    unit = np.ldexp(1.0, np.where(np.abs(exponent) > 200, exponent - 1, 0))  # so that squares do not overflow
+    whole = (one.n == games[:, None]) & (other.n == games[:, None]) & (counts[0] == counts[1])[:, None]
+    sums = np.zeros((8, *one.n.shape))
+    sums[_N] = one.n
+    alignment = Alignment(base, head, base_cells[scanned], head_cells[scanned])
+    sums[:, scanned] = _scan(alignment, names, unit[scanned], (whole & (largest < _MODEST))[scanned])
+
+    n, up, down, gained, lost = sums[:_TOTAL].astype(np.int64)
+    with np.errstate(all="ignore"):
+        delta = sums[_TOTAL] / n * unit
+        sd = np.sqrt(sums[_SQUARES] / np.where(n > 1, n - 1, np.nan)) * unit
+        means = np.where(
+            n == one.n, one.mean, np.where(n == other.n, other.mean - delta, sums[_BASE] / n * unit)
+        )
+    return Paired(
+        names,
+        games,
+        same_key & ~(up + down + gained + lost).any(axis=1),
+        (one.rate | (one.n == 0)) & (other.rate | (other.n == 0)) & (one.rate | other.rate),
+        *(n, up, down, gained, lost),
+        np.where(n > 0, means, np.nan),
+        np.where((n == other.n) & (n > 0), other.mean, means + delta),
+        delta,
+        sd,
+    )
+
+
+def differences(paired: Paired, alpha: float) -> Differences:
+    """Tango's interval for rates, and the paired t interval for means."""
+    low, high = np.full((2, *paired.n.shape), np.nan)
+    certain = paired.identical[:, None] & (paired.n > 0)
+    low[certain] = high[certain] = 0.0
+    pick = paired.rate & (paired.n > 0) & ~certain
+    low[pick], high[pick] = tango(paired.up[pick], paired.down[pick], paired.n[pick], alpha)
+    pick = ~paired.rate & (paired.n > 1) & ~certain
+    low[pick], high[pick] = t_interval(paired.delta[pick], paired.sd[pick], paired.n[pick], alpha)
+    return Differences(paired.delta, low, high, paired.up + paired.down)
+
+
+def gaps(base: np.ndarray, head: np.ndarray, unit: np.ndarray | float = 1.0) -> np.ndarray:
+    """Head minus base for each game, as floats in units of `unit`. NaN where either side is missing."""
+    one, other = as_floats(base) / unit, as_floats(head) / unit
+    gap = other - one
+    if base.dtype.kind == head.dtype.kind == "i":
+        return np.where(np.isnan(gap) | (np.abs(gap) > 2**62), gap, head.astype(np.int64) - base)
+    gap[np.abs(gap) <= _ROUNDING * np.abs(one)] = 0.0
+    return gap
+
+
+def _summaries_agree(one: Moments, other: Moments) -> np.ndarray:
+    return ((one.n == other.n) & ((one.mean == other.mean) | (one.n == 0))).all(axis=1)
+
+
+def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Sums indexed [sum, pair, metric]. Tiles are added in order, so threads do not change a digit."""
+
+    def add_up(tile: np.ndarray) -> list[tuple[np.ndarray, int, np.ndarray]]:
+        found = []
+        for pairs, lengths, base, head in alignment.read(tile, metrics):
+            for m, name in enumerate(metrics):
+                if name in base or name in head:
+                    one, other = (
+                        side[name] if name in side else np.full(lengths.sum(), np.nan)
+                        for side in (base, head)
+                    )
+                    if whole[pairs, m].all() and one.dtype == other.dtype and one.dtype.kind == "i":
+                        found.append((pairs, m, _whole_sums(one, other, lengths)))
+                    else:
+                        found.append((pairs, m, _any_sums(one, other, lengths, unit[pairs, m])))
+        return found
+
+    def results() -> Iterator[tuple[np.ndarray, int, np.ndarray]]:
+        pool = ThreadPoolExecutor(min(_THREADS, usable_cores()))
+        try:
+            for found in pool.map(add_up, alignment.tiles):
+                yield from found
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    sums = np.zeros((8, *unit.shape))
+    for pairs, m, new in results():
+        old = sums[:, pairs, m]
+        apart = new[_TOTAL] / np.maximum(new[_N], 1) - old[_TOTAL] / np.maximum(old[_N], 1)
+        new[_SQUARES] += apart**2 * old[_N] * new[_N] / np.maximum(old[_N] + new[_N], 1)
+        sums[:, pairs, m] = old + new
+    return sums
+
+
+def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The quick way, for bools and modest ints with nothing missing. The summaries have their means."""
+    sums, gap = np.zeros((8, len(lengths))), head - base
+    up, down = _count(gap > 0, lengths), _count(gap < 0, lengths)
+    if gap.itemsize == 1:
+        total, squares = up - down, up + down
+    elif len(lengths) == 1:
+        total, squares = np.einsum("i->", gap), np.einsum("i,i", gap, gap)
+    else:
+        total, squares = (np.add.reduceat(terms, np.cumsum(lengths) - lengths) for terms in (gap, gap * gap))
+    near, rest = np.divmod(total, lengths)  # about a whole number near the mean, the squares are still exact
+    sums[_N], sums[_UP], sums[_DOWN], sums[_TOTAL] = lengths, up, down, total
+    sums[_SQUARES] = squares - near * (total + rest) - rest**2 / lengths
+    return sums
+
+
+def _any_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    sums, units = np.zeros((8, len(lengths))), _each(unit, lengths)
+    gap, one = gaps(base, head, units), as_floats(base) / units
+    absent, no_base, no_head = np.isnan(gap), np.isnan(one), np.isnan(as_floats(head))
+    for place, flags in enumerate((~absent, gap > 0, gap < 0, no_base & ~no_head, no_head & ~no_base)):
+        sums[place] = _count(flags, lengths)
+    gap[absent] = one[absent] = 0.0
+    sums[_BASE] = np.add.reduceat(one, np.cumsum(lengths) - lengths)
+    _spread(sums, gap, lengths, absent)
+    return sums
+
+
+def _spread(sums: np.ndarray, gap: np.ndarray, lengths: np.ndarray, absent: np.ndarray) -> None:
+    """Fill in the total and the squares about the mean. `gap` is used up."""
+    starts = np.cumsum(lengths) - lengths
+    sums[_TOTAL] = np.add.reduceat(gap, starts)
+    gap -= _each(sums[_TOTAL] / np.maximum(sums[_N], 1), lengths)
+    gap[absent] = 0.0
+    sums[_SQUARES] = np.einsum("i,i", gap, gap) if len(lengths) == 1 else np.add.reduceat(gap * gap, starts)
+
+
+def _each(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return values if len(values) == 1 else np.repeat(values, lengths)
+
+
+def _count(flags: np.ndarray, lengths: np.ndarray) -> np.ndarray | int:
+    if len(lengths) == 1:
+        return int(np.count_nonzero(flags))
+    return np.add.reduceat(flags, np.cumsum(lengths) - lengths, dtype=np.int32)

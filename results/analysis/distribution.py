@@ -1,0 +1,101 @@
+"""One metric of one cell, closely: its histogram, its quantiles, and how its estimate settled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from steelyard.core.columns import as_floats
+from steelyard.results.format.summary import ranked_games
+from steelyard.results.format.tallies import KIND_NAMES, bin_ends
+from steelyard.results.runs.run import Run
+from steelyard.results.stats.intervals import quantile_ranks, t_interval, wilson
+
+SCANNED_GAMES = 2_000_000  # the most that `first_games` reads
+_BARS = 60
+
+
+class Bar(NamedTuple):
+    least: float
+    most: float
+    games: int
+
+
+class Distribution(NamedTuple):
+    bars: list[Bar]
+    whole: bool  # the metric takes whole numbers only, and a bar includes both of its ends
+    quantiles: dict[float, list[float]]  # share -> [low, value, high], NaN for an open end
+
+
+class Games(NamedTuple):
+    """Those to which the metric applies."""
+
+    trials: np.ndarray
+    values: np.ndarray
+    scanned: int  # with those to which it does not
+
+
+def distribution(run: Run, cell: int, metric: str, shares: tuple[float, ...]) -> Distribution | None:
+    """From the stored histogram, at one cost for any number of games. None if no game has a value."""
+    tallies = run.histograms
+    code = tallies.metrics.index(metric) if metric in tallies.metrics else -1
+    found = np.flatnonzero((tallies.cell == cell) & (tallies.metric == code))
+    if not len(found):
+        return None
+    one, alpha = tallies.take(found), 1 - run.manifest.confidence
+    quantiles = {s: ranked_games(one, 0, 0, quantile_ranks(s, int(one.n[0]), alpha), None) for s in shares}
+    lows, highs = (np.clip(end, one.least[0], one.most[0]) for end in bin_ends(one.values, one.shift[0]))
+    whole = KIND_NAMES[one.kind[0]] != "float"
+    return Distribution(_bars(lows, highs, one.counts, whole), whole, quantiles)
+
+
+def _bars(lows: np.ndarray, highs: np.ndarray, counts: np.ndarray, whole: bool) -> list[Bar]:
+    """Of equal width. A stored bin that lies across an edge is shared out evenly."""
+    least, most = float(lows.min()), float(highs.max())
+    if whole:
+        width = np.ceil((most - least + 1) / _BARS)
+        edges, highs = least + width * np.arange(np.ceil((most - least + 1) / width) + 1), np.floor(highs) + 1
+    elif least == most:
+        return [Bar(least, most, int(counts.sum()))]
+    else:
+        edges = np.linspace(least, most, _BARS + 1)
+    with np.errstate(all="ignore"):
+        before = np.clip((edges[:, None] - lows) / (highs - lows), 0, 1)
+    reached = np.rint(np.where(highs > lows, before, edges[:, None] > lows) @ counts)
+    reached[-1] = counts.sum()
+    return [Bar(a, b - whole, int(n)) for a, b, n in zip(edges, edges[1:], np.diff(reached)) if n]
+
+
+def first_games(run: Run, cell: int, metric: str) -> Games:
+    trials, values, scanned = [np.zeros(0, np.int64)], [np.zeros(0)], 0
+    for block in run.blocks(cell, [metric]):
+        if metric in block.columns:
+            column = as_floats(block.columns[metric])
+            applies = np.flatnonzero(~np.isnan(column))
+            trials.append(block.start + applies)
+            values.append(column[applies])
+        if (scanned := scanned + block.count) >= SCANNED_GAMES:
+            break
+    return Games(np.concatenate(trials), np.concatenate(values), scanned)
+
+
+def settling(values: np.ndarray, rate: bool, alpha: float, steps: int = 30) -> tuple[np.ndarray, ...]:
+    """(games, mean, low, high) after ever more of the games. There must be at least one."""
+    n = np.unique(np.geomspace(min(10, len(values)), len(values), steps).round().astype(np.int64))
+    if rate:
+        mean = np.cumsum(values)[n - 1] / n
+        return n, mean, *wilson(mean, n, alpha)
+    unit = float(np.abs(values).max()) or 1.0  # so that squares of 1e200 do not overflow
+    centre = float(np.median(values[:1000])) / unit
+    gaps = values / unit - centre
+    total, squares = np.cumsum(gaps)[n - 1], np.cumsum(gaps * gaps)[n - 1]
+    sd = np.sqrt(np.maximum(squares - total * total / n, 0) / np.maximum(n - 1, 1)) * unit
+    mean = (centre + total / n) * unit
+    return n, mean, *t_interval(mean, sd, n, alpha)
+
+
+def notable_trials(games: Games) -> dict[str, int]:
+    """The first game with the median value, with the lowest and with the highest."""
+    values = games.values
+    median = np.partition(values, (len(values) - 1) // 2)[(len(values) - 1) // 2]
+    places = {"typical": np.argmax(values == median), "lowest": values.argmin(), "highest": values.argmax()}
+    return {name: int(games.trials[place]) for name, place in places.items()}

@@ -1,0 +1,1 @@
+"""Scores the picks of a sweep in which they play each other."""

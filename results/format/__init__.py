@@ -1,0 +1,1 @@
+"""The store's format: the manifest, parts, tallies and the summary."""

@@ -1,0 +1,191 @@
+"""`run.json`: what a run is, and which parts it has."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+FORMAT = 1
+T = TypeVar("T")
+
+# Snapshot names start at the project's root, but for the built-in games and the shipped specs.
+GAMES, SPECS = "@games", "@specs"
+MAX_CLIMB = 10  # how far above the root a name may reach
+
+# What a model was seen to touch is a snapshot name, a listed folder ("name/*"), or one of these:
+VARIABLE, OUTSIDE_FILE, PROCESS = "<variable>", "<file>", "<process>"
+
+
+@dataclass
+class ModelRecord:
+    """Where a model's code lies in the snapshot. Paths are snapshot names."""
+
+    name: str
+    folder: str = ""  # its working directory
+    module: str = ""  # of a Python model
+    function: str = ""
+    roots: list[str] = field(default_factory=list)  # where its imports are looked for
+    command: list[str] = field(default_factory=list)  # of an outside engine
+    build: list[str] = field(default_factory=list)
+    in_place: str = ""  # the real folder of an outside engine that declares no files
+    files: list[str] = field(default_factory=list)
+    code: str = ""  # a hash of the files that its source names
+    touched: list[str] = field(default_factory=list)  # what it was seen to look for, found or not
+    outside: dict[str, str] = field(default_factory=dict)  # hashes of what it reads beyond the snapshot
+    key: str = ""  # a hash of all that decides its results, but for parameters and seed
+
+    @property
+    def built_in(self) -> bool:
+        return self.module.startswith("steelyard.sims.games.")
+
+
+@dataclass
+class SweepRecord:
+    name: str
+    model: ModelRecord
+    params: list[dict[str, Any]]  # the fields of each `Param`, in the order of a cell's values
+    metrics: dict[str, str]  # name -> bool, int or float; "" while it has never applied
+    axes: list[str]  # the names of its labels
+    first: int  # its cells are numbered first .. first + size - 1
+    size: int
+    trials: int
+    until: str | None = None
+    precision: float | None = None
+    timeout: float = 60.0
+    matchup: list[str] | None = None
+    compiled: bool | None = None  # None if nothing had to be played
+    reason: str = ""  # why it is not compiled
+
+    @property
+    def cells(self) -> range:
+        return range(self.first, self.first + self.size)
+
+    @property
+    def names(self) -> list[str]:
+        return [param["name"] for param in self.params]
+
+    @property
+    def looks(self) -> list[int]:
+        """The trial counts at which a cell may stop. Being fixed, they can share out the error."""
+        if self.until is None and self.precision is None:
+            return [self.trials]
+        return [*(n for n in (1000 << i for i in range(40)) if n < self.trials), self.trials]
+
+    @property
+    def folder(self) -> str:
+        """Its name, percent-encoded so that every file system takes it."""
+        safe = re.sub(r"[^\w-]", lambda m: _encode(m[0]), self.name, flags=re.ASCII)
+        return _encode(safe[0]) + safe[1:] if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", safe) else safe
+
+
+def _encode(text: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in text.encode())
+
+
+@dataclass
+class Part:
+    """One Parquet file: trials `start` to `start + count - 1` of each of its cells, cell after cell."""
+
+    name: str
+    spans: list[list[int]]  # its cells, as [first, last + 1] runs
+    start: int
+    count: int
+    kinds: dict[str, str]
+    size: int
+    crc32: int
+
+    @property
+    def cells(self) -> list[int]:
+        return [cell for first, stop in self.spans for cell in range(first, stop)]
+
+    @property
+    def rows(self) -> int:
+        return self.count * sum(stop - first for first, stop in self.spans)
+
+    def holds(self, cell: int) -> bool:
+        return any(first <= cell < stop for first, stop in self.spans)
+
+
+def spans_of(cells: Iterable[int]) -> list[list[int]]:
+    spans: list[list[int]] = []
+    for cell in cells:
+        if spans and spans[-1][1] == cell:
+            spans[-1][1] += 1
+        else:
+            spans.append([cell, cell + 1])
+    return spans
+
+
+@dataclass
+class Failure:
+    cell: int
+    trial: int
+    message: str
+
+
+@dataclass
+class Manifest:
+    name: str  # the spec's
+    spec: str  # its snapshot name
+    seed: int
+    confidence: float
+    sweeps: list[SweepRecord]
+    files: dict[str, str]  # the snapshot: name -> SHA-256
+    versions: dict[str, str]
+    format: int = FORMAT
+    created: str = ""  # ISO 8601, UTC
+    purpose: str = "run"  # the verb that asked for it
+    project: str = ""  # the folder that snapshot names start from
+    commit: str | None = None
+    branch: str | None = None
+    dirty: bool = False
+    overrides: dict[str, Any] = field(default_factory=dict)  # --set
+    trials: int | None = None  # --trials
+    margin: dict[str, float] = field(default_factory=dict)
+    reuse: bool = True  # it may take trials from other runs
+    reusable: bool = True  # other runs may take trials from it
+    status: str = "running"
+    stopped: str = ""  # why it is incomplete, where no failure says so
+    lacks: list[str] = field(default_factory=list)  # what a game looked for late, and the project may have
+    engine: str = "local"
+    planned: int = 0  # trials; with early stopping, the most
+    played: int = 0
+    reused: int = 0
+    seconds: float = 0.0
+    verdicts: dict[str, int] = field(default_factory=dict)  # summary rows by verdict
+    failures: list[Failure] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        """Its number of cells."""
+        return sum(sweep.size for sweep in self.sweeps)
+
+    @property
+    def as_written(self) -> bool:
+        """Whether it played a spec as it stood at some time, and no variation that a verb made up."""
+        return self.purpose in ("run", "compare", "history", "bisect")
+
+    def sweep_of(self, cell: int) -> SweepRecord:
+        return self.sweeps[bisect_right(self.sweeps, cell, key=lambda sweep: sweep.first) - 1]
+
+    def to_bytes(self) -> bytes:
+        lines = (f" {json.dumps(k)}: {json.dumps(v, default=vars)}" for k, v in vars(self).items())
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Manifest":
+        manifest = _build(cls, data)
+        manifest.sweeps = [
+            _build(SweepRecord, {**s, "model": _build(ModelRecord, s["model"])}) for s in data["sweeps"]
+        ]
+        manifest.parts = [_build(Part, part) for part in data["parts"]]
+        manifest.failures = [_build(Failure, failure) for failure in data["failures"]]
+        return manifest
+
+
+def _build(cls: type[T], data: dict[str, Any]) -> T:
+    """Unknown fields are skipped, so a later release can add some without a new format."""
+    return cls(**{f.name: data[f.name] for f in fields(cls) if f.name in data})  # type: ignore[arg-type]

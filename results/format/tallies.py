@@ -1,0 +1,258 @@
+"""Tallies: the moments and the histogram of one metric in one cell, made as trials are played.
+
+Tallies merge, and the result does not depend on how the trials were split. For that:
+- totals are kept to twice a float's precision, in units of a power of two, so 1e300 does not overflow;
+- a histogram holds exact values while there are at most `BINS` of them, and otherwise values with their
+  last `shift` bits cleared, for the least shift that leaves at most `BINS`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import pyarrow as pa
+
+from steelyard.core.columns import DTYPES, KINDS, Columns, as_floats
+from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
+
+BINS = 512
+KIND_NAMES = list(DTYPES)
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """Columns with one entry a tally. The histograms lie end to end in `values` and `counts`."""
+
+    cell: np.ndarray
+    metric: np.ndarray  # a place in `metrics`
+    kind: np.ndarray  # a place in KIND_NAMES
+    n: np.ndarray  # above 0
+    least: np.ndarray
+    most: np.ndarray
+    total: np.ndarray  # this and the next three are in units of 2 ** exponent
+    total_rest: np.ndarray  # what `total` was too coarse for
+    drift: np.ndarray  # the sum of deviations from the rounded mean
+    squares: np.ndarray  # the sum of their squares
+    shift: np.ndarray
+    bins: np.ndarray
+    values: np.ndarray
+    counts: np.ndarray
+    metrics: list[str]
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @property
+    def exponent(self) -> np.ndarray:
+        return _exponent(self.least, self.most)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.bins) - self.bins
+
+    @property
+    def mean(self) -> np.ndarray:
+        return np.clip(
+            np.ldexp((self.total + self.total_rest) / self.n, self.exponent), self.least, self.most
+        )
+
+    @property
+    def sd(self) -> np.ndarray:
+        """NaN for one game. Binned tallies give 11 digits: further ones depend on how they were split."""
+        with np.errstate(all="ignore"):
+            spread = np.maximum(self.squares - self.drift**2 / self.n, 0) * (self.least < self.most)
+            sd = np.ldexp(np.sqrt(spread / (self.n - 1)), self.exponent)
+        binned = np.flatnonzero(self.shift)
+        sd[binned] = [float(f"{value:.11g}") for value in sd[binned]]
+        return sd
+
+    def take(self, rows: np.ndarray) -> "Tallies":
+        bins = self.bins[rows]
+        entries = np.repeat(self.starts[rows] - (np.cumsum(bins) - bins), bins) + np.arange(bins.sum())
+        taken = {name: getattr(self, name)[rows] for name in _PER_TALLY}
+        return Tallies(
+            **taken, values=self.values[entries], counts=self.counts[entries], metrics=self.metrics
+        )
+
+    def to_table(self) -> pa.Table:
+        columns = {name: to_arrow(getattr(self, name)) for name in _PER_TALLY if name != "bins"}
+        columns["metric"] = texts_to_arrow(self.metrics, self.metric)
+        ends = to_arrow(np.append(self.starts, len(self.values)))
+        for name in ("values", "counts"):
+            columns[name] = pa.LargeListArray.from_arrays(ends, to_arrow(getattr(self, name)))
+        return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> "Tallies":
+        metrics, metric = text_codes(table["metric"])
+        values, counts = table["values"].combine_chunks(), table["counts"].combine_chunks()
+        columns = {name: to_numpy(table[name]) for name in _PER_TALLY if name not in ("metric", "bins")}
+        return cls(
+            **columns,
+            metric=metric,
+            bins=np.diff(to_numpy(values.offsets)),
+            values=to_numpy(values.flatten()),
+            counts=to_numpy(counts.flatten()),
+            metrics=metrics,
+        )
+
+
+_PER_TALLY = [f.name for f in fields(Tallies) if f.name not in ("values", "counts", "metrics")]
+
+
+def tally(cells: Sequence[int], columns: Columns) -> Tallies:
+    """Of a block of trials: equally many for each cell, cell after cell."""
+    made = []
+    for name, column in columns.items():
+        owner, values, counts = _count(column.reshape(len(cells), -1))
+        kind = KIND_NAMES.index(KINDS[column.dtype])
+        one = _coarsen(_from_exact(owner, values, counts))
+        made.append(replace(one, cell=np.array(cells)[one.cell], kind=one.kind + kind, metrics=[name]))
+    return join(made)
+
+
+def join(many: Sequence[Tallies]) -> Tallies:
+    """One after another, unmerged."""
+    many = many or [_from_exact(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))]
+    places = {name: i for i, name in enumerate(dict.fromkeys(name for one in many for name in one.metrics))}
+    columns = {
+        name: np.concatenate([getattr(one, name) for one in many])
+        for name in (*_PER_TALLY, "values", "counts")
+    }
+    columns["metric"] = np.concatenate(
+        [np.array([places[name] for name in one.metrics], np.int64)[one.metric] for one in many]
+    )
+    return Tallies(**columns, metrics=list(places))
+
+
+def merge(pieces: Tallies) -> Tallies:
+    """One tally for each cell and metric, in no stated order."""
+    _, group, sizes = np.unique(pieces.cell * len(pieces.metrics) + pieces.metric, False, True, True)
+    shared = sizes[group] > 1
+    if not shared.any():
+        return pieces
+    rows = np.flatnonzero(shared)
+    several = _merge_groups(pieces.take(rows[np.argsort(group[rows], kind="stable")]), sizes[sizes > 1])
+    return join([pieces.take(np.flatnonzero(~shared)), several])
+
+
+def bin_ends(values: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest number that each bin can hold."""
+    far = (values.view(np.int64) | (1 << int(shift)) - 1).view(np.float64)
+    return np.minimum(values, far), np.maximum(values, far)
+
+
+def _exponent(least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    return np.frexp(np.maximum(np.abs(least), np.abs(most)))[1]
+
+
+def _count(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's distinct values in rising order, as (row, value, how often)."""
+    if games.dtype.kind == "i":
+        low = int(games.min())
+        width = int(games.max()) - low + 1
+        if low > np.iinfo(games.dtype).min and abs(low) < 2**52 and width <= 4 * games.shape[1]:
+            places = games + (np.arange(len(games)) * width - low)[:, None]
+            counts = np.bincount(places.ravel())
+            found = np.flatnonzero(counts)
+            return found // width, (found % width + low).astype(np.float64), counts[found]
+    ordered = np.sort(as_floats(games) + 0.0, axis=1)  # adding 0 turns -0.0 into 0.0
+    new = np.ones(ordered.shape, bool)
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=new[:, 1:])
+    found = np.flatnonzero(new)
+    counts, values = np.diff(found, append=ordered.size), ordered.ravel()[found]
+    kept = ~np.isnan(values)
+    return found[kept] // games.shape[1], values[kept], counts[kept]
+
+
+def _add_up(
+    terms: np.ndarray, weights: np.ndarray, starts: np.ndarray, bound: np.ndarray
+) -> list[np.ndarray]:
+    """Weighted sums as [exact coarse part, rest]. `bound` is, for each term, above its group's total.
+
+    Adding and taking off a power of two leaves multiples of one unit, which add without rounding
+    (Rump, Ogita and Oishi 2008, "Accurate floating-point summation").
+    """
+    coarse = (terms + bound) - bound
+    return [np.add.reduceat(part * weights, starts) for part in (coarse, terms - coarse)]
+
+
+def _above(n: np.ndarray) -> np.ndarray:
+    return np.ldexp(2.0, np.frexp(n)[1])
+
+
+def _from_exact(owner: np.ndarray, values: np.ndarray, counts: np.ndarray) -> Tallies:
+    """Tallies of exact histograms, each with its owner as its cell."""
+    starts = np.flatnonzero(np.diff(owner, prepend=-1))
+    bins = np.diff(starts, append=len(owner))
+    n, least, most = np.add.reduceat(counts, starts), values[starts], values[starts + bins - 1]
+    scaled, weights = np.ldexp(values, np.repeat(-_exponent(least, most), bins)), counts.astype(np.float64)
+    total, rest = _add_up(scaled, weights, starts, np.repeat(_above(n), bins))
+    deviation = scaled - np.repeat((total + rest) / n, bins)
+    drift, squares = (np.add.reduceat(term * weights, starts) for term in (deviation, deviation * deviation))
+    zero = np.zeros(len(starts), np.int64)
+    return Tallies(
+        owner[starts], zero, zero, n, least, most, total, rest, drift, squares, zero, bins, values, counts, []
+    )
+
+
+def _collapse(
+    owner: np.ndarray, values: np.ndarray, counts: np.ndarray, shift: np.ndarray
+) -> list[np.ndarray]:
+    """Clear each value's last `shift` bits, and add up the neighbours that are then alike."""
+    bits = values.view(np.int64) >> shift << shift
+    new = np.ones(len(bits), bool)
+    new[1:] = (bits[1:] != bits[:-1]) | (owner[1:] != owner[:-1])
+    starts = np.flatnonzero(new)
+    return [owner[starts], bits[starts].view(np.float64), np.add.reduceat(counts, starts)]
+
+
+def _coarsen(one: Tallies) -> Tallies:
+    crowded = np.flatnonzero(one.bins > BINS)
+    if not len(crowded):
+        return one
+    shift, starts = one.shift.copy(), one.starts
+    for row in crowded:
+        bits = one.values[starts[row] : starts[row] + one.bins[row]].view(np.uint64)
+        shift[row] = int(np.partition(bits[1:] ^ bits[:-1], -BINS)[-BINS]).bit_length()
+    owner = np.repeat(np.arange(len(one)), one.bins)
+    owner, values, counts = _collapse(owner, one.values, one.counts, shift[owner])
+    return replace(one, shift=shift, bins=np.bincount(owner), values=values, counts=counts)
+
+
+def _merge_groups(pieces: Tallies, sizes: np.ndarray) -> Tallies:
+    starts, group = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
+    shift = np.maximum.reduceat(pieces.shift, starts)
+    owner = np.repeat(group, pieces.bins)
+    order = np.lexsort((pieces.values.view(np.int64) >= 0, pieces.values, owner))
+    histogram = _collapse(owner[order], pieces.values[order], pieces.counts[order], shift[owner])
+    exact = _from_exact(*histogram)  # where the histogram is exact, its moments are the same for any split
+
+    least, most = np.minimum.reduceat(pieces.least, starts), np.maximum.reduceat(pieces.most, starts)
+    n, scale = exact.n, np.minimum(pieces.exponent - _exponent(least, most)[group], 0)
+    total, rest, drift = (
+        np.ldexp(column, scale) for column in (pieces.total, pieces.total_rest, pieces.drift)
+    )
+    means = (total + rest) / pieces.n
+    total, finer = _add_up(total, np.ones(len(total)), starts, _above(n)[group])
+    rest = finer + np.add.reduceat(rest, starts)
+    gap = means - ((total + rest) / n)[group]
+    squares = np.ldexp(pieces.squares, 2 * scale) + 2 * gap * drift + pieces.n * gap * gap
+    moments = {
+        "total": total,
+        "total_rest": rest,
+        "drift": np.add.reduceat(drift + pieces.n * gap, starts),
+        "squares": np.add.reduceat(squares, starts),
+    }
+    merged = replace(
+        exact,
+        **{name: np.where(shift, value, getattr(exact, name)) for name, value in moments.items()},
+        cell=pieces.cell[starts],
+        metric=pieces.metric[starts],
+        kind=np.maximum.reduceat(pieces.kind, starts),
+        least=least,
+        most=most,
+        shift=shift,
+        metrics=pieces.metrics,
+    )
+    return _coarsen(merged)

@@ -1,0 +1,259 @@
+"""The report of a diff: the edits, the bands that were crossed, then the changes by size."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from steelyard.core import wording
+from steelyard.results.analysis.diff.blame import INTERACTION
+from steelyard.results.analysis.diff.diff import APPLIES, OUTSIDE, Diff, Row
+from steelyard.results.analysis.matchups.analysis import pick_rate_moves
+from steelyard.results.reports.document import (
+    Block,
+    Chart,
+    Heading,
+    Paragraph,
+    Point,
+    Report,
+    Span,
+    Table,
+    flat_rows,
+)
+from steelyard.results.reports.matchup import pick_rate_blocks
+from steelyard.results.reports.phrases import CHANGE_TONES, rest, shift, short_name, sides, tally, version
+from steelyard.results.runs.run import Run
+
+_EDITS, _CHANGES, _OTHERS, _BLAMED = 30, 30, 10, 5
+Lines = list[list[str | Span]]
+
+
+def diff_report(found: Diff, failures: Sequence[str] | None = None) -> Report:
+    """`failures` are those of `--check`, if it was asked for."""
+
+    def blocks() -> list[Block]:
+        counts = found.counts()
+        tone = "bad" if "changed" in counts else "unsure" if "undecided" in counts else "good"
+        lead: list[Block] = [Heading(title), Paragraph(f"Cells: {tally(counts)}.", tone)]
+        if failures is not None:
+            verdict = f"Check failed: {', '.join(failures)}." if failures else "Check passed."
+            lead.append(Paragraph(verdict, "bad" if failures else "good"))
+        return lead + diff_blocks(found)
+
+    def data() -> dict[str, Any]:
+        return diff_data(found) | (
+            {} if failures is None else {"check": {"passed": not failures, "failures": failures}}
+        )
+
+    title = f"{found.head.manifest.name}: {version(found.base)} -> {version(found.head)}"
+    return Report(title, data, lambda: _flat(found), blocks, lambda: diff_charts(found))
+
+
+def diff_data(found: Diff) -> dict[str, Any]:
+    def side(run: Run) -> dict[str, Any]:
+        return {"run": run.id} | {
+            n: getattr(run.manifest, n) for n in ("commit", "dirty", "seed", "played", "reused")
+        }
+
+    data = {"base": side(found.base), "head": side(found.head), "edits": found.edits}
+    return (
+        data
+        | {"rows": found.rows, "bands": found.bands, "pick_rates": pick_rate_moves(found.base, found.head)}
+        | ({} if found.blame is None else {"blame": found.blame})
+    )
+
+
+def diff_blocks(found: Diff) -> list[Block]:
+    return [
+        *_edits(found),
+        *_bands(found),
+        *_changes(found),
+        *_blame(found),
+        *pick_rate_blocks(found.base, found.head),
+        *_unmatched(found),
+        *_notes(found),
+    ]
+
+
+def diff_charts(found: Diff) -> list[Chart]:
+    """For each metric that moved, its largest changes."""
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in found.by_size() + found.by_size("undecided") or found.by_size("same"):
+        if row["delta"] is not None:
+            groups.setdefault((row["sweep"], row["metric"]), []).append(row)
+    return [
+        Chart(
+            f"{sweep}: change in {metric}",
+            {
+                "": [
+                    Point(
+                        short_name(r["labels"]) or sweep,
+                        r["delta"],
+                        r["low"],
+                        r["high"],
+                        CHANGE_TONES[r["verdict"]],
+                    )
+                    for r in rows[:_CHANGES]
+                ]
+            },
+            rows[0]["rate"],
+            changes=True,
+        )
+        for (sweep, metric), rows in list(groups.items())[:12]
+    ]
+
+
+def _flat(found: Diff) -> list[Row]:
+    """With blame, a column for each edit's part of the delta."""
+    parts: dict[tuple[int, str], Row] = {}
+    for entry in found.blame or ():
+        parts.setdefault((entry["head_cell"], entry["metric"]), {})[f"blame: {entry['edit']}"] = entry[
+            "delta"
+        ]
+    return flat_rows([row | parts.get((row["head_cell"], row["metric"]), {}) for row in found.rows])
+
+
+def _grid(rows: Sequence[Row], header: list[str], lines: Lines) -> Table:
+    """Each line after its row's sweep, cell and labels."""
+    named: Lines = [
+        [
+            row["sweep"],
+            next((str(row[side]) for side in ("head_cell", "base_cell") if row[side] is not None), ""),
+            short_name(row["labels"]),
+            *line,
+        ]
+        for row, line in zip(rows, lines)
+    ]
+    return Table(["sweep", "cell", "labels", *header], named)
+
+
+def _edits(found: Diff) -> list[Block]:
+    if not found.edits:
+        return [Paragraph("No edit to the spec, its tables or the game's files.")]
+    texts = [edit["text"] for edit in found.edits]
+    return [Heading("Edits"), *map(Paragraph, texts[:_EDITS]), *rest(texts, _EDITS, "--format json")]
+
+
+def _bands(found: Diff) -> list[Block]:
+    def line(band: Row) -> list[str | Span]:
+        before, now = band["base_verdict"] or "added", band["head_verdict"]
+        move = "left: " if before == "inside" and now in OUTSIDE else "entered: " if now == "inside" else ""
+        verdict = f"still {now}" if before == now else f"{move}{before} -> {now}"
+        accepted = band["accepted"] and now != "inside"
+        return [
+            wording.measure(band),
+            wording.band(band["band"][0], band["band"][1], band["rate"]),
+            sides(band),
+            Span(f"{verdict} (accepted)") if accepted else Span(verdict, wording.CHANGE_TONES[now]),
+        ]
+
+    staying = [
+        b
+        for b in found.bands
+        if b["head_verdict"] in OUTSIDE and b["base_verdict"] in (None, b["head_verdict"])
+    ]
+    bands = found.crossings() + sorted(staying, key=lambda band: band["accepted"])
+    if not bands:
+        return []
+    grid = _grid(
+        bands, ["metric", "band", "base -> head", "verdict"], [line(band) for band in bands[:_CHANGES]]
+    )
+    return [Heading("Bands"), grid, *rest(bands, _CHANGES, "--format json")]
+
+
+def _changes(found: Diff) -> list[Block]:
+    def flipped(row: Row) -> str:
+        if row["flipped"] is None:
+            return "unpaired"
+        return f"{row['flipped']:,} of {row['n']:,}" + f" ({row['dropped']:,} dropped)" * bool(row["dropped"])
+
+    blocks: list[Block] = []
+    tolerated = [row for row in found.by_size("same") if row["delta"]]
+    for title, rows, most in (
+        ("Changed", found.by_size(), _CHANGES),
+        ("Undecided: more trials would tell", found.by_size("undecided"), _OTHERS),
+        ("Moved within the margin", tolerated, _OTHERS),
+    ):
+        lines: Lines = [[row["metric"], sides(row), shift(row), flipped(row)] for row in rows[:most]]
+        if lines:
+            header = ["metric", "base -> head", "change", "flipped games"]
+            blocks += [Heading(title), _grid(rows, header, lines), *rest(rows, most)]
+    return blocks
+
+
+def _blame(found: Diff) -> list[Block]:
+    if found.blame is None:
+        return []
+    groups: dict[tuple[int, str], list[Row]] = {}
+    for entry in found.blame:
+        groups.setdefault((entry["head_cell"], entry["metric"]), []).append(entry)
+    blocks: list[Block] = [Heading("Blame")]
+    if not groups:
+        return [*blocks, Paragraph("Nothing changed, so there is nothing to blame.")]
+    # Each edit that moves anything is shown with the largest change that it has a part in.
+    largest = {e["edit"]: (e["head_cell"], e["metric"]) for e in reversed(found.blame) if e["delta"]}
+    chosen = {*list(groups)[:_BLAMED], *list(largest.values())[:_EDITS]}
+    moving = {*largest, INTERACTION}
+    entries = [
+        entry
+        for group in (group for name, group in groups.items() if name in chosen)
+        for entry in sorted(group, key=lambda e: (e["edit"] == INTERACTION, -abs(e["delta"] or 0)))
+        if entry["delta"] or (entry["edit"] == INTERACTION and (entry["low"] or entry["high"]))
+    ]
+    lines: Lines = [
+        [e["metric"], e["edit"], shift(e), "" if e["share"] is None else f"{e['share']:z.0%}"]
+        for e in entries
+    ]
+    blocks += [
+        _grid(entries, ["metric", "edit", "its effect", "share"], lines),
+        *rest(list(groups), len(chosen)),
+    ]
+    problems = {entry["edit"]: entry["problem"] for entry in found.blame if entry["problem"]}
+    if idle := [
+        edit for edit in dict.fromkeys(e["edit"] for e in found.blame) if edit not in {*moving, *problems}
+    ]:
+        blocks.append(
+            Paragraph(
+                f"No effect on these changes: {'; '.join(idle[:_EDITS])}{'; ...' * (len(idle) > _EDITS)}."
+            )
+        )
+    for edit, problem in list(problems.items())[:_OTHERS]:
+        blocks.append(
+            Paragraph(f"{edit} cannot be taken back alone, so it counts as interaction: {problem}", "unsure")
+        )
+    return blocks
+
+
+def _unmatched(found: Diff) -> list[Block]:
+    """Whole cells a line each; a metric once for its sweep."""
+    cells: dict[tuple[int | None, int | None], Row] = {}
+    metrics: dict[str, None] = {}
+    for row in found.rows:
+        if None in (cell := (row["base_cell"], row["head_cell"])):
+            cells.setdefault(cell, row)
+        elif row["verdict"] in ("added", "removed"):
+            metrics[f"{row['sweep']}: the metric {row['metric']} was {row['verdict']}."] = None
+    blocks: list[Block] = [Paragraph(text) for text in metrics]
+    if rows := list(cells.values()):
+        blocks += [
+            _grid(rows, ["verdict"], [[row["verdict"]] for row in rows[:_OTHERS]]),
+            *rest(rows, _OTHERS),
+        ]
+    return [Heading("Added and removed"), *blocks] if blocks else []
+
+
+def _notes(found: Diff) -> list[Block]:
+    base, head = found.base.manifest, found.head.manifest
+    notes = [
+        f"Games are paired, on seed {head.seed}."
+        if found.paired
+        else f"The seeds differ ({base.seed}, {head.seed}), so games are not paired.",
+        f"Brackets hold intervals that are {head.confidence * 100:g}% sure all at once.",
+        f"The head played {wording.count(head.played, 'game')} and reused {head.reused:,}.",
+    ]
+    if top := next((row for row in found.by_size() if row["flipped"]), None):
+        metric = top["metric"].removesuffix(APPLIES)
+        flags = (
+            f"--against {found.base.id} --cell {top['head_cell']}"
+            + f" --metric {metric}" * metric.isidentifier()
+        )
+        notes.append(f"See a flipped game with: steelyard replay {found.head.id} {flags}")
+    return [Heading("Notes"), *(Paragraph(note, "faint") for note in notes)]

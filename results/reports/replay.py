@@ -1,0 +1,100 @@
+"""The reports of replayed games: alone, in two versions, or against their recording."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from steelyard.core import wording
+from steelyard.results.reports.document import Block, Heading, Listing, Paragraph, Report, Table
+from steelyard.results.reports.phrases import cell_name, rest
+
+Row = dict[str, Any]
+_CONTEXT, _AFTER, _DIFFERENCES = 2, 30, 10
+
+
+def replay_report(name: str, games: list[Row]) -> Report:
+    """A game has cell, trial, metrics, log and error."""
+    blocks: list[Block] = []
+    for game in games:
+        heading = Heading(f"Cell {game['cell']} ({name}), trial {game['trial']}")
+        blocks += [heading, Listing(game["log"]), Paragraph(wording.labelled(game["metrics"]))]
+    rows = [
+        {"cell": g["cell"], "trial": g["trial"], **g["metrics"], "log": "\n".join(g["log"])} for g in games
+    ]
+    return Report("Replay", lambda: games if len(games) > 1 else games[0], lambda: rows, lambda: blocks)
+
+
+def against_report(
+    name: str, runs: tuple[str, str], games: list[Row], flipped: list[Row], more: bool
+) -> Report:
+    """A game is the head's, with `against`, the base's, and `line`, where they part."""
+    blocks: list[Block] = [Heading(f"{name}: run {runs[0]} -> run {runs[1]}")]
+    if flipped:
+        lines = [[str(game["trial"]), *_outcomes(game["base"], game["head"])] for game in flipped]
+        caption = (
+            f"The first {len(flipped)} flipped games" if more else wording.count(len(flipped), "flipped game")
+        )
+        blocks += [Paragraph(f"{caption}; show one with --trial."), Table(["trial", "base", "head"], lines)]
+    else:
+        blocks.append(Paragraph("No stored game of this cell flipped."))
+    for game in games:
+        blocks += _two_versions(game, runs)
+    data = [game | {"flipped": flipped} for game in games]
+    rows = [
+        {"trial": game["trial"]}
+        | {f"{side}.{name}": value for side in ("base", "head") for name, value in game[side].items()}
+        for game in flipped
+    ]
+    return Report("Replay", lambda: data if len(data) > 1 else data[0], lambda: rows, lambda: blocks)
+
+
+def golden_report(file: str, games: int, differences: list[Row]) -> Report:
+    blocks: list[Block] = []
+    for each in differences[:_DIFFERENCES]:
+        trial = "" if each["trial"] is None else f", trial {each['trial']}"
+        place = f" ({file}:{each['file_line']})" if each["file_line"] else ""
+        blocks.append(
+            Paragraph(f"{cell_name(each['sweep'], each['labels'])}{trial}: {each['problem']}{place}", "bad")
+        )
+        if (each["expected"], each["got"]) != (None, None):
+            texts = {
+                side: "(the log ends)" if each[side] is None else each[side] for side in ("expected", "got")
+            }
+            blocks.append(Listing([f"  {side + ':':9} {text}" for side, text in texts.items()]))
+    blocks += rest(differences, _DIFFERENCES)
+    if not differences:
+        blocks.append(Paragraph(f"{file}: {wording.count(games, 'game')} played as recorded.", "good"))
+    data = {"file": file, "games": games, "passed": not differences, "differences": differences}
+    return Report(f"Recorded games: {file}", lambda: data, lambda: differences, lambda: blocks)
+
+
+def _outcomes(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[str]:
+    differing = [name for name in head if base.get(name) != head[name]]
+    return [wording.labelled({name: side.get(name) for name in differing}) for side in (base, head)]
+
+
+def _two_versions(game: Row, runs: tuple[str, str]) -> list[Block]:
+    line = game["line"]
+    if line is None:
+        verdict = "the logs are the same" if game["log"] else "the game writes no log"
+    else:
+        verdict = f"the logs part at line {line}"
+    blocks: list[Block] = [Heading(f"Trial {game['trial']}: {verdict}")]
+    for title, side in ((f"Base, run {runs[0]}", game["against"]), (f"Head, run {runs[1]}", game)):
+        blocks.append(Paragraph(f"{title}: {side['error'] or wording.labelled(side['metrics'])}"))
+        if line:
+            blocks.append(Listing(_from_line(side["log"], line)))
+    return blocks
+
+
+def _from_line(log: Sequence[str], line: int) -> list[str]:
+    shown = around_line(log, line, _CONTEXT, _AFTER)
+    if len(log) > line + _AFTER:
+        shown.append(f"  and {len(log) - line - _AFTER:,} more lines; --format json has them all")
+    return shown
+
+
+def around_line(log: Sequence[str], line: int, before: int, after: int) -> list[str]:
+    """Numbered, with a mark at `line`, which may be one past the log's end."""
+    numbers = range(max(1, line - before), min(len(log), line + after) + 1)
+    shown = [f"{'>' if n == line else ' '} {n:4}  {log[n - 1]}" for n in numbers]
+    return shown + [f"> {line:4}  (the log ends)"] * (len(log) < line)

@@ -1,0 +1,197 @@
+"""DuckDB views over a store's files. Our own queries run in memory, so they lock nothing."""
+
+import contextlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from itertools import count
+from operator import and_
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import pyarrow as pa
+from filelock import FileLock
+
+from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.files import swap_in, temp_path
+from steelyard.results.runs.run import Run
+from steelyard.results.storage.folder import Folder
+from steelyard.results.store import overview
+
+OFFLINE: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+_RUNS = {
+    **dict.fromkeys(("run", "name", "spec", "status"), "VARCHAR"),
+    "created": "TIMESTAMP",
+    **dict.fromkeys(("commit", "branch"), "VARCHAR"),
+    "dirty": "BOOLEAN",
+    **dict.fromkeys(("purpose", "engine"), "VARCHAR"),
+    **dict.fromkeys(("seed", "played", "reused"), "BIGINT"),
+    "seconds": "DOUBLE",
+    **dict.fromkeys(("cells", "trials", "inside", "below", "above", "undecided", "failed"), "BIGINT"),
+}
+_CELLS = dict.fromkeys(("run", "sweep", "model"), "VARCHAR") | {
+    "cell": "INTEGER",
+    "labels": "JSON",
+    "params": "JSON",
+}
+_MEASURES = {
+    **dict.fromkeys(("metric", "kind", "stat"), "VARCHAR"),
+    "n": "BIGINT",
+    **dict.fromkeys(("mean", "sd", "min", "max", "value", "low", "high", "band_low", "band_high"), "DOUBLE"),
+    "accepted": "BOOLEAN",
+    "verdict": "VARCHAR",
+}
+_TRIALS = {"run": "VARCHAR", "sweep": "VARCHAR", "cell": "INTEGER", "trial": "BIGINT"}
+_KINDS = {"bool": "BOOLEAN", "int": "BIGINT", "float": "DOUBLE"}
+
+
+class _File(NamedTuple):
+    folder: Folder
+    name: str
+    constants: dict[str, str]  # the columns that it does not hold: its run, and a part's sweep
+
+
+_Reader = Callable[[Sequence[_File], dict[str, str]], str]  # files and their SQL columns -> a FROM item
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def run_query(runs: Sequence[Run], query: str) -> pa.Table:
+    mentioned = {word.lower() for word in re.findall(r"\w+", query)}
+    if "trials" in mentioned and (lost := next((r for r in runs if r.lost_parts), None)):
+        raise SteelyardError(lost.lost_message(lost.lost_parts))
+    wanted = mentioned & set(_VIEWS) or set(_VIEWS)
+    with duckdb.connect(config=OFFLINE) as connection:
+        try:
+            remote = any(run.folder.remote for run in runs)
+            _create_views(connection, runs, wanted, _registering(connection) if remote else _by_path)
+            if not connection.extract_statements(query):
+                raise InputError("The query is empty. Try: SELECT * FROM summary")
+            result = connection.sql(query)
+            return pa.Table.from_arrays([], []) if result is None else result.to_arrow_table()
+        except (duckdb.Error, pa.ArrowException) as error:
+            raise InputError(f"{error}\nThe views are runs, cells, summary and trials.") from None
+
+
+def register_views(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> None:
+    """Create the four views from registered PyArrow datasets alone, for a store of any kind.
+
+    They go on working after `SET enable_external_access = false`, on this connection but not its cursors.
+    """
+    _create_views(connection, runs, _VIEWS, _registering(connection))
+
+
+def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
+    """Build the views for other tools, and swap them in. The file is a convenience: failing is harmless."""
+    draft = temp_path(target)
+    with contextlib.suppress(OSError, duckdb.Error), FileLock(target.with_suffix(".lock")):
+        try:
+            options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
+            current = runs()
+            with duckdb.connect(draft, config=options) as connection:
+                views = (f"CREATE VIEW {name} AS {view(current, _by_path)};" for name, view in _VIEWS.items())
+                connection.execute(f"BEGIN; {' '.join(views)} COMMIT;")
+            swap_in(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _nothing(columns: dict[str, str]) -> str:
+    return f"SELECT {', '.join(f'NULL::{kind} AS {quote(name)}' for name, kind in columns.items())} LIMIT 0"
+
+
+def _create_views(
+    connection: duckdb.DuckDBPyConnection, runs: Sequence[Run], names: Iterable[str], read: _Reader
+) -> None:
+    for name in names:
+        connection.execute(f"CREATE VIEW {name} AS {_VIEWS[name](runs, read)}")
+
+
+def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
+    """DuckDB reads these with no extension and no right to a file. A filter on a constant skips files."""
+    import pyarrow.dataset as ds
+
+    types = {"BOOLEAN": "bool", "INTEGER": "int32", "BIGINT": "int64", "DOUBLE": "double"}
+    numbers = count()
+
+    def read(files: Sequence[_File], columns: dict[str, str]) -> str:
+        roots = {folder: folder.arrow() for folder in {file.folder for file in files}}
+        dataset = ds.FileSystemDataset.from_paths(
+            [f"{roots[file.folder][1]}/{file.name}" for file in files],
+            schema=pa.schema([(name, types.get(kind, "string")) for name, kind in columns.items()]),
+            format=ds.ParquetFileFormat(),
+            filesystem=roots[files[0].folder][0],
+            partitions=[reduce(and_, (ds.field(k) == v for k, v in f.constants.items())) for f in files],
+        )
+        connection.register(name := f"_files_{next(numbers)}", dataset)
+        return name
+
+    return read
+
+
+def _by_path(files: Sequence[_File], columns: dict[str, str]) -> str:
+    """Several times quicker than a dataset, and it can be kept in a database file."""
+    patterns = (literal(re.sub(r"[\[*?]", r"[\g<0>]", file.folder.path(file.name))) for file in files)
+    source = f"read_parquet([{', '.join(patterns)}], filename = '#file', hive_partitioning = false)"
+    if "sweep" in files[0].constants:
+        return f"(SELECT {_folder(3)} AS run, url_decode({_folder(1)}) AS sweep, * FROM {source})"
+    return f"(SELECT {_folder(1)} AS run, * FROM {source})"
+
+
+def _folder(up: int) -> str:
+    """The name of the folder that lies `up` levels above a row's file."""
+    return f"""split_part(replace("#file", '\\', '/'), '/', -{up + 1})"""
+
+
+def _runs(runs: Sequence[Run], read: _Reader) -> str:
+    rows = literal(json.dumps([overview(run) for run in runs]))
+    return f"SELECT unnest(from_json({rows}, {literal(json.dumps([_RUNS]))}), max_depth := 2)"
+
+
+def _each(runs: Sequence[Run], name: str) -> list[_File]:
+    return [_File(run.folder, name, {"run": run.id}) for run in runs if run.folder.exists(name)]
+
+
+def _cells(runs: Sequence[Run], read: _Reader) -> str:
+    files = _each(runs, "cells.parquet")
+    columns = "run, sweep, model, cell, labels::JSON AS labels, params::JSON AS params"
+    return f"SELECT {columns} FROM {read(files, _CELLS)}" if files else _nothing(_CELLS)
+
+
+def _summary(runs: Sequence[Run], read: _Reader) -> str:
+    if not (files := _each(runs, "summary.parquet")):
+        return _nothing(_CELLS | _MEASURES)
+    measures = ", ".join(map(quote, _MEASURES))
+    source = read(files, {"run": "VARCHAR", "cell": "INTEGER"} | _MEASURES)
+    stored = f"SELECT run, cell, {measures} FROM {source}"
+    return f"SELECT c.*, {measures} FROM ({stored}) JOIN ({_cells(runs, read)}) c USING (run, cell)"
+
+
+def _trials(runs: Sequence[Run], read: _Reader) -> str:
+    """Parts of one shape are read together, so DuckDB need not open every file to learn the columns."""
+    shapes = defaultdict(list)
+    for run in runs:
+        for part in run.manifest.parts:
+            constants = {"run": run.id, "sweep": run.manifest.sweep_of(part.spans[0][0]).name}
+            shapes[tuple(part.kinds.items())].append(_File(run.folder, part.name, constants))
+    selects = []
+    for kinds, files in shapes.items():
+        metrics = (f"{quote(n)}::INTEGER AS {quote(n)}" if kind == "bool" else quote(n) for n, kind in kinds)
+        source = read(files, _TRIALS | {name: _KINDS[kind] for name, kind in kinds})
+        selects.append(f"(SELECT run, sweep, cell, trial, {', '.join(metrics)} FROM {source})")
+    return " UNION ALL BY NAME ".join(selects) or _nothing(_TRIALS)
+
+
+_VIEWS = {"runs": _runs, "cells": _cells, "summary": _summary, "trials": _trials}

@@ -1,0 +1,104 @@
+"""Users' text stays text in the reports of runs and diffs."""
+
+import csv
+import io
+import re
+import zipfile
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
+
+from steelyard.results.analysis.diff.diff import diff_runs
+from steelyard.results.reports.charts import draw
+from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.document import Chart, Point, plain_report
+from steelyard.results.reports.formats import render
+from steelyard.results.reports.formats import xlsx as as_xlsx
+from steelyard.results.reports.run import run_report
+from support.made_runs import made_run
+
+NAMES = ["=1+1", "<script>", "a|b", '"><img src=x>', "<r>&</r>", "https://example.invalid", "{=A1}", "魔女"]
+
+
+@pytest.fixture(scope="module", params=["run", "diff"])
+def report(request, tmp_path_factory):
+    store, dice = tmp_path_factory.mktemp("store"), np.random.default_rng(0).random(500)
+    base, head = (
+        made_run(store, {name: {"win": (dice < p).astype(np.int8)} for name in NAMES}) for p in (0.3, 0.6)
+    )
+    return run_report(head) if request.param == "run" else diff_report(diff_runs(base, head))
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append((self.tags[-1][0] if self.tags else "", data))
+
+
+def sheets(data):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+
+
+def test_html_is_one_offline_file_with_its_chart(report):
+    text = render(report, "html").decode()
+    page = Page(text)
+    assert not [
+        tag
+        for tag, attributes in page.tags
+        if tag in ("script", "img", "link") or {"src", "href"} & set(attributes)
+    ]
+    assert "url(" not in text and "@import" not in text
+    assert {(tag, name) for tag in ("td", "text") for name in NAMES} <= set(page.texts)
+    assert [tag for tag, _ in page.tags].count("circle") == len(NAMES)
+
+
+def test_xlsx_has_numbers_as_numbers_a_chart_and_no_formula(report):
+    data = render(report, "xlsx")
+    header, *rows = sheets(data)["Rows"]
+    assert [row[header.index("name")] for row in rows] == NAMES
+    assert [row[header.index("low")] for row in rows] == pytest.approx([row["low"] for row in report.rows()])
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    assert b"<c:errBars>" in archive.read("xl/charts/chart1.xml")
+    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")):
+        assert not re.search(rb"<f[ >]|<hyperlink", archive.read(name))
+
+
+def test_markdown_and_csv(report):
+    text = render(report, "markdown").decode()
+    assert "<script>" not in text and "| a\\|b |" in text
+    names = [row["name"] for row in csv.DictReader(io.StringIO(render(report, "csv").decode()))]
+    assert names == ["'=1+1", *NAMES[1:]]
+
+
+def test_xlsx_goes_on_in_another_sheet_and_takes_any_value(monkeypatch):
+    monkeypatch.setattr(as_xlsx, "_SHEET_ROWS", 3)
+    values = [2**60, float("inf"), [1], True, None]
+    found = sheets(render(plain_report("", [{"i": i, "x": x} for i, x in enumerate(values)]), "xlsx"))
+    assert [row[1] for row in found["Rows"][1:] + found["Rows 2"][1:]] == [str(2**60), "", "[1]", True, ""]
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=4),
+    st.sampled_from(["", "x"]),
+)
+def test_every_point_lies_in_its_chart_and_in_order(values, axis):
+    points = [Point(i, value, None, value) for i, value in enumerate(sorted(values))]
+    picture = ElementTree.fromstring(draw(Chart("", {"": points}, False, axis)))
+    *_, width, height = map(float, picture.get("viewBox").split())
+    dots = [(float(dot.get("cx")), float(dot.get("cy"))) for dot in picture.iter("circle")]
+    assert all(0 <= x <= width and 0 <= y <= height for x, y in dots)
+    along = [-y if axis else x for x, y in dots]
+    assert len(dots) == len(values) and along == sorted(along)
