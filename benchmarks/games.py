@@ -12,7 +12,7 @@ from typing import Any
 from harness import print_machine, report, scratch
 
 from steelyard.experiments.catalog import built_in_games
-from steelyard.experiments.source import DiskSource
+from steelyard.experiments.sources.source import DiskSource
 
 
 def speed(play: Any, inputs: Any, seconds: float) -> float:

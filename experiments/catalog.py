@@ -6,8 +6,8 @@ from pathlib import Path
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.wording import some
-from steelyard.experiments.git import GitSource, WorkingTree, project_root
-from steelyard.experiments.source import GAMES, SPECS, Source
+from steelyard.experiments.sources.git import GitSource, WorkingTree, project_root
+from steelyard.experiments.sources.source import GAMES, SPECS, Source
 
 _NOT_SPECS = dict.fromkeys((".py", ".js", ".cs", ".gd"), "code") | dict.fromkeys(
     (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"), "a table"

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
-from steelyard.experiments.source import Source, parent
+from steelyard.experiments.sources.source import Source, parent
 from steelyard.experiments.spec import MAX_TRIALS, Spec
-from steelyard.experiments.spec_file import parse_spec
+from steelyard.experiments.spec_parser import parse_spec
 
 Overrides = Mapping[str, Any] | Iterable[str] | str | None
 

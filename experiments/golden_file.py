@@ -6,7 +6,7 @@ from typing import Any
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.spec import MAX_TRIALS
-from steelyard.experiments.spec_file import decode_spec
+from steelyard.experiments.spec_parser import decode_spec
 
 _PREAMBLE = "# Recorded playthroughs. Check: steelyard golden check. Renew: steelyard golden record."
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from steelyard.core.columns import Columns, as_floats, concatenate, first_difference, row_at
-from steelyard.experiments.plan import Plan
+from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.workers.doctor_cheap import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.doctor_jobs import Played

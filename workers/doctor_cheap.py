@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.results.runs.run import Run

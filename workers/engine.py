@@ -7,7 +7,7 @@ from steelyard.workers.host import Host
 from steelyard.workers.protocol import Job, Reply
 
 if TYPE_CHECKING:
-    from steelyard.experiments.snapshot import Snapshot
+    from steelyard.experiments.sources.snapshot import Snapshot
 
 
 class Engine(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.plan import Plan
+from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.storage.folder import Folder
 from steelyard.workers.backlog import spread

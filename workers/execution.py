@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.plan import Plan
+from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.arrow import texts_to_arrow, to_arrow
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run

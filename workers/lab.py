@@ -18,9 +18,9 @@ from steelyard.workers.progress import Progress
 
 if TYPE_CHECKING:
     from steelyard.experiments.experiment import Experiment
-    from steelyard.experiments.plan import Plan
-    from steelyard.experiments.snapshot import Snapshot
-    from steelyard.experiments.source import Source
+    from steelyard.experiments.planning.plan import Plan
+    from steelyard.experiments.sources.snapshot import Snapshot
+    from steelyard.experiments.sources.source import Source
     from steelyard.results.runs.recorder import Recorder
     from steelyard.workers.estimate import Cost
     from steelyard.workers.jobs_api import JobsApi
@@ -189,7 +189,7 @@ class Lab:
         return follow(run, self.progress)
 
     def _go_on(self, run: Run, lease: Lease, *, at_home: bool) -> Run:
-        from steelyard.experiments.snapshot import Snapshot
+        from steelyard.experiments.sources.snapshot import Snapshot
         from steelyard.results.runs.recorder import Recorder
         from steelyard.workers.resumption import unforeseen
 

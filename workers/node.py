@@ -53,7 +53,7 @@ def _lack(model: ModelRecord) -> str:
         return f"{model.name} runs in {model.in_place}, which {node} lacks. List its `files` in the spec."
     for name, digest in model.outside.items():
         if name.startswith((VARIABLE, OUTSIDE_FILE)):
-            from steelyard.experiments.models import outside_digest
+            from steelyard.experiments.planning.model_files import outside_digest
 
             if outside_digest(name) != digest:
                 cure = "Make it the same there, or make it a parameter."

@@ -19,7 +19,7 @@ from steelyard.workers.connection import connection
 from steelyard.workers.protocol import Job, Lost, Reply, Unfit
 
 if TYPE_CHECKING:
-    from steelyard.experiments.snapshot import Snapshot
+    from steelyard.experiments.sources.snapshot import Snapshot
 
 _WATCH_SECONDS = 1.0
 _GRACE_SECONDS = (3.0, 60.0)

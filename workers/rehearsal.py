@@ -10,7 +10,7 @@ from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.workers.protocol import Job
 
 if TYPE_CHECKING:
-    from steelyard.experiments.plan import Plan
+    from steelyard.experiments.planning.plan import Plan
     from steelyard.workers.stage import Stage
     from steelyard.workers.survey import Survey
 

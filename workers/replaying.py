@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from steelyard.core.columns import first_difference
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.runs.run import Run
 from steelyard.workers.engine import LocalEngine
 from steelyard.workers.inspection import Replay
 from steelyard.workers.protocol import Job
 
 if TYPE_CHECKING:
-    from steelyard.experiments.plan import Plan
+    from steelyard.experiments.planning.plan import Plan
     from steelyard.workers.survey import Survey
 
 _REPLAY = "steelyard.workers.inspection:replay"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.models import outside_digest, versions
-from steelyard.experiments.source import DiskSource
+from steelyard.experiments.planning.model_files import outside_digest, versions
+from steelyard.experiments.sources.source import DiskSource
 from steelyard.results.format.manifest import OUTSIDE_FILE, VARIABLE, ModelRecord
 from steelyard.results.runs.run import Run
 from steelyard.workers.progress import Progress

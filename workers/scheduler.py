@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.manifest import Failure, ModelRecord
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.storage.lease import Lease

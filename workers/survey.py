@@ -8,10 +8,10 @@ from typing import Any
 
 from steelyard.core.errors import InputError, at
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.models import gather, locate_model
-from steelyard.experiments.plan import Draft, Plan, Planner
-from steelyard.experiments.snapshot import Snapshot
-from steelyard.experiments.source import Source, join, parent
+from steelyard.experiments.planning.model_files import gather, locate_model
+from steelyard.experiments.planning.plan import Plan, Planner, SweepPlan
+from steelyard.experiments.sources.snapshot import Snapshot
+from steelyard.experiments.sources.source import Source, join, parent
 from steelyard.experiments.spec import EngineSpec
 from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, ModelRecord
 from steelyard.sims.params import Kind, ModelInfo, Param, flatten
@@ -125,7 +125,7 @@ class Survey:
         plan.notices += [notice for model in models.values() for notice in _reuse_notices(model)]
         return plan
 
-    def _inspect(self, draft: Draft, seed: int) -> None:
+    def _inspect(self, draft: SweepPlan, seed: int) -> None:
         sweep = draft.sweep
         if draft.info.checked and (
             refusal := self.ask(Job(f"{_JOBS}:check_cells", sweep.model, (sweep, draft.params)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from steelyard.experiments.experiment import Experiment, Variant
-from steelyard.experiments.plan import Draft
+from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.results.runs.run import Run
 from steelyard.workers.lab import Lab
 from steelyard.workers.protocol import Job
@@ -21,7 +21,7 @@ class Variants:
         self.plan = self._survey.plan(experiment)
         self.drafts = {draft.sweep.name: draft for draft in self.plan.drafts}
 
-    def refused(self, draft: Draft, cells: Sequence[dict[str, Any]]) -> set[int]:
+    def refused(self, draft: SweepPlan, cells: Sequence[dict[str, Any]]) -> set[int]:
         """The places of the cells that the model's `check` calls impossible."""
         texts, found, start = [json.dumps(params, default=str) for params in cells], set(), 0
         while draft.info.checked and start < len(texts):
@@ -54,7 +54,7 @@ class Variants:
         spec = spec.model_copy(update={"sweep": sweeps, "margin": {}, **spec_keys})
         return self.lab.run(replace(self.experiment, spec=spec, trials=None, variants=cells), purpose)
 
-    def _plan_again(self, draft: Draft) -> Draft:
+    def _plan_again(self, draft: SweepPlan) -> SweepPlan:
         """The model's `check` read a file that its snapshot lacked."""
         drafts = self._survey.plan(self.experiment).drafts
         return next(each for each in drafts if each.sweep.name == draft.sweep.name)

@@ -56,7 +56,7 @@ def check(
     """Play the recorded games again. Exit 1 if one differs."""
     from steelyard.cli.output import Output
     from steelyard.core.wording import count
-    from steelyard.experiments.git import is_bisecting
+    from steelyard.experiments.sources.git import is_bisecting
     from steelyard.results.reports.replay import golden_report
     from steelyard.verbs import golden as verbs
     from steelyard.workers.lab import Lab

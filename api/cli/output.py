@@ -38,7 +38,7 @@ class Output:
 
 def _refuse_input(out: Path) -> None:
     """A report named after its spec, as in `--out balance.xlsx`, must not replace the designers' sheet."""
-    from steelyard.experiments.spec_file import parse_spec
+    from steelyard.experiments.spec_parser import parse_spec
 
     if out.suffix.lower() in (".toml", ".py"):
         raise InputError(f"--out {out} would overwrite a spec or code. Name another file.")

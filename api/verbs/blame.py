@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Sequence
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.edits import CODE, Edit, find_edits
-from steelyard.experiments.version import Version
+from steelyard.experiments.changes.edits import CODE, Edit, find_edits
+from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.results.analysis.diff.blame import Suspect, blamed_rows, share_out
 from steelyard.results.analysis.diff.diff import Diff, Row
 from steelyard.results.runs.run import Run
@@ -19,7 +19,7 @@ def assign_blame(lab: Lab, found: Diff) -> list[Row]:
     if not blamed_rows(found):
         return []
     groups: dict[str, list[Edit]] = {}
-    for edit in find_edits(Version(found.base), Version(found.head)):
+    for edit in find_edits(StoredExperiment(found.base), StoredExperiment(found.head)):
         if edit.revert:
             groups.setdefault(edit.together or edit.text, []).append(edit)
     with contextlib.ExitStack() as made:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.catalog import find_spec
-from steelyard.experiments.counterpart import at_ref
+from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
-from steelyard.experiments.git import Commit, GitSource, first_parents
-from steelyard.experiments.source import Source
+from steelyard.experiments.sources.git import Commit, GitSource, first_parents
+from steelyard.experiments.sources.source import Source
 from steelyard.results.analysis.diff.moments import metrics_of
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.reports.run import problems

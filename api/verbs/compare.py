@@ -3,7 +3,7 @@
 import os
 import re
 
-from steelyard.experiments.counterpart import at_ref
+from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.results.analysis.diff.diff import Diff, choose_margins
 from steelyard.verbs.blame import assign_blame

@@ -7,9 +7,9 @@ from typing import Any
 
 from steelyard.core.errors import GateFailed, InputError
 from steelyard.core.wording import count
-from steelyard.experiments.edits import find_edits
-from steelyard.experiments.git import git_text
-from steelyard.experiments.version import Version
+from steelyard.experiments.changes.edits import find_edits
+from steelyard.experiments.changes.stored import StoredExperiment
+from steelyard.experiments.sources.git import git_text
 from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, diff_runs
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
@@ -61,7 +61,7 @@ def _run(store: Store, name: str | Run) -> Run:
 def edits_between(base: Run, head: Run) -> list[dict[str, Any]]:
     """Where a snapshot or its spec can no longer be read, the files' hashes still tell what changed."""
     try:
-        return [edit.to_row() for edit in find_edits(Version(base), Version(head))]
+        return [edit.to_row() for edit in find_edits(StoredExperiment(base), StoredExperiment(head))]
     except InputError:
         old, new = base.manifest.files, head.manifest.files
         return [

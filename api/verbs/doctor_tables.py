@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from steelyard.core.errors import suggest
 from steelyard.core.wording import some
-from steelyard.experiments.plan import Draft, Plan
+from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.spec import Spec
 from steelyard.experiments.tables import Table
 from steelyard.workers.doctor import Finding
@@ -39,7 +39,7 @@ def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
             yield Finding(sweep, _CHECK, "advice", message)
 
 
-def _unfilled(draft: Draft, table: Table) -> Iterator[str]:
+def _unfilled(draft: SweepPlan, table: Table) -> Iterator[str]:
     """The columns that the table lacks, for parameters that keep their default in every cell."""
     params = draft.grid.words.params
     fed = (

@@ -12,7 +12,7 @@ from steelyard.core.columns import first_difference
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
-from steelyard.experiments.plan import Plan
+from steelyard.experiments.planning.plan import Plan
 from steelyard.results.analysis.diff.flips import parting_line
 from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.format.manifest import SweepRecord

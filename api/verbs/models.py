@@ -6,7 +6,7 @@ from typing import Any
 
 from steelyard.core.errors import at
 from steelyard.experiments.catalog import built_in_games, open_project
-from steelyard.experiments.models import locate_model
+from steelyard.experiments.planning.model_files import locate_model
 from steelyard.results.format.manifest import ModelRecord
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.engine import LocalEngine

@@ -11,9 +11,17 @@ import numpy as np
 
 from steelyard.core.errors import InputError
 from steelyard.core.wording import some
+from steelyard.experiments.changes.knobs import (
+    Knob,
+    Number,
+    Params,
+    every_number,
+    read_knobs,
+    value_in,
+    with_value,
+)
 from steelyard.experiments.experiment import Experiment, Variant
-from steelyard.experiments.knobs import Knob, Number, Params, every_number, read_knobs, value_in, with_value
-from steelyard.experiments.plan import Draft
+from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import MAX_CELLS
 from steelyard.results.analysis.diff.pairing import differences, pair_cells
 from steelyard.results.reports.run import problems
@@ -74,7 +82,7 @@ def measure_steps(lab: Lab, experiment: Experiment) -> Data:
     return result
 
 
-def _steps(variants: Variants, draft: Draft, knobs: Sequence[Knob]) -> list[Step]:
+def _steps(variants: Variants, draft: SweepPlan, knobs: Sequence[Knob]) -> list[Step]:
     """A step up, or where the range or the model forbids that, a step down."""
     options = []
     for knob in knobs:
@@ -91,7 +99,7 @@ def _steps(variants: Variants, draft: Draft, knobs: Sequence[Knob]) -> list[Step
     return list(chosen.values())
 
 
-def _rows(run: Run, pairs: Sequence[tuple[Draft, Step, int, int]]) -> Iterator[Data]:
+def _rows(run: Run, pairs: Sequence[tuple[SweepPlan, Step, int, int]]) -> Iterator[Data]:
     paired = pair_cells(run, run, [(base, head) for *_, base, head in pairs])
     flipped = paired.up + paired.down + paired.gained + paired.lost
     found = differences(paired, bonferroni(run.manifest.confidence, int((paired.n > 0).sum())))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from steelyard.experiments.git import git_text
+from steelyard.experiments.sources.git import git_text
 from steelyard.results.analysis.history import stored_history
 from steelyard.results.runs.run import Run
 

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from steelyard.experiments.changes.knobs import Knob, Number, Params, with_value
 from steelyard.experiments.experiment import Variant
-from steelyard.experiments.knobs import Knob, Number, Params, with_value
-from steelyard.experiments.plan import Draft
-from steelyard.experiments.sides import rosters_in
+from steelyard.experiments.planning.matchup import rosters_in
+from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.results.analysis.matchups.analysis import field_rows, unplayable
 from steelyard.results.analysis.matchups.roster import NO_CELL, Roster
 from steelyard.results.analysis.matchups.scores import ScoreSheet
@@ -52,7 +52,7 @@ class Reading(NamedTuple):
 class Group:
     """Cells that are played together: one with bands, or all those of a matchup."""
 
-    draft: Draft
+    draft: SweepPlan
     cells: list[int]  # places in the sweep
     demands: list[Demand]
     knobs: list[int]  # the places of those that feed it
@@ -127,7 +127,7 @@ class Judge:
         cells = [(group, [group.draft.sweep.first + cell for cell in group.cells]) for group in self.groups]
         return [reading for readings in _read(run, cells) for reading in readings]
 
-    def _groups(self, draft: Draft) -> Iterator[Group]:
+    def _groups(self, draft: SweepPlan) -> Iterator[Group]:
         sweep = draft.sweep
         bands = self._variants.plan.bands[sweep.first : sweep.cells.stop]
 
@@ -162,7 +162,9 @@ class Judge:
         reached, readings = self._played[setting]
         return reached < level and overall(readings) == "undecided"
 
-    def _altered(self, draft: Draft, cell: int, values: Iterable[tuple[int, Number]]) -> tuple[str, Params]:
+    def _altered(
+        self, draft: SweepPlan, cell: int, values: Iterable[tuple[int, Number]]
+    ) -> tuple[str, Params]:
         params, moved = draft.cells[cell].params, []
         for i, value in values:
             if slots := self.knobs[i].slots.get((draft.sweep.name, cell)):

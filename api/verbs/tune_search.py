@@ -4,7 +4,7 @@ import itertools
 import warnings
 from collections.abc import Iterator, Sequence
 
-from steelyard.experiments.knobs import Knob, Number
+from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.verbs.tune_judge import Candidate, Judge
 
 CHANGE_COST = 0.05  # moving a knob at all counts as this share of its range

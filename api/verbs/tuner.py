@@ -8,10 +8,10 @@ from typing import Any
 
 from steelyard.core import wording
 from steelyard.core.errors import InputError, SteelyardError, key_text
-from steelyard.experiments.axes import Steps
+from steelyard.experiments.changes.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
+from steelyard.experiments.changes.write_back import PendingWrites, check_writable, plan_edits, write_edits
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
-from steelyard.experiments.write_back import Edits, check_writable, plan_edits, write_edits
+from steelyard.experiments.planning.axes import Steps
 from steelyard.results.analysis.tuning import Tuning
 from steelyard.results.reports.run import problems
 from steelyard.results.runs.derived import write_finding
@@ -49,7 +49,7 @@ class Tuner:
         self._search.run(self._plan.manifest.seed)
         candidate, run, found = self._choose()
         moved = [(k, new) for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old]
-        edits = plan_edits(self._written, self._plan, moved, self._varied) if found else Edits()
+        edits = plan_edits(self._written, self._plan, moved, self._varied) if found else PendingWrites()
         result = self._describe(candidate, run, found, {knob.name: value for knob, value in moved})
         result.edits = [edit | {"written": False} for edit in edits.made]
         try:

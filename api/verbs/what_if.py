@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from steelyard.core.errors import InputError
 from steelyard.core.wording import label
+from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.experiment import parse_overrides
-from steelyard.experiments.version import Version
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.sims.params import Param, flatten
@@ -28,7 +28,7 @@ class Setting(NamedTuple):
 
 def settings_of(run: Run) -> dict[str, Setting]:
     """The tables' values that some parameter reads, then the parameters. No game code runs."""
-    version, sweeps = Version(run), run.manifest.sweeps
+    version, sweeps = StoredExperiment(run), run.manifest.sweeps
     knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(version.spec.tune)}
     params = {p["name"]: Param.from_json(p) for sweep in sweeps for p in sweep.params}
     readers = {
@@ -77,7 +77,7 @@ def what_if(lab: Lab, run: Run, changes: Mapping[str, str], trials: int | None =
         raise InputError("Nothing is changed yet. Choose a value, and type what it should be.")
     if run.status != "complete":
         raise InputError(f"Run {run.id} is {run.status}, so there is nothing to hold a change against yet.")
-    experiment = Version(run).experiment
+    experiment = StoredExperiment(run).experiment
     changed = {name: parse_overrides(f"value={text}")["value"] for name, text in changes.items()}
     experiment = replace(
         experiment,

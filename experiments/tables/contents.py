@@ -5,18 +5,18 @@ import io
 import json
 from dataclasses import dataclass
 
-from steelyard.experiments.tables.grid import EMPTY, Cell
+from steelyard.experiments.tables.sheet import EMPTY, Entry
 
 
 @dataclass(frozen=True)
 class Contents:
     key: str
     headers: dict[str, str]  # by column
-    rows: dict[str, dict[str, Cell]]
+    rows: dict[str, dict[str, Entry]]
     separator: str  # empty unless it came from delimited text
 
-    def cell(self, row: str, column: str) -> Cell:
-        return Cell(row) if column == self.key else self.rows.get(row, {}).get(column, EMPTY)
+    def cell(self, row: str, column: str) -> Entry:
+        return Entry(row) if column == self.key else self.rows.get(row, {}).get(column, EMPTY)
 
     def to_file(self) -> tuple[str, bytes]:
         """A suffix and contents that read as these cells do."""

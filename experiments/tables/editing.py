@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from steelyard.experiments.tables.grid import Grid, Line
+from steelyard.experiments.tables.sheet import Line, Sheet
 
 
-def rewrite(grid: Grid, edits: Iterable[tuple[Line, int, str]]) -> bytes:
+def rewrite(grid: Sheet, edits: Iterable[tuple[Line, int, str]]) -> bytes:
     """The file's bytes with each (line, column) holding its new text, quoted and padded as before."""
     assert grid.decoded
     text, separator = grid.decoded.text, grid.separator

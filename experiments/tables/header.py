@@ -1,7 +1,7 @@
 """Which line is the header, when titles, remarks or group names stand above it."""
 
-from steelyard.experiments.tables.grid import Cell, Line
 from steelyard.experiments.tables.numbers import readings
+from steelyard.experiments.tables.sheet import Entry, Line
 
 _DEPTH = 30  # lines searched
 
@@ -33,7 +33,7 @@ def is_comment(line: Line) -> bool:
     return text.startswith(("# ", "//")) or (text.startswith("#") and len(line.filled) == 1)
 
 
-def is_number(cell: Cell) -> bool:
+def is_number(cell: Entry) -> bool:
     return bool(readings(cell.text))
 
 

@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from steelyard.core.errors import InputError, suggest
-from steelyard.experiments.tables.grid import Grid, Line, letters, matches
 from steelyard.experiments.tables.header import find_header, has_number, is_comment, is_number, names_columns
+from steelyard.experiments.tables.name_matching import matches
 from steelyard.experiments.tables.numbers import readings
+from steelyard.experiments.tables.sheet import Line, Sheet, letters
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|somme|suma|totale):?", re.IGNORECASE)
 
 
 class Layout:
-    def __init__(self, grid: Grid, key: str | None, renames: Mapping[str, str]) -> None:
+    def __init__(self, grid: Sheet, key: str | None, renames: Mapping[str, str]) -> None:
         if not grid.lines:
             raise InputError(f"{grid.source} is empty. It needs a header and at least one row.")
         at = 0 if grid.kind == "json" else find_header(grid.lines)

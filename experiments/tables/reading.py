@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import partial
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.tables.delimited import read_delimited
-from steelyard.experiments.tables.grid import Grid
-from steelyard.experiments.tables.json_rows import read_json
+from steelyard.experiments.tables.formats.delimited import read_delimited
+from steelyard.experiments.tables.formats.json import read_json
 from steelyard.experiments.tables.layout import Layout
+from steelyard.experiments.tables.sheet import Sheet
 from steelyard.experiments.tables.table import Table
 
 
@@ -27,7 +27,7 @@ def read_table(
     return Table(name, file, grid, Layout(grid, key, columns), reread)
 
 
-def _grid(data: bytes, file: str, sheet: str | None) -> Grid:
+def _grid(data: bytes, file: str, sheet: str | None) -> Sheet:
     suffix = file.rpartition(".")[2].lower()
     if not data:
         raise InputError(f"{file} is empty. It needs a header and at least one row.")
@@ -38,7 +38,7 @@ def _grid(data: bytes, file: str, sheet: str | None) -> Grid:
             f"{file} is an old Excel file (.xls) or has a password. Save it as xlsx, without a password."
         )
     if data.startswith(b"PK\x03\x04") or suffix in ("xlsx", "xlsm", "ods"):
-        from steelyard.experiments.tables.workbook import read_workbook
+        from steelyard.experiments.tables.formats.workbook import read_workbook
 
         return read_workbook(data, file, sheet)
     if suffix in ("json", "jsonl", "ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', data):

@@ -7,9 +7,10 @@ from typing import Any
 from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.contents import Contents
 from steelyard.experiments.tables.editing import rewrite
-from steelyard.experiments.tables.grid import Grid, matches
 from steelyard.experiments.tables.layout import Layout
+from steelyard.experiments.tables.name_matching import matches
 from steelyard.experiments.tables.numbers import POINT, Evidence, write_like
+from steelyard.experiments.tables.sheet import Sheet
 from steelyard.experiments.tables.values import read_cell
 from steelyard.sims.params import Param
 
@@ -18,7 +19,7 @@ class Table:
     """Cells are read when asked for, so a fault in a column that nobody reads does not matter."""
 
     def __init__(
-        self, name: str, file: str, grid: Grid, layout: Layout, reread: Callable[[bytes], "Table"]
+        self, name: str, file: str, grid: Sheet, layout: Layout, reread: Callable[[bytes], "Table"]
     ) -> None:
         self.name = name
         self.file = file

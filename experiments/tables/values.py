@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from steelyard.experiments.tables.grid import Cell, matches
+from steelyard.experiments.tables.name_matching import matches
 from steelyard.experiments.tables.numbers import (
     COMMA,
     POINT,
@@ -16,6 +16,7 @@ from steelyard.experiments.tables.numbers import (
     is_whole,
     readings,
 )
+from steelyard.experiments.tables.sheet import Entry
 from steelyard.sims.params import Param, coerce
 
 
@@ -34,7 +35,7 @@ _NONE = {"-", "--", "–", "—", "na", "n/a", "none", "null", "nil"}
 _FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-ZÀ-Ü/0¡¿]{3,}[!?])|Err:\d{3}")
 
 
-def read_cell(cell: Cell, param: Param, evidence: Evidence, column: int) -> Any:
+def read_cell(cell: Entry, param: Param, evidence: Evidence, column: int) -> Any:
     """The plain value, or BLANK. Raises ValueError with the cure."""
     if cell.fault:
         raise ValueError(cell.fault)

@@ -12,7 +12,7 @@ import tomlkit
 from steelyard.core.columns import concatenate, first_difference, row_at
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.source import INSTALLED, DiskSource
+from steelyard.experiments.sources.source import INSTALLED, DiskSource
 from steelyard.results.format.manifest import GAMES, SPECS
 from steelyard.verbs.models import models
 from steelyard.workers.lab import Lab

@@ -6,7 +6,7 @@ import pytest
 
 from steelyard.experiments.catalog import shipped_specs
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.source import DiskSource
+from steelyard.experiments.sources.source import DiskSource
 from steelyard.verbs import golden
 from steelyard.workers.lab import Lab
 

@@ -3,8 +3,8 @@
 import json
 
 from steelyard.core.columns import KINDS, concatenate
-from steelyard.experiments.plan import Plan
-from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.planning.plan import Plan
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.results.format.parts import PartWriter, TrialBlock
 from steelyard.results.runs.run import Run

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from steelyard.core.errors import suggest
-from steelyard.experiments.vocabulary import Choice, Vocabulary
+from steelyard.experiments.planning.names import Choice, ParamNames
 from steelyard.sims.params import percent
 from steelyard.sims.rng import Rng
 
@@ -69,7 +69,7 @@ class Axis:
     choice: Callable[[int], Choice]
 
 
-def read_axis(words: Vocabulary, name: str, written: Any, *, sampled: bool) -> Axis:
+def read_axis(words: ParamNames, name: str, written: Any, *, sampled: bool) -> Axis:
     """Raises ValueError with the cure."""
     if words.is_form(name, written) and "table" not in written:
         steps = Steps.read(

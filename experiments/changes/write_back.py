@@ -13,10 +13,10 @@ from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError, key_text
 from steelyard.core.files import swap_in, temp_path
+from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.grid import Grid
-from steelyard.experiments.knobs import Knob, Number
-from steelyard.experiments.plan import Draft, Plan
+from steelyard.experiments.planning.cells import SweepCells
+from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.tables import Table
 from steelyard.results.format.manifest import SPECS
 
@@ -25,7 +25,7 @@ _MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", co
 
 
 @dataclass
-class Edits:
+class PendingWrites:
     """Each edit is {knob, value, place, written}. What is not written is the user's to make."""
 
     made: list[dict[str, Any]] = field(default_factory=list)
@@ -48,9 +48,9 @@ def plan_edits(
     plan: Plan,
     changes: Sequence[tuple[Knob, Number]],
     varied: Mapping[str, list[str]],
-) -> Edits:
+) -> PendingWrites:
     """`varied` has, by sweep, the knobs that the spec makes an axis."""
-    edits, cells = Edits(), defaultdict[str, list[tuple[Knob, Number, tuple[str, str]]]](list)
+    edits, cells = PendingWrites(), defaultdict[str, list[tuple[Knob, Number, tuple[str, str]]]](list)
     for knob, value in changes:
         sources: dict[str, None] = {}
         for number, draft in enumerate(plan.drafts):
@@ -81,7 +81,7 @@ def plan_edits(
     return edits
 
 
-def write_edits(experiment: Experiment, plan: Plan, edits: Edits) -> None:
+def write_edits(experiment: Experiment, plan: Plan, edits: PendingWrites) -> None:
     """Nothing is written if any of the files has changed since the plan was made."""
     paths = {name: (experiment.source.root / name).resolve() for name in edits.files}
     drafts = {name: temp_path(path) for name, path in paths.items()}
@@ -102,11 +102,11 @@ def write_edits(experiment: Experiment, plan: Plan, edits: Edits) -> None:
             draft.unlink(missing_ok=True)
 
 
-def _key_in(keys: Mapping[str, Any], grid: Grid, label: str) -> str | None:
+def _key_in(keys: Mapping[str, Any], grid: SweepCells, label: str) -> str | None:
     return next((name for name, _ in grid.words.entries(keys) if grid.label(name) == label), None)
 
 
-def _source(knob: Knob, draft: Draft, drafts: Sequence[Draft]) -> str | None:
+def _source(knob: Knob, draft: SweepPlan, drafts: Sequence[SweepPlan]) -> str | None:
     """The value of a table that stands for the knob in this sweep, if editing it moves nothing else."""
     if draft.grid.words.address(knob.label):
         return knob.label
@@ -116,7 +116,11 @@ def _source(knob: Knob, draft: Draft, drafts: Sequence[Draft]) -> str | None:
 
 
 def _edit_table(
-    edits: Edits, experiment: Experiment, name: str, table: Table, changes: dict[tuple[str, str], Number]
+    edits: PendingWrites,
+    experiment: Experiment,
+    name: str,
+    table: Table,
+    changes: dict[tuple[str, str], Number],
 ) -> bool:
     file = experiment.source.name_of(experiment.spec.table_specs[name].path, experiment.folder)
     if file in edits.files or (data := table.edited(changes)) is None:
@@ -125,7 +129,9 @@ def _edit_table(
     return True
 
 
-def _edit_spec(edits: Edits, plan: Plan, sweep: int, grid: Grid, key: str, value: Number) -> bool:
+def _edit_spec(
+    edits: PendingWrites, plan: Plan, sweep: int, grid: SweepCells, key: str, value: Number
+) -> bool:
     """Try each likely edit of the text, and keep the one that reads back as the spec with this one change."""
     data = edits.files.get(plan.manifest.spec) or plan.snapshot.files[plan.manifest.spec] or b""
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")

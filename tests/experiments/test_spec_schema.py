@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
-from steelyard.experiments.schema import spec_schema
+from steelyard.experiments.spec_schema import spec_schema
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = json.loads((ROOT / "docs" / "spec.schema.json").read_text("utf-8"))
@@ -15,7 +15,9 @@ VALIDATOR = Draft202012Validator(PUBLISHED)
 
 
 def test_it_is_current():
-    assert spec_schema() == PUBLISHED, "Run: python -m steelyard.experiments.schema > docs/spec.schema.json"
+    assert spec_schema() == PUBLISHED, (
+        "Run: python -m steelyard.experiments.spec_schema > docs/spec.schema.json"
+    )
     Draft202012Validator.check_schema(PUBLISHED)
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.source import INSTALLED
+from steelyard.experiments.planning.axes import Steps
+from steelyard.experiments.sources.source import INSTALLED
 from steelyard.results.format.manifest import SPECS
 from steelyard.workers.lab import Lab
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from steelyard.core.errors import InputError
 from steelyard.core.files import cache_folder
-from steelyard.experiments.source import MAX_CLIMB, FrozenSource, Source
+from steelyard.experiments.sources.source import MAX_CLIMB, FrozenSource, Source
 from steelyard.results.runs.run import Run, UnreadableRun
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from steelyard.core.errors import InputError, at, suggest
-from steelyard.experiments.grid import Cell, Grid
+from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
 from steelyard.results.format.bands import FIELD
 
@@ -44,7 +44,7 @@ def _check_field_band(band: BandSpec, sides: Sequence[str] | None) -> None:
 
 def assign_bands(
     bands: Sequence[BandSpec],
-    grid: Grid,
+    grid: SweepCells,
     cells: list[Cell],
     metrics: Mapping[str, str],
     sides: Sequence[str] | None = None,
@@ -93,7 +93,7 @@ def assign_bands(
 
 
 def _select(
-    grid: Grid, where: Mapping[str, object], cells: list[Cell], key: str, lenient: bool
+    grid: SweepCells, where: Mapping[str, object], cells: list[Cell], key: str, lenient: bool
 ) -> Sequence[int]:
     with at(key):
         if not where:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from steelyard.core.errors import suggest
-from steelyard.experiments.grid import Cell, Grid
+from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.results.analysis.matchups.roster import Roster, rosters, side_axes
 
 
-def rosters_in(sides: Sequence[str], grid: Grid, cells: Sequence[Cell]) -> list[Roster]:
+def rosters_in(sides: Sequence[str], grid: SweepCells, cells: Sequence[Cell]) -> list[Roster]:
     return rosters(sides, grid.labels, {i: cell.labels for i, cell in enumerate(cells)})
 
 
-def is_narrowed(sides: Sequence[str], grid: Grid, cells: Sequence[Cell]) -> bool:
+def is_narrowed(sides: Sequence[str], grid: SweepCells, cells: Sequence[Cell]) -> bool:
     """Whether `--set` took picks from a side, so that what is left is not the field that the spec means."""
     first, second = side_axes(sides, grid.labels)
     return any(axis in grid.overridden for axis in first + second) and any(
@@ -19,7 +19,9 @@ def is_narrowed(sides: Sequence[str], grid: Grid, cells: Sequence[Cell]) -> bool
     )
 
 
-def check_sides(sides: Sequence[str], grid: Grid, cells: Sequence[Cell], metrics: Mapping[str, str]) -> None:
+def check_sides(
+    sides: Sequence[str], grid: SweepCells, cells: Sequence[Cell], metrics: Mapping[str, str]
+) -> None:
     """Raises ValueError with the cure."""
     if sides[0] == sides[1]:
         raise ValueError(f'both sides are "{sides[0]}". Name the two groups that oppose each other')

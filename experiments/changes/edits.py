@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.overlay import Overlay
+from steelyard.experiments.sources.source import Overlay
 from steelyard.experiments.spec import TableSpec
 from steelyard.experiments.tables.contents import Contents
-from steelyard.experiments.version import Version
 from steelyard.results.format.manifest import GAMES, SPECS
 
 CODE = "code"
@@ -49,7 +49,7 @@ class Edit:
         return {name: getattr(self, name) for name in ("kind", "name", "base", "head", "text")}
 
 
-def find_edits(base: Version, head: Version) -> list[Edit]:
+def find_edits(base: StoredExperiment, head: StoredExperiment) -> list[Edit]:
     tables = [edit for name in head.tables if name in base.tables for edit in _table_edits(base, head, name)]
     return [*tables, *_spec_edits(base, head), *_file_edits(base, head), *_environment_edits(base, head)]
 
@@ -79,7 +79,7 @@ def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     return {k: v for k, v in {**mapping, key: value}.items() if v is not None}
 
 
-def _table_edits(base: Version, head: Version, name: str) -> Iterator[Edit]:
+def _table_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> Iterator[Edit]:
     files = base.table_files[name], head.table_files[name]
     if base.tables[name] == head.tables[name] and base.files.get(files[0]) == head.files.get(files[1]):
         return
@@ -138,7 +138,7 @@ def _plain(text: str) -> Any:
     return number if type(number) in (int, float) and str(number) == text else text
 
 
-def _swap_table(head: Version, name: str, contents: Contents) -> Experiment:
+def _swap_table(head: StoredExperiment, name: str, contents: Contents) -> Experiment:
     suffix, data = contents.to_file()
     renames = {header: column for column, header in contents.headers.items() if header != column}
     table = TableSpec.model_validate(
@@ -148,11 +148,13 @@ def _swap_table(head: Version, name: str, contents: Contents) -> Experiment:
     return replace(swapped, spec=head.spec.model_copy(update={"tables": head.spec.tables | {name: table}}))
 
 
-def _swap_files(head: Version, files: Mapping[str, bytes | None]) -> Experiment:
+def _swap_files(head: StoredExperiment, files: Mapping[str, bytes | None]) -> Experiment:
     return replace(head.experiment, source=Overlay(head.experiment.source, files))
 
 
-def _swap_sweeps(experiment: Experiment, head: Version, updates: Mapping[str, dict[str, Any]]) -> Experiment:
+def _swap_sweeps(
+    experiment: Experiment, head: StoredExperiment, updates: Mapping[str, dict[str, Any]]
+) -> Experiment:
     sweeps = [s.model_copy(update={"name": name, **updates.get(name, {})}) for name, s in head.sweeps.items()]
     return replace(experiment, spec=head.spec.model_copy(update={"sweep": sweeps}))
 
@@ -168,7 +170,7 @@ def _dotted(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _spec_edits(base: Version, head: Version) -> Iterator[Edit]:
+def _spec_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit]:
     for name in {**head.sweeps, **base.sweeps}:
         if name in base.sweeps and name in head.sweeps:
             yield from _sweep_edits(base, head, name)
@@ -187,8 +189,8 @@ def _spec_edits(base: Version, head: Version) -> Iterator[Edit]:
     yield from (_change("spec", key, old.get(key), new.get(key)) for key in _differing(old, new))
 
 
-def _sweep_edits(base: Version, head: Version, name: str) -> Iterator[Edit]:
-    def keys(side: Version) -> dict[str, Any]:
+def _sweep_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> Iterator[Edit]:
+    def keys(side: StoredExperiment) -> dict[str, Any]:
         written = side.sweeps[name].model_dump(exclude={"name"}, exclude_defaults=True)
         bands = {str(number): band for number, band in enumerate(written.pop("band", []), 1)}
         return _dotted(written | ({"band": bands} if bands else {}))
@@ -209,7 +211,7 @@ def _is_code(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() not in _DATA
 
 
-def _old_code(base: Version, head: Version) -> Experiment:
+def _old_code(base: StoredExperiment, head: StoredExperiment) -> Experiment:
     """With the base's code come the data files that only it reads."""
     files: dict[str, bytes | None] = {name: None for name in head.model_files if _is_code(name)}
     files |= {name: base.files[name] for name in base.model_files if _is_code(name) or name not in head.files}
@@ -217,7 +219,7 @@ def _old_code(base: Version, head: Version) -> Experiment:
     return _swap_sweeps(_swap_files(head, files), head, models)
 
 
-def _file_edits(base: Version, head: Version) -> Iterator[Edit]:
+def _file_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit]:
     told = {name for side in (base, head) for name in (side.manifest.spec, *side.table_files.values())}
     for name in sorted({*base.files, *head.files} - told):
         old, new = base.files.get(name), head.files.get(name)
@@ -234,7 +236,7 @@ def _file_edits(base: Version, head: Version) -> Iterator[Edit]:
             )
 
 
-def _environment_edits(base: Version, head: Version) -> Iterator[Edit]:
+def _environment_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit]:
     old, new = base.manifest.versions, head.manifest.versions
     yield from (_change("environment", key, old.get(key), new.get(key)) for key in _differing(old, new))
     old, new = (

@@ -12,8 +12,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.snapshot import digest_of
-from steelyard.experiments.source import GAMES, Source, join, parent
+from steelyard.experiments.sources.snapshot import digest_of
+from steelyard.experiments.sources.source import GAMES, Source, join, parent
 
 GAMES_PACKAGE = "steelyard.sims.games"
 _VERSIONED = {"steelyard", "numpy", "numba"}  # every key holds their versions

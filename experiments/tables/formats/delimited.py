@@ -9,16 +9,16 @@ from itertools import islice
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.tables.encoding import decode, readable
-from steelyard.experiments.tables.grid import Cell, Grid, Line, trim
 from steelyard.experiments.tables.header import find_header, names_columns
 from steelyard.experiments.tables.numbers import readings
+from steelyard.experiments.tables.sheet import Entry, Line, Sheet, trim
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins, being rarer inside a cell
 _SAMPLE_LINES = 60
 _FILLER = re.compile(r":?[-=+]{2,}:?|:-:?|-:|[,;|]+")  # such as the rule under a Markdown header
 
 
-def read_delimited(data: bytes, file: str) -> Grid:
+def read_delimited(data: bytes, file: str) -> Sheet:
     decoded = decode(data, file)
     text = decoded.text.rstrip("\0\x1a")
     _refuse_other_text(text, file)
@@ -28,7 +28,7 @@ def read_delimited(data: bytes, file: str) -> Grid:
     else:
         separator = max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
         lines = list(_lines(text, separator))
-    grid = Grid("text", file, lines, separator, decoded)
+    grid = Sheet("text", file, lines, separator, decoded)
     _refuse_swallowed_rows(grid)
     if decoded.encoding == "cp1252":
         grid.notes.append(f"{file} was read as Windows-1252. If names look wrong, save it as CSV UTF-8.")
@@ -43,7 +43,7 @@ def _refuse_other_text(text: str, file: str) -> None:
         raise InputError(f"{file}, line {number}: a merge conflict starts here. Resolve it first.")
 
 
-def _refuse_swallowed_rows(grid: Grid) -> None:
+def _refuse_swallowed_rows(grid: Sheet) -> None:
     """Two stray quotes, such as ditto marks, would make one cell of all the rows between them."""
     for line in grid.lines:
         for cell in line.cells:
@@ -64,14 +64,14 @@ def _lines(text: str, separator: str, at: int = 0, number: int = 1) -> Iterator[
     pad = " *" if separator == "\t" else "[ \t]*"
     # A quote that does not close at the end of its cell is an ordinary character.
     field = re.compile(rf'(?:{pad}"((?:[^"]|"")*+)"{pad}|([^{mark}\r\n]*))({mark}|\r*\n|\r|\Z)')
-    cells: list[Cell] = []
+    cells: list[Entry] = []
     first = number
     for match in field.finditer(text, at):
         quoted, bare, end = match.groups()
         if quoted is not None:
             bare, breaks = re.subn(r"\r\n?|\n", "\n", quoted.replace('""', '"'))
             number += breaks
-        cells.append(Cell(trim(readable(bare)), span=(match.start(), match.start(3))))
+        cells.append(Entry(trim(readable(bare)), span=(match.start(), match.start(3))))
         if end != separator:
             if any(cell.text and not _FILLER.fullmatch(cell.text) for cell in cells):
                 yield Line(first, cells)

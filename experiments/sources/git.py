@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.source import DiskSource, Source, join, parent
+from steelyard.experiments.sources.source import DiskSource, Source, join, parent
 
 _LINK, _SUBMODULE = "120000", "160000"
 _UNSHALLOW = "Fetch the history with: git fetch --unshallow (in GitHub Actions, fetch-depth: 0)"

@@ -7,10 +7,10 @@ from decimal import Decimal
 from typing import Any
 
 from steelyard.core.errors import at, key_text, suggest
-from steelyard.experiments.axes import Steps
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.grid import Slot
-from steelyard.experiments.plan import Draft
+from steelyard.experiments.planning.axes import Steps
+from steelyard.experiments.planning.cells import Slot
+from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import SweepSpec
 
 Number = int | float
@@ -61,7 +61,7 @@ def value_in(params: Params, slot: Slot) -> Any:
     return params[slot.name] if slot.row is None else params[slot.name][slot.row][slot.param.name]
 
 
-def with_value(draft: Draft, params: Params, slots: Sequence[Slot], value: Number) -> Params:
+def with_value(draft: SweepPlan, params: Params, slots: Sequence[Slot], value: Number) -> Params:
     """Raises ValueError if a parameter does not accept it."""
     params = dict(params)
     for slot in slots:
@@ -78,7 +78,7 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 
-def read_knobs(experiment: Experiment, drafts: Sequence[Draft]) -> list[Knob]:
+def read_knobs(experiment: Experiment, drafts: Sequence[SweepPlan]) -> list[Knob]:
     """Those under [tune]."""
     knobs: dict[str, Knob] = {}
     for name, written in drafts[0].grid.words.entries(experiment.spec.tune):
@@ -91,7 +91,7 @@ def read_knobs(experiment: Experiment, drafts: Sequence[Draft]) -> list[Knob]:
     return list(knobs.values())
 
 
-def every_number(drafts: Sequence[Draft]) -> list[Knob]:
+def every_number(drafts: Sequence[SweepPlan]) -> list[Knob]:
     """A knob for each numeric parameter."""
     knobs = []
     for draft in drafts:
@@ -107,7 +107,7 @@ def every_number(drafts: Sequence[Draft]) -> list[Knob]:
 
 
 def without_knob_axes(
-    experiment: Experiment, drafts: Sequence[Draft]
+    experiment: Experiment, drafts: Sequence[SweepPlan]
 ) -> tuple[Experiment, dict[str, list[str]]]:
     """The experiment with no sweep varying a knob, and by sweep the knobs that it did vary."""
     labels = [knob.label for knob in read_knobs(experiment, drafts)]
@@ -116,7 +116,7 @@ def without_knob_axes(
     return replace(experiment, spec=experiment.spec.model_copy(update={"sweep": sweeps})), varied
 
 
-def _without(draft: Draft, labels: Sequence[str]) -> SweepSpec:
+def _without(draft: SweepPlan, labels: Sequence[str]) -> SweepSpec:
     """A band or an `exclude` that names a knob's value is about that value, and not about the answer."""
     grid, sweep = draft.grid, draft.spec
 
@@ -137,7 +137,7 @@ def _without(draft: Draft, labels: Sequence[str]) -> SweepSpec:
     return sweep.model_copy(update=changes)
 
 
-def _starting_values(draft: Draft, labels: Sequence[str]) -> Iterator[tuple[str, Any]]:
+def _starting_values(draft: SweepPlan, labels: Sequence[str]) -> Iterator[tuple[str, Any]]:
     """A knob that only its axis gives a value starts from the axis's first."""
     for label in labels:
         param = draft.grid.words.params.get(label)
@@ -156,7 +156,7 @@ def _read_values(written: Any) -> Steps | list[Number]:
     return replace(steps, first=min(steps.first, last), step=abs(steps.step))
 
 
-def _slots(drafts: Sequence[Draft], label: str) -> dict[Place, list[Slot]]:
+def _slots(drafts: Sequence[SweepPlan], label: str) -> dict[Place, list[Slot]]:
     return {
         (draft.sweep.name, i): held
         for draft in drafts
@@ -165,7 +165,7 @@ def _slots(drafts: Sequence[Draft], label: str) -> dict[Place, list[Slot]]:
     }
 
 
-def _check(knob: Knob, drafts: Sequence[Draft]) -> None:
+def _check(knob: Knob, drafts: Sequence[SweepPlan]) -> None:
     by_name = {draft.sweep.name: draft for draft in drafts}
     if not knob.slots:
         if drafts[0].grid.words.address(knob.label):

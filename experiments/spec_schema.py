@@ -1,6 +1,6 @@
 """The spec's JSON Schema, for editors.
 
-To publish it: python -m steelyard.experiments.schema > docs/spec.schema.json
+To publish it: python -m steelyard.experiments.spec_schema > docs/spec.schema.json
 """
 
 import json

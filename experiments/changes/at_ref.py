@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from steelyard.experiments.experiment import Experiment, read_spec
-from steelyard.experiments.git import GitSource
-from steelyard.experiments.models import locate_model
-from steelyard.experiments.overlay import Overlay
-from steelyard.experiments.source import Source
+from steelyard.experiments.planning.model_files import locate_model
+from steelyard.experiments.sources.git import GitSource
+from steelyard.experiments.sources.source import Overlay, Source
 from steelyard.experiments.spec import SweepSpec
 
 _EFFORT = ("trials", "until", "precision")

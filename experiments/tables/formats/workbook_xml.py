@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
-from steelyard.experiments.tables.grid import Cell
+from steelyard.experiments.tables.sheet import Entry
 from steelyard.experiments.tables.values import formula_error
 
 _UNSAVED = "its formula has no saved value. Open the workbook in a spreadsheet, recalculate it and save it"
@@ -22,7 +22,7 @@ class Marks:
 
     height: int = 0  # of the part that holds values or formulas
     width: int = 0
-    faults: dict[tuple[int, int], Cell] = field(default_factory=dict)
+    faults: dict[tuple[int, int], Entry] = field(default_factory=dict)
     percents: set[tuple[int, int]] = field(default_factory=set)
     merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # top, left, bottom, right
 
@@ -56,10 +56,10 @@ def _xlsx(archive: ZipFile, sheet: str) -> Marks:
             marks.reach(row, column)
             saved = parts.get("v", "")
             if cell.get("t") == "e":
-                marks.faults[row, column] = Cell(saved or "#N/A", fault=formula_error(saved))
+                marks.faults[row, column] = Entry(saved or "#N/A", fault=formula_error(saved))
             elif "f" in parts and cell.get("t") not in ("str", "inlineStr", "b"):
                 if not saved or (uncalculated and saved == "0"):
-                    marks.faults[row, column] = Cell(f"={parts['f']}", fault=_UNSAVED)
+                    marks.faults[row, column] = Entry(f"={parts['f']}", fault=_UNSAVED)
             if int(cell.get("s", 0)) in percent_styles:
                 marks.percents.add((row, column))
     for merge in root.iterfind("{*}mergeCells/*"):
@@ -108,9 +108,9 @@ def _mark_ods_cell(marks: Marks, cell: Element, rows: range, columns: range) -> 
     marks.reach(rows[-1], columns[-1])
     spots = ((row, column) for row in rows for column in columns)
     if "error" in types or ("formula" in about and text.startswith(("#", "Err:"))):
-        marks.faults.update(dict.fromkeys(spots, Cell(text or "#N/A", fault=formula_error(text))))
+        marks.faults.update(dict.fromkeys(spots, Entry(text or "#N/A", fault=formula_error(text))))
     elif "formula" in about and not types and cell.find("{*}p") is None:
-        marks.faults.update(dict.fromkeys(spots, Cell(about["formula"].removeprefix("of:"), fault=_UNSAVED)))
+        marks.faults.update(dict.fromkeys(spots, Entry(about["formula"].removeprefix("of:"), fault=_UNSAVED)))
     elif "percentage" in types:
         marks.percents.update(spots)
     down, across = (int(about.get(f"number-{way}-spanned", 1)) - 1 for way in ("rows", "columns"))

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import at, key_text, suggest
-from steelyard.experiments.axes import Axis, latin_hypercube, read_axis
+from steelyard.experiments.planning.axes import Axis, latin_hypercube, read_axis
+from steelyard.experiments.planning.names import Choice, Fill, ParamNames
 from steelyard.experiments.spec import SweepSpec
-from steelyard.experiments.vocabulary import Choice, Fill, Vocabulary
 from steelyard.sims.params import Param
 
 
@@ -27,10 +27,10 @@ class Slot(NamedTuple):
     source: str | None = None  # the table.row.column that fills it
 
 
-class Grid:
+class SweepCells:
     """Later wins: model defaults, table rows, `set`, an axis, `--set`. `--set` on an axis replaces it."""
 
-    def __init__(self, sweep: SweepSpec, words: Vocabulary, overrides: Mapping[str, Any]) -> None:
+    def __init__(self, sweep: SweepSpec, words: ParamNames, overrides: Mapping[str, Any]) -> None:
         self.words, self._sweep = words, sweep
         self._fixed, self._forced = Choice(), Choice()
         self.overridden = {self.label(n): v for n, v in overrides.items() if words.knows(n)}

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from steelyard.experiments.experiment import Experiment, read_spec
-from steelyard.experiments.snapshot import Snapshot
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.tables import read_table
 from steelyard.experiments.tables.contents import Contents
 from steelyard.results.runs.run import Run
 
 
-class Version:
+class StoredExperiment:
     def __init__(self, run: Run) -> None:
         self.manifest = manifest = run.manifest
         snapshot = Snapshot.of_run(run)

@@ -5,7 +5,8 @@ from typing import Any
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.encoding import decode, readable
-from steelyard.experiments.tables.grid import EMPTY, Cell, Grid, Line, matches, trim
+from steelyard.experiments.tables.name_matching import matches
+from steelyard.experiments.tables.sheet import EMPTY, Entry, Line, Sheet, trim
 from steelyard.sims.params import flatten
 
 
@@ -13,7 +14,7 @@ class _Twice:
     """Stands for the value of a key that one object has twice."""
 
 
-def read_json(data: bytes, file: str, sheet: str | None) -> Grid:
+def read_json(data: bytes, file: str, sheet: str | None) -> Sheet:
     document = _parse(readable(decode(data, file).text), file)
     source = file
     if isinstance(document, dict):
@@ -27,10 +28,10 @@ def read_json(data: bytes, file: str, sheet: str | None) -> Grid:
     # Tools sort and shuffle keys, so the first key names the rows only if nothing better does.
     if isinstance(document, list) and (named := matches("name", names) or matches("id", names)):
         names.sort(key=lambda name: name != named[0])
-    lines = [Line(0, [Cell(trim(name)) for name in names])] if entries else []
+    lines = [Line(0, [Entry(trim(name)) for name in names])] if entries else []
     for number, entry in enumerate(entries, 1):
         lines.append(Line(number, [_cell(entry.get(name)) for name in names]))
-    return Grid("json", source, lines, separator=",")
+    return Sheet("json", source, lines, separator=",")
 
 
 def _parse(text: str, file: str) -> Any:
@@ -104,11 +105,11 @@ def _entries(document: Any, source: str) -> list[dict[str, Any]]:
     )
 
 
-def _cell(value: Any) -> Cell:
+def _cell(value: Any) -> Entry:
     if value is None:
         return EMPTY
     if value is _Twice:
-        return Cell("?", fault="the entry has this key twice. Remove one")
+        return Entry("?", fault="the entry has this key twice. Remove one")
     if isinstance(value, str):
-        return Cell(trim(value))
-    return Cell(json.dumps(value, ensure_ascii=False, default=lambda _: "?"), typed=value)
+        return Entry(trim(value))
+    return Entry(json.dumps(value, ensure_ascii=False, default=lambda _: "?"), typed=value)

@@ -8,16 +8,16 @@ from functools import cache
 
 from steelyard.core.errors import InputError, at, key_text, suggest
 from steelyard.core.wording import some
-from steelyard.experiments.bands import assign_bands
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.grid import Cell, Grid
-from steelyard.experiments.models import versions
-from steelyard.experiments.sides import check_sides, is_narrowed
-from steelyard.experiments.snapshot import Snapshot
-from steelyard.experiments.source import parent
+from steelyard.experiments.planning.bands import assign_bands
+from steelyard.experiments.planning.cells import Cell, SweepCells
+from steelyard.experiments.planning.matchup import check_sides, is_narrowed
+from steelyard.experiments.planning.model_files import versions
+from steelyard.experiments.planning.names import ParamNames
+from steelyard.experiments.sources.snapshot import Snapshot
+from steelyard.experiments.sources.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
 from steelyard.experiments.tables import Table, read_table
-from steelyard.experiments.vocabulary import Vocabulary
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.sims.params import ModelInfo
 
@@ -34,17 +34,17 @@ class Plan:
     bands: list[str]
     keys: list[str]  # cells with equal keys play equal trials
     notices: list[str]
-    drafts: Sequence["Draft"] = ()
+    drafts: Sequence["SweepPlan"] = ()
 
 
 @dataclass
-class Draft:
+class SweepPlan:
     """A sweep whose cells are built, and wait for the model's `check` and its metrics."""
 
     spec: SweepSpec
     sweep: SweepRecord
     info: ModelInfo
-    grid: Grid
+    grid: SweepCells
     cells: list[Cell]
     params: list[str]
 
@@ -63,7 +63,7 @@ class Planner:
     def place(self, name: str) -> str:
         return f'{self.experiment.shown}: sweep "{name}"'
 
-    def draft(self, models: Sequence[tuple[ModelRecord, ModelInfo]]) -> list[Draft]:
+    def draft(self, models: Sequence[tuple[ModelRecord, ModelInfo]]) -> list[SweepPlan]:
         """`models` has an entry for each sweep."""
         experiment, spec = self.experiment, self.experiment.spec
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
@@ -71,10 +71,10 @@ class Planner:
         grids = []
         for name, written, (_, info) in zip(names, spec.sweep, models):
             with at(self.place(name)):
-                words = Vocabulary(self._with_named_files(info), self.tables, cache(self._name_file))
-                grids.append(Grid(written, words, dict(words.entries(experiment.overrides))))
+                words = ParamNames(self._with_named_files(info), self.tables, cache(self._name_file))
+                grids.append(SweepCells(written, words, dict(words.entries(experiment.overrides))))
         self._check_size(names, grids)
-        drafts: list[Draft] = []
+        drafts: list[SweepPlan] = []
         for name, written, (model, info), grid in zip(names, spec.sweep, models, grids):
             with at(self.place(name)):
                 cells = grid.cells()
@@ -102,12 +102,14 @@ class Planner:
                 sweep = replace(sweep, axes=axes, until=None, precision=None, matchup=None)
             if len(sweep.folder) > 200:
                 raise InputError(f"{self.place(name)}: the name is too long for a folder. Shorten it")
-            drafts.append(Draft(written, sweep, info, grid, cells, [_encode(cell.params) for cell in cells]))
+            drafts.append(
+                SweepPlan(written, sweep, info, grid, cells, [_encode(cell.params) for cell in cells])
+            )
         if not experiment.lenient:
             self._check_overrides(grids)
         return drafts
 
-    def finish(self, drafts: Sequence[Draft], code: Snapshot) -> Plan:
+    def finish(self, drafts: Sequence[SweepPlan], code: Snapshot) -> Plan:
         """`code` holds the models' files and the data files."""
         experiment, spec, source = self.experiment, self.experiment.spec, self.experiment.source
         snapshot = Snapshot(code.files | Snapshot.take(source, self.files).files)
@@ -151,7 +153,7 @@ class Planner:
                 )
         return plan
 
-    def bands(self, draft: Draft, notices: list[str]) -> list[str]:
+    def bands(self, draft: SweepPlan, notices: list[str]) -> list[str]:
         """Each cell's bands, as JSON."""
         if self.experiment.variants is not None:
             return [variant.bands for variant in self.experiment.variants[draft.sweep.name]]
@@ -191,7 +193,7 @@ class Planner:
         )
         return replace(info, params=tuple(params))
 
-    def _add_data_files(self, grid: Grid, cells: list[Cell]) -> None:
+    def _add_data_files(self, grid: SweepCells, cells: list[Cell]) -> None:
         for name, param in grid.words.params.items():
             for file in {cell.params[name] for cell in cells} - {None} if param.kind == "path" else ():
                 if not self.experiment.source.is_file(file):
@@ -209,7 +211,7 @@ class Planner:
                     f'{self.experiment.shown}: two sweeps are named "{name}". Give each its own `name`'
                 )
 
-    def _check_size(self, names: list[str], grids: list[Grid]) -> None:
+    def _check_size(self, names: list[str], grids: list[SweepCells]) -> None:
         if (total := sum(grid.size for grid in grids)) > MAX_CELLS:
             name = max(zip(names, grids), key=lambda pair: pair[1].size)[0]
             raise InputError(
@@ -217,7 +219,7 @@ class Planner:
                 "Use larger steps or fewer axes, or try a spread of them with: sample = 1000"
             )
 
-    def _check_overrides(self, grids: list[Grid]) -> None:
+    def _check_overrides(self, grids: list[SweepCells]) -> None:
         for name, _ in grids[0].words.entries(self.experiment.overrides):
             with at(f"{self.experiment.shown}: --set {name}"):
                 if not any(grid.words.knows(name) for grid in grids):
@@ -232,7 +234,7 @@ class Planner:
                 if address and not any(address.column in g.words.read.get(address.table, ()) for g in grids):
                     raise ValueError("it would change nothing: no parameter is filled from that column")
 
-    def _notices(self, drafts: Sequence[Draft]) -> list[str]:
+    def _notices(self, drafts: Sequence[SweepPlan]) -> list[str]:
         if self.experiment.variants is not None:  # the experiment that they alter has said it all
             return []
         notices = [note for table in self.tables.values() for note in table.notes]

@@ -1,8 +1,6 @@
 """What every file format is read into: lines of cells, before any header or type is known."""
 
-import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -11,22 +9,22 @@ from steelyard.experiments.tables.encoding import Decoded
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
-class Cell(NamedTuple):
+class Entry(NamedTuple):
     text: str = ""  # as written, trimmed
     typed: Any = None  # the number, bool or list that a workbook or JSON holds
     fault: str = ""  # why it has no value, and the cure
     span: tuple[int, int] = (0, 0)  # in delimited text, quotes and padding included
 
 
-EMPTY = Cell()
+EMPTY = Entry()
 
 
 @dataclass
 class Line:
     number: int  # as an editor or a spreadsheet counts
-    cells: list[Cell]
+    cells: list[Entry]
 
-    def __getitem__(self, column: int) -> Cell:
+    def __getitem__(self, column: int) -> Entry:
         return self.cells[column] if column < len(self.cells) else EMPTY
 
     @property
@@ -35,7 +33,7 @@ class Line:
 
 
 @dataclass
-class Grid:
+class Sheet:
     kind: Literal["text", "workbook", "json"]
     source: str  # the file, and the sheet if it has sheets
     lines: list[Line]  # none of them blank
@@ -61,26 +59,3 @@ def trim(text: str) -> str:
     if text.isascii():
         return text.strip()
     return unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
-
-
-def matches(name: str, known: Iterable[str]) -> list[str]:
-    """The known names nearest to `name`: equal, or else equal but for case, or else but for spacing."""
-    known = list(known)
-    for form in (str, _folded, _spaced, _joined):
-        wanted = form(name)
-        if found := [other for other in known if form(other) == wanted]:
-            return found
-    return []
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", trim(name)).casefold().split())
-
-
-def _spaced(name: str) -> str:
-    # The hyphen of "Sword -1" is a sign, so it stays.
-    return re.sub(r"(?:[ _.]|(?<=\w)-|-(?!\d))+", " ", _folded(name)).strip() or name
-
-
-def _joined(name: str) -> str:
-    return re.sub(r"(?<!\d) | (?!\d)", "", _spaced(name))

@@ -14,9 +14,9 @@ from pathlib import Path
 from steelyard.core.code_hash import runtime_digest
 from steelyard.core.errors import suggest
 from steelyard.experiments.catalog import built_in_games
-from steelyard.experiments.imports import Imports, installed_digest
-from steelyard.experiments.snapshot import Snapshot, digest_of
-from steelyard.experiments.source import DiskSource, Source, join, parent
+from steelyard.experiments.sources.imports import Imports, installed_digest
+from steelyard.experiments.sources.snapshot import Snapshot, digest_of
+from steelyard.experiments.sources.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec
 from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
 from steelyard.sims.rng import GENERATOR

@@ -45,7 +45,7 @@ class Choice:
         return self
 
 
-class Vocabulary:
+class ParamNames:
     """Of one sweep. Its methods raise ValueError with the cure."""
 
     def __init__(self, info: ModelInfo, tables: Mapping[str, Table], name_file: Callable[[str], str]) -> None:

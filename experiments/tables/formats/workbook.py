@@ -10,8 +10,9 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from steelyard.core.errors import InputError, suggest
-from steelyard.experiments.tables.grid import EMPTY, Cell, Grid, Line, letters, matches, trim
-from steelyard.experiments.tables.sheet_marks import Marks, read_marks
+from steelyard.experiments.tables.formats.workbook_xml import Marks, read_marks
+from steelyard.experiments.tables.name_matching import matches
+from steelyard.experiments.tables.sheet import EMPTY, Entry, Line, Sheet, letters, trim
 
 _MOST_CELLS = 20_000_000  # calamine allocates the whole rectangle
 _DAMAGE = (
@@ -27,7 +28,7 @@ _DAMAGE = (
 )
 
 
-def read_workbook(data: bytes, file: str, sheet: str | None) -> Grid:
+def read_workbook(data: bytes, file: str, sheet: str | None) -> Sheet:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -46,7 +47,7 @@ def read_workbook(data: bytes, file: str, sheet: str | None) -> Grid:
         raise InputError(
             f"{file} is damaged, or is not an xlsx or ods workbook. Open it and save it again as xlsx."
         ) from None
-    return Grid("workbook", source, _lines(values, marks))
+    return Sheet("workbook", source, _lines(values, marks))
 
 
 def _choose(book: CalamineWorkbook, archive: zipfile.ZipFile, file: str, sheet: str | None) -> str:
@@ -92,18 +93,18 @@ def _lines(values: list[list[Any]], marks: Marks) -> list[Line]:
     return list(lines.values())
 
 
-def _cell(value: Any, percent: bool) -> Cell:
+def _cell(value: Any, percent: bool) -> Entry:
     if isinstance(value, str):
-        return Cell(trim(value))
+        return Entry(trim(value))
     if isinstance(value, bool):
-        return Cell(str(value).upper(), value)
+        return Entry(str(value).upper(), value)
     if not isinstance(value, int | float):
         fault = (
             f"the spreadsheet holds a date or time here ({value}). Format the cell as text and type it again"
         )
-        return Cell(str(value), value, fault)
+        return Entry(str(value), value, fault)
     if not (abs(value) < 2**53 and value == int(value)):
         value = float(f"{value:.15g}")  # as a spreadsheet shows it: 40 * 1.1 is 44, not 44.00000000000001
     if abs(value) < 2**53 and value == int(value):
         value = int(value)
-    return Cell(f"{Decimal(str(value)).scaleb(2):f}%" if percent else str(value), value)
+    return Entry(f"{Decimal(str(value)).scaleb(2):f}%" if percent else str(value), value)

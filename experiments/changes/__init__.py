@@ -1,0 +1,1 @@
+"""What differs between two runs, which numbers may be moved, and writing them back."""

@@ -1,0 +1,1 @@
+"""Turns a spec and its models into a plan of cells."""

@@ -1,0 +1,1 @@
+"""Reads each kind of table file into a `Sheet`, with one module for each format."""

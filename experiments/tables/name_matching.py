@@ -1,0 +1,30 @@
+"""Matches names as people write them, whatever their letter case and spacing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from steelyard.experiments.tables.sheet import trim
+
+
+def matches(name: str, known: Iterable[str]) -> list[str]:
+    """The known names nearest to `name`: equal, or else equal but for case, or else but for spacing."""
+    known = list(known)
+    for form in (str, _folded, _spaced, _joined):
+        wanted = form(name)
+        if found := [other for other in known if form(other) == wanted]:
+            return found
+    return []
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", trim(name)).casefold().split())
+
+
+def _spaced(name: str) -> str:
+    # The hyphen of "Sword -1" is a sign, so it stays.
+    return re.sub(r"(?:[ _.]|(?<=\w)-|-(?!\d))+", " ", _folded(name)).strip() or name
+
+
+def _joined(name: str) -> str:
+    return re.sub(r"(?<!\d) | (?!\d)", "", _spaced(name))
