@@ -48,7 +48,7 @@ def with_multiprocessing(games: int, folder: str) -> None:
 
 
 def with_tune(games: int, folder: str) -> None:
-    from steelyard.workers.embedded_ray import embedded_ray
+    from steelyard.workers.engines.ray.embedded import embedded_ray
 
     with embedded_ray(2):
         from ray import tune

@@ -8,10 +8,10 @@ from pathlib import Path
 from harness import print_machine, report, scratch, steelyard
 
 from steelyard.experiments.experiment import Experiment
-from steelyard.workers.embedded_ray import environment
-from steelyard.workers.lab import Lab
+from steelyard.workers.engines.ray.embedded import environment
 from steelyard.workers.progress import Progress, Status
-from steelyard.workers.scheduler import SHARDS_A_SECOND
+from steelyard.workers.runner import Runner
+from steelyard.workers.scheduling.scheduler import SHARDS_A_SECOND
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -89,8 +89,8 @@ def driver(folder: Path, scale: float) -> None:
     with Cluster(dashboard=False) as cluster, environment(cluster.env):
         for _ in range(2):
             cluster.add_node(cpus=max(2, round(12 * min(scale, 1))))
-        with Lab(folder / "naps", address=cluster.address, progress=meter, shard_rows=1) as lab:
-            assert len(lab.run(Experiment.load(folder / "nap.toml")).manifest.parts) == shards
+        with Runner(folder / "naps", address=cluster.address, progress=meter, shard_rows=1) as runner:
+            assert len(runner.run(Experiment.load(folder / "nap.toml")).manifest.parts) == shards
     steady = [reading for reading in meter.readings if reading[0] >= shards / 3]
     done, seconds, cpu = (last - first for first, last in zip(steady[0], steady[-1]))
     report(

@@ -15,10 +15,10 @@ from steelyard.core.columns import Columns, as_floats, concatenate, first_differ
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.workers.doctor_cheap import ENOUGH_GAMES, f_string_advice, rival_cells
-from steelyard.workers.doctor_jobs import Played
-from steelyard.workers.engine import LocalEngine
+from steelyard.workers.engines.local import LocalEngine
+from steelyard.workers.jobs.sample import Sample
+from steelyard.workers.preflight.planner import GamePlanner
 from steelyard.workers.protocol import Job
-from steelyard.workers.survey import Survey
 
 T = TypeVar("T")
 MOST_TRIALS = 1000  # a cell
@@ -49,21 +49,21 @@ class _Batch(NamedTuple):
     params: str
     start: int
     count: int  # type: ignore[assignment]
-    played: Played
+    played: Sample
 
 
 class _Failed(Exception):
     """A trial could not be played, so its sweep is examined no further."""
 
 
-def examine(plan: Plan, survey: Survey, engine: LocalEngine, trials: int | None) -> Checkup:
+def examine(plan: Plan, planner: GamePlanner, engine: LocalEngine, trials: int | None) -> Checkup:
     """Raises Grown, as a run does."""
     checkup = Checkup(plan.manifest.name)
-    exams = [_Exam(plan, sweep, survey, trials, checkup) for sweep in plan.manifest.sweeps]
+    exams = [_Exam(plan, sweep, planner, trials, checkup) for sweep in plan.manifest.sweeps]
     for step in (_Exam.play_forwards, _Exam.play_backwards, _Exam.play_forwards_again):
         if step is _Exam.play_forwards_again and not any(exam.disagreement for exam in exams):
             break
-        engine.host.clear()
+        engine.pool.clear()
         for exam in list(exams):
             try:
                 step(exam)
@@ -82,9 +82,9 @@ class _Exam:
     """Of one sweep. Cells go by their parameters' JSON."""
 
     def __init__(
-        self, plan: Plan, sweep: SweepRecord, survey: Survey, trials: int | None, checkup: Checkup
+        self, plan: Plan, sweep: SweepRecord, planner: GamePlanner, trials: int | None, checkup: Checkup
     ) -> None:
-        self._sweep, self._seed, self._survey = sweep, plan.manifest.seed, survey
+        self._sweep, self._seed, self._planner = sweep, plan.manifest.seed, planner
         self._trials, self._checkup = trials, checkup
         self._params = plan.params[sweep.first : sweep.cells.stop]
         self._labels = plan.labels[sweep.first : sweep.cells.stop]
@@ -149,8 +149,8 @@ class _Exam:
         """Equal metrics may come from unlike games, which their logs then show."""
         sweep, games = self._sweep, max(map(_length, self._samples.values()))
         arguments = (sweep, self._seed, self._batches[0].params, (0, 1))
-        job = Job("steelyard.workers.inspection:replay", sweep.model, arguments, sweep.timeout)
-        replays = self._survey.perform(job).value
+        job = Job("steelyard.workers.jobs.replay:replay", sweep.model, arguments, sweep.timeout)
+        replays = self._planner.perform(job).value
         if replays and replays[0].log != replays[1].log:
             message = f"The games differ, but no metric varied in {games:,} of them. Add one that does."
             self._report("lopsided", message, sure=False)
@@ -205,13 +205,13 @@ class _Exam:
                 self._report("replay-differs", f"A replay is another game: {unlike}. {cure}{wraps}")
                 return
 
-    def _play(self, params: str, start: int, count: int, logged: bool = False) -> Played:
+    def _play(self, params: str, start: int, count: int, logged: bool = False) -> Sample:
         sweep = self._sweep
         arguments = (sweep, self._seed, params, start, count, logged)
-        reply = self._survey.perform(
-            Job("steelyard.workers.doctor_jobs:play", sweep.model, arguments, sweep.timeout)
+        reply = self._planner.perform(
+            Job("steelyard.workers.jobs.sample:play", sweep.model, arguments, sweep.timeout)
         )
-        played: Played = reply.value
+        played: Sample = reply.value
         failure = (max(reply.crash.trial, start), reply.crash.message) if reply.crash else played.failure
         if failure is None:
             self._checkup.played += count

@@ -9,7 +9,7 @@ END_OF_JOB = b"\0end of job\0"  # on the child's stderr, after all that the job 
 
 
 class Job(NamedTuple):
-    """Call `function(stage, model, *arguments)` in a child. `function` is written "module:name"."""
+    """Call `function(loader, model, *arguments)` in a child. `function` is written "module:name"."""
 
     function: str
     model: Any  # a manifest's Model

@@ -9,16 +9,16 @@ from typing import Any
 from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.results.runs.run import Run
-from steelyard.workers.lab import Lab
+from steelyard.workers.preflight.planner import Grown
 from steelyard.workers.protocol import Job
-from steelyard.workers.survey import Grown
+from steelyard.workers.runner import Runner
 
 
 class Variants:
-    def __init__(self, lab: Lab, experiment: Experiment) -> None:
-        self.lab, self.experiment = lab, experiment
-        self._survey = lab.survey(experiment.source)
-        self.plan = self._survey.plan(experiment)
+    def __init__(self, runner: Runner, experiment: Experiment) -> None:
+        self.runner, self.experiment = runner, experiment
+        self._planner = runner.planner(experiment.source)
+        self.plan = self._planner.plan(experiment)
         self.drafts = {draft.sweep.name: draft for draft in self.plan.drafts}
 
     def refused(self, draft: SweepPlan, cells: Sequence[dict[str, Any]]) -> set[int]:
@@ -27,11 +27,11 @@ class Variants:
         while draft.info.checked and start < len(texts):
             with contextlib.suppress(Grown):
                 job = Job(
-                    "steelyard.workers.inspection:check_cells",
+                    "steelyard.workers.jobs.describe:check_cells",
                     draft.sweep.model,
                     (draft.sweep, texts[start:]),
                 )
-                if not (refusal := self._survey.ask(job)):
+                if not (refusal := self._planner.ask(job)):
                     break
                 found.add(start + refusal[0])
                 start += refusal[0] + 1
@@ -52,9 +52,9 @@ class Variants:
             each.model_copy(update={"trials": trials[name]}) for each, name in zip(spec.sweep, self.drafts)
         ]
         spec = spec.model_copy(update={"sweep": sweeps, "margin": {}, **spec_keys})
-        return self.lab.run(replace(self.experiment, spec=spec, trials=None, variants=cells), purpose)
+        return self.runner.run(replace(self.experiment, spec=spec, trials=None, variants=cells), purpose)
 
     def _plan_again(self, draft: SweepPlan) -> SweepPlan:
         """The model's `check` read a file that its snapshot lacked."""
-        drafts = self._survey.plan(self.experiment).drafts
+        drafts = self._planner.plan(self.experiment).drafts
         return next(each for each in drafts if each.sweep.name == draft.sweep.name)

@@ -29,12 +29,14 @@ def bisect(
     from steelyard.cli.output import Output
     from steelyard.results.reports.history import bisect_report
     from steelyard.verbs.bisect import bisect as search
-    from steelyard.workers.lab import Lab
+    from steelyard.workers.runner import Runner
 
     output = Output(format, out)
     with (
         Display() as progress,
-        Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab,
+        Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner,
     ):
-        found = search(lab, spec, good, bad, metric=metric, margin=margin, trials=trials, seed=seed, set=set)
+        found = search(
+            runner, spec, good, bad, metric=metric, margin=margin, trials=trials, seed=seed, set=set
+        )
     output.write(bisect_report(found.candidates, found.tried, found.diff, found.moves_later))

@@ -35,11 +35,11 @@ def record(
     from steelyard.core.wording import count
     from steelyard.results.reports.document import Paragraph, Report
     from steelyard.verbs import golden as verbs
-    from steelyard.workers.lab import Lab
+    from steelyard.workers.runner import Runner
 
     output = Output(format, out)
-    with Lab(store, engine="local", workers=1) as lab:
-        file, recorded = verbs.record(lab, spec, cells=cells, trials=trials, seed=seed, set=set)
+    with Runner(store, engine="local", workers=1) as runner:
+        file, recorded = verbs.record(runner, spec, cells=cells, trials=trials, seed=seed, set=set)
     data = {"file": _shown(file), "games": len(recorded.games)}
     said = Paragraph(f"Recorded {count(len(recorded.games), 'game')} in {_shown(file)}. Commit it.")
     output.write(Report("Recorded games", lambda: data, lambda: [data], lambda: [said]))
@@ -59,12 +59,12 @@ def check(
     from steelyard.experiments.sources.git import is_bisecting
     from steelyard.results.reports.replay import golden_report
     from steelyard.verbs import golden as verbs
-    from steelyard.workers.lab import Lab
+    from steelyard.workers.runner import Runner
 
     output = Output(format, out)
     try:
-        with Lab(store, engine="local", workers=1) as lab:
-            found = verbs.check(lab, spec, set=set)
+        with Runner(store, engine="local", workers=1) as runner:
+            found = verbs.check(runner, spec, set=set)
     except SteelyardError as error:
         if is_bisecting(Path.cwd()):
             raise Untestable(f"This commit cannot be checked: {error}") from None

@@ -25,12 +25,12 @@ def history(
     from steelyard.cli.output import Output
     from steelyard.results.reports.history import history_report
     from steelyard.verbs.history import history as play_history
-    from steelyard.workers.lab import Lab
+    from steelyard.workers.runner import Runner
 
     output = Output(format, out)
     with (
         Display() as progress,
-        Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab,
+        Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner,
     ):
-        steps = play_history(lab, spec, span, margin=margin, trials=trials, seed=seed, set=set)
+        steps = play_history(runner, spec, span, margin=margin, trials=trials, seed=seed, set=set)
     output.write(history_report(steps))

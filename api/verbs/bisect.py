@@ -10,7 +10,7 @@ from steelyard.results.analysis.history import CommitResult
 from steelyard.results.runs.run import Run
 from steelyard.verbs.commits import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, parse_margins
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Bisection:
 
 
 def bisect(
-    lab: Lab,
+    runner: Runner,
     spec: str | os.PathLike[str],
     good: str,
     bad: str,
@@ -37,7 +37,7 @@ def bisect(
 ) -> Bisection:
     """A commit has moved if, against `good`, it shows any of the changes that `bad` shows."""
     margins = parse_margins(margin)
-    commits = Commits(lab, spec, good, bad, "bisect", set, trials, seed)
+    commits = Commits(runner, spec, good, bad, "bisect", set, trials, seed)
     if len(commits.commits) == 1:
         raise InputError(f'"{good}" and "{bad}" are the same commit. Give an older one first.')
     commits.check(margins)
@@ -65,7 +65,7 @@ def bisect(
     return Bisection(
         [commits.steps[place] for place in range(before + 1, after + 1)],
         list(commits.steps.values()),
-        diff(one, other, margin=known_margins(margins, other), store=lab.store),
+        diff(one, other, margin=known_margins(margins, other), store=runner.store),
         any(metric in (None, row["metric"]) for row in later),
     )
 

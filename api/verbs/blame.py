@@ -9,10 +9,10 @@ from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.results.analysis.diff.blame import Suspect, blamed_rows, share_out
 from steelyard.results.analysis.diff.diff import Diff, Row
 from steelyard.results.runs.run import Run
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 
-def assign_blame(lab: Lab, found: Diff) -> list[Row]:
+def assign_blame(runner: Runner, found: Diff) -> list[Row]:
     """The rows of `results.shares.share_out`. The runs that it makes are not kept."""
     if not found.paired:
         raise InputError("--blame needs two runs with one seed. Play one of them again with --seed.")
@@ -26,19 +26,19 @@ def assign_blame(lab: Lab, found: Diff) -> list[Row]:
         suspects = []
         for number, edits in enumerate(groups.values(), 1):
             title = _title(edits)
-            lab.progress.milestone(f"Edit {number} of {len(groups)}, taken back: {title}")
+            runner.progress.milestone(f"Edit {number} of {len(groups)}, taken back: {title}")
             try:
-                run = _play_without(lab, edits[0], made)
+                run = _play_without(runner, edits[0], made)
                 suspects.append(Suspect(title, run))
             except InputError as error:
                 suspects.append(Suspect(title, None, str(error)))
         return share_out(found, suspects)
 
 
-def _play_without(lab: Lab, edit: Edit, made: contextlib.ExitStack) -> Run:
+def _play_without(runner: Runner, edit: Edit, made: contextlib.ExitStack) -> Run:
     assert edit.revert
-    run = lab.run(edit.revert(), "blame")
-    made.callback(lab.store.delete, run.id)
+    run = runner.run(edit.revert(), "blame")
+    made.callback(runner.store.delete, run.id)
     if run.manifest.stopped:
         raise KeyboardInterrupt
     return run

@@ -15,7 +15,7 @@ from steelyard.results.analysis.history import CommitResult
 from steelyard.results.reports.run import problems
 from steelyard.results.runs.run import Run
 from steelyard.verbs.compare import check_head
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 
 class Commits:
@@ -23,7 +23,7 @@ class Commits:
 
     def __init__(
         self,
-        lab: Lab,
+        runner: Runner,
         spec: str | os.PathLike[str],
         start: str,
         end: str,
@@ -32,7 +32,7 @@ class Commits:
         trials: int | None,
         seed: int | None,
     ) -> None:
-        self._lab, self._purpose = lab, purpose
+        self._runner, self._purpose = runner, purpose
         try:
             source, file = find_spec(spec, end)
         except InputError as at_end:
@@ -57,23 +57,23 @@ class Commits:
         """Refuse a bad flag before any work. A fault of the newest commit's own only gets it skipped."""
         if margins or self.newest.overrides:
             try:
-                check_head(self._lab, replace(self.newest, overrides={}), {})
+                check_head(self._runner, replace(self.newest, overrides={}), {})
             except InputError:
                 return
-            check_head(self._lab, self.newest, margins)
+            check_head(self._runner, self.newest, margins)
 
     def play(self, place: int) -> CommitResult:
         if place not in self.steps:
             commit = self.commits[place]
-            self._lab.progress.milestone(f"Commit {commit.id[:8]}: {commit.subject}")
+            self._runner.progress.milestone(f"Commit {commit.id[:8]}: {commit.subject}")
             self.steps[place] = step = self._play(commit)
             if step.skipped:
-                self._lab.progress.notice(f"Skipped {commit.id[:8]}, which cannot run: {step.skipped}")
+                self._runner.progress.notice(f"Skipped {commit.id[:8]}, which cannot run: {step.skipped}")
         return self.steps[place]
 
     def _play(self, commit: Commit) -> CommitResult:
         try:
-            run = self._lab.run(at_ref(self.newest, commit.id), self._purpose)
+            run = self._runner.run(at_ref(self.newest, commit.id), self._purpose)
         except SteelyardError as error:
             if isinstance(error.__cause__, OSError):  # the store's fault, not the commit's
                 raise

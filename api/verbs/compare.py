@@ -9,8 +9,8 @@ from steelyard.results.analysis.diff.diff import Diff, choose_margins
 from steelyard.verbs.blame import assign_blame
 from steelyard.verbs.diff import Margins, diff, parse_margins, require_unchanged
 from steelyard.verbs.run import StoreLike, require_complete
-from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
+from steelyard.workers.runner import Runner
 
 
 def compare(
@@ -39,29 +39,31 @@ def compare(
     if head is None and (span := re.fullmatch(r"(.*[^.])\.\.([^.].*)?", base)):
         base, head = span[1], span[2] or "HEAD"
     margins = parse_margins(margin)
-    with Lab(
+    with Runner(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
-    ) as lab:
+    ) as runner:
         after = Experiment.load(spec, ref=head, set=set, trials=trials, seed=seed)
         before = at_ref(after, base)
         if before.source.is_dirty([before.file]):
-            lab.progress.notice(f"{before.shown} does not exist, so the base is played with the head's spec.")
-        check_head(lab, after, margins)
+            runner.progress.notice(
+                f"{before.shown} does not exist, so the base is played with the head's spec."
+            )
+        check_head(runner, after, margins)
         runs = []
         for experiment in (before, after):  # the head last, so that it is the `latest` run
-            runs.append(lab.run(experiment, "compare"))
+            runs.append(runner.run(experiment, "compare"))
             require_complete(runs[-1])
-        found = diff(runs[0], runs[1], margin=margins, store=lab.store)
+        found = diff(runs[0], runs[1], margin=margins, store=runner.store)
         if blame:
-            found.blame = assign_blame(lab, found)
+            found.blame = assign_blame(runner, found)
     if check or strict:
         require_unchanged(found, strict)
     return found
 
 
-def check_head(lab: Lab, head: Experiment, margins: dict[str, float]) -> None:
+def check_head(runner: Runner, head: Experiment, margins: dict[str, float]) -> None:
     """Plan it, so that a slip in its spec or in a margin is refused before the base is played."""
-    sweeps = lab.survey(head.source).plan(head).manifest.sweeps
+    sweeps = runner.planner(head.source).plan(head).manifest.sweeps
     kinds: dict[str, bool] = {}
     for name, kind in (item for sweep in sweeps for item in sweep.metrics.items()):
         kinds[name] = kinds.get(name, True) and kind == "bool"

@@ -15,8 +15,8 @@ from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.sims.params import percent
 from steelyard.verbs.run import StoreLike
-from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
+from steelyard.workers.runner import Runner
 
 Margins = Mapping[str, float | str] | Iterable[str] | str | None
 
@@ -42,8 +42,8 @@ def diff(
     if blame:
         from steelyard.verbs.blame import assign_blame
 
-        with Lab(opened, engine=engine, workers=workers, address=address, progress=progress) as lab:
-            found.blame = assign_blame(lab, found)
+        with Runner(opened, engine=engine, workers=workers, address=address, progress=progress) as runner:
+            found.blame = assign_blame(runner, found)
     if check or strict:
         require_unchanged(found, strict)
     return found

@@ -9,8 +9,8 @@ from typing import Any
 from steelyard.experiments.experiment import Experiment
 from steelyard.verbs.doctor_tables import table_findings
 from steelyard.workers.doctor import Checkup, examine
-from steelyard.workers.engine import LocalEngine
-from steelyard.workers.survey import Grown, Survey
+from steelyard.workers.engines.local import LocalEngine
+from steelyard.workers.preflight.planner import GamePlanner, Grown
 
 TIMEOUT_SECONDS = 10.0  # where the spec sets none
 
@@ -32,10 +32,10 @@ def doctor(
     ]
     experiment = replace(experiment, spec=written.model_copy(update={"sweep": sweeps}))
     with contextlib.closing(LocalEngine(1)) as engine:
-        survey = Survey(engine, experiment.source, [])
+        planner = GamePlanner(engine, experiment.source, [])
         while True:
             with contextlib.suppress(Grown):
-                checkup = examine(plan := survey.plan(experiment), survey, engine, trials)
+                checkup = examine(plan := planner.plan(experiment), planner, engine, trials)
                 checkup.findings += table_findings(plan, experiment.spec)
                 checkup.findings.sort(key=lambda finding: finding.level != "fault")
                 return checkup

@@ -18,10 +18,10 @@ from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.phrases import cell_name
 from steelyard.results.storage.folder import Folder
-from steelyard.workers.inspection import Replay
-from steelyard.workers.lab import Lab
-from steelyard.workers.replaying import replay_planned
-from steelyard.workers.survey import Grown, Survey
+from steelyard.workers.jobs.replay import Replay
+from steelyard.workers.preflight.planner import GamePlanner, Grown
+from steelyard.workers.replay import replay_planned
+from steelyard.workers.runner import Runner
 
 _CELLS, _TRIALS = 12, 2  # a sweep, unless more are asked for
 _LOG_LINES = 400  # a sweep; games beyond them keep only their metrics
@@ -38,7 +38,7 @@ class Checked:
 
 
 def record(
-    lab: Lab,
+    runner: Runner,
     spec: str | os.PathLike[str],
     *,
     cells: int | None = None,
@@ -51,11 +51,11 @@ def record(
         raise InputError(f"--cells {cells}: give 1 or more.")
     experiment = Experiment.load(spec, set=set, seed=seed, trials=trials)
 
-    def play(survey: Survey, plan: Plan) -> Golden:
+    def play(planner: GamePlanner, plan: Plan) -> Golden:
         games = []
         for sweep in plan.manifest.sweeps:
             chosen = _spread(plan, sweep, cells or _CELLS, fill=cells is not None)
-            mine = list(_record_sweep(survey, plan, chosen, range(trials or min(_TRIALS, sweep.trials))))
+            mine = list(_record_sweep(planner, plan, chosen, range(trials or min(_TRIALS, sweep.trials))))
             lines = 0
             for game in sorted(mine, key=lambda game: game.trial) if cells is trials is None else ():
                 if lines and lines + len(game.log or ()) > _LOG_LINES:
@@ -64,12 +64,12 @@ def record(
             games += mine
         return Golden(plan.manifest.seed, plan.manifest.overrides, games)
 
-    golden, file = _planned(lab, experiment, play), _places(experiment)[0]
+    golden, file = _planned(runner, experiment, play), _places(experiment)[0]
     Folder(file.parent.as_posix()).write(file.name, write_golden(golden))
     return file, golden
 
 
-def check(lab: Lab, spec: str | os.PathLike[str], *, set: Overrides = None) -> Checked:
+def check(runner: Runner, spec: str | os.PathLike[str], *, set: Overrides = None) -> Checked:
     """Games are played with the seed and the `--set` that they were recorded with."""
     experiment = Experiment.load(spec, set=set)
     places = _places(experiment)
@@ -77,7 +77,7 @@ def check(lab: Lab, spec: str | os.PathLike[str], *, set: Overrides = None) -> C
         raise InputError(f"{places[0]} does not exist. Record it with: steelyard golden record {spec}")
     golden = read_golden(file.read_bytes(), str(file))
     experiment = replace(experiment, seed=golden.seed, overrides=golden.overrides | experiment.overrides)
-    found = _planned(lab, experiment, lambda survey, plan: list(_differences(survey, plan, golden)))
+    found = _planned(runner, experiment, lambda planner, plan: list(_differences(planner, plan, golden)))
     return Checked(file, len(golden.games), found)
 
 
@@ -87,11 +87,11 @@ def _places(experiment: Experiment) -> list[Path]:
     return [Path.cwd() / place.name, place] if isinstance(place, Path) else [experiment.source.root / place]
 
 
-def _planned(lab: Lab, experiment: Experiment, work: Callable[[Survey, Plan], T]) -> T:
-    survey = lab.survey(experiment.source, ())
+def _planned(runner: Runner, experiment: Experiment, work: Callable[[GamePlanner, Plan], T]) -> T:
+    planner = runner.planner(experiment.source, ())
     while True:
         with contextlib.suppress(Grown):
-            return work(survey, survey.plan(experiment))
+            return work(planner, planner.plan(experiment))
 
 
 def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:
@@ -111,10 +111,12 @@ def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:
     return sorted(chosen)
 
 
-def _record_sweep(survey: Survey, plan: Plan, cells: list[int], trials: Sequence[int]) -> Iterator[Game]:
+def _record_sweep(
+    planner: GamePlanner, plan: Plan, cells: list[int], trials: Sequence[int]
+) -> Iterator[Game]:
     for cell in cells:
         sweep, labels = plan.manifest.sweep_of(cell).name, json.loads(plan.labels[cell])
-        for trial, game in zip(trials, replay_planned(survey, plan, cell, trials)):
+        for trial, game in zip(trials, replay_planned(planner, plan, cell, trials)):
             if game.error:
                 raise SteelyardError(
                     f"Nothing was recorded. {cell_name(sweep, labels)}, trial {trial}: {game.error}"
@@ -122,7 +124,7 @@ def _record_sweep(survey: Survey, plan: Plan, cells: list[int], trials: Sequence
             yield Game(sweep, labels, trial, tidy_log(game.log), game.metrics)
 
 
-def _differences(survey: Survey, plan: Plan, golden: Golden) -> Iterator[dict[str, Any]]:
+def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[dict[str, Any]]:
     recorded: dict[tuple[str, str], list[Game]] = {}
     for game in golden.games:
         recorded.setdefault((game.sweep, label_key(game.labels)), []).append(game)
@@ -136,7 +138,7 @@ def _differences(survey: Survey, plan: Plan, golden: Golden) -> Iterator[dict[st
             yield _difference(games[0], "the spec no longer has this cell")
             continue
         for game, now in zip(
-            games, replay_planned(survey, plan, cells[name], [game.trial for game in games])
+            games, replay_planned(planner, plan, cells[name], [game.trial for game in games])
         ):
             if difference := _compare(game, now):
                 yield difference

@@ -8,11 +8,11 @@ from steelyard.results.analysis.diff.diff import NothingInCommon
 from steelyard.results.analysis.history import CommitResult
 from steelyard.verbs.commits import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, edits_between, parse_margins
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 
 def history(
-    lab: Lab,
+    runner: Runner,
     spec: str | os.PathLike[str],
     span: str,
     *,
@@ -26,14 +26,14 @@ def history(
     if not start or end.startswith("."):
         raise InputError(f'"{span}" is no range of commits. Write OLD..NEW, such as v1.2..main or HEAD~10..')
     margins = parse_margins(margin)
-    commits = Commits(lab, spec, start, end or "HEAD", "history", set, trials, seed)
+    commits = Commits(runner, spec, start, end or "HEAD", "history", set, trials, seed)
     commits.check(margins)
     steps, last = [], None
     for place in range(len(commits.commits)):
         steps.append(step := commits.play(place))
         if step.run and last:
             try:
-                found = diff(last, step.run, margin=known_margins(margins, step.run), store=lab.store)
+                found = diff(last, step.run, margin=known_margins(margins, step.run), store=runner.store)
                 step.edits, step.counts, step.changes = found.edits, found.counts(), found.by_size()
             except NothingInCommon:
                 step.edits = edits_between(last, step.run)

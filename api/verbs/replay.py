@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.results.runs.run import Run
-from steelyard.workers.engine import LocalEngine
-from steelyard.workers.inspection import Replay
-from steelyard.workers.replaying import replay_trials, require_cell
+from steelyard.workers.engines.local import LocalEngine
+from steelyard.workers.jobs.replay import Replay
+from steelyard.workers.replay import replay_trials, require_cell
 
 _LISTED = 10
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from steelyard.core.errors import GateFailed, InputError, SteelyardError
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
-from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
+from steelyard.workers.runner import Runner
 
 if TYPE_CHECKING:
-    from steelyard.workers.estimate import Cost
+    from steelyard.workers.preflight.estimate import Cost
 
 StoreLike = str | os.PathLike[str] | Store | None
 
@@ -54,21 +54,21 @@ def run(  # type: ignore[misc]
     """
     if detach and (check or strict):
         raise InputError("--detach returns before there is a result. Check later: steelyard show RUN --check")
-    with Lab(
+    with Runner(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
-    ) as lab:
+    ) as runner:
         from steelyard.experiments.experiment import Experiment
 
         experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
         if dry_run:
-            return Estimate(experiment.name, lab.engines.cores(), lab.estimate(experiment))
-        played = lab.run(experiment, detach=detach)
+            return Estimate(experiment.name, runner.engines.cores(), runner.estimate(experiment))
+        played = runner.run(experiment, detach=detach)
     if detach:
         return played
     from steelyard.workers.doctor_cheap import warnings_for
 
     for warning in warnings_for(played):
-        lab.progress.notice(warning)
+        runner.progress.notice(warning)
     if check:
         require_in_band(played, strict)
     return played
@@ -85,8 +85,8 @@ def resume(
     progress: Progress | None = None,
 ) -> Run:
     found = (store := open_store(store)).run(run)
-    with Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab:
-        return lab.resume(found, detach=detach)
+    with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
+        return runner.resume(found, detach=detach)
 
 
 def require_complete(run: Run) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from steelyard.verbs.run import StoreLike
-from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
+from steelyard.workers.runner import Runner
 
 
 def sensitivity(
@@ -22,8 +22,8 @@ def sensitivity(
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """The arguments are the command's flags. `findings.sensitivity` describes the result."""
-    with Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab:
+    with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.sensitivity_steps import measure_steps
 
-        return measure_steps(lab, Experiment.load(spec, set=set, trials=trials, seed=seed))
+        return measure_steps(runner, Experiment.load(spec, set=set, trials=trials, seed=seed))

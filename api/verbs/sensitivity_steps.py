@@ -29,7 +29,7 @@ from steelyard.results.runs.derived import write_finding
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
 from steelyard.verbs.run import require_complete
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 from steelyard.workers.variants import Variants
 
 Data = dict[str, Any]
@@ -43,8 +43,8 @@ class Step(NamedTuple):
     params: Params
 
 
-def measure_steps(lab: Lab, experiment: Experiment) -> Data:
-    variants = Variants(lab, experiment)
+def measure_steps(runner: Runner, experiment: Experiment) -> Data:
+    variants = Variants(runner, experiment)
     drafts = variants.plan.drafts
     knobs = read_knobs(experiment, drafts) if experiment.spec.tune else every_number(drafts)
     if (size := sum(len(knob.slots) for knob in knobs)) > MAX_CELLS:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from steelyard.core.errors import InputError
 from steelyard.verbs.run import StoreLike
-from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress
+from steelyard.workers.runner import Runner
 
 if TYPE_CHECKING:
     from steelyard.results.analysis.tuning import Tuning
@@ -30,7 +30,7 @@ def tune(
 
     Bad input raises a ValueError. With no answer, `found` is false and nothing is written.
     """
-    with Lab(store, engine=engine, workers=workers, address=address, progress=progress) as lab:
+    with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.tuner import Tuner
 
@@ -40,4 +40,4 @@ def tune(
                 f"{experiment.shown} has no knob to tune. Add one:\n"
                 '  [tune]\n  "hero.hp" = { from = 20, to = 60, step = 1 }'
             )
-        return Tuner(lab, experiment, write).tune()
+        return Tuner(runner, experiment, write).tune()

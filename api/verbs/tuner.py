@@ -19,7 +19,7 @@ from steelyard.results.runs.run import Run
 from steelyard.verbs.run import require_complete
 from steelyard.verbs.tune_judge import Candidate, Judge, Reading, overall
 from steelyard.verbs.tune_search import Search
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 from steelyard.workers.variants import Variants
 
 _FINALISTS = 3
@@ -28,12 +28,12 @@ _MOST_CONFLICTS = 20
 
 
 class Tuner:
-    def __init__(self, lab: Lab, written: Experiment, write: bool) -> None:
+    def __init__(self, runner: Runner, written: Experiment, write: bool) -> None:
         if write:
             check_writable(written)
-        self._lab, self._written, self._write = lab, written, write
-        self._experiment, self._varied = without_knob_axes(written, Variants(lab, written).plan.drafts)
-        self._variants = Variants(lab, self._experiment)
+        self._runner, self._written, self._write = runner, written, write
+        self._experiment, self._varied = without_knob_axes(written, Variants(runner, written).plan.drafts)
+        self._variants = Variants(runner, self._experiment)
         self._plan = self._variants.plan
         self._knobs = read_knobs(self._experiment, self._plan.drafts)
         self._check_overlap()
@@ -114,7 +114,7 @@ class Tuner:
         moved = {
             k.label: new for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old
         }
-        run = self._lab.run(
+        run = self._runner.run(
             replace(experiment, overrides=experiment.overrides | moved, seed=next(self._seeds)), "tune"
         )
         require_complete(run)

@@ -12,7 +12,7 @@ from steelyard.experiments.experiment import parse_overrides
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.sims.params import Param, flatten
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 _SAMPLED_CELLS = 200
 
@@ -71,7 +71,7 @@ def _sample(sweep: SweepRecord) -> list[int]:
     return [sweep.first + i * 1_000_003 % sweep.size for i in range(min(sweep.size, _SAMPLED_CELLS))]
 
 
-def what_if(lab: Lab, run: Run, changes: Mapping[str, str], trials: int | None = None) -> Run:
+def what_if(runner: Runner, run: Run, changes: Mapping[str, str], trials: int | None = None) -> Run:
     """`changes` are written as for `--set`. The seed stays, so the new run pairs with the old."""
     if not changes:
         raise InputError("Nothing is changed yet. Choose a value, and type what it should be.")
@@ -85,4 +85,4 @@ def what_if(lab: Lab, run: Run, changes: Mapping[str, str], trials: int | None =
         trials=trials or experiment.trials,
         lenient=run.manifest.as_written and run.manifest.purpose != "run",  # as they were played
     )
-    return lab.run(experiment, "what_if")
+    return runner.run(experiment, "what_if")

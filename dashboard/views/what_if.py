@@ -12,8 +12,8 @@ from steelyard.dashboard import comparison, findings, links, page, shelf
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.runs.run import Run
 from steelyard.verbs.what_if import Setting, settings_of, what_if
-from steelyard.workers.lab import Lab
 from steelyard.workers.progress import Progress, Status
+from steelyard.workers.runner import Runner
 
 _RESULT = ("played", *comparison.STATE)
 _SUGGESTED = 4
@@ -106,8 +106,8 @@ def _form(run: Run, controls: Any) -> None:
         where = ", ".join(settings[name].axis_of)
         page.text(f"{name} is an axis of {where}. There, this one value takes the axis's place.", "faint")
     if play:
-        with Lab(shelf.store(), engine="local", progress=_Bar()) as lab:
-            played = what_if(lab, run, changes, trials)
+        with Runner(shelf.store(), engine="local", progress=_Bar()) as runner:
+            played = what_if(runner, run, changes, trials)
         links.forget(*_RESULT)
         st.query_params.update(run=run.id, played=played.id)
         st.rerun()

@@ -1,6 +1,5 @@
 """Plays a game written in any language: a long-lived child process that speaks JSON Lines."""
 
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from steelyard.core.columns import Columns
-from steelyard.core.errors import InputError, TrialError
+from steelyard.core.errors import TrialError
 from steelyard.sims.backends.base import CellInputs
-from steelyard.sims.backends.external_process import TAIL_CHARACTERS, EngineProcess, Reply, start_program
+from steelyard.sims.backends.external_process import EngineProcess, Reply
 from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.sims.params import nest
 from steelyard.sims.python.outcomes import to_columns
@@ -190,28 +189,3 @@ def _metrics_of(reply: Reply) -> dict[str, Any]:
 def _log_of(reply: Reply) -> list[str]:
     log = reply.get("log") or []
     return [str(line) for line in log] if isinstance(log, list) else str(log).splitlines()
-
-
-def build_engine(build: Sequence[str], folder: Path, marker: Path) -> None:
-    """Run `build` in `folder`, once among all the processes that share `marker`. A failure leaves none."""
-    from filelock import FileLock
-
-    if not build or marker.exists():
-        return
-    marker.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{marker}.lock"):
-        if marker.exists():
-            return
-        # A file, not a pipe: build tools leave servers running, which would hold a pipe open.
-        log = Path(f"{marker}.log")
-        with log.open("wb") as output:
-            child = start_program(
-                build, folder, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
-            )
-            code = child.wait()
-        text = log.read_text(encoding="utf-8", errors="replace")
-        if code:
-            tail = text[-TAIL_CHARACTERS:].rstrip() or "It printed nothing."
-            raise InputError(f"the build `{' '.join(build)}` failed with exit code {code}:\n{tail}")
-        sys.stderr.write(text)
-        marker.touch()

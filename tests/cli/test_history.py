@@ -7,7 +7,7 @@ from steelyard.results.reports.formats import render
 from steelyard.results.reports.history import bisect_report, history_report
 from steelyard.verbs.bisect import bisect
 from steelyard.verbs.history import history
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 from support.dice_game import commit_dice_game
 
 
@@ -18,9 +18,9 @@ def game(project):
 
 
 @pytest.fixture
-def lab(game):
-    with Lab(game.store_path, engine="local", workers=1) as lab:
-        yield lab
+def runner(game):
+    with Runner(game.store_path, engine="local", workers=1) as runner:
+        yield runner
 
 
 def test_bisect_finds_one_commit_among_32_in_7_runs(game):
@@ -38,7 +38,7 @@ def test_bisect_finds_one_commit_among_32_in_7_runs(game):
     assert sum(run.manifest.played for run in game.store.runs()) == 4 * 400
 
 
-def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, lab):
+def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, runner):
     game.commit("harmless")
     game.write("rules.py", "BONUS = (\n")
     broken = game.commit("broken")
@@ -46,7 +46,7 @@ def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, lab):
     mended = game.commit("mended")
     game.edit("units.csv", "Mage,30,0,3", "Mage,30,0,4")
     dearer = game.commit("dearer")
-    found = bisect(lab, game.folder / "spec.toml", "start", "HEAD")
+    found = bisect(runner, game.folder / "spec.toml", "start", "HEAD")
     report = bisect_report(found.candidates, found.tried, found.diff, found.moves_later)
     assert [report.data()[key] for key in ("commit", "candidates", "moves_later")] == [
         None,
@@ -54,13 +54,13 @@ def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, lab):
         True,
     ]
     assert "leave 2 candidates" in render(report, "table").decode()
-    only = bisect(lab, game.folder / "spec.toml", mended, "HEAD", metric="spent")
+    only = bisect(runner, game.folder / "spec.toml", mended, "HEAD", metric="spent")
     assert [step.commit for step in only.candidates] == [dearer]
     with pytest.raises(InputError, match="Both ends must run"):
-        bisect(lab, game.folder / "spec.toml", "start", broken)
+        bisect(runner, game.folder / "spec.toml", "start", broken)
 
 
-def test_history_follows_first_parents_and_plays_only_what_changed(game, lab):
+def test_history_follows_first_parents_and_plays_only_what_changed(game, runner):
     game.write("README.md", "words")
     game.commit("docs")
     game.git("switch", "-c", "side")
@@ -70,7 +70,7 @@ def test_history_follows_first_parents_and_plays_only_what_changed(game, lab):
     game.git("merge", "--no-ff", "-m", "merge <b>", "side")
     game.edit("spec.toml", "trials =", "trials")
     broken = game.commit("broken")
-    report = history_report(history(lab, game.folder / "spec.toml", "start.."))
+    report = history_report(history(runner, game.folder / "spec.toml", "start.."))
     steps = report.data()["commits"]
     assert [(step["subject"], step["played"], step["counts"]) for step in steps] == [
         ("start", 1200, {}),
@@ -92,7 +92,7 @@ def test_history_command(game):
     assert "0 of 1 commit moved" in game.cli("history", "spec.toml", "start..HEAD", "--workers", 1).stdout
 
 
-def test_ranges_that_make_no_sense(game, lab):
+def test_ranges_that_make_no_sense(game, runner):
     spec = game.folder / "spec.toml"
     game.commit()
     for span, message in [
@@ -101,10 +101,10 @@ def test_ranges_that_make_no_sense(game, lab):
         ("nope..", '"nope"'),
     ]:
         with pytest.raises(InputError, match=message):
-            history(lab, spec, span)
+            history(runner, spec, span)
     with pytest.raises(InputError, match='no model here has a parameter "lick"'):
-        history(lab, spec, "start..", set=["lick=1"])
+        history(runner, spec, "start..", set=["lick=1"])
     with pytest.raises(InputError, match="same commit"):
-        bisect(lab, spec, "HEAD", "main")
+        bisect(runner, spec, "HEAD", "main")
     with pytest.raises(GateFailed, match="Nothing changed"):
-        bisect(lab, spec, "start", "HEAD")
+        bisect(runner, spec, "start", "HEAD")

@@ -15,8 +15,8 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.sources.source import INSTALLED, DiskSource
 from steelyard.results.format.manifest import GAMES, SPECS
 from steelyard.verbs.models import models
-from steelyard.workers.lab import Lab
-from steelyard.workers.replaying import replay_trials
+from steelyard.workers.replay import replay_trials
+from steelyard.workers.runner import Runner
 
 MODULES = built_in_games(DiskSource(Path(__file__).parent))
 each_game = pytest.mark.parametrize("name", MODULES)
@@ -47,20 +47,22 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
     ]
     spec = project.write("spec.toml", tomlkit.dumps({"seed": 11, "sweep": sweeps}))
 
-    with Lab(project.store, engine="local", workers=1) as lab:
-        head = lab.run(Experiment.load(spec, trials=2))
-        run = lab.run(Experiment.load(spec))  # trials 0 and 1 alone, the rest in batches
+    with Runner(project.store, engine="local", workers=1) as runner:
+        head = runner.run(Experiment.load(spec, trials=2))
+        run = runner.run(Experiment.load(spec))  # trials 0 and 1 alone, the rest in batches
         assert run.status == "complete", run.manifest.failures
         assert head.manifest.sweeps[0].compiled, head.manifest.sweeps[0].reason
         # A replay is interpreted, and fails if it differs from the stored row.
-        (alone,) = replay_trials(lab.local, run, 0, [500])
+        (alone,) = replay_trials(runner.local, run, 0, [500])
         assert alone.log and not first_difference(alone.metrics, row_at(trials_of(run, 0), 500))
         for cell in range(1, len(sweeps)):
-            assert not replay_trials(lab.local, run, cell, [1])[0].error
-        lab.reuse = False
-        again, other = (lab.run(Experiment.load(spec, trials=20, seed=seed)) for seed in (11, 12))
+            assert not replay_trials(runner.local, run, cell, [1])[0].error
+        runner.reuse = False
+        again, other = (runner.run(Experiment.load(spec, trials=20, seed=seed)) for seed in (11, 12))
         # Logs, since at its defaults a game may end the same way however it was dealt.
-        logs = [[game.log for game in replay_trials(lab.local, each, 0, [0, 1])] for each in (again, other)]
+        logs = [
+            [game.log for game in replay_trials(runner.local, each, 0, [0, 1])] for each in (again, other)
+        ]
     assert logs[0] != logs[1]
     first, repeated = (trials_of(each, 0) for each in (run, again))
     assert all(np.array_equal(first[metric][:20], repeated[metric], equal_nan=True) for metric in first)

@@ -8,24 +8,24 @@ from steelyard.experiments.catalog import shipped_specs
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.sources.source import DiskSource
 from steelyard.verbs import golden
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 SPECS = [name for name in shipped_specs(DiskSource(Path(__file__).parent)) if name != "tour"]
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with Lab(tmp_path_factory.mktemp("store"), engine="local", workers=1) as lab:
-        yield lab
+def runner(tmp_path_factory):
+    with Runner(tmp_path_factory.mktemp("store"), engine="local", workers=1) as runner:
+        yield runner
 
 
 @pytest.mark.parametrize("name", SPECS)
-def test_its_recorded_games(name, lab):
-    checked = golden.check(lab, name)
+def test_its_recorded_games(name, runner):
+    checked = golden.check(runner, name)
     assert checked.games and checked.differences == [], f"if that is meant: steelyard golden record {name}"
 
 
-def test_the_tour_plays_every_game_and_ten_million_trials(lab):
+def test_the_tour_plays_every_game_and_ten_million_trials(runner):
     tour = Experiment.load("tour")
-    manifest = lab.survey(tour.source).plan(tour).manifest
+    manifest = runner.planner(tour.source).plan(tour).manifest
     assert len({sweep.model.name for sweep in manifest.sweeps}) == 30 and manifest.planned >= 10_000_000

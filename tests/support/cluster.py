@@ -11,7 +11,7 @@ import urllib.request
 
 import psutil
 
-from steelyard.workers.embedded_ray import loopback_environment, private_folder
+from steelyard.workers.engines.ray.embedded import loopback_environment, private_folder
 
 
 def free_port():
@@ -97,7 +97,7 @@ def _keep():
     os.dup2(2, 1)
     import ray.cluster_utils
 
-    from steelyard.workers.embedded_ray import environment
+    from steelyard.workers.engines.ray.embedded import environment
 
     cluster = ray.cluster_utils.Cluster()
     for line in sys.stdin:

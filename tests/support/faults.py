@@ -14,7 +14,7 @@ import psutil
 
 import steelyard
 from steelyard.results.runs.run import UnreadableRun
-from steelyard.workers.embedded_ray import environment
+from steelyard.workers.engines.ray.embedded import environment
 from support.cluster import family, tell
 from support.project import COMMAND, wait_for
 

@@ -9,7 +9,7 @@ from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.results.format.parts import PartWriter, TrialBlock
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
-from steelyard.workers.execution import create_run
+from steelyard.workers.scheduling.attempt import create_run
 
 
 def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from steelyard.experiments.experiment import Experiment
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 from support.project import wait_for
 
 SPEC = """
@@ -39,8 +39,10 @@ def test_workers_engines_and_shard_sizes(project):
         ("local", 7, 97),
         ("ray", 2, 611),
     ):
-        with Lab(project.store, engine=engine, workers=workers, shard_rows=shard_rows, reuse=False) as lab:
-            runs.append(lab.run(experiment))
+        with Runner(
+            project.store, engine=engine, workers=workers, shard_rows=shard_rows, reuse=False
+        ) as runner:
+            runs.append(runner.run(experiment))
     assert [run.manifest.engine for run in runs] == ["local", "local", "local", "ray"]
     assert len({len(run.manifest.parts) for run in runs}) == 4
     assert len(project.trials(runs[0])) == 15_000

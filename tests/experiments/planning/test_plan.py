@@ -12,7 +12,7 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import Steps
 from steelyard.experiments.sources.source import INSTALLED
 from steelyard.results.format.manifest import SPECS
-from steelyard.workers.lab import Lab
+from steelyard.workers.runner import Runner
 
 TABLES = '[tables]\nheroes = "heroes.csv"\nenemies = "enemies.csv"\n'
 DUEL = TABLES + '[[sweep]]\nmodel = "duel"\n'
@@ -25,12 +25,12 @@ def plan(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plans")
     for table in ("heroes.csv", "enemies.csv"):
         shutil.copy(INSTALLED[SPECS] / table, folder)
-    with Lab(folder / "store") as lab:
+    with Runner(folder / "store") as runner:
 
         def make(text, **options):
             (folder / "spec.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
             experiment = Experiment.load(folder / "spec.toml", **options)
-            return lab.survey(experiment.source).plan(experiment)
+            return runner.planner(experiment.source).plan(experiment)
 
         yield make
 

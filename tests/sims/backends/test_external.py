@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from steelyard.core.errors import InputError, TrialError
 from steelyard.sims.backends.base import CellInputs, private_clock
-from steelyard.sims.backends.external import ExternalBackend, build_engine
+from steelyard.sims.backends.external import ExternalBackend
 from steelyard.sims.backends.external_process import sort_output
 from steelyard.sims.backends.seeds import engine_seeds
+from steelyard.workers.child.environment import build_engine
 
 ENGINE = [sys.executable, "-S", str(Path(__file__).parents[2] / "support" / "unruly_engine.py")]
 SEEDS = engine_seeds(3, 0, 120)

@@ -1,0 +1,60 @@
+"""The driver of a detached run, which Ray's Jobs API starts on the head node. See `handover.py`."""
+
+import base64
+import contextlib
+import json
+import os
+import signal
+import sys
+from typing import Any
+
+from steelyard.core.errors import InputError, SteelyardError
+from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.lease import machine
+from steelyard.results.store import Store
+from steelyard.workers.engines.ray.detach import REFUSAL
+from steelyard.workers.engines.ray.task import mismatch
+from steelyard.workers.runner import Runner
+
+
+def drive(order: dict[str, Any]) -> None:
+    if difference := mismatch(order["fingerprint"]):
+        raise InputError(difference)
+    store = _open(order["store"], f"runs/{order['run']}/leases/{order['lease']}.json")
+    with Runner(store, workers=order["workers"], address=os.environ.get("RAY_ADDRESS") or "auto") as runner:
+        run = runner.inherit(store.run(order["run"]), order["lease"], at_home=order["machine"] == machine())
+    print(f"Run {run.id} is {run.status}.")
+    sys.exit(0 if run.status == "complete" else SteelyardError.exit_code)
+
+
+def _open(fields: dict[str, Any], lease: str) -> Store:
+    """The store is the submitter's only if the submitter's lease shows in it."""
+    folder, reason = Folder(fields["location"]), "it does not have the run's folder"
+    cure = "Use --store s3://bucket/folder, or a folder that the head has under the same path."
+    if folder.remote:
+        from steelyard.results.storage.s3 import S3Folder
+
+        folder, cure = S3Folder(**fields), "Start Ray there with credentials for the bucket: none are sent."
+    try:
+        if folder.impatient().exists(lease):
+            return Store(folder)
+    except OSError as error:
+        reason = error.strerror or str(error)
+    raise InputError(f"The cluster's head cannot reach the store {folder.location}: {reason}. {cure}")
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `ray job stop` then keeps what is finished
+    with contextlib.suppress(KeyboardInterrupt):
+        try:
+            drive(json.loads(base64.urlsafe_b64decode(sys.argv[1])))
+        except (InputError, OSError) as error:
+            print(REFUSAL + " ".join(str(error).split()))
+            sys.exit(InputError.exit_code)
+        except SteelyardError as error:
+            print(error)
+    sys.exit(SteelyardError.exit_code)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The Ray engine, and detached runs. No other package uses Ray."""

@@ -1,0 +1,1 @@
+"""Decides what to play next, until every cell has its trials."""

@@ -1,0 +1,125 @@
+"""Takes trials that were already played, by an earlier run or by an equal cell of this one."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from steelyard.core.errors import SteelyardError
+from steelyard.results.format.manifest import Manifest, Part
+from steelyard.results.format.parts import PartWriter, WrittenPart, describe_file, is_intact, select
+from steelyard.results.format.tallies import Tallies
+from steelyard.results.runs.recorder import Recorder, stored_tallies
+from steelyard.results.runs.run import Run
+
+
+def donors_for(manifest: Manifest, runs: Sequence[Run]) -> list[Run]:
+    """The runs that may hold some of the same trials."""
+    models = {sweep.model.key for sweep in manifest.sweeps}
+    return [
+        run
+        for run in (runs if manifest.reuse else ())
+        if run.manifest.reusable and run.manifest.seed == manifest.seed and run.manifest.parts
+        if any(sweep.model.key in models for sweep in run.manifest.sweeps)
+    ]
+
+
+def stored_counts(donors: Sequence[Run]) -> dict[str, int]:
+    """By key, the most trials that one donor has."""
+    counts: dict[str, int] = defaultdict(int)
+    for donor in donors:
+        with contextlib.suppress(SteelyardError):
+            keys, own = donor.cells["key"].to_pylist(), defaultdict[int, int](int)
+            for part in donor.manifest.parts:
+                for cell in part.cells:
+                    own[cell] += part.count
+                    counts[keys[cell]] = max(counts[keys[cell]], own[cell])
+    return counts
+
+
+class TrialReuse:
+    def __init__(self, recorder: Recorder, donors: Sequence[Run]) -> None:
+        self._recorder, self._donors = recorder, [run for run in donors if run.id != recorder.run.id]
+        self.keys: list[str] = recorder.run.cells["key"].to_pylist()
+
+    def from_donors(self, goals: Mapping[int, int]) -> None:
+        """A donor that is damaged, or deleted meanwhile, only means playing again."""
+        needy = self._needy(goals) if self._donors else {}
+        for donor in self._donors:
+            with contextlib.suppress(SteelyardError, FileNotFoundError):
+                if needy and not needy.keys().isdisjoint(keys := donor.cells["key"].to_pylist()):
+                    self._borrow(donor, keys, needy, goals, cache(lambda: stored_tallies(donor)))  # noqa: B023
+                    needy = self._needy(goals)
+
+    def from_twins(self, goals: Mapping[int, int]) -> None:
+        if len(set(self.keys)) < len(self.keys):
+            self._borrow(self._recorder.run, self.keys, self._needy(goals), goals, dict)
+
+    def _needy(self, goals: Mapping[int, int]) -> dict[str, list[int]]:
+        needy = defaultdict(list)
+        for cell, goal in goals.items():
+            if cell not in self._recorder.failures and self._recorder.gaps(cell, goal):
+                needy[self.keys[cell]].append(cell)
+        return needy
+
+    def _borrow(
+        self,
+        donor: Run,
+        keys: list[str],
+        needy: Mapping[str, list[int]],
+        goals: Mapping[int, int],
+        tallies: Callable[[], dict[str, Tallies]],
+    ) -> None:
+        manifest = self._recorder.manifest
+        for part in list(donor.manifest.parts):
+            cells = part.cells
+            takers = defaultdict(list)  # (sweep's folder, start, stop) -> [(my cell, its place in the part)]
+            folders: dict[int, str] = {}
+            for key, place in {keys[theirs]: place for place, theirs in enumerate(cells)}.items():
+                for cell in needy.get(key, ()):
+                    sweep = manifest.sweep_of(cell)
+                    folder = folders.get(sweep.first) or folders.setdefault(sweep.first, sweep.folder)
+                    for start, stop in self._recorder.gaps(cell, goals[cell]):
+                        start, stop = max(start, part.start), min(stop, part.start + part.count)
+                        if start < stop:
+                            takers[folder, start, stop].append((cell, place))
+            if takers and is_intact(donor.folder, part):
+                for (folder, start, stop), pairs in takers.items():
+                    whole = stop - start == part.count and pairs == [
+                        (cell, i) for i, cell in enumerate(cells)
+                    ]
+                    if whole and donor is not self._recorder.run:
+                        self._link(donor, part, folder, tallies().get(part.name))
+                    else:
+                        self._copy(donor, part, folder, start, stop, pairs)
+
+    def _link(self, donor: Run, part: Part, folder: str, tallies: Tallies | None) -> None:
+        mine, name = self._recorder.run.folder, f"trials/{folder}/{part.name.rpartition('/')[2]}"
+        mine.link(name, donor.folder, part.name)
+        made = (
+            describe_file(mine, name)
+            if tallies is None
+            else WrittenPart(replace(part, name=name), tallies, None)
+        )
+        self._recorder.add(made, reused=True)
+
+    def _copy(
+        self, donor: Run, part: Part, folder: str, start: int, stop: int, pairs: list[tuple[int, int]]
+    ) -> None:
+        """The part's cells have other numbers here, or only some of it is wanted."""
+        theirs = part.cells
+        for group in [[pair] for pair in pairs] if len(theirs) == 1 else [pairs]:
+            writer, mine = PartWriter(self._recorder.run.folder, folder), defaultdict(list)
+            for cell, place in group:
+                mine[theirs[place]].append(cell)
+            for block in donor.read_part(part):
+                picks = [
+                    (place, cell) for place, held in enumerate(block.cells) for cell in mine.get(held, ())
+                ]
+                if picks and block.start < stop and start < block.start + block.count:
+                    writer.add(
+                        select(block, [place for place, _ in picks], [cell for _, cell in picks], start, stop)
+                    )
+            for made in writer.finish():
+                self._recorder.add(made, reused=True)
