@@ -3,7 +3,6 @@
 import atexit
 import gc
 import importlib
-import importlib.util
 import os
 import signal
 import sys
@@ -16,7 +15,7 @@ import typer
 from steelyard.cli.options import StorePath
 from steelyard.core.errors import SteelyardError
 
-# In working order. Each is the name of a module here, and of the function (or Typer group) in it.
+# In working order. Each is the name of a module in commands/, and of the function (or Typer group) in it.
 COMMANDS = {
     "Start": ("init", "models", "doctor"),
     "Play": ("run", "resume", "cancel"),
@@ -36,8 +35,8 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_before)
     for panel, names in COMMANDS.items():
-        for name in (name for name in names if importlib.util.find_spec(f"steelyard.cli.{name}")):
-            command = getattr(importlib.import_module(f"steelyard.cli.{name}"), name)
+        for name in names:
+            command = getattr(importlib.import_module(f"steelyard.cli.commands.{name}"), name)
             if isinstance(command, typer.Typer):
                 for each in command.registered_commands:
                     each.callback = each.callback and _interruptible(each.callback)

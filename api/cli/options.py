@@ -1,9 +1,12 @@
 """The arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    pass
 
 SpecName = Annotated[str, Argument(metavar="SPEC", help="A spec's path, or a shipped spec's name.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]
@@ -31,3 +34,8 @@ Address = Annotated[str | None, Option("--address", metavar="URL", help="Play on
 NoReuse = Annotated[bool, Option("--no-reuse", help="Play again what the store already has.")]
 Check = Annotated[bool, Option("--check", help="Exit 1 on a verdict of below, above or changed.")]
 Strict = Annotated[bool, Option("--strict", help="With --check, fail on undecided too.")]
+Margin = Annotated[
+    list[str] | None,
+    Option("--margin", metavar="METRIC=X", help="A change this small counts as the same. May be repeated."),
+]
+Blame = Annotated[bool, Option("--blame", help="Play with each edit taken back alone, to find its share.")]

@@ -3,10 +3,14 @@
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from steelyard.core.errors import InputError
 from steelyard.results.reports.document import Report
 from steelyard.results.reports.formats import choose_format, render
+
+if TYPE_CHECKING:
+    from steelyard.results.analysis.diff.diff import Diff
 
 
 class Output:
@@ -51,3 +55,13 @@ def _refuse_input(out: Path) -> None:
             paths = (spec.parent / table.path for table in tables)
             if any(path.is_file() and path.samefile(out) for path in paths):
                 raise InputError(f"--out {out} would overwrite a table of {spec.name}. Name another file.")
+
+
+def show_diff(output: "Output", found: "Diff", check: bool, strict: bool) -> None:
+    """The report is written even when the gate fails."""
+    from steelyard.results.reports.diff import diff_report
+    from steelyard.verbs.diff import gate_failures, require_unchanged
+
+    output.write(diff_report(found, gate_failures(found, strict) if check or strict else None))
+    if check or strict:
+        require_unchanged(found, strict)

@@ -8,7 +8,7 @@ from steelyard.experiments.experiment import Overrides
 from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon, Row, diff_runs
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.runs.run import Run
-from steelyard.verbs.commits import Commits, known_margins
+from steelyard.verbs.commit_range import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, parse_margins
 from steelyard.workers.runner import Runner
 

@@ -6,7 +6,7 @@ from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Overrides
 from steelyard.results.analysis.diff.diff import NothingInCommon
 from steelyard.results.analysis.history import CommitResult
-from steelyard.verbs.commits import Commits, known_margins
+from steelyard.verbs.commit_range import Commits, known_margins
 from steelyard.verbs.diff import Margins, diff, edits_between, parse_margins
 from steelyard.workers.runner import Runner
 

@@ -65,7 +65,7 @@ def run(  # type: ignore[misc]
         played = runner.run(experiment, detach=detach)
     if detach:
         return played
-    from steelyard.workers.doctor_cheap import warnings_for
+    from steelyard.verbs.doctor.run_warnings import warnings_for
 
     for warning in warnings_for(played):
         runner.progress.notice(warning)

@@ -29,8 +29,8 @@ from steelyard.results.runs.derived import write_finding
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
 from steelyard.verbs.run import require_complete
+from steelyard.verbs.search.variants import Variants
 from steelyard.workers.runner import Runner
-from steelyard.workers.variants import Variants
 
 Data = dict[str, Any]
 

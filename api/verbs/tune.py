@@ -32,7 +32,7 @@ def tune(
     """
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
         from steelyard.experiments.experiment import Experiment
-        from steelyard.verbs.tuner import Tuner
+        from steelyard.verbs.search.tuner import Tuner
 
         experiment = Experiment.load(spec, set=set, trials=trials, seed=seed)
         if not experiment.spec.tune:

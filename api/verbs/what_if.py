@@ -17,7 +17,7 @@ from steelyard.workers.runner import Runner
 _SAMPLED_CELLS = 200
 
 
-class Setting(NamedTuple):
+class Adjustable(NamedTuple):
     """Something that `--set` can change."""
 
     param: Param  # for a table's value, the parameter that it fills
@@ -26,7 +26,7 @@ class Setting(NamedTuple):
     knob: bool  # the spec lists it under [tune]
 
 
-def settings_of(run: Run) -> dict[str, Setting]:
+def settings_of(run: Run) -> dict[str, Adjustable]:
     """The tables' values that some parameter reads, then the parameters. No game code runs."""
     version, sweeps = StoredExperiment(run), run.manifest.sweeps
     knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(version.spec.tune)}
@@ -48,7 +48,7 @@ def settings_of(run: Run) -> dict[str, Setting]:
         if name in params and params[name].kind not in ("table", "path"):
             found[name] = params[name], values.pop() if len(values) == 1 else ""
     return {
-        name: Setting(param, now, [sweep.name for sweep in sweeps if name in sweep.axes], name in knobs)
+        name: Adjustable(param, now, [sweep.name for sweep in sweeps if name in sweep.axes], name in knobs)
         for name, (param, now) in found.items()
     }
 

@@ -10,13 +10,13 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard import charts, links, page, shelf, sweeps
 from steelyard.dashboard.charts import Mark, Measure
+from steelyard.dashboard.data import timeline
 from steelyard.results.analysis.diff.diff import NothingInCommon, Row, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.history import history_rows
 from steelyard.results.reports.document import flat_rows
 from steelyard.results.reports.phrases import shift
 from steelyard.results.runs.run import Run
-from steelyard.verbs import timeline
 
 _PAGE_RUNS = 30
 

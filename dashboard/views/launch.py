@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from steelyard.dashboard import links, page, shelf
+from steelyard.dashboard.data import launches as launching
 from steelyard.results.reports.estimate import estimate_report
 from steelyard.results.reports.run import problems, standing
 from steelyard.results.runs.run import Run
-from steelyard.verbs import launch as launching
 
 _UNFINISHED_ROWS = 10
 

@@ -11,7 +11,7 @@ from steelyard.core import wording
 from steelyard.dashboard import comparison, findings, links, page, shelf
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.runs.run import Run
-from steelyard.verbs.what_if import Setting, settings_of, what_if
+from steelyard.verbs.what_if import Adjustable, settings_of, what_if
 from steelyard.workers.progress import Progress, Status
 from steelyard.workers.runner import Runner
 
@@ -62,7 +62,7 @@ def show() -> None:
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
-def _settings(location: str, _run: Run) -> dict[str, Setting]:
+def _settings(location: str, _run: Run) -> dict[str, Adjustable]:
     return settings_of(_run)
 
 
@@ -113,7 +113,7 @@ def _form(run: Run, controls: Any) -> None:
         st.rerun()
 
 
-def _chosen(settings: Mapping[str, Setting]) -> list[str]:
+def _chosen(settings: Mapping[str, Adjustable]) -> list[str]:
     return [key[4:] for key in st.query_params if key.startswith("set.") and key[4:] in settings]
 
 
@@ -123,11 +123,11 @@ def _choose() -> None:
     st.query_params.update(written)
 
 
-def _title(name: str, setting: Setting) -> str:
+def _title(name: str, setting: Adjustable) -> str:
     return name + " (assumption)" * setting.param.assumption
 
 
-def _field(name: str, setting: Setting) -> str:
+def _field(name: str, setting: Adjustable) -> str:
     param, key, now = setting.param, f"set.{name}", setting.now or "varies"
     label = f"{_title(name, setting)}, now {now}"
     if options := ["true", "false"] if param.kind == "bool" else list(map(wording.label, param.choices)):

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from steelyard.cli.dashboard import streamlit_arguments
+from steelyard.cli.commands.dashboard import streamlit_arguments
 from support.pages import served
 
 

@@ -1,4 +1,4 @@
-from steelyard.verbs.launch import follow, specs_at
+from steelyard.dashboard.data.launches import follow, specs_at
 from support.pages import write_game
 from support.project import wait_for
 

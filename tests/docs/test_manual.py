@@ -10,7 +10,7 @@ import pytest
 
 from support.docs import DOCS, follow
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 
 

@@ -3,7 +3,8 @@ from typing import Annotated
 from typer import Argument
 
 from steelyard.cli import options as o
-from steelyard.cli.comparing import Blame, Margin, show_diff
+from steelyard.cli.options import Blame, Margin
+from steelyard.cli.output import show_diff
 
 
 def diff(
@@ -21,8 +22,8 @@ def diff(
     out: o.Out = None,
 ) -> None:
     """Show what changed between two stored runs."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.verbs.diff import diff as diff_runs
 
     output = Output(format, out)

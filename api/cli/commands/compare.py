@@ -3,7 +3,8 @@ from typing import Annotated, Any
 from typer import Argument
 
 from steelyard.cli import options as o
-from steelyard.cli.comparing import Blame, Margin, show_diff
+from steelyard.cli.options import Blame, Margin
+from steelyard.cli.output import show_diff
 
 
 def compare(
@@ -26,8 +27,8 @@ def compare(
     out: o.Out = None,
 ) -> None:
     """Play a spec at two commits, and show what changed."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.verbs.compare import compare as compare_refs
 
     output = Output(format, out)

@@ -1,5 +1,5 @@
 from steelyard.cli import options as o
-from steelyard.cli.run import Detach, announce
+from steelyard.cli.commands.run import Detach, announce
 
 
 def resume(
@@ -13,8 +13,8 @@ def resume(
     out: o.Out = None,
 ) -> None:
     """Play what a run still lacks."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.results.reports.run import run_report
     from steelyard.verbs import run as verbs
 

@@ -17,10 +17,10 @@ from steelyard.results.reports.run import problems
 from steelyard.results.runs.derived import write_finding
 from steelyard.results.runs.run import Run
 from steelyard.verbs.run import require_complete
-from steelyard.verbs.tune_judge import Candidate, Judge, Reading, overall
-from steelyard.verbs.tune_search import Search
+from steelyard.verbs.search.evaluator import Candidate, Evaluator, Reading, overall
+from steelyard.verbs.search.strategy import Search
+from steelyard.verbs.search.variants import Variants
 from steelyard.workers.runner import Runner
-from steelyard.workers.variants import Variants
 
 _FINALISTS = 3
 _PATIENCE, _MOST_GAMES = 64, 8_000_000  # for a close call: times the spec's trials, and games a cell
@@ -37,12 +37,12 @@ class Tuner:
         self._plan = self._variants.plan
         self._knobs = read_knobs(self._experiment, self._plan.drafts)
         self._check_overlap()
-        self._judge = Judge(self._variants, self._knobs)
-        if not self._judge.demands:
+        self._evaluator = Evaluator(self._variants, self._knobs)
+        if not self._evaluator.demands:
             raise InputError(
                 f"{written.shown} has no band to tune for. Add a [[sweep.band]] whose `where` names no knob."
             )
-        self._search = Search(self._judge, tuple(map(self._current, self._knobs)))
+        self._search = Search(self._evaluator, tuple(map(self._current, self._knobs)))
         self._seeds = _fresh_seeds(self._plan.manifest.seed)
 
     def tune(self) -> Tuning:
@@ -88,15 +88,15 @@ class Tuner:
 
     def _choose(self) -> tuple[Candidate, Run, bool]:
         """The answer or else the nearest miss, with its run on fresh seeds."""
-        judge, search = self._judge, self._search
-        for candidate in search.answers()[:_FINALISTS] or [min(judge.tried, key=search.rank)]:
+        evaluator, search = self._evaluator, self._search
+        for candidate in search.answers()[:_FINALISTS] or [min(evaluator.tried, key=search.rank)]:
             run = self._confirm(candidate, patient=False)
-            if judge.verdict(candidate) == "inside":
-                if overall(judge.read_confirmation(run)) == "undecided":
+            if evaluator.verdict(candidate) == "inside":
+                if overall(evaluator.read_confirmation(run)) == "undecided":
                     run = self._confirm(candidate, patient=True)
-                if overall(judge.read_confirmation(run)) == "inside":
+                if overall(evaluator.read_confirmation(run)) == "inside":
                     return candidate, run, True
-                judge.refuted.add(candidate)
+                evaluator.refuted.add(candidate)
         return candidate, run, False
 
     def _confirm(self, candidate: Candidate, patient: bool) -> Run:
@@ -121,8 +121,8 @@ class Tuner:
         return run
 
     def _describe(self, candidate: Candidate, run: Run, found: bool, moved: dict[str, Any]) -> Tuning:
-        judge, search, single = self._judge, self._search, len(self._knobs) == 1
-        readings = judge.read_confirmation(run)
+        evaluator, search, single = self._evaluator, self._search, len(self._knobs) == 1
+        readings = evaluator.read_confirmation(run)
         stretches = search.stretches() if single and found else []
         return Tuning(
             found=found,
@@ -134,7 +134,7 @@ class Tuner:
             confidence=run.manifest.confidence,
             seed=run.manifest.seed,
             search_seed=self._plan.manifest.seed,
-            candidates=len(judge.tried),
+            candidates=len(evaluator.tried),
             reason="" if found else self._reason(candidate),
             nearest={} if found else moved,
             knobs=list(map(_describe_knob, self._knobs, search.current, candidate)),
@@ -142,15 +142,15 @@ class Tuner:
                 {"sweep": d.sweep, "labels": d.labels, "metric": d.band.metric, "stat": d.band.stat}
                 | {"rate": d.rate, "band": [d.band.low, d.band.high], "before": before.value}
                 | reading._asdict()
-                for d, before, reading in zip(judge.demands, judge.readings(search.current), readings)
+                for d, before, reading in zip(evaluator.demands, evaluator.readings(search.current), readings)
             ],
             curve=[
                 {
                     "value": c[0],
-                    "verdict": judge.verdict(c),
-                    "bands": [r._asdict() for r in judge.readings(c)],
+                    "verdict": evaluator.verdict(c),
+                    "bands": [r._asdict() for r in evaluator.readings(c)],
                 }
-                for c in sorted(judge.tried if single else ())
+                for c in sorted(evaluator.tried if single else ())
             ],
             conflicts=[] if found else self._conflicts(),
             edits=[],
@@ -158,19 +158,19 @@ class Tuner:
         )
 
     def _reason(self, nearest: Candidate) -> str:
-        if self._judge.verdict(nearest) in ("undecided", "unconfirmed"):
+        if self._evaluator.verdict(nearest) in ("undecided", "unconfirmed"):
             return "the nearest candidate is too close to a band's edge to call. Raise --trials, or widen it"
-        tried = f"none of the {len(self._judge.tried):,} candidates tried"
-        whole = len(self._knobs) == 1 and len(self._judge.tried) >= self._knobs[0].size
+        tried = f"none of the {len(self._evaluator.tried):,} candidates tried"
+        whole = len(self._knobs) == 1 and len(self._evaluator.tried) >= self._knobs[0].size
         return f"{'no legal value' if whole else tried} puts every band inside"
 
     def _conflicts(self) -> list[list[int]]:
         """Bands that no candidate met; pairs that none met together; failing those, all that were missed."""
-        judge = self._judge
-        table = [judge.readings(candidate) for candidate in judge.tried]
+        evaluator = self._evaluator
+        table = [evaluator.readings(candidate) for candidate in evaluator.tried]
         if any(map(_may_hold, table)):
             return []
-        knobs = [frozenset(group.knobs) for group in judge.groups for _ in group.demands]
+        knobs = [frozenset(group.knobs) for group in evaluator.groups for _ in group.demands]
         met = [frozenset(c for c, row in enumerate(table) if _may_hold([row[i]])) for i in range(len(knobs))]
         contested = [i for i, where in enumerate(met) if 0 < len(where) < len(table)]
         found = [[i] for i, where in enumerate(met) if not where]
@@ -182,7 +182,7 @@ class Tuner:
         return found[:_MOST_CONFLICTS] or [contested]
 
     def _notes(self, candidate: Candidate, stretches: list[list[Number]]) -> Iterator[str]:
-        judge, knob = self._judge, self._knobs[0]
+        evaluator, knob = self._evaluator, self._knobs[0]
         for sweep, labels in self._varied.items():
             if labels:
                 yield f'In the sweep "{sweep}", the tuned value replaced the axis {", ".join(labels)}.'
@@ -192,14 +192,16 @@ class Tuner:
             yield f"Bands whose `where` names a knob were left out: {dropped}."
         if others := [f"{s[0]} to {s[-1]}" for s in stretches if candidate[0] not in s]:
             yield f"Also inside, but not next to the safe range: {wording.some(others, 5)}."
-        if stretches and (close := [c[0] for c in sorted(judge.tried) if judge.verdict(c) == "undecided"]):
+        if stretches and (
+            close := [c[0] for c in sorted(evaluator.tried) if evaluator.verdict(c) == "undecided"]
+        ):
             yield f"Too close to a band's edge to call: {wording.some(close, 8)}."
         if stretches and any(knob.place(s[-1]) - knob.place(s[0]) >= len(s) for s in stretches):
             yield "Not every value within the safe range was played."
         if self._written.overrides:
             yield f"It holds with --set {', '.join(self._written.overrides)}, which --write does not save."
-        if judge.failed_run:
-            yield f"Candidates whose games failed were ruled out. {problems(judge.failed_run)[0]}"
+        if evaluator.failed_run:
+            yield f"Candidates whose games failed were ruled out. {problems(evaluator.failed_run)[0]}"
 
 
 def _describe_knob(knob: Knob, current: Number, value: Number) -> dict[str, Any]:

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from steelyard.cli import options as o
-from steelyard.cli.comparing import Margin
+from steelyard.cli.options import Margin
 
 
 def history(
@@ -21,8 +21,8 @@ def history(
     out: o.Out = None,
 ) -> None:
     """Show the balance along a range of commits."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.results.reports.history import history_report
     from steelyard.verbs.history import history as play_history
     from steelyard.workers.runner import Runner

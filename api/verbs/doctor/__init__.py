@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from steelyard.experiments.experiment import Experiment
-from steelyard.verbs.doctor_tables import table_findings
-from steelyard.workers.doctor import Checkup, examine
+from steelyard.verbs.doctor.play_checks import Checkup, examine
+from steelyard.verbs.doctor.table_checks import table_findings
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.preflight.planner import GamePlanner, Grown
 

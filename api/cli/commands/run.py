@@ -33,8 +33,8 @@ def run(
     out: o.Out = None,
 ) -> None:
     """Play a spec, and show each cell against its band."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.verbs import run as verbs
 
     output = Output(format, out)

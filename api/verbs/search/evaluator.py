@@ -23,7 +23,7 @@ from steelyard.results.format.bands import FIELD, Band
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.verbs.run import require_complete
-from steelyard.workers.variants import Variants
+from steelyard.verbs.search.variants import Variants
 
 Candidate = tuple[Number, ...]  # a value for each knob
 _FEWEST_GAMES = 250
@@ -64,7 +64,7 @@ Setting = tuple[Group, Candidate]  # with the values of the group's own knobs
 _FAILED = Reading(None, None, None, 0, "failed")
 
 
-class Judge:
+class Evaluator:
     def __init__(self, variants: Variants, knobs: Sequence[Knob]) -> None:
         self._variants, self.knobs = variants, knobs
         self.groups = [group for draft in variants.plan.drafts for group in self._groups(draft)]

@@ -16,8 +16,8 @@ def sensitivity(
     out: o.Out = None,
 ) -> None:
     """Rank the knobs by what one step of each does to each metric."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.core.errors import SteelyardError
     from steelyard.results.reports.sensitivity import sensitivity_report
     from steelyard.verbs import sensitivity as verbs

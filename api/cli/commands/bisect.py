@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from steelyard.cli import options as o
-from steelyard.cli.comparing import Margin
+from steelyard.cli.options import Margin
 
 
 def bisect(
@@ -25,8 +25,8 @@ def bisect(
     out: o.Out = None,
 ) -> None:
     """Find the first commit that moved the balance."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.results.reports.history import bisect_report
     from steelyard.verbs.bisect import bisect as search
     from steelyard.workers.runner import Runner

@@ -36,7 +36,7 @@ def replay(
     from steelyard.results.reports.replay import against_report, replay_report
     from steelyard.results.store import open_store
     from steelyard.verbs import replay as verbs
-    from steelyard.verbs.cell_names import find_cell
+    from steelyard.verbs.replay import find_cell
 
     output, found = Output(format, out), open_store(store).run(run)
     number = None if cell is None else find_cell(found, cell)

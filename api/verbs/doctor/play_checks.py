@@ -14,7 +14,7 @@ import numpy as np
 from steelyard.core.columns import Columns, as_floats, concatenate, first_difference, row_at
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.workers.doctor_cheap import ENOUGH_GAMES, f_string_advice, rival_cells
+from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.sample import Sample
 from steelyard.workers.preflight.planner import GamePlanner

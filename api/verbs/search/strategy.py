@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from steelyard.experiments.changes.knobs import Knob, Number
-from steelyard.verbs.tune_judge import Candidate, Judge
+from steelyard.verbs.search.evaluator import Candidate, Evaluator
 
 CHANGE_COST = 0.05  # moving a knob at all counts as this share of its range
 _WHOLE_SCAN, _COARSE_SCAN, _SPLITS = 256, 64, 8
@@ -14,15 +14,15 @@ _BATCHES, _BATCH_SIZE, _RESTARTS = 6, 20, 2
 
 
 class Search:
-    def __init__(self, judge: Judge, current: Candidate) -> None:
-        self.judge, self.knobs, self.current = judge, judge.knobs, current
+    def __init__(self, evaluator: Evaluator, current: Candidate) -> None:
+        self.evaluator, self.knobs, self.current = evaluator, evaluator.knobs, current
 
     def cost(self, candidate: Candidate) -> float:
         moves = zip(self.knobs, candidate, self.current)
         return sum(CHANGE_COST + knob.share(new, old) for knob, new, old in moves if new != old)
 
     def rank(self, candidate: Candidate) -> tuple[float, float]:
-        return self.judge.miss(candidate), self.cost(candidate)
+        return self.evaluator.miss(candidate), self.cost(candidate)
 
     def answers(self) -> list[Candidate]:
         """Those inside every band, the smallest change first."""
@@ -36,22 +36,26 @@ class Search:
 
     def stretches(self) -> list[list[Number]]:
         """With one knob: the unbroken runs of tried values that are inside."""
-        runs = itertools.groupby(sorted(self.judge.tried), lambda c: self.judge.verdict(c) == "inside")
+        runs = itertools.groupby(
+            sorted(self.evaluator.tried), lambda c: self.evaluator.verdict(c) == "inside"
+        )
         return [[value for (value,) in run] for inside, run in runs if inside]
 
     def _having(self, verdict: str) -> list[Candidate]:
-        return [candidate for candidate in self.judge.tried if self.judge.verdict(candidate) == verdict]
+        return [
+            candidate for candidate in self.evaluator.tried if self.evaluator.verdict(candidate) == verdict
+        ]
 
     def _scan(self, knob: Knob) -> None:
         """Every legal value, since the metric may rise and fall. A long range is scanned, then split."""
-        last, judge = knob.size - 1, self.judge
+        last, evaluator = knob.size - 1, self.evaluator
         new = _between(0, last, last if knob.size <= _WHOLE_SCAN else _COARSE_SCAN)
         new |= {min(knob.place(self.current[0]), last)}
         seen: set[int] = set()
         while new:
-            added = judge.add([self.current, *((knob.at(i),) for i in sorted(new))])
-            judge.settle(added, judge.full)
-            judge.settle_shared(self.current)
+            added = evaluator.add([self.current, *((knob.at(i),) for i in sorted(new))])
+            evaluator.settle(added, evaluator.full)
+            evaluator.settle_shared(self.current)
             seen |= new
             gaps = [
                 (a, b) for a, b in itertools.pairwise(sorted(seen)) if b > a + 1 and self._hides_edge(a, b)
@@ -61,52 +65,54 @@ class Search:
         inside = self._having("inside")
         close = sorted(
             self._having("undecided"),
-            key=lambda c: min((abs(c[0] - other[0]) for other in inside), default=judge.miss(c)),
+            key=lambda c: min((abs(c[0] - other[0]) for other in inside), default=evaluator.miss(c)),
         )
-        judge.settle(close[:_CLOSE_CALLS], judge.extra)
+        evaluator.settle(close[:_CLOSE_CALLS], evaluator.extra)
 
     def _hides_edge(self, *places: int) -> bool:
         """Whether a safe stretch may begin or end between two values."""
         ends = [(self.knobs[0].at(place),) for place in places]
-        verdicts = [self.judge.verdict(end) for end in ends]
+        verdicts = [self.evaluator.verdict(end) for end in ends]
         if "inside" in verdicts or "impossible" in verdicts or "failed" in verdicts:
             return verdicts[0] != verdicts[1]
         if "undecided" in verdicts:
             return verdicts[0] != verdicts[1] and not self._having("inside")
-        pairs = zip(*map(self.judge.readings, ends))
+        pairs = zip(*map(self.evaluator.readings, ends))
         return not any(one.verdict == other.verdict != "inside" for one, other in pairs)
 
     def _explore(self, seed: int) -> None:
-        judge = self.judge
-        judge.add([self.current])
-        judge.settle_shared(self.current)
-        if judge.verdict(self.current) == "inside":
+        evaluator = self.evaluator
+        evaluator.add([self.current])
+        evaluator.settle_shared(self.current)
+        if evaluator.verdict(self.current) == "inside":
             return
         best = self._descend(self.current)
         for start in self._sample(seed, best):
             self._descend(start)
         limit = min(map(self.cost, self._having("inside")), default=float("inf"))
         cheaper = [candidate for candidate in self._having("undecided") if self.cost(candidate) < limit]
-        judge.settle(sorted(cheaper, key=self.rank)[: 3 * _CLOSE_CALLS], judge.full)
+        evaluator.settle(sorted(cheaper, key=self.rank)[: 3 * _CLOSE_CALLS], evaluator.full)
         if not self._having("inside"):
-            judge.settle(sorted(self._having("undecided"), key=self.rank)[:_CLOSE_CALLS], judge.extra)
+            evaluator.settle(sorted(self._having("undecided"), key=self.rank)[:_CLOSE_CALLS], evaluator.extra)
 
     def _descend(self, here: Candidate) -> Candidate:
         """Move to the best neighbour until there is none better."""
         for _ in range(20 + 4 * len(self.knobs)):
-            inside = self.judge.verdict(here) == "inside"
+            inside = self.evaluator.verdict(here) == "inside"
             near = [c for c in self._neighbours(here) if not inside or self.cost(c) < self.cost(here)]
-            if (best := self._best_of([here, *self.judge.add(near)])) == here:
+            if (best := self._best_of([here, *self.evaluator.add(near)])) == here:
                 break
             here = best
         return here
 
     def _best_of(self, candidates: Sequence[Candidate]) -> Candidate:
         """One that only seems to be inside after a few games is played on before it is believed."""
-        judge = self.judge
-        while judge.is_open(best := min(candidates, key=self.rank)) and not judge.miss(best):
-            hopeful = sorted((c for c in candidates if judge.is_open(c) and not judge.miss(c)), key=self.cost)
-            judge.settle(hopeful[:_CLOSE_CALLS], judge.full)
+        evaluator = self.evaluator
+        while evaluator.is_open(best := min(candidates, key=self.rank)) and not evaluator.miss(best):
+            hopeful = sorted(
+                (c for c in candidates if evaluator.is_open(c) and not evaluator.miss(c)), key=self.cost
+            )
+            evaluator.settle(hopeful[:_CLOSE_CALLS], evaluator.full)
         return best
 
     def _neighbours(self, here: Candidate) -> Iterator[Candidate]:
@@ -115,7 +121,7 @@ class Search:
         for i, old in enumerate(self.current):
             yield from (_put(here, i, value) for value in [old, *moves[i]])
             back = [v for v in moves[i] if min(old, here[i]) < v < max(old, here[i])]
-            partners = {j for group in self.judge.groups if i in group.knobs for j in group.knobs} - {i}
+            partners = {j for group in self.evaluator.groups if i in group.knobs for j in group.knobs} - {i}
             for value in [old, *back[:1]] if here[i] != old else ():
                 yield from (_put(_put(here, i, value), j, v) for j in sorted(partners) for v in moves[j])
 
@@ -142,7 +148,7 @@ class Search:
                 )
                 for trial in trials
             ]
-            losses |= {c: self.cost(c) + 10 * self.judge.miss(c) for c in self.judge.add(candidates)}
+            losses |= {c: self.cost(c) + 10 * self.evaluator.miss(c) for c in self.evaluator.add(candidates)}
             for trial, candidate in zip(trials, candidates):
                 study.tell(trial, losses.get(candidate, 1e12))
         return sorted(losses.keys() - {known, self.current}, key=lambda c: (losses[c], c))[:_RESTARTS]

@@ -8,8 +8,8 @@ from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.tables import read_table
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.formats import render
-from steelyard.verbs.cell_names import find_cell
 from steelyard.verbs.doctor import doctor
+from steelyard.verbs.replay import find_cell
 from support.project import Project
 
 GAME = """

@@ -19,8 +19,8 @@ def tune(
     out: o.Out = None,
 ) -> None:
     """Find the smallest change to the spec's knobs that puts every band inside."""
-    from steelyard.cli.display import Display
     from steelyard.cli.output import Output
+    from steelyard.cli.progress import Display
     from steelyard.core.errors import GateFailed
     from steelyard.results.reports.tune import headline, tune_report
     from steelyard.verbs import tune as verbs

@@ -1,0 +1,1 @@
+"""Searches for values of the knobs that meet an objective."""

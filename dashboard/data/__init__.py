@@ -1,0 +1,1 @@
+"""What the pages read and start: cached runs, timelines and launches."""
