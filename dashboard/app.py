@@ -4,7 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from steelyard.dashboard import links, page
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import text as page
 
 VIEWS = {
     "runs": "Runs",

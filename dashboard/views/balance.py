@@ -4,8 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import links, matchup, page, shapes, shelf, sweeps
-from steelyard.dashboard.sweeps import SweepTable
+from steelyard.dashboard.panels import matchup
+from steelyard.dashboard.panels import sweep_chart as shapes
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import sweep_table as sweeps
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.sweep_table import SweepTable
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.run import Standing, run_report, standing
 from steelyard.results.runs.run import Run

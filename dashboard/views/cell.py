@@ -7,8 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import charts, links, page, shelf, sweeps
-from steelyard.dashboard.charts import Mark, Measure
+from steelyard.dashboard.widgets import charts, links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import sweep_table as sweeps
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis import distribution as closely
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Heading, Report, Span, Table, flat_rows

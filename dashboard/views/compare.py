@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from steelyard.dashboard import comparison, links, page, shelf
+from steelyard.dashboard.panels import diff as comparison
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import text as page
 from steelyard.results.runs.run import Run
 
 

@@ -8,9 +8,12 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import charts, links, page, shelf, sweeps
-from steelyard.dashboard.charts import Mark, Measure
 from steelyard.dashboard.data import timeline
+from steelyard.dashboard.widgets import charts, links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import sweep_table as sweeps
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis.diff.diff import NothingInCommon, Row, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.history import history_rows

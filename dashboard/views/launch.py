@@ -5,8 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from steelyard.dashboard import links, page, shelf
 from steelyard.dashboard.data import launches as launching
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import text as page
 from steelyard.results.reports.estimate import estimate_report
 from steelyard.results.reports.run import problems, standing
 from steelyard.results.runs.run import Run

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from steelyard.dashboard import links, page, shelf
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import text as page
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.phrases import BAND_TONES
 from steelyard.results.reports.run import standing

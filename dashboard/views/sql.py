@@ -3,7 +3,9 @@
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import links, page, shelf
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import text as page
 from steelyard.results.reports.document import plain_report
 from steelyard.results.sql.restricted import Answer, Limits, bounded_query
 

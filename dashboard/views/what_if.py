@@ -8,7 +8,11 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import comparison, findings, links, page, shelf
+from steelyard.dashboard.panels import diff as comparison
+from steelyard.dashboard.panels import tuning as findings
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import text as page
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.runs.run import Run
 from steelyard.verbs.what_if import Adjustable, settings_of, what_if

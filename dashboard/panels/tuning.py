@@ -7,8 +7,11 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import charts, links, page, shelf, sweeps
-from steelyard.dashboard.charts import Mark, Measure
+from steelyard.dashboard.widgets import charts, links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import sweep_table as sweeps
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.reports.document import Span, flat_rows
 from steelyard.results.reports.phrases import BAND_TONES, cell_name, shift
 from steelyard.results.runs.derived import sensitivity, tuning

@@ -10,8 +10,10 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import charts, links, page, shelf
-from steelyard.dashboard.charts import Mark, Measure
+from steelyard.dashboard.widgets import charts, links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis.band_status import RANKS, UNBANDED, urgency
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import SweepRecord

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import shelf
+from steelyard.dashboard.widgets import run_picker as shelf
 from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, Row
 from steelyard.results.reports.diff import diff_blocks
 from steelyard.results.reports.document import Block, Heading, Paragraph, Table

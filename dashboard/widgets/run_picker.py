@@ -8,7 +8,8 @@ from typing import NamedTuple
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import links, page
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import text as page
 from steelyard.results.format.manifest import SPECS
 from steelyard.results.reports.run import problems
 from steelyard.results.runs.run import Run, UnreadableRun

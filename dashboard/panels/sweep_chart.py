@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from steelyard.dashboard import charts, links, page
-from steelyard.dashboard.charts import Measure
-from steelyard.dashboard.sweeps import Axis, SweepTable, worst_first
+from steelyard.dashboard.widgets import charts, links
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Measure
+from steelyard.dashboard.widgets.sweep_table import Axis, SweepTable, worst_first
 
 STATE = ("chart", "across", "down", "colour", "at.")  # what it keeps in the link
 _INTERVAL_ROWS = 40

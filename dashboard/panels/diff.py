@@ -7,9 +7,13 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import links, page, shapes, shelf, sweeps
-from steelyard.dashboard.charts import Measure
-from steelyard.dashboard.digest import Digest, digest_of
+from steelyard.dashboard.panels import sweep_chart as shapes
+from steelyard.dashboard.panels.diff_summary import Digest, digest_of
+from steelyard.dashboard.widgets import links
+from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import sweep_table as sweeps
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Measure
 from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
 from steelyard.results.analysis.diff.flips import flipped_games
 from steelyard.results.reports.diff import diff_report

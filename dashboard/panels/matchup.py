@@ -5,8 +5,10 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard import charts, links, page, sweeps
-from steelyard.dashboard.charts import Mark, Measure
+from steelyard.dashboard.widgets import charts, links
+from steelyard.dashboard.widgets import sweep_table as sweeps
+from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Paragraph, Table

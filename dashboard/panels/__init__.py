@@ -1,0 +1,1 @@
+"""Larger parts of pages, each showing one kind of result."""
