@@ -2,24 +2,10 @@
 
 import importlib
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, suggest
-from steelyard.results.reports.document import (
-    Block,
-    Chart,
-    Heading,
-    Listing,
-    Paragraph,
-    Point,
-    Report,
-    Span,
-    Table,
-    plain_report,
-)
+from steelyard.results.reports.document import Report
 
 FORMATS = ("table", "json", "csv", "markdown", "html", "xlsx")
 _SUFFIXES = {".md": "markdown", ".htm": "html", **{f".{name}": name for name in FORMATS}}
