@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := api core dashboard examples experiments results sims workers
 
-.PHONY: demo test lint setup
+.PHONY: demo quick test lint setup
 
 demo: setup
 	$(BIN)/steelyard run tour --engine ray
+
+quick: setup
+	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
 
 test: setup
 	$(BIN)/python -m pytest -n 2 --dist loadgroup

@@ -12,7 +12,7 @@ from steelyard.dashboard.widgets import sweep_table as sweeps
 from steelyard.dashboard.widgets import text as page
 from steelyard.dashboard.widgets.sweep_table import SweepTable
 from steelyard.results.reports.document import Span
-from steelyard.results.reports.run import Standing, run_report, standing
+from steelyard.results.reports.run import BandStatus, run_report, standing
 from steelyard.results.runs.run import Run
 
 _CELL_ROWS = 50
@@ -59,15 +59,15 @@ def show() -> None:
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
-def _standings(stamp: tuple[object, ...], _run: Run) -> dict[str, Standing]:
+def _standings(stamp: tuple[object, ...], _run: Run) -> dict[str, BandStatus]:
     return {sweep.name: standing(_run, sweep) for sweep in _run.manifest.sweeps}
 
 
-def _calm(state: Standing) -> tuple[bool, ...]:
+def _calm(state: BandStatus) -> tuple[bool, ...]:
     return not state.failed, not state.outside, not state.undecided
 
 
-def _in_short(state: Standing) -> str:
+def _in_short(state: BandStatus) -> str:
     counts = {"failed": state.failed, "outside": state.outside + state.accepted, "undecided": state.undecided}
     return next((f" · {n:,} {word}" for word, n in counts.items() if n), "")
 
@@ -103,7 +103,7 @@ def _cells(run: Run, table: SweepTable, metric: str) -> None:
     page.partial_notice(len(lines), len(rows), "cells")
 
 
-def _all_sweeps(run: Run, states: dict[str, Standing]) -> None:
+def _all_sweeps(run: Run, states: dict[str, BandStatus]) -> None:
     page.heading("All sweeps of this run")
     lines: list[list[page.Entry]] = [
         [
@@ -114,7 +114,7 @@ def _all_sweeps(run: Run, states: dict[str, Standing]) -> None:
         ]
         for sweep in sorted(run.manifest.sweeps, key=lambda sweep: _calm(states[sweep.name]))
     ]
-    page.table(["Sweep", "Game", "Cells", "Standing"], lines)
+    page.table(["Sweep", "Game", "Cells", "BandStatus"], lines)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,16 @@ from steelyard.results.reports.document import (
     flat_rows,
 )
 from steelyard.results.reports.matchup import pick_rate_blocks
-from steelyard.results.reports.phrases import CHANGE_TONES, rest, shift, short_name, sides, tally, version
+from steelyard.results.reports.phrases import (
+    BAND_TONES,
+    CHANGE_TONES,
+    rest,
+    shift,
+    short_name,
+    sides,
+    tally,
+    version,
+)
 from steelyard.results.runs.run import Run
 
 _EDITS, _CHANGES, _OTHERS, _BLAMED = 30, 30, 10, 5
@@ -142,7 +151,7 @@ def _bands(found: Diff) -> list[Block]:
             wording.measure(band),
             wording.band(band["band"][0], band["band"][1], band["rate"]),
             sides(band),
-            Span(f"{verdict} (accepted)") if accepted else Span(verdict, wording.CHANGE_TONES[now]),
+            Span(f"{verdict} (accepted)") if accepted else Span(verdict, BAND_TONES[now]),
         ]
 
     staying = [
