@@ -4,8 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import links, page
 
 VIEWS = {
     "runs": "Runs",

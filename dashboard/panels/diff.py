@@ -7,12 +7,9 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.panels import sweep_chart as shapes
+from steelyard.dashboard.panels import sweep_chart
 from steelyard.dashboard.panels.diff_summary import Digest, digest_of
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import sweep_table as sweeps
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import Measure
 from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
 from steelyard.results.analysis.diff.flips import flipped_games
@@ -21,20 +18,20 @@ from steelyard.results.reports.replay import around_line
 from steelyard.results.runs.run import Run
 from steelyard.verbs.diff import diff
 
-STATE = ("sweep", "metric", "cell", "trial", *shapes.STATE)  # what it keeps in the link
+STATE = ("sweep", "metric", "cell", "trial", *sweep_chart.STATE)  # what it keeps in the link
 _FLIPPED_CELLS, _FLIPPED_GAMES = 200, 20
 _CONTEXT_LINES, _LINES_AFTER = 3, 200
 
 
 def difference(base: Run, head: Run) -> Diff:
     """With its blame, if this visitor has asked for that."""
-    found = _difference(shelf.stamp(base), shelf.stamp(head), base, head)
+    found = _difference(run_picker.stamp(base), run_picker.stamp(head), base, head)
     return replace(found, blame=st.session_state.get(f"blame {base.id} {head.id}"))
 
 
 @st.cache_resource(max_entries=4, show_spinner="Comparing the games")
 def _difference(one: tuple[object, ...], other: tuple[object, ...], _base: Run, _head: Run) -> Diff:
-    return diff(_base, _head, store=shelf.store())
+    return diff(_base, _head, store=run_picker.store())
 
 
 def answer(found: Diff) -> None:
@@ -52,7 +49,7 @@ def details(found: Diff) -> None:
         with column:
             page.blocks(sections.pop(title, []))
     _chart(found.head, digest)
-    sweeps.say_assumptions(sweep for sweep in found.head.manifest.sweeps if sweep.name in digest.moved)
+    sweep_table.say_assumptions(sweep for sweep in found.head.manifest.sweeps if sweep.name in digest.moved)
     blame, notes = sections.pop("Blame", None), sections.pop("Notes", [])
     page.blocks(block for section in sections.values() for block in section)
     if blame:
@@ -73,9 +70,9 @@ def _chart(head: Run, digest: Digest) -> None:
         name = links.choice("Sweep", "sweep", list(digest.rows), crossed, resets=STATE)
         metric = links.choice("Metric", "metric", list(digest.rows[name]), resets=["cell", "trial"])
     rows = digest.frame(name, metric)
-    table = sweeps.table_of(head, head.manifest.sweep_of(int(rows["cell"].iloc[0])))
+    table = sweep_table.table_of(head, head.manifest.sweep_of(int(rows["cell"].iloc[0])))
     measure = Measure(f"change in {metric}" + ", in points" * bool(rows["rate"].any()))
-    if clicked := shapes.draw(table, rows, measure, controls, change=True):
+    if clicked := sweep_chart.draw(table, rows, measure, controls, change=True):
         links.go("cell", run=head.id, cell=clicked, metric=metric)
 
 
@@ -83,7 +80,7 @@ def _offer_blame(found: Diff) -> None:
     page.heading("Blame")
     if page.allowed("Blame") and st.button("Find which edit did it"):
         with st.spinner("Playing again with each edit taken back"):
-            blamed = diff(found.base, found.head, blame=True, engine="local", store=shelf.store())
+            blamed = diff(found.base, found.head, blame=True, engine="local", store=run_picker.store())
         st.session_state[f"blame {found.base.id} {found.head.id}"] = blamed.blame
         st.rerun()
 
@@ -96,7 +93,11 @@ def _flipped_game(found: Diff, rows: dict[str, dict[str, Row]]) -> None:
     offered += [links.read("cell")] * (links.read("cell") in rows and links.read("cell") not in offered)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cell = links.choice(
-            "Cell", "cell", offered, show=lambda c: sweeps.full_name(found.head, int(c)), resets=["trial"]
+            "Cell",
+            "cell",
+            offered,
+            show=lambda c: sweep_table.full_name(found.head, int(c)),
+            resets=["trial"],
         )
         row = rows[cell].get(links.read("metric")) or next(iter(rows[cell].values()))
         metric, cells = row["metric"].removesuffix(APPLIES), (row["base_cell"], row["head_cell"])

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import run_picker as shelf
+from steelyard.dashboard.widgets import run_picker
 from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, Row
 from steelyard.results.reports.diff import diff_blocks
 from steelyard.results.reports.document import Block, Heading, Paragraph, Table
@@ -32,7 +32,7 @@ class Digest:
         self._frames: dict[tuple[str, str], pd.DataFrame] = {}
 
     def frame(self, sweep: str, metric: str) -> pd.DataFrame:
-        """As `shapes.draw` takes it."""
+        """As `sweep_chart.draw` takes it."""
         if (sweep, metric) not in self._frames:
             kept = ["head_cell", "delta", "low", "high", "rate", "verdict"]
             rows = pd.DataFrame(self.rows[sweep][metric], columns=kept).rename(columns={"head_cell": "cell"})
@@ -87,7 +87,9 @@ def _without_numbers(block: Block) -> Block:
 
 def digest_of(found: Diff) -> Digest:
     edits = [edit["text"] for edit in found.edits]
-    return _digest((shelf.stamp(found.base), shelf.stamp(found.head), edits, found.blame is None), found)
+    return _digest(
+        (run_picker.stamp(found.base), run_picker.stamp(found.head), edits, found.blame is None), found
+    )
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

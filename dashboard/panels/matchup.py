@@ -5,9 +5,7 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links
-from steelyard.dashboard.widgets import sweep_table as sweeps
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import charts, links, page, sweep_table
 from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.format.manifest import SweepRecord
@@ -20,7 +18,7 @@ _PICKS = 40
 
 
 def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
-    tables = {sweeps.cell_name(sweep, t["labels"]): t for t in matchups(run) if t["sweep"] == sweep.name}
+    tables = {sweep_table.cell_name(sweep, t["labels"]): t for t in matchups(run) if t["sweep"] == sweep.name}
     if not tables:
         return
     with controls:

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from steelyard.dashboard.widgets import charts, links
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import charts, links, page
 from steelyard.dashboard.widgets.charts import Measure
 from steelyard.dashboard.widgets.sweep_table import Axis, SweepTable, worst_first
 

@@ -7,10 +7,7 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import sweep_table as sweeps
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import charts, links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.reports.document import Span, flat_rows
 from steelyard.results.reports.phrases import BAND_TONES, cell_name, shift
@@ -30,13 +27,13 @@ def show(runs: Sequence[Run], current: Run) -> None:
         run, data = next(((run, data) for run in made if (data := read(run))), (current, None))
         page.heading(title)
         if data is None:
-            page.text(f"None yet. To get one, use: steelyard {verb} {shelf.spec(run)}", "faint")
+            page.text(f"None yet. To get one, use: steelyard {verb} {run_picker.spec(run)}", "faint")
             continue
         with page.guarded():
             if run.manifest.files != current.manifest.files:
                 page.text("This was worked out on another version of the files than the run above.", "bad")
             draw(run, data)
-            for line in [*data["notes"], f"From {shelf.title(run)}."]:
+            for line in [*data["notes"], f"From {run_picker.title(run)}."]:
                 page.text(line, "faint")
             page.downloads(
                 page.lazy_report(title, partial(flat_rows, data["rows"]), data), f"{verb}-{run.id}"
@@ -44,7 +41,7 @@ def show(runs: Sequence[Run], current: Run) -> None:
 
 
 def _titled(run: Run, knob: str) -> str:
-    return max((sweeps.titled(sweep, knob) for sweep in run.manifest.sweeps), key=len)
+    return max((sweep_table.titled(sweep, knob) for sweep in run.manifest.sweeps), key=len)
 
 
 def _tuning(run: Run, data: Data) -> None:
@@ -104,7 +101,7 @@ def _sensitivity(run: Run, data: Data) -> None:
         names = [f"{_titled(run, row['knob'])} {row['step']:+g}" for row in rows]
         if rows[0]["verdict"] == "changed":
             page.note(f"{names[0]} moves {metric} most: {shift(rows[0])}.")
-        marks = [sweeps.change_mark(row, name) for row, name in zip(rows[:_KNOBS], names)]
+        marks = [sweep_table.change_mark(row, name) for row, name in zip(rows[:_KNOBS], names)]
         measure = Measure(f"change in {metric}" + ", in points" * rows[0]["rate"])
         charts.show(charts.intervals(marks, measure, zero=True), "sensitivity")
         page.partial_notice(len(marks), len(rows), "knobs")

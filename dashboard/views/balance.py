@@ -4,12 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.panels import matchup
-from steelyard.dashboard.panels import sweep_chart as shapes
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import sweep_table as sweeps
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.panels import matchup, sweep_chart
+from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.sweep_table import SweepTable
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.run import BandStatus, run_report, standing
@@ -19,16 +15,18 @@ _CELL_ROWS = 50
 
 
 def show() -> None:
-    runs = shelf.require_runs()
+    runs = run_picker.require_runs()
     top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        run = shelf.pick("Run", "run", runs, shelf.current(runs), ["sweep", "metric", *shapes.STATE])
+        run = run_picker.pick(
+            "Run", "run", runs, run_picker.current(runs), ["sweep", "metric", *sweep_chart.STATE]
+        )
         page.downloads(run_report(run), f"{run.manifest.name}-{run.id}")
     with top:
         overall = standing(run)
         page.answer(overall.sentence, overall.tone)
-        shelf.say_state(run)
-    states = _standings(shelf.stamp(run), run)
+        run_picker.say_state(run)
+    states = _standings(run_picker.stamp(run), run)
     by_name = {sweep.name: sweep for sweep in run.manifest.sweeps}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
@@ -38,9 +36,9 @@ def show() -> None:
             list(states),
             min(states, key=lambda name: _calm(states[name])),
             show=lambda name: name + _in_short(states[name]),
-            resets=["metric", *shapes.STATE],
+            resets=["metric", *sweep_chart.STATE],
         )
-        table = sweeps.table_of(run, by_name[name])
+        table = sweep_table.table_of(run, by_name[name])
     if table.sweep.matchup:
         with page.guarded():
             matchup.draw(run, table.sweep, controls)
@@ -50,9 +48,9 @@ def show() -> None:
         metric = links.choice("Metric", "metric", list(table.metrics))
     rows = table.metrics[metric]
     page.text(_caption(run, table, metric, rows), "faint")
-    if clicked := shapes.draw(table, rows, sweeps.measure(metric, rows), controls):
+    if clicked := sweep_chart.draw(table, rows, sweep_table.measure(metric, rows), controls):
         links.go("cell", run=run.id, cell=clicked, metric=metric)
-    sweeps.say_assumptions([table.sweep])
+    sweep_table.say_assumptions([table.sweep])
     _cells(run, table, metric)
     if len(states) > 1:
         _all_sweeps(run, states)
@@ -75,7 +73,7 @@ def _in_short(state: BandStatus) -> str:
 def _caption(run: Run, table: SweepTable, metric: str, rows: pd.DataFrame) -> str:
     sweep = table.sweep
     ends = rows[["band_low", "band_high", "kind"]].drop_duplicates().head(6)
-    bands = [text for text in map(sweeps.band, sweeps.records(ends)) if text]
+    bands = [text for text in map(sweep_table.band, sweep_table.records(ends)) if text]
     band = f"Band for {metric}: {' or '.join(bands)}." if bands else f"There is no band for {metric}."
     games = f"{'up to ' * (len(sweep.looks) > 1)}{wording.count(sweep.trials, 'game')}"
     return (
@@ -92,12 +90,12 @@ def _cells(run: Run, table: SweepTable, metric: str) -> None:
             page.Link(
                 table.name(row["cell"]), links.url("cell", run=run.id, cell=row["cell"], metric=metric)
             ),
-            sweeps.mark(row, "").words,
-            sweeps.band(row),
-            sweeps.verdict(row),
+            sweep_table.mark(row, "").words,
+            sweep_table.band(row),
+            sweep_table.verdict(row),
             f"{row['n']:,}",
         ]
-        for row in sweeps.records(sweeps.worst_first(rows).head(_CELL_ROWS))
+        for row in sweep_table.records(sweep_table.worst_first(rows).head(_CELL_ROWS))
     ]
     page.table(["Cell", metric, "Band", "Verdict", "Games"], lines)
     page.partial_notice(len(lines), len(rows), "cells")
@@ -114,7 +112,7 @@ def _all_sweeps(run: Run, states: dict[str, BandStatus]) -> None:
         ]
         for sweep in sorted(run.manifest.sweeps, key=lambda sweep: _calm(states[sweep.name]))
     ]
-    page.table(["Sweep", "Game", "Cells", "BandStatus"], lines)
+    page.table(["Sweep", "Game", "Cells", "Standing"], lines)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,9 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import sweep_table as sweeps
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import charts, links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import Mark, Measure
-from steelyard.results.analysis import distribution as closely
+from steelyard.results.analysis import distribution
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Heading, Report, Span, Table, flat_rows
 from steelyard.results.runs.run import Run
@@ -28,27 +25,29 @@ _STANDS = {
 
 
 def show() -> None:
-    runs = shelf.require_runs()
+    runs = run_picker.require_runs()
     top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        run = shelf.pick("Run", "run", runs, shelf.current(runs), ["cell", "metric", "game", "trial"])
-        cell = sweeps.pick_cell(run)
+        run = run_picker.pick(
+            "Run", "run", runs, run_picker.current(runs), ["cell", "metric", "game", "trial"]
+        )
+        cell = sweep_table.pick_cell(run)
         sweep = run.manifest.sweep_of(cell)
-        rows = sweeps.cell_rows(run, cell)
+        rows = sweep_table.cell_rows(run, cell)
         title = links.choice("Metric", "metric", list(rows), resets=["trial"], width=200)
-        name = sweeps.cell_name(sweep, run.labels(cell))
+        name = sweep_table.cell_name(sweep, run.labels(cell))
         page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
     row = rows[title]
     with top:
-        page.answer(f"{name}: {_sentence(title, row)}", sweeps.verdict(row).tone)
-        shelf.say_state(run)
+        page.answer(f"{name}: {_sentence(title, row)}", sweep_table.verdict(row).tone)
+        run_picker.say_state(run)
     games = spread = None
     if row["n"]:
         left, right = st.columns(2, gap="large")
         with left, page.guarded():
             spread = _distribution(run, row)
         with right, page.guarded():
-            games = _first_games(shelf.stamp(run), cell, row["metric"], run)
+            games = _first_games(run_picker.stamp(run), cell, row["metric"], run)
             _settling(run, row, games)
     if spread:
         _quantiles(spread)
@@ -69,13 +68,19 @@ def _sentence(title: str, row: Row) -> str:
         return "a game failed, so there is no estimate."
     if row["value"] is None:
         return f"no game has a value for {title}."
-    stands = f", {_STANDS[row['verdict']]} {sweeps.band(row)}" if row["verdict"] else ""
-    return f"{title} is {sweeps.mark(row, '').words}{stands}."
+    stands = f", {_STANDS[row['verdict']]} {sweep_table.band(row)}" if row["verdict"] else ""
+    return f"{title} is {sweep_table.mark(row, '').words}{stands}."
 
 
 def _metrics(rows: dict[str, Row]) -> Table:
     lines: list[list[str | Span]] = [
-        [title, sweeps.mark(row, "").words, sweeps.band(row), sweeps.verdict(row), f"{row['n']:,}"]
+        [
+            title,
+            sweep_table.mark(row, "").words,
+            sweep_table.band(row),
+            sweep_table.verdict(row),
+            f"{row['n']:,}",
+        ]
         for title, row in rows.items()
     ]
     return Table(["Metric", "Estimate", "Band", "Verdict", "Games"], lines)
@@ -87,7 +92,7 @@ def _parameters(sweep: SweepRecord, params: dict[str, Any]) -> Table:
     for name, value in params.items():
         param = known.get(name, {})
         shown = wording.count(len(value), "row") if param.get("kind") == "table" else wording.label(value)
-        lines.append([sweeps.titled(sweep, name), shown, Span(param.get("doc", ""), "faint")])
+        lines.append([sweep_table.titled(sweep, name), shown, Span(param.get("doc", ""), "faint")])
     return Table(["Parameter", "Value", ""], lines)
 
 
@@ -99,11 +104,11 @@ def _report(run: Run, cell: int, name: str, rows: dict[str, Row]) -> Report:
     return Report(name, data, lambda: flat_rows(data()), lambda: [Heading(name), *grids])
 
 
-def _distribution(run: Run, row: Row) -> closely.Distribution | None:
+def _distribution(run: Run, row: Row) -> distribution.Distribution | None:
     """Draws it, and gives it if it has quantiles to show."""
     metric = row["metric"]
     page.heading(f"How {metric} is spread")
-    found = closely.distribution(run, row["cell"], metric, tuple(_QUANTILES))
+    found = distribution.distribution(run, row["cell"], metric, tuple(_QUANTILES))
     if found is None:
         page.note("No game has a value yet.")
         return None
@@ -125,7 +130,7 @@ def _distribution(run: Run, row: Row) -> closely.Distribution | None:
     return found
 
 
-def _quantiles(found: closely.Distribution) -> None:
+def _quantiles(found: distribution.Distribution) -> None:
     """One that has too few games beyond it for an interval gets the digits of the median."""
     low, _, high = map(_known, found.quantiles[0.5])
     places, line = wording.decimals(low, high, False), []
@@ -142,17 +147,17 @@ def _known(value: float) -> float | None:
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
-def _first_games(stamp: tuple[object, ...], cell: int, metric: str, _run: Run) -> closely.Games:
-    return closely.first_games(_run, cell, metric)
+def _first_games(stamp: tuple[object, ...], cell: int, metric: str, _run: Run) -> distribution.Games:
+    return distribution.first_games(_run, cell, metric)
 
 
-def _settling(run: Run, row: Row, games: closely.Games) -> None:
+def _settling(run: Run, row: Row, games: distribution.Games) -> None:
     page.heading("How the estimate settles")
     if not len(games.values):
         return page.note("No stored game has a value.")
     rate, marks = row["kind"] == "bool", []
     band = {end: row[end] for end in ("band_low", "band_high") if row["stat"] == "mean"}
-    for n, *ends in zip(*closely.settling(games.values, rate, 1 - run.manifest.confidence)):
+    for n, *ends in zip(*distribution.settling(games.values, rate, 1 - run.manifest.confidence)):
         value, low, high = map(_known, ends)
         words = wording.estimate(value, low, high, rate)
         marks.append(Mark(wording.count(n, "game"), value, low, high, words, x=int(n), **band))
@@ -162,13 +167,13 @@ def _settling(run: Run, row: Row, games: closely.Games) -> None:
     page.partial_notice(games.scanned, stored, "games", "The games to replay are picked from these too.")
 
 
-def _replay(run: Run, cell: int, metric: str, games: closely.Games | None) -> None:
+def _replay(run: Run, cell: int, metric: str, games: distribution.Games | None) -> None:
     page.heading("Replay a game")
     if not page.allowed("A replay"):
         return
     failures = {failure.cell: failure.trial for failure in run.manifest.failures}
     notable = {"failed": failures[cell]} if cell in failures else {}
-    notable |= closely.notable_trials(games) if games and len(games.values) else {}
+    notable |= distribution.notable_trials(games) if games and len(games.values) else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         default = "any" if links.read("trial") else None
         kind = links.choice(

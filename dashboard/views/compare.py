@@ -4,38 +4,34 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from steelyard.dashboard.panels import diff as comparison
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.panels import diff
+from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.runs.run import Run
 
 
 def show() -> None:
-    runs = shelf.require_runs()
+    runs = run_picker.require_runs()
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         left = st.container()
-        head = shelf.pick("Head (after)", "run", runs, shelf.current(runs), ["base", *comparison.STATE])
+        head = run_picker.pick("Head (after)", "run", runs, run_picker.current(runs), ["base", *diff.STATE])
         default = _previous(runs, head)
         if default is None and not links.read("base"):
             with top:
                 page.answer(f"There is no other run of {head.manifest.name} to compare this one with.")
                 page.text("Run it again after an edit, try a change under What if, or choose any other run.")
             with left:
-                titles = {"": "Choose a run"} | {run.id: shelf.title(run) for run in runs}
+                titles = {"": "Choose a run"} | {run.id: run_picker.title(run) for run in runs}
                 links.choice("Base (before)", "base", list(titles), show=titles.__getitem__)
             return
         with left:
-            base = shelf.pick(
-                "Base (before)", "base", runs, default or head, comparison.STATE, remember=False
-            )
-    found = comparison.difference(base, head)
+            base = run_picker.pick("Base (before)", "base", runs, default or head, diff.STATE, remember=False)
+    found = diff.difference(base, head)
     with top:
-        comparison.answer(found)
+        diff.answer(found)
     with controls:
-        comparison.downloads(found)
-    comparison.details(found)
+        diff.downloads(found)
+    diff.details(found)
 
 
 def _previous(runs: Sequence[Run], head: Run) -> Run | None:
@@ -45,7 +41,7 @@ def _previous(runs: Sequence[Run], head: Run) -> Run | None:
         for run in runs
         if run.manifest.name == head.manifest.name
         and run.id != head.id
-        and shelf.is_version(run)
+        and run_picker.is_version(run)
         and run.status == "complete"
     ]
     earlier = [run for run in alike if run.manifest.created < head.manifest.created]

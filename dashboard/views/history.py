@@ -9,10 +9,7 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data import timeline
-from steelyard.dashboard.widgets import charts, links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import sweep_table as sweeps
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import charts, links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis.diff.diff import NothingInCommon, Row, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
@@ -25,7 +22,7 @@ _PAGE_RUNS = 30
 
 
 def show() -> None:
-    runs = shelf.require_runs()
+    runs = run_picker.require_runs()
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         anchor = _anchor(runs)
@@ -36,9 +33,12 @@ def show() -> None:
         with top:
             page.answer(f"There is no history of {anchor.manifest.name} yet.")
         page.text("It takes complete runs of two versions. To play the last ten commits:")
-        return page.listing([f"steelyard history {shelf.spec(anchor)} HEAD~10.."])
+        return page.listing([f"steelyard history {run_picker.spec(anchor)} HEAD~10.."])
     with st.spinner("Comparing each version with the one before"):
-        changes = [[], *(_changes(shelf.stamp(a), shelf.stamp(b), a, b) for a, b in pairwise(steps))]
+        changes = [
+            [],
+            *(_changes(run_picker.stamp(a), run_picker.stamp(b), a, b) for a, b in pairwise(steps)),
+        ]
     names = _names(steps, subjects)
     with top:
         _answer(names, changes)
@@ -58,7 +58,7 @@ def show() -> None:
 
 
 def _anchor(runs: Sequence[Run]) -> Run:
-    current, runs = shelf.current(runs), list(filter(shelf.is_version, runs)) or runs
+    current, runs = run_picker.current(runs), list(filter(run_picker.is_version, runs)) or runs
     names = list(dict.fromkeys(run.manifest.name for run in runs))
     name = links.choice("Spec", "spec", names, current.manifest.name, resets=["cell", "metric", "page"])
     links.pin("spec", name)
@@ -95,7 +95,7 @@ def _names(steps: Sequence[Run], subjects: dict[str, str]) -> list[str]:
     names: list[str] = []
     for run in steps:
         subject = "" if run.manifest.dirty else subjects.get(run.manifest.commit or "", "")
-        name = f"{shelf.commit(run) or shelf.started(run)} {subject}".strip()
+        name = f"{run_picker.commit(run) or run_picker.started(run)} {subject}".strip()
         names.append(f"{name} (run {run.id})" if name in names else name)
     return names
 
@@ -115,13 +115,13 @@ def _pick_cell(last: Run, steps: Sequence[Run], changes: Sequence[list[Row]]) ->
     for run, found in zip(steps, changes):
         if found and found[0]["head_cell"] in (matched := _matches(run.id, last.id, run, last).tolist()):
             default, metric = matched.index(found[0]["head_cell"]), found[0]["metric"]
-    cell = sweeps.pick_cell(last, default)
-    titles = list(sweeps.cell_rows(last, cell))
+    cell = sweep_table.pick_cell(last, default)
+    titles = list(sweep_table.cell_rows(last, cell))
     return cell, links.choice("Metric", "metric", titles, metric, width=200)
 
 
 def _row(run: Run, cell: int, metric: str) -> Row | None:
-    return sweeps.cell_rows(run, cell).get(metric) if cell >= 0 else None
+    return sweep_table.cell_rows(run, cell).get(metric) if cell >= 0 else None
 
 
 def _compare(steps: Sequence[Run], place: int, metric: str) -> dict[str, str]:
@@ -134,7 +134,7 @@ def _chart(
     marks: list[Mark] = []
     for place, (name, row, move) in enumerate(zip(names, rows, moves)):
         if row:
-            marks.append(mark := sweeps.mark(row, name))
+            marks.append(mark := sweep_table.mark(row, name))
             mark.x, mark.target, mark.flag = name, str(place), shift(move) if move else ""
     if not any(mark.value is not None for mark in marks):
         return page.note(f"No version has a value for {metric} in this cell.")
@@ -157,8 +157,8 @@ def _table(
     lines: list[list[page.Entry]] = [
         [
             page.Link(name, links.url("compare", **_compare(steps, place, metric))),
-            sweeps.mark(row, "").words if row else "n/a",
-            sweeps.verdict(row) if row else "",
+            sweep_table.mark(row, "").words if row else "n/a",
+            sweep_table.verdict(row) if row else "",
             shift(move) if move else "",
             f"{len({each['head_cell'] for each in found}):,}" if place else "",
         ]

@@ -5,10 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from steelyard.dashboard.data import launches as launching
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.data import launches
+from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.reports.estimate import estimate_report
 from steelyard.results.reports.run import problems, standing
 from steelyard.results.runs.run import Run
@@ -29,7 +27,7 @@ def show() -> None:
 
 @st.cache_data(ttl=10, show_spinner=False)
 def _specs(folder: Path) -> tuple[list[str], list[str]]:
-    return launching.specs_at(folder)
+    return launches.specs_at(folder)
 
 
 def _form() -> None:
@@ -55,14 +53,14 @@ def _form() -> None:
         from steelyard.verbs.run import run
 
         with st.spinner("Playing a few games to measure them"):
-            cost = run(spec, dry_run=True, store=shelf.store(), **options)
+            cost = run(spec, dry_run=True, store=run_picker.store(), **options)
         page.blocks(estimate_report(cost.name, cost.cores, [vars(each) for each in cost.sweeps]).blocks())
 
 
 def _start(command: str, target: str, options: dict[str, Any]) -> None:
     options = options | {"address": st.session_state.get("address", "").strip() or None}
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    links.write("launch", launching.launch(command, target, flags, shelf.store()))
+    links.write("launch", launches.launch(command, target, flags, run_picker.store()))
     st.rerun()
 
 
@@ -71,24 +69,24 @@ def _headline() -> None:
     with page.guarded():
         if not links.read("launch"):
             return page.answer("Pick a spec and start it. A run goes on if you close this tab.")
-        launched = launching.follow(links.read("launch"))
+        launched = launches.follow(links.read("launch"))
         if launched.alive:
             page.answer("Playing. The run goes on if you close this tab.", "unsure")
             page.text(launched.said[-1] if launched.said else "Getting ready.", "faint")
         elif launched.run:
-            run = shelf.opened(launched.run)
+            run = run_picker.opened(launched.run)
             state, ended = standing(run), "is done" if run.status == "complete" else f"is {run.status}"
-            page.answer(f"{shelf.name(run)} {ended}: {state.sentence}", state.tone)
+            page.answer(f"{run_picker.name(run)} {ended}: {state.sentence}", state.tone)
             links.button("See its balance", "balance", run=run.id)
         else:
             page.answer("The run stopped without a result.", "bad")
             page.note("\n".join(launched.said[-12:]) or "Its process was ended from outside.", "bad")
 
 
-@st.fragment(run_every=shelf.LIVE_SECONDS)
+@st.fragment(run_every=run_picker.LIVE_SECONDS)
 def _unfinished() -> None:
     with page.guarded():
-        runs = [run for run in shelf.listed().runs if run.status != "complete"]
+        runs = [run for run in run_picker.listed().runs if run.status != "complete"]
         runs.sort(key=lambda run: run.status != "running")
         if runs:
             page.heading("Runs that are not finished")
@@ -101,10 +99,10 @@ def _unfinished() -> None:
 def _one(run: Run) -> None:
     running = run.status == "running"
     with st.container(horizontal=True, vertical_alignment="center"):
-        page.text(f"{shelf.title(run)}: {run.status}")
+        page.text(f"{run_picker.title(run)}: {run.status}")
         links.button("Results so far", "balance", run=run.id)
         pressed = st.button("Cancel" if running else "Resume", key=f"{run.status} {run.id}")
-    shelf.progress(run)
+    run_picker.progress(run)
     if not running:
         page.text(problems(run)[0], "faint")
     if pressed and running:

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.phrases import BAND_TONES
 from steelyard.results.reports.run import standing
@@ -19,12 +17,12 @@ _PAGE_ROWS = 50
 _ANY = "any"
 
 
-@st.fragment(run_every=shelf.LIVE_SECONDS)
+@st.fragment(run_every=run_picker.LIVE_SECONDS)
 def show() -> None:
     with page.guarded():
-        found = shelf.listed()
+        found = run_picker.listed()
         if not found.runs:
-            return shelf.say_empty(found)
+            return run_picker.say_empty(found)
         with page.guarded():
             _answer(found.runs)
         for problem in found.unreadable[:5]:
@@ -46,10 +44,10 @@ def show() -> None:
 
 
 def _answer(runs: Sequence[Run]) -> None:
-    latest = shelf.opened(shelf.newest(runs).id)
+    latest = run_picker.opened(run_picker.newest(runs).id)
     state = standing(latest)
     so_far = {"running": ", still playing", "incomplete": ", incomplete"}.get(latest.status, "")
-    page.answer(f"Latest run, {shelf.name(latest)}{so_far}: {state.sentence}", state.tone)
+    page.answer(f"Latest run, {run_picker.name(latest)}{so_far}: {state.sentence}", state.tone)
     links.button("See its balance", "balance", run=latest.id)
 
 
@@ -71,7 +69,7 @@ def _filtered(runs: list[Run]) -> list[Run]:
 
 
 def _is_finding(run: Run) -> bool:
-    return not shelf.is_version(run) and bool(tuning(run) or sensitivity(run))
+    return not run_picker.is_version(run) and bool(tuning(run) or sensitivity(run))
 
 
 def _line(run: Run) -> list[page.Entry]:
@@ -80,9 +78,9 @@ def _line(run: Run) -> list[page.Entry]:
     tones = {BAND_TONES[verdict] for verdict in VERDICTS if row[verdict]}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
     return [
-        page.Link(shelf.name(run), links.url("what_if" if _is_finding(run) else "balance", run=run.id)),
-        shelf.started(run),
-        shelf.commit(run),
+        page.Link(run_picker.name(run), links.url("what_if" if _is_finding(run) else "balance", run=run.id)),
+        run_picker.started(run),
+        run_picker.commit(run),
         row["branch"] or "",
         Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, "")),
         f"{row['trials']:,}",

@@ -3,9 +3,7 @@
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.reports.document import plain_report
 from steelyard.results.sql.restricted import Answer, Limits, bounded_query
 
@@ -55,7 +53,7 @@ def show() -> None:
 def _answer(query: str) -> Answer:
     if st.session_state.get("answer", ("",))[0] != query or not query:
         with st.spinner("Running the query"):
-            st.session_state["answer"] = query, bounded_query(shelf.store(), query)
+            st.session_state["answer"] = query, bounded_query(run_picker.store(), query)
     return st.session_state["answer"][1]
 
 

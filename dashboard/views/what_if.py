@@ -8,18 +8,15 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.panels import diff as comparison
-from steelyard.dashboard.panels import tuning as findings
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.panels import diff, tuning
+from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.runs.run import Run
 from steelyard.verbs.what_if import Adjustable, settings_of, what_if
 from steelyard.workers.progress import Progress, Status
 from steelyard.workers.runner import Runner
 
-_RESULT = ("played", *comparison.STATE)
+_RESULT = ("played", *diff.STATE)
 _SUGGESTED = 4
 
 
@@ -42,27 +39,27 @@ class _Bar(Progress):
 
 
 def show() -> None:
-    runs = shelf.require_runs()
+    runs = run_picker.require_runs()
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
-        run = shelf.pick("Starting from", "run", runs, shelf.current(runs), ["set.", *_RESULT])
+        run = run_picker.pick("Starting from", "run", runs, run_picker.current(runs), ["set.", *_RESULT])
     if page.allowed("Trying a change"):
         with page.guarded():
             _form(run, controls)
     if links.read("played"):
         with page.guarded():
-            played = shelf.opened(links.read("played"))
-            shelf.say_state(played)
-            found = _in_plain_words(comparison.difference(run, played))
+            played = run_picker.opened(links.read("played"))
+            run_picker.say_state(played)
+            found = _in_plain_words(diff.difference(run, played))
             with top:
-                comparison.answer(found)
+                diff.answer(found)
             with controls:
-                comparison.downloads(found)
-            comparison.details(found)
+                diff.downloads(found)
+            diff.details(found)
     else:
         with top:
             page.answer("Change a few numbers, and play the same games again. Your files stay as they are.")
-    findings.show(runs, run)
+    tuning.show(runs, run)
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
@@ -110,7 +107,7 @@ def _form(run: Run, controls: Any) -> None:
         where = ", ".join(settings[name].axis_of)
         page.text(f"{name} is an axis of {where}. There, this one value takes the axis's place.", "faint")
     if play:
-        with Runner(shelf.store(), engine="local", progress=_Bar()) as runner:
+        with Runner(run_picker.store(), engine="local", progress=_Bar()) as runner:
             played = what_if(runner, run, changes, trials)
         links.forget(*_RESULT)
         st.query_params.update(run=run.id, played=played.id)

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from steelyard.core.errors import InputError
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import page
 
 
 def url(view: str, **state: object) -> str:

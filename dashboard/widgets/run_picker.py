@@ -8,8 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import links
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import links, page
 from steelyard.results.format.manifest import SPECS
 from steelyard.results.reports.run import problems
 from steelyard.results.runs.run import Run, UnreadableRun

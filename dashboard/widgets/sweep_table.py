@@ -10,9 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links
-from steelyard.dashboard.widgets import run_picker as shelf
-from steelyard.dashboard.widgets import text as page
+from steelyard.dashboard.widgets import charts, links, page, run_picker
 from steelyard.dashboard.widgets.charts import Mark, Measure
 from steelyard.results.analysis.band_status import RANKS, UNBANDED, urgency
 from steelyard.results.format.arrow import to_numpy
@@ -147,7 +145,7 @@ def cell_rows(run: Run, cell: int) -> dict[str, dict[str, Any]]:
 
 
 def table_of(run: Run, sweep: SweepRecord) -> SweepTable:
-    return _table(shelf.stamp(run), sweep.first, run)
+    return _table(run_picker.stamp(run), sweep.first, run)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
