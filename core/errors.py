@@ -54,6 +54,7 @@ def key_text(name: str) -> str:
 class TrialError(Exception):
     """One trial could not be played. It fails its cell; it never counts as a result."""
 
-    def __init__(self, trial: int, message: str) -> None:
+    def __init__(self, trial: int, message: str, hung: bool = False) -> None:
         super().__init__(message)
         self.trial = trial
+        self.hung = hung  # An outside engine gave no reply in time.

@@ -25,9 +25,10 @@ START_SECONDS = 10.0  # added to the time limit of the first trial, until a star
 class _Fault(Exception):
     """A request went wrong. The message goes on from "the engine"."""
 
-    def __init__(self, message: str, retry: bool = False) -> None:
+    def __init__(self, message: str, retry: bool = False, hung: bool = False) -> None:
         super().__init__(message)
         self.retry = retry  # an earlier request may be to blame, so a new process should be asked
+        self.hung = hung
 
 
 class ExternalBackend:
@@ -68,10 +69,11 @@ class ExternalBackend:
                     games.append(_metrics_of(reply))
             except _Fault as fault:
                 to_columns(games, inputs.kinds, start)  # an earlier trial may have a faulty metric
-                raise TrialError(start + len(games), f"the engine {fault}") from None
+                raise TrialError(start + len(games), f"the engine {fault}", fault.hung) from None
             return to_columns(games, inputs.kinds, start)
         except TrialError as error:
-            raise TrialError(error.trial, f"engine seed {seeds[error.trial - start]}: {error}") from None
+            message = f"engine seed {seeds[error.trial - start]}: {error}"
+            raise TrialError(error.trial, message, error.hung) from None
 
     def _replies(self, request: dict[str, Any], seeds: list[int], timeout: float) -> Iterator[Reply]:
         """The reply to each seed in turn, until one fails alone."""
@@ -129,7 +131,8 @@ class ExternalBackend:
                 if not arrived:
                     raise _Fault(
                         f"gave no reply within {timeout:g} s. The game hangs, or its reply was left out, "
-                        "lacks a newline or was not flushed. If it is only slow, raise `timeout`"
+                        "lacks a newline or was not flushed. If it is only slow, raise `timeout`",
+                        hung=True,
                     )
                 before = len(waiting)
                 for reply in arrived:
@@ -145,7 +148,7 @@ class ExternalBackend:
         except _Fault as fault:
             self._stop()
             tail = f"\nIts last output:\n{process.tail.rstrip()}" if process.tail.strip() else ""
-            raise _Fault(f"{fault}{tail}", fault.retry) from None
+            raise _Fault(f"{fault}{tail}", fault.retry, fault.hung) from None
         except BaseException:
             self._stop()  # replies still on their way must not meet the next request
             raise

@@ -67,6 +67,7 @@ def test_a_fault_inside_a_buffered_batch_is_traced_to_its_seed(engine, fault, wo
     with pytest.raises(TrialError, match=words) as caught:
         echoes(engine, inputs(fault, SEEDS[57], timeout=timeout), 10, 110)
     assert caught.value.trial == 57
+    assert caught.value.hung == (fault in ("hang", "babble", "missing"))
     assert f"seed {SEEDS[57]}:" in str(caught.value)
     assert echoes(engine, inputs("")) == SEEDS
 
