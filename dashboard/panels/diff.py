@@ -10,9 +10,9 @@ from steelyard.core import wording
 from steelyard.dashboard.panels import sweep_chart
 from steelyard.dashboard.panels.diff_summary import Digest, digest_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
-from steelyard.dashboard.widgets.charts import Measure
 from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
 from steelyard.results.analysis.diff.flips import flipped_games
+from steelyard.results.reports.charts import Measure
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.replay import around_line
 from steelyard.results.runs.run import Run

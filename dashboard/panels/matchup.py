@@ -5,10 +5,12 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links, page, sweep_table
-from steelyard.dashboard.widgets.charts import Mark, Measure
+from steelyard.dashboard.widgets import links, page, sweep_table
+from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports import charts
+from steelyard.results.reports.charts import Mark, Measure
 from steelyard.results.reports.document import Paragraph, Table
 from steelyard.results.reports.matchup import pick_name, table_blocks
 from steelyard.results.runs.run import Run
@@ -29,10 +31,10 @@ def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
         left, right = st.columns(2, gap="large")
         with left:
             scores = [_mark(pick_name(pick), pick) for pick in picks]
-            charts.show(charts.intervals(scores, Measure("score against the field", True)), "field")
+            show_chart(charts.intervals(scores, Measure("score against the field", True)), "field")
         with right:
             rates = [_pick_rate(pick) for pick in picks]
-            charts.show(charts.intervals(rates, Measure("pick rate at equilibrium", True)), "pick rates")
+            show_chart(charts.intervals(rates, Measure("pick rate at equilibrium", True)), "pick rates")
         page.partial_notice(len(picks), len(ranked), "picks", "They are the strongest and the weakest.")
     said = table_blocks(table)  # its grids, and their captions, are the charts here
     for block, following in zip(said, [*said[1:], None]):
@@ -61,4 +63,4 @@ def _matrix(names: list[str], pairs: list[Data]) -> None:
         marks.append(mark := _mark(f"{pair['pick']} against {pair['opponent']}", pair))
         mark.x, mark.y = pair["opponent"], pair["pick"]
     chart = charts.heatmap(marks, Measure("score", True), ("opponent", names), ("pick", names), "score")
-    charts.show(chart, "matrix")
+    show_chart(chart, "matrix")

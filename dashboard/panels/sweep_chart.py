@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from steelyard.dashboard.widgets import charts, links, page
-from steelyard.dashboard.widgets.charts import Measure
+from steelyard.dashboard.widgets import links, page
+from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.sweep_table import Axis, SweepTable, worst_first
+from steelyard.results.reports import charts
+from steelyard.results.reports.charts import Measure
 
 STATE = ("chart", "across", "down", "colour", "at.")  # what it keeps in the link
 _INTERVAL_ROWS = 40
@@ -62,7 +64,7 @@ def draw(
         rest = "They are evenly spaced."
     how = [rest] * (shown < len(rows)) + ["The filters choose the others."] * (len(rows) < total)
     page.partial_notice(shown, total, "cells", " ".join([*how, "The download has them all."]))
-    return charts.show(chart, f"{table.sweep.name} {measure.title} {shape}")
+    return show_chart(chart, f"{table.sweep.name} {measure.title} {shape}")
 
 
 def _drawn_axes(table: SweepTable, shape: str) -> list[Axis]:

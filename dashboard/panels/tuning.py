@@ -7,8 +7,10 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links, page, run_picker, sweep_table
-from steelyard.dashboard.widgets.charts import Mark, Measure
+from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
+from steelyard.dashboard.widgets.charts import show_chart
+from steelyard.results.reports import charts
+from steelyard.results.reports.charts import Mark, Measure
 from steelyard.results.reports.document import Span, flat_rows
 from steelyard.results.reports.phrases import BAND_TONES, cell_name, shift
 from steelyard.results.runs.derived import sensitivity, tuning
@@ -63,7 +65,7 @@ def _tuning(run: Run, data: Data) -> None:
         place = int(links.choice("Band", "band", options, str(place), show=lambda i: names[int(i)]))
         knob, band = _titled(run, data["knobs"][0]["knob"]), bands[place]
         marks = [_mark(f"{knob} = {p['value']}", band | p["bands"][place], p["value"]) for p in data["curve"]]
-        charts.show(charts.curve(marks, Measure(band["metric"], band["rate"]), knob, height=320), "tuning")
+        show_chart(charts.curve(marks, Measure(band["metric"], band["rate"]), knob, height=320), "tuning")
     lines: list[list[page.Entry]] = [
         [
             name,
@@ -103,7 +105,7 @@ def _sensitivity(run: Run, data: Data) -> None:
             page.note(f"{names[0]} moves {metric} most: {shift(rows[0])}.")
         marks = [sweep_table.change_mark(row, name) for row, name in zip(rows[:_KNOBS], names)]
         measure = Measure(f"change in {metric}" + ", in points" * rows[0]["rate"])
-        charts.show(charts.intervals(marks, measure, zero=True), "sensitivity")
+        show_chart(charts.intervals(marks, measure, zero=True), "sensitivity")
         page.partial_notice(len(marks), len(rows), "knobs")
     if data["inert"]:
         page.text(f"A step of these changed no game: {', '.join(_titled(run, k) for k in data['inert'])}.")

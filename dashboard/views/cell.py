@@ -7,10 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links, page, run_picker, sweep_table
-from steelyard.dashboard.widgets.charts import Mark, Measure
+from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
+from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.results.analysis import distribution
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports import charts
+from steelyard.results.reports.charts import Mark, Measure
 from steelyard.results.reports.document import Heading, Report, Span, Table, flat_rows
 from steelyard.results.runs.run import Run
 
@@ -126,7 +128,7 @@ def _distribution(run: Run, row: Row) -> distribution.Distribution | None:
         " to ".join(dict.fromkeys(f"{end:,.6g}" for end in bar[:2])) + f": {wording.count(bar.games, 'game')}"
         for bar in found.bars
     ]
-    charts.show(charts.bars(frame, metric), "histogram")
+    show_chart(charts.bars(frame, metric), "histogram")
     return found
 
 
@@ -162,7 +164,7 @@ def _settling(run: Run, row: Row, games: distribution.Games) -> None:
         words = wording.estimate(value, low, high, rate)
         marks.append(Mark(wording.count(n, "game"), value, low, high, words, x=int(n), **band))
     measure = Measure(row["metric"] if rate else f"mean {row['metric']}", rate)
-    charts.show(charts.curve(marks, measure, "games", height=280), "settling")
+    show_chart(charts.curve(marks, measure, "games", height=280), "settling")
     stored = sum(part.count for part in run.manifest.parts if part.holds(row["cell"]))
     page.partial_notice(games.scanned, stored, "games", "The games to replay are picked from these too.")
 

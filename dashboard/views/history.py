@@ -9,11 +9,13 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data import timeline
-from steelyard.dashboard.widgets import charts, links, page, run_picker, sweep_table
-from steelyard.dashboard.widgets.charts import Mark, Measure
+from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
+from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.results.analysis.diff.diff import NothingInCommon, Row, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.history import history_rows
+from steelyard.results.reports import charts
+from steelyard.results.reports.charts import Mark, Measure
 from steelyard.results.reports.document import flat_rows
 from steelyard.results.reports.phrases import shift
 from steelyard.results.runs.run import Run
@@ -139,7 +141,7 @@ def _chart(
     if not any(mark.value is not None for mark in marks):
         return page.note(f"No version has a value for {metric} in this cell.")
     measure = Measure(metric, any(row and row["kind"] == "bool" for row in rows))
-    if clicked := charts.show(
+    if clicked := show_chart(
         charts.curve(marks, measure, "", height=400 if len(marks) <= 6 else 480), "history"
     ):
         links.go("compare", **_compare(steps, int(clicked), metric))

@@ -10,11 +10,12 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import charts, links, page, run_picker
-from steelyard.dashboard.widgets.charts import Mark, Measure
+from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.analysis.band_status import RANKS, UNBANDED, urgency
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports import charts
+from steelyard.results.reports.charts import Mark, Measure
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.phrases import BAND_TONES, shift
 from steelyard.results.runs.run import Run

@@ -1,128 +1,270 @@
-"""Charts as SVG for the HTML report, whose style sheet gives them their colours."""
+"""Estimates as charts. Fields have fixed names, so that no label is ever read as a Vega expression."""
 
-import math
-from collections.abc import Iterable, Iterator
-from html import escape
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from steelyard.core import wording
-from steelyard.results.reports.document import Chart, Point
-
-_WIDTH, _ROW, _CURVE_HEIGHT, _LABEL_LETTERS = 760, 22, 280, 42
-
-
-class _Scale:
-    """From values to pixels, with round numbers for ticks."""
-
-    def __init__(self, values: Iterable[float | None], start: float, end: float) -> None:
-        known = [value for value in values if value is not None and abs(value) < 1e300] or [0.0]
-        least, most = min(known), max(known)
-        room = max((most - least) * 0.04, max(-least, most) * 1e-9) if most > least else abs(most) * 0.1
-        self.least, self.most = least - (room or 0.01), most + (room or 0.01)
-        self._start, self._end = start, end
-
-    def __call__(self, value: float) -> float:
-        share = (min(max(value, self.least), self.most) - self.least) / (self.most - self.least)
-        return round(self._start + share * (self._end - self._start), 1)
-
-    def ends(self, low: float | None, high: float | None) -> tuple[float, float]:
-        """An open end runs to the edge."""
-        return self(self.least if low is None else low), self(self.most if high is None else high)
-
-    def ticks(self, rate: bool, unit: str = "", whole: bool = False) -> Iterator[tuple[float, str]]:
-        rough = max((self.most - self.least) / 7, 1e-300, whole)
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-        for i in range(math.ceil(self.least / step), math.floor(self.most / step) + 1):
-            yield self(i * step), wording.number(i * step, None, rate) + unit
+import altair as alt
+import pandas as pd
 
 
-def draw(chart: Chart) -> str:
-    shapes, height = _curves(chart) if chart.axis else _intervals(chart)
-    label = escape(chart.title)
-    return f'<svg viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="{label}">{"".join(shapes)}</svg>'
+class Look(NamedTuple):
+    sign: str
+    shape: str
+    colour: str
+    tile: str  # light enough for dark text
 
 
-def _values(chart: Chart) -> list[float | None]:
-    points = [point for series in chart.series.values() for point in series]
-    return [v for p in points for v in (p.value, p.low, p.high, *(p.band or ()))] + [0.0] * chart.changes
+# The colours are Okabe and Ito's, which stay apart under colour blindness.
+BLUE, GREEN, GREY = "#2B8FCB", "#009E73", "#8C8C8C"
+SERIES = ["#2B8FCB", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8C8C8C", "#B8A900"]
+LOOKS = {
+    "inside": Look("✓", "circle", GREEN, "#C5E8DC"),
+    "below": Look("▼", "triangle-down", BLUE, "#56B4E9"),
+    "above": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
+    "undecided": Look("?", "diamond", "#B8A900", "#F7F1B5"),
+    "failed": Look("✕", "cross", "#CC79A7", "#CC79A7"),
+    "same": Look("=", "circle", GREY, "#E3E3E3"),
+    "down": Look("▼", "triangle-down", BLUE, "#56B4E9"),
+    "up": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
+    "no band": Look("", "square", GREY, "#E3E3E3"),
+}
+NO_CHANGE = "no change"
+_DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
+_INK = "#1A1A1A"
+_LABEL_PIXELS = 420
 
 
-def _unit(chart: Chart) -> str:
-    return (" pt" if chart.changes else "%") * chart.rate
+@dataclass
+class Mark:
+    """One estimate."""
+
+    name: str
+    value: float | None
+    low: float | None
+    high: float | None
+    words: str  # the estimate with its interval
+    short: str = ""  # without it
+    verdict: str = "no band"  # a key of LOOKS
+    band_low: float | None = None
+    band_high: float | None = None
+    x: float | str = 0  # its place on a curve or in a heatmap
+    y: str = ""  # its curve, or its row of a heatmap
+    target: str = ""  # what a click on it gives
+    flag: str = ""  # on a curve, words at a dashed line through it
 
 
-def _text(x: float, y: float, text: str, anchor: str = "middle") -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(text)}</text>'
+class Measure(NamedTuple):
+    title: str
+    rate: bool = False
 
 
-def _line(x1: float, y1: float, x2: float, y2: float, kind: str = "") -> str:
-    return f'<line x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}" class="{kind}"/>'
+def signed(verdict: str) -> str:
+    return f"{LOOKS[verdict].sign} {verdict}".strip() if verdict in LOOKS else verdict
 
 
-def _band(left: float, top: float, right: float, bottom: float) -> str:
-    return f'<rect x="{left}" y="{top}" width="{right - left:.1f}" height="{bottom - top:.1f}" class="band"/>'
+def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
+    frame = pd.DataFrame([vars(mark) for mark in marks])
+    numbers = ["value", "low", "high", "band_low", "band_high"]
+    frame[numbers] = frame[numbers].astype(float)
+    evident = frame["verdict"].isin(["no band", "up", "down"]) | (frame["words"] == NO_CHANGE)
+    frame["said"] = frame["words"] + (" " + frame["verdict"]).mask(evident, "")
+    frame["tip"] = frame["name"] + ": " + frame["said"]
+    return frame
 
 
-def _dot(x: float, y: float, point: Point, chart: Chart) -> str:
-    estimate = wording.estimate(point.value, point.low, point.high, chart.rate, sign=chart.changes)
-    return f'<circle cx="{x}" cy="{y}" r="3.5"><title>{escape(f"{point.at}: {estimate}")}</title></circle>'
+def _pointed(chart: Any, frame: pd.DataFrame) -> Any:
+    """With a tooltip, a description for screen readers, and a click where it leads somewhere."""
+    chart = chart.encode(tooltip=alt.Tooltip("tip:N"), description="tip:N")
+    if not frame["target"].any():
+        return chart
+    chart.mark.cursor = "pointer"
+    return chart.add_params(alt.selection_point("pick", fields=["target"]))
 
 
-def _has_band(point: Point) -> bool:
-    return any(end is not None for end in point.band or ())
+def _by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
+    present = [verdict for verdict in LOOKS if verdict in set(frame["verdict"])]
+    scale = alt.Scale(domain=present, range=[getattr(LOOKS[verdict], aspect) for verdict in present])
+    signs = json.dumps({verdict: signed(verdict) for verdict in present})
+    legend = alt.Legend(title=None, labelExpr=f"{signs}[datum.label]" if aspect == "tile" else "datum.label")
+    return {"scale": scale, "legend": None if present == ["no band"] else legend}
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _LABEL_LETTERS else text[: _LABEL_LETTERS - 3] + "..."
+def _axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]:
+    """Fits the estimates and their bands, and closes the open ends of the frame's bands at its edges."""
+    ends = pd.concat([frame[name] for name in ("value", "low", "high", "band_low", "band_high")]).dropna()
+    least, most = min([*ends, *also], default=0), max([*ends, *also], default=1)
+    logarithmic = not measure.rate and least > 0 and most / least > 1000
+    room = (most - least or abs(most) or 1) * 0.05
+    start, end = (least / 1.5, most * 1.5) if logarithmic else (least - room, most + room)
+    if least >= 0 and not also:
+        start, end = max(start, 0), min(end, 1) if measure.rate and most <= 1 else end
+    banded = frame["band_low"].notna() | frame["band_high"].notna()
+    frame["band_from"] = frame["band_low"].fillna(start).where(banded)
+    frame["band_to"] = frame["band_high"].fillna(end).where(banded)
+    digits = "~%" if measure.rate else ".3~e" if max(abs(least), abs(most)) >= 1e9 else ",.6~r"
+    return {
+        "title": measure.title + " (log scale)" * logarithmic,
+        "scale": alt.Scale(domain=[start, end], nice=False, type="log" if logarithmic else "linear"),
+        "axis": alt.Axis(format=digits, tickCount=6),
+    }
 
 
-def _intervals(chart: Chart) -> tuple[list[str], int]:
-    points = [point for series in chart.series.values() for point in series]
-    left, bottom = 16 + 7 * max(len(_cut(str(point.at))) for point in points), _ROW * len(points)
-    x, shapes = _Scale(_values(chart), left, _WIDTH - 30), []
-    for at, text in x.ticks(chart.rate, _unit(chart)):
-        shapes += [_line(at, 0, at, bottom, "rule"), _text(at, bottom + 16, text)]
-    if chart.changes:
-        shapes.append(_line(x(0), 0, x(0), bottom, "zero"))
-    for i, point in enumerate(points):
-        y, (low, high) = _ROW * (i + 0.5), x.ends(point.low, point.high)
-        if point.band and _has_band(point):
-            start, end = x.ends(*point.band)
-            shapes.append(_band(start, _ROW * i, end, _ROW * (i + 1)))
-        mark = _line(low, y, high, y) + _dot(x(point.value), y, point, chart)
-        shapes += [
-            _text(left - 8, y + 4, _cut(str(point.at)), "end"),
-            f'<g class="{point.tone or "c0"}">{mark}</g>',
-        ]
-    return shapes, bottom + 24
+def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) -> Any:
+    """A row for each mark: its interval over its shaded band, or against a line at zero."""
+    frame = _frame(marks)
+    along = _axis(measure, frame, *[0.0] * zero)
+    names = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
+    domain = list(dict.fromkeys(frame["name"]))
+    base = alt.Chart(frame).encode(y=alt.Y("name:N", title=None, axis=names, scale=alt.Scale(domain=domain)))
+    colour = alt.Color("verdict:N", **_by_verdict(frame, "colour"))
+    layers = [
+        base.mark_rect(color=GREEN, opacity=0.16, aria=False).encode(
+            alt.X("band_from:Q", **along), x2="band_to"
+        ),
+        base.mark_rule(strokeWidth=3, aria=False).encode(alt.X("low:Q", **along), x2="high", color=colour),
+        _pointed(
+            base.mark_point(filled=True, size=150, opacity=1).encode(
+                alt.X("value:Q", **along), alt.Shape("verdict:N", **_by_verdict(frame, "shape")), colour
+            ),
+            frame,
+        ),
+        base.mark_text(align="left", dx=12, fontSize=13, color=GREY, aria=False).encode(
+            x=alt.value("width"), text="said:N"
+        ),
+    ]
+    if zero:
+        line = alt.Chart(pd.DataFrame({"value": [0.0]})).mark_rule(color=GREY, aria=False)
+        layers.insert(0, line.encode(alt.X("value:Q", **along)))
+    return alt.layer(*layers).properties(height=alt.Step(34 if len(domain) < 9 else 24))
 
 
-def _curves(chart: Chart) -> tuple[list[str], int]:
-    points = [point for series in chart.series.values() for point in series]
-    left, right, bottom = 80, _WIDTH - 30, _CURVE_HEIGHT
-    x, y = _Scale((float(p.at) for p in points), left, right), _Scale(_values(chart), bottom, 8)
-    shapes = []
-    bands = {tuple(point.band) for point in points if point.band and _has_band(point)}
-    if len(bands) == 1:
-        low, high = y.ends(*bands.pop())
-        shapes.append(_band(left, high, right, low))
-    for at, text in y.ticks(chart.rate, _unit(chart)):
-        shapes += [_line(left, at, right, at, "rule"), _text(left - 8, at + 4, text, "end")]
-    whole = all(isinstance(point.at, int) for point in points)
-    shapes += [_text(at, bottom + 16, text) for at, text in x.ticks(False, whole=whole)]
-    shapes.append(_text((left + right) / 2, bottom + 34, chart.axis))
-    height = bottom + 42
-    for i, (name, series) in enumerate(chart.series.items()):
-        path = " ".join(f"{x(float(point.at))},{y(point.value)}" for point in series)
-        marks = [f'<polyline points="{path}"/>']
-        for point in series:
-            at, (low, high) = x(float(point.at)), y.ends(point.low, point.high)
-            marks += [_line(at, low, at, high), _dot(at, y(point.value), point, chart)]
-        if name:
-            marks += [
-                _line(left, height + 6, left + 20, height + 6),
-                _text(left + 28, height + 10, name, "start"),
-            ]
-            height += 18
-        shapes.append(f'<g class="c{i % 6}">{"".join(marks)}</g>')
-    return shapes, height
+def curve(
+    marks: Sequence[Mark],
+    measure: Measure,
+    across: str,
+    series: str = "",
+    *,
+    joined: bool = True,
+    height: int = 400,
+) -> Any:
+    """Along `x`, which is numbers or else names in order, with a ribbon for each `y`."""
+    frame = _frame(marks)
+    up, place = _axis(measure, frame), _place(frame, across)
+    base = alt.Chart(frame).encode(x=place)
+    names = list(dict.fromkeys(frame["y"]))
+    legend = alt.Legend(title=series, symbolType="stroke", symbolOpacity=1, symbolSize=500)
+    scale = alt.Scale(domain=names, range=SERIES)
+    tint = alt.Color("y:N", scale=scale, legend=None)
+    layers = [_band(frame, base, up)]
+    if joined:
+        ribbon = base.mark_area(opacity=0.25, aria=False).encode(alt.Y("low:Q", **up), tint, y2="high")
+        line = base.mark_line(aria=False).encode(
+            alt.Y("value:Q", **up),
+            alt.Stroke("y:N", scale=scale, legend=legend if series else None),
+            alt.StrokeDash(
+                "y:N", scale=alt.Scale(domain=names, range=_DASHES), legend=legend if series else None
+            ),
+        )
+        layers += [ribbon, line]
+    else:
+        layers.append(base.mark_rule(color=GREY, aria=False).encode(alt.Y("low:Q", **up), y2="high"))
+    if frame["flag"].any():
+        flagged = base.transform_filter("datum.flag != ''")
+        words = flagged.mark_text(dy=-10, fontSize=13, color=GREY, aria=False)
+        layers.append(flagged.mark_rule(color=GREY, strokeDash=[5, 4], aria=False))
+        layers += [words.encode(y=alt.value(0), text="flag:N")] * (len(frame) <= 8)
+    size = 140 if len(frame) < 100 and (frame["target"].any() or frame["verdict"].nunique() > 1) else 35
+    points = base.mark_point(filled=True, opacity=1, size=size).encode(
+        alt.Y("value:Q", **up),
+        alt.Shape("verdict:N", **_by_verdict(frame, "shape")),
+        alt.Color("verdict:N", **_by_verdict(frame, "colour")),
+    )
+    chart = alt.layer(*layers, _pointed(points, frame))
+    return chart.resolve_scale(color="independent", shape="independent").properties(height=height)
+
+
+def _place(frame: pd.DataFrame, title: str) -> Any:
+    if not pd.api.types.is_numeric_dtype(frame["x"]):
+        axis = alt.Axis(
+            labelAngle=0 if len(frame) <= 6 else -40, labelLimit=min(240, max(180, 1150 // len(frame)))
+        )
+        return alt.X("x:O", title=title, axis=axis, scale=alt.Scale(domain=list(dict.fromkeys(frame["x"]))))
+    places = sorted(set(frame["x"].astype(float)))
+    logarithmic = (
+        places[0] > 0 and places[-1] / places[0] >= 100 and places[len(places) // 2] < places[-1] / 5
+    )
+    ticks = {"values": places} if len(places) <= 16 else {"tickCount": 5 if logarithmic else 12}
+    axis = alt.Axis(format=",.6~r", labelOverlap=True, **ticks)
+    scale = alt.Scale(type="log" if logarithmic else "linear", zero=False, nice=False, padding=16)
+    return alt.X("x:Q", title=title + " (log scale)" * logarithmic, axis=axis, scale=scale)
+
+
+def _band(frame: pd.DataFrame, base: Any, up: Mapping[str, Any]) -> Any:
+    """One stripe where every mark has the same band; else a bar behind each mark that has one."""
+    ends = {"y": alt.Y("band_from:Q", **up), "y2": "band_to"}
+    if len(frame[["band_from", "band_to"]].drop_duplicates()) == 1:
+        return alt.Chart(frame.head(1)).mark_rect(color=GREEN, opacity=0.16, aria=False).encode(**ends)
+    return base.mark_rule(color=GREEN, opacity=0.16, strokeWidth=26, aria=False).encode(**ends)
+
+
+def heatmap(
+    marks: Sequence[Mark],
+    measure: Measure,
+    across: tuple[str, Sequence[str]],
+    down: tuple[str, Sequence[str]],
+    colour: str = "verdict",
+) -> Any:
+    """`across` and `down` are each a title and its labels. `colour` is verdict, value, change or score."""
+    frame = _frame(marks)
+    columns, rows = len(across[1]), len(down[1])
+    signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign).mask(frame["words"] == NO_CHANGE, "")
+    said = frame["words"] if columns <= 5 else frame["short"] if columns <= 14 else ""
+    frame["text"] = (signs + " " + said).str.strip()
+    slanted = columns * max(map(len, across[1])) > 120
+    top = alt.Axis(orient="top", labelAngle=-40 * slanted, labelLimit=260, labelOverlap=False)
+    side = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
+    base = alt.Chart(frame).encode(
+        alt.X("x:O", title=across[0], axis=top, scale=alt.Scale(domain=list(across[1]))),
+        alt.Y("y:O", title=down[0], axis=side, scale=alt.Scale(domain=list(down[1]))),
+    )
+    if colour == "verdict":
+        fill = alt.Color("verdict:N", **_by_verdict(frame, "tile"))
+    else:
+        reach = float(frame["value"].abs().fillna(0).max()) or 1.0
+        scale = alt.Scale(range=["#EEF5FB", "#4FA6DC"], zero=False)
+        if colour != "value":
+            domain = [0, 0.5, 1] if colour == "score" else [-reach, 0, reach]
+            scale = alt.Scale(domain=domain, range=["#56B4E9", "#EDEDED", "#E69F00"])
+        digits = "~%" if measure.rate else ".3~s" if reach >= 1e4 else ",.4~r"
+        legend = alt.Legend(title=measure.title, format=digits, gradientLength=260, gradientThickness=10)
+        fill = alt.Color("value:Q", scale=scale.copy(), legend=legend)
+        fill["scale"]["interpolate"] = "rgb"
+    tiles = _pointed(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
+    labels = base.mark_text(color=_INK, fontSize=14 if rows <= 14 else 12, aria=False).encode(
+        text="text:N", tooltip=alt.Tooltip("tip:N")
+    )
+    labels.mark.cursor = tiles.mark.cursor
+    return alt.layer(tiles, labels).properties(height=alt.Step(48 if rows <= 4 else 32 if rows <= 9 else 22))
+
+
+def bars(frame: pd.DataFrame, title: str) -> Any:
+    """A histogram of `share`, from `start` to `end`, with a `tip`."""
+    digits = ".3~e" if frame["end"].abs().max() >= 1e9 else ",.6~r"
+    whole = {"tickMinStep": 1} if (frame["end"] - frame["start"]).min() >= 1 else {}
+    return (
+        alt.Chart(frame)
+        .mark_rect(color=BLUE, stroke="#8886")
+        .encode(
+            alt.X("start:Q", title=title, scale=alt.Scale(zero=False, nice=False)).axis(
+                format=digits, **whole
+            ),
+            alt.Y("share:Q", title="share of games", axis=alt.Axis(format="~%")),
+            x2="end",
+            y2=alt.datum(0),
+            tooltip=alt.Tooltip("tip:N"),
+            description="tip:N",
+        )
+        .properties(height=280)
+    )

@@ -3,8 +3,8 @@
 from html import escape
 from importlib.resources import files
 
-from steelyard.results.reports.charts import draw
 from steelyard.results.reports.document import Block, Heading, Listing, Report, Span, Table
+from steelyard.results.reports.svg import draw
 
 _PAGE = """<!doctype html>
 <html lang="en">

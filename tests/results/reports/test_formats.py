@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from steelyard.results.analysis.diff.diff import diff_runs
-from steelyard.results.reports.charts import draw
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.document import Chart, Point, plain_report
 from steelyard.results.reports.formats import render
 from steelyard.results.reports.formats import xlsx as as_xlsx
 from steelyard.results.reports.run import run_report
+from steelyard.results.reports.svg import draw
 from support.made_runs import made_run
 
 NAMES = ["=1+1", "<script>", "a|b", '"><img src=x>', "<r>&</r>", "https://example.invalid", "{=A1}", "魔女"]
