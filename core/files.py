@@ -1,13 +1,9 @@
-"""The cache folder, and how a file is replaced whole."""
+"""Finds the cache folder, and replaces a file in one step."""
 
 import os
 import secrets
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
 
 
 def cache_folder() -> Path:
@@ -18,18 +14,16 @@ def cache_folder() -> Path:
     return user_cache_path("steelyard", appauthor=False).resolve()
 
 
-UNFINISHED = ".unfinished"
-
-
 def temp_path(target: Path) -> Path:
-    return target.with_name(f"{target.name}.{secrets.token_hex(4)}{UNFINISHED}")
+    """Return an unused name beside `target`, under which its next contents can be written."""
+    return target.with_name(f"{target.name}.{secrets.token_hex(4)}.unfinished")
 
 
-def swap_in(draft: Path, target: Path) -> None:
-    """Rename over `target`. Windows refuses for as long as a reader has it open, so try for a moment."""
+def swap_in(temporary: Path, target: Path) -> None:
+    """Rename `temporary` to `target`. Windows refuses while a reader has it open, so try for a moment."""
     for _ in range(20):
         try:
-            return os.replace(draft, target)
+            return os.replace(temporary, target)
         except PermissionError:
             time.sleep(0.05)
-    os.replace(draft, target)
+    os.replace(temporary, target)

@@ -12,10 +12,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from steelyard.core.errors import InputError
 from steelyard.core.files import cache_folder
+from steelyard.core.processes import is_alive, start_time
 from steelyard.experiments.catalog import open_project, shipped_specs
 from steelyard.results.store import Store
 
@@ -62,7 +61,7 @@ def launch(command: str, target: str, flags: Sequence[str], store: Store) -> str
             env=os.environ | {"PYTHONIOENCODING": "utf-8"},
             **apart,
         )
-    born = psutil.Process(process.pid).create_time()
+    born = start_time(process.pid)
     (folder / "process").write_text(json.dumps([process.pid, born]), encoding="utf-8")
     threading.Thread(target=process.wait, daemon=True).start()
     return token
@@ -73,10 +72,7 @@ def follow(token: str) -> Launched:
     if not (re.fullmatch("[0-9a-f]{12}", token) and (folder / "process").is_file()):
         raise InputError("That launch is not known on this machine. Its run, if it made one, is under Runs.")
     pid, born = json.loads((folder / "process").read_bytes())
-    alive = False
-    with contextlib.suppress(psutil.Error):
-        process = psutil.Process(pid)
-        alive = abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE
+    alive = is_alive(pid, born)
     out, err = ((folder / name).read_text(encoding="utf-8", errors="replace") for name in ("out", "err"))
     heading = re.search(r"(?m)^#.*: run (\w+), \w+$", out)
     return Launched(alive, heading[1] if heading else "", err.splitlines())

@@ -9,9 +9,8 @@ import threading
 import time
 from typing import Any
 
-import psutil
-
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.processes import is_alive, start_time
 from steelyard.results.storage.folder import Folder
 
 BEAT_SECONDS = 10
@@ -29,11 +28,7 @@ def machine() -> str:
 def _is_alive(holder: dict[str, Any]) -> bool:
     if holder["machine"] != machine():
         return bool(time.time() - holder["beat"] < STALE_SECONDS)
-    try:
-        process = psutil.Process(holder["pid"])
-        return abs(process.create_time() - holder["born"]) < 2 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    return is_alive(holder["pid"], holder["born"])
 
 
 def holders(run: Folder) -> list[str]:
@@ -97,8 +92,8 @@ class Lease:
         return self._run.exists(f"leases/{self.name}-heir.json")
 
     def _beat(self, run: Folder) -> None:
-        me, now = psutil.Process(), time.time()
-        holder = {"machine": machine(), "pid": me.pid, "born": me.create_time(), "beat": now}
+        pid, now = os.getpid(), time.time()
+        holder = {"machine": machine(), "pid": pid, "born": start_time(pid), "beat": now}
         run.write(self.file, json.dumps(holder).encode())
         self._beaten = now
 

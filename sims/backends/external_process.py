@@ -84,19 +84,14 @@ class EngineProcess:
 
     def stop(self, grace: float) -> int:
         """End its input, then after `grace` seconds the process and its descendants. Gives the exit code."""
-        import psutil
+        from steelyard.core.processes import descendants, kill_all
 
-        family = []
-        if self._child.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                family = psutil.Process(self._child.pid).children(recursive=True)
+        family = descendants(self._child.pid) if self._child.poll() is None else []
         self._requests.put(b"")
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(grace)
         self._child.kill()
-        for process in family:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+        kill_all(family)
         code = self._child.wait()
         for thread in self._threads:
             thread.join(0.5)

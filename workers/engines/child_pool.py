@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from steelyard.core.processes import kill_descendants
+from steelyard.core.processes import kill_group
 from steelyard.sims.backends.base import CELL, CLOCK_BYTES
 from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
@@ -95,12 +95,7 @@ class Child:
             if not self.alive:
                 return
             self.alive = False
-            kill_descendants(self._process.pid)
-            if sys.platform != "win32":
-                with contextlib.suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-            self._process.wait()
+            kill_group(self._process)
             for clean in (
                 self._process.stdin and self._process.stdin.close,
                 lambda: os.unlink(self._clock_file),

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from steelyard.core.errors import SteelyardError
+from steelyard.core.processes import descendants_mentioning, kill_all
 from steelyard.workers.engines.ray.jobs_api import forget_token
 
 _NO_METRICS = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
@@ -122,15 +123,9 @@ def _stop(folder: Path) -> None:
     """Ray's processes all carry its private folder in their environment or their command."""
     import ray
 
-    mine = []
-    for process in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            if str(folder) in " ".join(process.cmdline()):
-                mine += [process, *process.children(recursive=True)]
+    mine = descendants_mentioning(str(folder))
     try:
         ray.shutdown()
     finally:
-        for process in mine:
-            with contextlib.suppress(psutil.Error):
-                process.kill()
+        kill_all(mine)
         psutil.wait_procs(mine, timeout=0.5)

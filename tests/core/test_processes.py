@@ -1,0 +1,34 @@
+import os
+import secrets
+import subprocess
+import sys
+
+import psutil
+
+from steelyard.core.processes import descendants_mentioning, is_alive, kill_group, start_time
+from support.project import wait_for
+
+PARENT = """
+import subprocess, sys, time
+print(subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]).pid, flush=True)
+time.sleep(60)
+"""
+
+
+def test_a_later_process_with_the_same_id_is_not_taken_for_the_first():
+    started = start_time(os.getpid())
+    assert is_alive(os.getpid(), started)
+    assert not is_alive(os.getpid(), started - 60)
+
+
+def test_a_process_is_found_and_killed_with_its_child():
+    mark = secrets.token_hex(8)
+    command = [sys.executable, "-c", PARENT, mark]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as parent:
+        child = psutil.Process(int(parent.stdout.readline()))
+        found = {process.pid for process in descendants_mentioning(mark)}
+        started = start_time(child.pid)
+        kill_group(parent)
+    assert {parent.pid, child.pid} <= found
+    assert parent.returncode != 0
+    wait_for(lambda: not is_alive(child.pid, started))
