@@ -12,6 +12,7 @@ from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.sources.source import Source, parent
 from steelyard.experiments.spec import MAX_TRIALS, Spec
 from steelyard.experiments.spec_parser import parse_spec
+from steelyard.results.format.bands import Band
 
 Overrides = Mapping[str, Any] | Iterable[str] | str | None
 
@@ -21,7 +22,7 @@ class Variant(NamedTuple):
 
     labels: dict[str, Any]
     params: dict[str, Any]
-    bands: str = "[]"  # JSON, as the store keeps them
+    bands: tuple[Band, ...] = ()
 
 
 @dataclass(frozen=True)

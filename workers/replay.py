@@ -59,7 +59,7 @@ def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int
 def replay_planned(planner: "GamePlanner", plan: "Plan", cell: int, trials: Sequence[int]) -> list[Replay]:
     """Trials of a plan that no run has played. A crash is the `error` of its trial."""
     sweep = plan.manifest.sweep_of(cell)
-    arguments = (sweep, plan.manifest.seed, plan.params[cell], trials)
+    arguments = (sweep, plan.manifest.seed, plan.cells[cell].params_json, trials)
     reply = planner.perform(Job(_REPLAY, sweep.model, arguments, sweep.timeout))
     if reply.crash and len(trials) > 1:
         return [game for trial in trials for game in replay_planned(planner, plan, cell, [trial])]

@@ -100,7 +100,7 @@ def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:
         return list(sweep.cells)
     count = min(sweep.size, max(2000, most))
     pool = sorted({sweep.first + i * (sweep.size - 1) // (count - 1) for i in range(count)})
-    unseen = {cell: {(k, repr(v)) for k, v in json.loads(plan.labels[cell]).items()} for cell in pool}
+    unseen = {cell: {(k, repr(v)) for k, v in plan.cells[cell].labels.items()} for cell in pool}
     distance, chosen = dict.fromkeys(pool, sweep.size), list[int]()
     while len(chosen) < most and (fill or any(unseen.values())):
         chosen.append(cell := max(unseen, key=lambda cell: (len(unseen[cell]), distance[cell])))
@@ -115,7 +115,7 @@ def _record_sweep(
     planner: GamePlanner, plan: Plan, cells: list[int], trials: Sequence[int]
 ) -> Iterator[Game]:
     for cell in cells:
-        sweep, labels = plan.manifest.sweep_of(cell).name, json.loads(plan.labels[cell])
+        sweep, labels = plan.manifest.sweep_of(cell).name, plan.cells[cell].labels
         for trial, game in zip(trials, replay_planned(planner, plan, cell, trials)):
             if game.error:
                 raise SteelyardError(
@@ -129,7 +129,7 @@ def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[d
     for game in golden.games:
         recorded.setdefault((game.sweep, label_key(game.labels)), []).append(game)
     cells = {
-        (sweep.name, label_key(json.loads(plan.labels[cell]))): cell
+        (sweep.name, label_key(plan.cells[cell].labels)): cell
         for sweep in plan.manifest.sweeps
         for cell in sweep.cells
     }

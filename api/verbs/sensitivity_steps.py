@@ -45,27 +45,32 @@ class Step(NamedTuple):
 
 def measure_steps(runner: Runner, experiment: Experiment) -> Data:
     variants = Variants(runner, experiment)
-    drafts = variants.plan.drafts
-    knobs = read_knobs(experiment, drafts) if experiment.spec.tune else every_number(drafts)
+    sweep_plans = variants.plan.sweep_plans
+    knobs = read_knobs(experiment, sweep_plans) if experiment.spec.tune else every_number(sweep_plans)
     if (size := sum(len(knob.slots) for knob in knobs)) > MAX_CELLS:
         raise InputError(f"{experiment.shown}: its knobs make {size:,} cells. Name fewer under [tune].")
-    steps = {draft.sweep.name: _steps(variants, draft, knobs) for draft in drafts}
+    steps = {sweep_plan.sweep.name: _steps(variants, sweep_plan, knobs) for sweep_plan in sweep_plans}
     if not any(steps.values()):
         raise InputError(f"{experiment.shown}: no numeric parameter can move. Name a knob under [tune].")
     cells: dict[str, list[Variant]] = {}
     pairs = []
-    for draft in drafts:
-        mine, first = steps[draft.sweep.name], sum(map(len, cells.values()))
+    for sweep_plan in sweep_plans:
+        mine, first = steps[sweep_plan.sweep.name], sum(map(len, cells.values()))
         bases = {cell: first + i for i, cell in enumerate(sorted({step.cell for step in mine}))}
-        cells[draft.sweep.name] = [
-            *(Variant(draft.cells[c].labels | {"change": "none"}, draft.cells[c].params) for c in bases),
+        cells[sweep_plan.sweep.name] = [
             *(
-                Variant(draft.cells[s.cell].labels | {"change": f"{s.knob} = {s.new}"}, s.params)
+                Variant(sweep_plan.cells[c].labels | {"change": "none"}, sweep_plan.cells[c].params)
+                for c in bases
+            ),
+            *(
+                Variant(sweep_plan.cells[s.cell].labels | {"change": f"{s.knob} = {s.new}"}, s.params)
                 for s in mine
             ),
         ]
-        pairs += [(draft, step, bases[step.cell], first + len(bases) + i) for i, step in enumerate(mine)]
-    run = variants.play(cells, {draft.sweep.name: draft.sweep.trials for draft in drafts}, "sensitivity")
+        pairs += [(sweep_plan, step, bases[step.cell], first + len(bases) + i) for i, step in enumerate(mine)]
+    run = variants.play(
+        cells, {sweep_plan.sweep.name: sweep_plan.sweep.trials for sweep_plan in sweep_plans}, "sensitivity"
+    )
     failed = {failure.cell for failure in run.manifest.failures}
     pairs = [pair for pair in pairs if failed.isdisjoint(pair[2:])]
     if run.manifest.stopped or not pairs:
@@ -82,16 +87,18 @@ def measure_steps(runner: Runner, experiment: Experiment) -> Data:
     return result
 
 
-def _steps(variants: Variants, draft: SweepPlan, knobs: Sequence[Knob]) -> list[Step]:
+def _steps(variants: Variants, sweep_plan: SweepPlan, knobs: Sequence[Knob]) -> list[Step]:
     """A step up, or where the range or the model forbids that, a step down."""
     options = []
     for knob in knobs:
-        for cell, (_, params) in enumerate(draft.cells):
-            if slots := knob.slots.get((draft.sweep.name, cell)):
+        for cell, (_, params) in enumerate(sweep_plan.cells):
+            if slots := knob.slots.get((sweep_plan.sweep.name, cell)):
                 for new in knob.one_step(old := value_in(params, slots[0])):
                     with contextlib.suppress(ValueError):
-                        options.append(Step(knob.name, cell, old, new, with_value(draft, params, slots, new)))
-    refused = variants.refused(draft, [step.params for step in options])
+                        options.append(
+                            Step(knob.name, cell, old, new, with_value(sweep_plan, params, slots, new))
+                        )
+    refused = variants.refused(sweep_plan, [step.params for step in options])
     chosen: dict[tuple[str, int], Step] = {}
     for place, step in enumerate(options):
         if place not in refused:
@@ -112,10 +119,14 @@ def _rows(run: Run, pairs: Sequence[tuple[SweepPlan, Step, int, int]]) -> Iterat
         "high": found.high,
     }
     for i, m in np.argwhere(paired.n + flipped > 0).tolist():
-        draft, step, *_ = pairs[i]
+        sweep_plan, step, *_ = pairs[i]
         size = type(step.new - step.old)(Decimal(str(step.new)) - Decimal(str(step.old)))
         yield (
-            {"sweep": draft.sweep.name, "cell": pairs[i][2], "labels": draft.cells[step.cell].labels}
+            {
+                "sweep": sweep_plan.sweep.name,
+                "cell": pairs[i][2],
+                "labels": sweep_plan.cells[step.cell].labels,
+            }
             | {"knob": step.knob, "value": step.old, "step": size, "metric": paired.metrics[m]}
             | {"rate": bool(paired.rate[i, m]), "n": int(paired.n[i, m])}
             | {name: float(c[i, m]) if math.isfinite(c[i, m]) else None for name, c in numbers.items()}

@@ -61,11 +61,11 @@ def value_in(params: Params, slot: Slot) -> Any:
     return params[slot.name] if slot.row is None else params[slot.name][slot.row][slot.param.name]
 
 
-def with_value(draft: SweepPlan, params: Params, slots: Sequence[Slot], value: Number) -> Params:
+def with_value(sweep_plan: SweepPlan, params: Params, slots: Sequence[Slot], value: Number) -> Params:
     """Raises ValueError if a parameter does not accept it."""
     params = dict(params)
     for slot in slots:
-        plain = draft.grid.words.plain(slot.param, value)
+        plain = sweep_plan.param_names.plain(slot.param, value)
         if slot.row is not None:
             plain = [
                 r | {slot.param.name: plain} if i == slot.row else r for i, r in enumerate(params[slot.name])
@@ -78,57 +78,61 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 
-def read_knobs(experiment: Experiment, drafts: Sequence[SweepPlan]) -> list[Knob]:
+def read_knobs(experiment: Experiment, sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
     """Those under [tune]."""
     knobs: dict[str, Knob] = {}
-    for name, written in drafts[0].grid.words.entries(experiment.spec.tune):
+    for name, written in sweep_plans[0].param_names.entries(experiment.spec.tune):
         with at(f"{experiment.shown}: tune {key_text(name)}"):
-            label = drafts[0].grid.label(name)
+            label = sweep_plans[0].sweep_cells.label(name)
             if label in knobs:
                 raise ValueError("it is given twice. Remove one")
-            knobs[label] = Knob(name, label, _read_values(written), _slots(drafts, label))
-            _check(knobs[label], drafts)
+            knobs[label] = Knob(name, label, _read_values(written), _slots(sweep_plans, label))
+            _check(knobs[label], sweep_plans)
     return list(knobs.values())
 
 
-def every_number(drafts: Sequence[SweepPlan]) -> list[Knob]:
+def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
     """A knob for each numeric parameter."""
     knobs = []
-    for draft in drafts:
-        for name in draft.grid.words.params:
+    for sweep_plan in sweep_plans:
+        for name in sweep_plan.param_names.params:
             slots = {
                 place: held
-                for place, held in _slots([draft], name).items()
+                for place, held in _slots([sweep_plan], name).items()
                 if held[0].param.kind in ("int", "float", "any")
-                and is_number(draft.cells[place[1]].params[name])
+                and is_number(sweep_plan.cells[place[1]].params[name])
             }
             knobs += [Knob(name, name, None, slots)] if slots else []
     return knobs
 
 
 def without_knob_axes(
-    experiment: Experiment, drafts: Sequence[SweepPlan]
+    experiment: Experiment, sweep_plans: Sequence[SweepPlan]
 ) -> tuple[Experiment, dict[str, list[str]]]:
     """The experiment with no sweep varying a knob, and by sweep the knobs that it did vary."""
-    labels = [knob.label for knob in read_knobs(experiment, drafts)]
-    varied = {d.sweep.name: [label for label in labels if label in d.grid.labels] for d in drafts}
-    sweeps = [_without(draft, labels) for draft in drafts]
+    labels = [knob.label for knob in read_knobs(experiment, sweep_plans)]
+    varied = {d.sweep.name: [label for label in labels if label in d.sweep_cells.labels] for d in sweep_plans}
+    sweeps = [_without(sweep_plan, labels) for sweep_plan in sweep_plans]
     return replace(experiment, spec=experiment.spec.model_copy(update={"sweep": sweeps})), varied
 
 
-def _without(draft: SweepPlan, labels: Sequence[str]) -> SweepSpec:
+def _without(sweep_plan: SweepPlan, labels: Sequence[str]) -> SweepSpec:
     """A band or an `exclude` that names a knob's value is about that value, and not about the answer."""
-    grid, sweep = draft.grid, draft.spec
+    sweep_cells, sweep = sweep_plan.sweep_cells, sweep_plan.spec
 
     def rest(keys: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in grid.words.entries(keys) if grid.label(name) not in labels}
+        return {
+            name: value
+            for name, value in sweep_cells.param_names.entries(keys)
+            if sweep_cells.label(name) not in labels
+        }
 
     def is_free(keys: Mapping[str, Any]) -> bool:
-        return len(rest(keys)) == len(list(grid.words.entries(keys)))
+        return len(rest(keys)) == len(list(sweep_cells.param_names.entries(keys)))
 
     bands = [band for band in sweep.band if is_free(band.where)]
     changes = {
-        "set": dict(_starting_values(draft, labels)) | sweep.set,
+        "set": dict(_starting_values(sweep_plan, labels)) | sweep.set,
         "vary": rest(sweep.vary),
         "cells": sweep.cells and [rest(cell) for cell in sweep.cells],
         "exclude": list(filter(is_free, sweep.exclude)),
@@ -137,13 +141,13 @@ def _without(draft: SweepPlan, labels: Sequence[str]) -> SweepSpec:
     return sweep.model_copy(update=changes)
 
 
-def _starting_values(draft: SweepPlan, labels: Sequence[str]) -> Iterator[tuple[str, Any]]:
+def _starting_values(sweep_plan: SweepPlan, labels: Sequence[str]) -> Iterator[tuple[str, Any]]:
     """A knob that only its axis gives a value starts from the axis's first."""
     for label in labels:
-        param = draft.grid.words.params.get(label)
-        if param and param.default is None and label in draft.cells[0].labels:
-            if not draft.grid.is_filled(label):
-                yield label, draft.cells[0].params[label]
+        param = sweep_plan.param_names.params.get(label)
+        if param and param.default is None and label in sweep_plan.cells[0].labels:
+            if not sweep_plan.sweep_cells.is_filled(label):
+                yield label, sweep_plan.cells[0].params[label]
 
 
 def _read_values(written: Any) -> Steps | list[Number]:
@@ -156,22 +160,22 @@ def _read_values(written: Any) -> Steps | list[Number]:
     return replace(steps, first=min(steps.first, last), step=abs(steps.step))
 
 
-def _slots(drafts: Sequence[SweepPlan], label: str) -> dict[Place, list[Slot]]:
+def _slots(sweep_plans: Sequence[SweepPlan], label: str) -> dict[Place, list[Slot]]:
     return {
-        (draft.sweep.name, i): held
-        for draft in drafts
-        for i, slots in enumerate(draft.grid.slots)
+        (sweep_plan.sweep.name, i): held
+        for sweep_plan in sweep_plans
+        for i, slots in enumerate(sweep_plan.sweep_cells.slots)
         if (held := [s for s in slots if label == s.source or (label == s.name and s.row is None)])
     }
 
 
-def _check(knob: Knob, drafts: Sequence[SweepPlan]) -> None:
-    by_name = {draft.sweep.name: draft for draft in drafts}
+def _check(knob: Knob, sweep_plans: Sequence[SweepPlan]) -> None:
+    by_name = {sweep_plan.sweep.name: sweep_plan for sweep_plan in sweep_plans}
     if not knob.slots:
-        if drafts[0].grid.words.address(knob.label):
+        if sweep_plans[0].param_names.address(knob.label):
             raise ValueError("it would change nothing: no parameter of any cell is filled from it")
-        known = dict.fromkeys(name for draft in drafts for name in draft.grid.words.params)
-        if any(draft.grid.words.open for draft in drafts):
+        known = dict.fromkeys(name for sweep_plan in sweep_plans for name in sweep_plan.param_names.params)
+        if any(sweep_plan.param_names.open for sweep_plan in sweep_plans):
             raise ValueError("it has no value to start from. Give it one under [sweep.set]")
         raise ValueError(f'no model here has a parameter "{knob.name}". {suggest(knob.name, known)}')
     assert knob.values

@@ -53,28 +53,40 @@ def plan_edits(
     edits, cells = PendingWrites(), defaultdict[str, list[tuple[Knob, Number, tuple[str, str]]]](list)
     for knob, value in changes:
         sources: dict[str, None] = {}
-        for number, draft in enumerate(plan.drafts):
-            if not any(sweep == draft.sweep.name for sweep, _ in knob.slots):
+        for number, sweep_plan in enumerate(plan.sweep_plans):
+            if not any(sweep == sweep_plan.sweep.name for sweep, _ in knob.slots):
                 continue
-            place = f'{experiment.shown}, sweep "{draft.sweep.name}"'
+            place = f'{experiment.shown}, sweep "{sweep_plan.sweep.name}"'
             written = experiment.spec.sweep[number].set
-            if key := _key_in(written, draft.grid, knob.label):
-                edits.add(knob, value, place, _edit_spec(edits, plan, number, draft.grid, key, value))
-            elif source := _source(knob, draft, plan.drafts):
+            if key := _key_in(written, sweep_plan.sweep_cells, knob.label):
+                edits.add(
+                    knob, value, place, _edit_spec(edits, plan, number, sweep_plan.sweep_cells, key, value)
+                )
+            elif source := _source(knob, sweep_plan, plan.sweep_plans):
                 sources[source] = None
-                if key := _key_in(written, draft.grid, source):
-                    edits.add(knob, value, place, _edit_spec(edits, plan, number, draft.grid, key, value))
+                if key := _key_in(written, sweep_plan.sweep_cells, source):
+                    edits.add(
+                        knob,
+                        value,
+                        place,
+                        _edit_spec(edits, plan, number, sweep_plan.sweep_cells, key, value),
+                    )
                     del sources[source]
-            elif knob.label in varied[draft.sweep.name]:
+            elif knob.label in varied[sweep_plan.sweep.name]:
                 edits.add(knob, value, f"{place}, where it is an axis", False)
             else:
-                edits.add(knob, value, place, _edit_spec(edits, plan, number, draft.grid, knob.label, value))
+                edits.add(
+                    knob,
+                    value,
+                    place,
+                    _edit_spec(edits, plan, number, sweep_plan.sweep_cells, knob.label, value),
+                )
         for source in sources:
-            address = plan.drafts[0].grid.words.address(source)
+            address = plan.sweep_plans[0].param_names.address(source)
             assert address
             cells[address.table].append((knob, value, (address.row, address.column)))
     for name, mine in cells.items():
-        table = plan.drafts[0].grid.words.tables[name]
+        table = plan.sweep_plans[0].param_names.tables[name]
         done = _edit_table(edits, experiment, name, table, {cell: value for _, value, cell in mine})
         for knob, value, cell in mine:
             edits.add(knob, value, table.place(*cell), done)
@@ -84,34 +96,40 @@ def plan_edits(
 def write_edits(experiment: Experiment, plan: Plan, edits: PendingWrites) -> None:
     """Nothing is written if any of the files has changed since the plan was made."""
     paths = {name: (experiment.source.root / name).resolve() for name in edits.files}
-    drafts = {name: temp_path(path) for name, path in paths.items()}
+    temp_paths = {name: temp_path(path) for name, path in paths.items()}
     try:
         for name, path in paths.items():
             if path.read_bytes() != plan.snapshot.files[name]:
                 raise SteelyardError(f"{path} changed while tuning, so nothing was written. Tune again.")
             if not os.access(path, os.W_OK):
                 raise SteelyardError(f"{path} is read-only, so nothing was written. Make it writable.")
-            drafts[name].write_bytes(edits.files[name])
-            shutil.copymode(path, drafts[name])
+            temp_paths[name].write_bytes(edits.files[name])
+            shutil.copymode(path, temp_paths[name])
         for name, path in paths.items():
-            swap_in(drafts[name], path)
+            swap_in(temp_paths[name], path)
     except OSError as error:
         raise SteelyardError(f"--write: {error}. Close the file in other programs, and tune again.") from None
     finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+        for path in temp_paths.values():
+            path.unlink(missing_ok=True)
 
 
-def _key_in(keys: Mapping[str, Any], grid: SweepCells, label: str) -> str | None:
-    return next((name for name, _ in grid.words.entries(keys) if grid.label(name) == label), None)
+def _key_in(keys: Mapping[str, Any], sweep_cells: SweepCells, label: str) -> str | None:
+    return next(
+        (name for name, _ in sweep_cells.param_names.entries(keys) if sweep_cells.label(name) == label), None
+    )
 
 
-def _source(knob: Knob, draft: SweepPlan, drafts: Sequence[SweepPlan]) -> str | None:
+def _source(knob: Knob, sweep_plan: SweepPlan, sweep_plans: Sequence[SweepPlan]) -> str | None:
     """The value of a table that stands for the knob in this sweep, if editing it moves nothing else."""
-    if draft.grid.words.address(knob.label):
+    if sweep_plan.param_names.address(knob.label):
         return knob.label
-    found = {s.source for (sweep, _), slots in knob.slots.items() if sweep == draft.sweep.name for s in slots}
-    fed = {s.name for each in drafts for slots in each.grid.slots for s in slots if s.source in found}
+    found = {
+        s.source for (sweep, _), slots in knob.slots.items() if sweep == sweep_plan.sweep.name for s in slots
+    }
+    fed = {
+        s.name for each in sweep_plans for slots in each.sweep_cells.slots for s in slots if s.source in found
+    }
     return found.pop() if len(found) == 1 and fed == {knob.label} else None
 
 
@@ -130,7 +148,7 @@ def _edit_table(
 
 
 def _edit_spec(
-    edits: PendingWrites, plan: Plan, sweep: int, grid: SweepCells, key: str, value: Number
+    edits: PendingWrites, plan: Plan, sweep: int, sweep_cells: SweepCells, key: str, value: Number
 ) -> bool:
     """Try each likely edit of the text, and keep the one that reads back as the spec with this one change."""
     data = edits.files.get(plan.manifest.spec) or plan.snapshot.files[plan.manifest.spec] or b""
@@ -140,7 +158,7 @@ def _edit_spec(
     def read(text: str) -> tuple[dict[str, Any], dict[str, Any]]:
         keys = tomllib.loads(re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff")))
         mine = keys["sweep"][sweep] if isinstance(keys["sweep"], list) else keys["sweep"]
-        return keys, dict(grid.words.entries(mine.pop("set", {})))
+        return keys, dict(sweep_cells.param_names.entries(mine.pop("set", {})))
 
     rest, old = read(text)
     for attempt in (

@@ -69,19 +69,20 @@ class Axis:
     choice: Callable[[int], Choice]
 
 
-def read_axis(words: ParamNames, name: str, written: Any, *, sampled: bool) -> Axis:
+def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool) -> Axis:
     """Raises ValueError with the cure."""
-    if words.is_form(name, written) and "table" not in written:
+    if param_names.is_form(name, written) and "table" not in written:
         steps = Steps.read(
-            written, fine=sampled and (name not in words.params or words.params[name].kind != "int")
+            written,
+            fine=sampled and (name not in param_names.params or param_names.params[name].kind != "int"),
         )
         for end in (0, steps.size - 1):
-            words.choose(name, steps[end])
-        return Axis(name, steps.size, lambda i: words.choose(name, steps[i]))
-    param = words.params.get(name)
+            param_names.choose(name, steps[end])
+        return Axis(name, steps.size, lambda i: param_names.choose(name, steps[i]))
+    param = param_names.params.get(name)
     values = written if isinstance(written, list) else [written]  # a string is one value, never its letters
-    if words.is_form(name, written) and not (param and param.kind == "table"):
-        table, rows = words.table(written)
+    if param_names.is_form(name, written) and not (param and param.kind == "table"):
+        table, rows = param_names.table(written)
         values = [{"table": table.name, "row": row} for row in rows]
     elif param and param.item and not param.item.item and values and not isinstance(values[0], list):
         raise ValueError(
@@ -89,7 +90,7 @@ def read_axis(words: ParamNames, name: str, written: Any, *, sampled: bool) -> A
         )
     if not values or written == {}:
         raise ValueError("the axis is empty. Give it at least one value")
-    choices = [words.choose(name, value) for value in values]
+    choices = [param_names.choose(name, value) for value in values]
     seen = set()
     for choice in choices:
         if (label := json.dumps(list(choice.labels.values()), ensure_ascii=False, default=str)[1:-1]) in seen:

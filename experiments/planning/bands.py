@@ -1,13 +1,12 @@
 """Which bands hold in which cell."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from steelyard.core.errors import InputError, at, suggest
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
-from steelyard.results.format.bands import FIELD
+from steelyard.results.format.bands import FIELD, Band
 
 
 def check_band(band: BandSpec, metrics: Mapping[str, str], sides: Sequence[str] | None = None) -> None:
@@ -44,14 +43,14 @@ def _check_field_band(band: BandSpec, sides: Sequence[str] | None) -> None:
 
 def assign_bands(
     bands: Sequence[BandSpec],
-    grid: SweepCells,
+    sweep_cells: SweepCells,
     cells: list[Cell],
     metrics: Mapping[str, str],
     sides: Sequence[str] | None = None,
     *,
     lenient: bool = False,
-) -> list[str]:
-    """Each cell's bands, as the JSON that the store keeps. Bands on one metric and stat must all hold.
+) -> list[tuple[Band, ...]]:
+    """Return the bands of each cell. Bands on one metric and stat must all hold.
 
     With `lenient`, a band that does not fit is left out: it may come from another commit's spec.
     """
@@ -61,16 +60,16 @@ def assign_bands(
             with at(f"band {number + 1}"):
                 check_band(band, metrics, sides)
                 accepted = {
-                    i for where in band.accept for i in _select(grid, where, cells, "accept", lenient)
+                    i for where in band.accept for i in _select(sweep_cells, where, cells, "accept", lenient)
                 }
-                for i in _select(grid, band.where, cells, "where", lenient):
+                for i in _select(sweep_cells, band.where, cells, "where", lenient):
                     held[i] += ((number, i in accepted),)
         except InputError:
             if not lenient:
                 raise
 
     @cache
-    def encode(applying: tuple[tuple[int, bool], ...]) -> str:
+    def merge(applying: tuple[tuple[int, bool], ...]) -> tuple[Band, ...]:
         merged: dict[tuple[str, str], list[tuple[int, bool]]] = {}
         for number, accepted in applying:
             band = bands[number]
@@ -86,19 +85,19 @@ def assign_bands(
                 raise ValueError(
                     f"bands {numbers} on {metric} cannot both hold in one cell. Part them with `where`"
                 )
-            rows.append([metric, stat, low, high, any(accepted for _, accepted in group)])
-        return json.dumps(rows)
+            rows.append(Band(metric, stat, low, high, any(accepted for _, accepted in group)))
+        return tuple(rows)
 
-    return [encode(applying) for applying in held]
+    return [merge(applying) for applying in held]
 
 
 def _select(
-    grid: SweepCells, where: Mapping[str, object], cells: list[Cell], key: str, lenient: bool
+    sweep_cells: SweepCells, where: Mapping[str, object], cells: list[Cell], key: str, lenient: bool
 ) -> Sequence[int]:
     with at(key):
         if not where:
             return range(len(cells))
         if lenient:
-            matches = grid.matcher(where)
+            matches = sweep_cells.matcher(where)
             return [i for i, cell in enumerate(cells) if matches(cell)]
-        return grid.select(where, cells)
+        return sweep_cells.select(where, cells)

@@ -30,15 +30,15 @@ class Slot(NamedTuple):
 class SweepCells:
     """Later wins: model defaults, table rows, `set`, an axis, `--set`. `--set` on an axis replaces it."""
 
-    def __init__(self, sweep: SweepSpec, words: ParamNames, overrides: Mapping[str, Any]) -> None:
-        self.words, self._sweep = words, sweep
+    def __init__(self, sweep: SweepSpec, param_names: ParamNames, overrides: Mapping[str, Any]) -> None:
+        self.param_names, self._sweep = param_names, sweep
         self._fixed, self._forced = Choice(), Choice()
-        self.overridden = {self.label(n): v for n, v in overrides.items() if words.knows(n)}
-        for name, value in words.entries(sweep.set):
+        self.overridden = {self.label(n): v for n, v in overrides.items() if param_names.knows(n)}
+        for name, value in param_names.entries(sweep.set):
             with at(f"set {key_text(name)}"):
-                self._fixed.absorb(words.choose(name, value))
+                self._fixed.absorb(param_names.choose(name, value))
         written: dict[str, Any] = {}
-        for name, value in words.entries(sweep.vary):
+        for name, value in param_names.entries(sweep.vary):
             with at(f"vary {key_text(name)}"):
                 if self.label(name) in written:
                     raise ValueError("it is varied twice. Remove one")
@@ -50,7 +50,7 @@ class SweepCells:
         self._axes: list[Axis] = []
         for name, value in written.items():
             with at(f"--set {name}" if name in self.overridden else f"vary {key_text(name)}"):
-                self._axes.append(read_axis(words, name, value, sampled=sweep.sample is not None))
+                self._axes.append(read_axis(param_names, name, value, sampled=sweep.sample is not None))
         self.labels = list(
             dict.fromkeys([*(name for each in self._listed for name in each.labels), *written])
         )
@@ -69,9 +69,11 @@ class SweepCells:
         )
         if not cells:
             raise ValueError("exclude leaves no cell. Exclude less")
-        for address in self.words.edited:
+        for address in self.param_names.edited:
             name = ".".join(address)
-            if name not in self.overridden and address.column not in self.words.read.get(address.table, ()):
+            if name not in self.overridden and address.column not in self.param_names.read.get(
+                address.table, ()
+            ):
                 raise ValueError(
                     f'"{name}" would change nothing: no parameter here is filled from that column'
                 )
@@ -87,13 +89,13 @@ class SweepCells:
     def is_filled(self, name: str) -> bool:
         """Whether a table would give the parameter a value if no key did."""
         fills = self._fills(next(self._combine())[1])
-        return any(name in self.words.filled(fill, {}) for fill in fills)
+        return any(name in self.param_names.filled(fill, {}) for fill in fills)
 
     def select(self, where: Mapping[str, Any], cells: list[Cell]) -> list[int]:
         """The places of the cells that match. None matching is an error, unless `--set` took them away."""
         matches = self.matcher(where)
         found = [i for i, cell in enumerate(cells) if matches(cell)]
-        for name, wanted in self.words.entries(where):
+        for name, wanted in self.param_names.entries(where):
             for value in (
                 self._wanted(self.label(name), wanted) if self.label(name) not in self.overridden else ()
             ):
@@ -102,24 +104,23 @@ class SweepCells:
                     seen = dict.fromkeys(str(_look_up(cell, self.label(name))) for cell in cells[:10_000])
                     raise ValueError(f"no cell has {key_text(name)} = {value}. {suggest(value, seen)}")
         if not found and not any(
-            self.label(name) in self.overridden for name, _ in self.words.entries(where)
+            self.label(name) in self.overridden for name, _ in self.param_names.entries(where)
         ):
             raise ValueError("it matches no cell. Name values that occur together")
         return found
 
     def matcher(self, where: Mapping[str, Any]) -> Callable[[Cell], bool]:
         tests = {}
-        for written, wanted in self.words.entries(where):
+        for written, wanted in self.param_names.entries(where):
             name = self.label(written)
-            if name not in self.labels and name not in self.words.params:
-                raise ValueError(
-                    f'"{name}" is no axis or parameter. {suggest(name, [*self.labels, *self.words.params])}'
-                )
+            if name not in self.labels and name not in self.param_names.params:
+                cure = suggest(name, [*self.labels, *self.param_names.params])
+                raise ValueError(f'"{name}" is no axis or parameter. {cure}')
             tests[name] = [_folded(value) for value in self._wanted(name, wanted)]
         return lambda cell: all(_folded(_look_up(cell, name)) in values for name, values in tests.items())
 
     def _wanted(self, name: str, written: Any) -> list[Any]:
-        param = self.words.params.get(name)
+        param = self.param_names.params.get(name)
         several = isinstance(written, list) and not (
             param and param.item and not any(isinstance(v, list) for v in written)
         )
@@ -127,10 +128,10 @@ class SweepCells:
         if param is None or param.kind in ("path", "table"):
             return values
         with at(key_text(name)):
-            return [self.words.plain(param, value) for value in values]
+            return [self.param_names.plain(param, value) for value in values]
 
     def label(self, name: str) -> str:
-        address = self.words.address(name)
+        address = self.param_names.address(name)
         return ".".join(address) if address else name
 
     def _read_listed(self, axes: Mapping[str, Any]) -> list[Choice]:
@@ -139,30 +140,32 @@ class SweepCells:
         listed = {}
         for number, keys in enumerate(self._sweep.cells or [{}], 1):
             choice = Choice()
-            for name, value in self.words.entries(keys):
+            for name, value in self.param_names.entries(keys):
                 with at(f"cells {number}, {key_text(name)}"):
                     if self.label(name) in axes:
                         raise ValueError("it is also an axis. Give it in one place")
                     if self.label(name) not in self.overridden:
-                        choice.absorb(self.words.choose(name, value))
+                        choice.absorb(self.param_names.choose(name, value))
             listed[repr(sorted(choice.labels.items()))] = choice
         return list(listed.values())
 
     def _override(self, axes: dict[str, Any], name: str, value: Any) -> None:
-        param, old = self.words.params.get(name), axes.get(name)
+        param, old = self.param_names.params.get(name), axes.get(name)
         takes_lists = param is not None and (
             param.kind in ("list", "table") or isinstance(param.default, list)
         )
         if isinstance(value, list) and takes_lists and not any(isinstance(item, list) for item in value):
             value, several = [value], False
         else:
-            several = isinstance(value, list) or (self.words.is_form(name, value) and "table" not in value)
+            several = isinstance(value, list) or (
+                self.param_names.is_form(name, value) and "table" not in value
+            )
         if isinstance(old, dict) and "table" in old and not isinstance(value, dict):
             value = {"table": old["table"], "rows": value}
         if name in axes or several:
             axes[name] = value
         else:
-            self._forced.absorb(self.words.choose(name, value[0] if isinstance(value, list) else value))
+            self._forced.absorb(self.param_names.choose(name, value[0] if isinstance(value, list) else value))
 
     def _fills(self, choice: Choice) -> list[Fill]:
         fills = self._fixed.fills + choice.fills + self._forced.fills
@@ -171,12 +174,14 @@ class SweepCells:
     def _slots(self, cell: Cell, choice: Choice) -> Iterator[Slot]:
         given, sources = self._fixed.values | choice.values | self._forced.values, {}
         for fill in self._fills(choice):
-            for row, param, address in self.words.feeds(fill):
+            for row, param, address in self.param_names.feeds(fill):
                 if row is None and param.name not in given:
                     sources[param.name] = ".".join(address)
                 elif row is not None and fill.name not in given:
                     yield Slot(fill.name, param, row, ".".join(address))
-        yield from (Slot(name, self.words.params[name], None, sources.get(name)) for name in cell.params)
+        yield from (
+            Slot(name, self.param_names.params[name], None, sources.get(name)) for name in cell.params
+        )
 
     def _combine(self) -> Iterator[tuple[Cell, Choice]]:
         pickers = [cache(axis.choice) for axis in self._axes]
@@ -184,18 +189,18 @@ class SweepCells:
             places = list(latin_hypercube(self._axes, self._sweep.sample))
         else:
             places = list(itertools.product(*(range(axis.size) for axis in self._axes)))
-        fixed, forced, words = self._fixed, self._forced, self.words
-        defaults = {name: param.default for name, param in words.params.items() if not param.required}
-        required = [name for name, param in words.params.items() if param.required]
+        fixed, forced, param_names = self._fixed, self._forced, self.param_names
+        defaults = {name: param.default for name, param in param_names.params.items() if not param.required}
+        required = [name for name, param in param_names.params.items() if param.required]
         for listed, place in itertools.product(self._listed, places):
             cell = Choice(dict(listed.labels), dict(listed.values), list(listed.fills), dict(listed.edits))
             for pick, i in zip(pickers, place):
                 cell.absorb(pick(i))
-            params = {} if words.open else dict(defaults)
+            params = {} if param_names.open else dict(defaults)
             if fixed.fills or cell.fills or forced.fills:
                 edits = fixed.edits | cell.edits | forced.edits
                 for fill in self._fills(cell):
-                    params |= words.filled(fill, edits)
+                    params |= param_names.filled(fill, edits)
             params |= fixed.values
             params |= cell.values
             params |= forced.values
@@ -204,7 +209,7 @@ class SweepCells:
                     raise ValueError(
                         f'the parameter "{name}" has no default. Give it a value under [sweep.set]'
                     )
-            ordered = {name: params[name] for name in words.params} if required else params
+            ordered = {name: params[name] for name in param_names.params} if required else params
             yield Cell(cell.labels, ordered), cell
 
 

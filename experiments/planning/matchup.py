@@ -7,33 +7,33 @@ from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.results.analysis.matchups.roster import Roster, rosters, side_axes
 
 
-def rosters_in(sides: Sequence[str], grid: SweepCells, cells: Sequence[Cell]) -> list[Roster]:
-    return rosters(sides, grid.labels, {i: cell.labels for i, cell in enumerate(cells)})
+def rosters_in(sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Cell]) -> list[Roster]:
+    return rosters(sides, sweep_cells.labels, {i: cell.labels for i, cell in enumerate(cells)})
 
 
-def is_narrowed(sides: Sequence[str], grid: SweepCells, cells: Sequence[Cell]) -> bool:
+def is_narrowed(sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Cell]) -> bool:
     """Whether `--set` took picks from a side, so that what is left is not the field that the spec means."""
-    first, second = side_axes(sides, grid.labels)
-    return any(axis in grid.overridden for axis in first + second) and any(
-        roster.gap or not roster.shared for roster in rosters_in(sides, grid, cells)
+    first, second = side_axes(sides, sweep_cells.labels)
+    return any(axis in sweep_cells.overridden for axis in first + second) and any(
+        roster.gap or not roster.shared for roster in rosters_in(sides, sweep_cells, cells)
     )
 
 
 def check_sides(
-    sides: Sequence[str], grid: SweepCells, cells: Sequence[Cell], metrics: Mapping[str, str]
+    sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Cell], metrics: Mapping[str, str]
 ) -> None:
     """Raises ValueError with the cure."""
     if sides[0] == sides[1]:
         raise ValueError(f'both sides are "{sides[0]}". Name the two groups that oppose each other')
-    for side, axes in zip(sides, side_axes(sides, grid.labels)):
-        if not axes and grid.words.knows(side):
+    for side, axes in zip(sides, side_axes(sides, sweep_cells.labels)):
+        if not axes and sweep_cells.param_names.knows(side):
             raise ValueError(
                 f'"{side}" has no picks. Give them under [sweep.vary]: {side} = {{ table = ... }}'
             )
         if not axes:
-            raise ValueError(f'"{side}" is no axis. {suggest(side, grid.labels)}')
+            raise ValueError(f'"{side}" is no axis. {suggest(side, sweep_cells.labels)}')
     if metrics and "win" not in metrics:
         raise ValueError(f'the model has no metric "win". Add one that is true when {sides[0]} wins')
-    for roster in () if is_narrowed(sides, grid, cells) else rosters_in(sides, grid, cells):
+    for roster in () if is_narrowed(sides, sweep_cells, cells) else rosters_in(sides, sweep_cells, cells):
         if roster.gap:
             raise ValueError(f"it needs every pair in both seats, but {roster.gap}. Vary both sides in full")

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, at, key_text, suggest
 from steelyard.core.wording import some
@@ -18,6 +19,7 @@ from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
 from steelyard.experiments.tables import Table, read_table
+from steelyard.results.format.bands import Band
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.sims.params import ModelInfo
 
@@ -25,16 +27,17 @@ DEFAULT_TRIALS = 10_000
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
 
-@dataclass
-class Plan:
-    manifest: Manifest
-    snapshot: Snapshot
-    labels: list[str]  # these three are JSON, one for each cell
-    params: list[str]
-    bands: list[str]
-    keys: list[str]  # cells with equal keys play equal trials
-    notices: list[str]
-    drafts: Sequence["SweepPlan"] = ()
+class PlannedCell(NamedTuple):
+    """One cell of a plan, with all that a run needs to play and judge it."""
+
+    labels: dict[str, Any]
+    params_json: str  # The parameters are encoded once, since the key, the store and the workers take text.
+    bands: tuple[Band, ...]
+    key: str  # Cells with equal keys play equal trials.
+
+    @property
+    def labels_json(self) -> str:
+        return _encode(self.labels)
 
 
 @dataclass
@@ -44,13 +47,31 @@ class SweepPlan:
     spec: SweepSpec
     sweep: SweepRecord
     info: ModelInfo
-    grid: SweepCells
+    sweep_cells: SweepCells
     cells: list[Cell]
-    params: list[str]
+    params_json: list[str]  # It has an entry for each cell.
+
+    @property
+    def param_names(self) -> ParamNames:
+        return self.sweep_cells.param_names
+
+
+@dataclass
+class Plan:
+    """All that is decided before a run starts. A cell's number is its place in `cells`."""
+
+    manifest: Manifest
+    snapshot: Snapshot
+    cells: list[PlannedCell]
+    notices: list[str]
+    sweep_plans: Sequence[SweepPlan] = ()
+
+    def cells_of(self, sweep: SweepRecord) -> list[PlannedCell]:
+        return self.cells[sweep.first : sweep.cells.stop]
 
 
 class Planner:
-    """Plans in two steps, `draft` and `finish`, since between them the game's own code has its say."""
+    """Plans in two steps, `plan_sweeps` and `finish`, since between them the game's own code has its say."""
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
@@ -63,22 +84,24 @@ class Planner:
     def place(self, name: str) -> str:
         return f'{self.experiment.shown}: sweep "{name}"'
 
-    def draft(self, models: Sequence[tuple[ModelRecord, ModelInfo]]) -> list[SweepPlan]:
+    def plan_sweeps(self, models: Sequence[tuple[ModelRecord, ModelInfo]]) -> list[SweepPlan]:
         """`models` has an entry for each sweep."""
         experiment, spec = self.experiment, self.experiment.spec
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
         self._check_names(names)
-        grids = []
+        all_sweep_cells = []
         for name, written, (_, info) in zip(names, spec.sweep, models):
             with at(self.place(name)):
-                words = ParamNames(self._with_named_files(info), self.tables, cache(self._name_file))
-                grids.append(SweepCells(written, words, dict(words.entries(experiment.overrides))))
-        self._check_size(names, grids)
-        drafts: list[SweepPlan] = []
-        for name, written, (model, info), grid in zip(names, spec.sweep, models, grids):
+                param_names = ParamNames(self._with_named_files(info), self.tables, cache(self._name_file))
+                all_sweep_cells.append(
+                    SweepCells(written, param_names, dict(param_names.entries(experiment.overrides)))
+                )
+        self._check_size(names, all_sweep_cells)
+        sweep_plans: list[SweepPlan] = []
+        for name, written, (model, info), sweep_cells in zip(names, spec.sweep, models, all_sweep_cells):
             with at(self.place(name)):
-                cells = grid.cells()
-                self._add_data_files(grid, cells)
+                cells = sweep_cells.cells()
+                self._add_data_files(sweep_cells, cells)
             if experiment.variants is not None:
                 cells = [Cell(each.labels, each.params) for each in experiment.variants.get(name, ())]
                 if not cells:
@@ -86,10 +109,10 @@ class Planner:
             sweep = SweepRecord(
                 name,
                 model,
-                params=[asdict(param) for param in grid.words.params.values()],
+                params=[asdict(param) for param in sweep_cells.param_names.params.values()],
                 metrics=dict(info.metrics),
-                axes=grid.labels,
-                first=drafts[-1].sweep.cells.stop if drafts else 0,
+                axes=sweep_cells.labels,
+                first=sweep_plans[-1].sweep.cells.stop if sweep_plans else 0,
                 size=len(cells),
                 trials=experiment.trials or written.trials or spec.trials or DEFAULT_TRIALS,
                 until=written.until or spec.until,
@@ -102,14 +125,14 @@ class Planner:
                 sweep = replace(sweep, axes=axes, until=None, precision=None, matchup=None)
             if len(sweep.folder) > 200:
                 raise InputError(f"{self.place(name)}: the name is too long for a folder. Shorten it")
-            drafts.append(
-                SweepPlan(written, sweep, info, grid, cells, [_encode(cell.params) for cell in cells])
+            sweep_plans.append(
+                SweepPlan(written, sweep, info, sweep_cells, cells, [_encode(cell.params) for cell in cells])
             )
         if not experiment.lenient:
-            self._check_overrides(grids)
-        return drafts
+            self._check_overrides(all_sweep_cells)
+        return sweep_plans
 
-    def finish(self, drafts: Sequence[SweepPlan], code: Snapshot) -> Plan:
+    def finish(self, sweep_plans: Sequence[SweepPlan], code: Snapshot) -> Plan:
         """`code` holds the models' files and the data files."""
         experiment, spec, source = self.experiment, self.experiment.spec, self.experiment.source
         snapshot = Snapshot(code.files | Snapshot.take(source, self.files).files)
@@ -118,7 +141,7 @@ class Planner:
             experiment.file,
             spec.seed if experiment.seed is None else experiment.seed,
             spec.confidence,
-            [draft.sweep for draft in drafts],
+            [sweep_plan.sweep for sweep_plan in sweep_plans],
             snapshot.hashes,
             versions(),
             project=source.root.as_posix(),
@@ -128,23 +151,16 @@ class Planner:
             overrides=json.loads(_encode(experiment.overrides)),
             trials=experiment.trials,
             margin=spec.margin,
-            planned=sum(draft.sweep.size * draft.sweep.trials for draft in drafts),
+            planned=sum(sweep_plan.sweep.size * sweep_plan.sweep.trials for sweep_plan in sweep_plans),
         )
-        plan = Plan(manifest, snapshot, [], [], [], [], self._notices(drafts), drafts)
-        for draft in drafts:
-            with at(self.place(draft.sweep.name)):
-                plan.bands += self.bands(draft, plan.notices)
-            plan.labels += [_encode(cell.labels) for cell in draft.cells]
-            plan.params += draft.params
-            paths = [name for name, param in draft.grid.words.params.items() if param.kind == "path"]
-            stem = f"{draft.sweep.model.key} {manifest.seed} "
-            for cell, params in zip(draft.cells, draft.params):
-                contents = (
-                    "".join(snapshot.hashes.get(cell.params[name], "") for name in paths) if paths else ""
-                )
-                plan.keys.append(
-                    hashlib.blake2b((stem + params + contents).encode(), digest_size=16).hexdigest()
-                )
+        plan = Plan(manifest, snapshot, [], self._notices(sweep_plans), sweep_plans)
+        for sweep_plan in sweep_plans:
+            with at(self.place(sweep_plan.sweep.name)):
+                bands = self._bands(sweep_plan, plan.notices)
+            labels = [cell.labels for cell in sweep_plan.cells]
+            plan.cells += map(
+                PlannedCell, labels, sweep_plan.params_json, bands, _reuse_keys(sweep_plan, manifest)
+            )
         known = {name for sweep in manifest.sweeps for name in sweep.metrics}
         for name in spec.margin if known and not experiment.lenient else ():
             if name not in known:
@@ -153,21 +169,23 @@ class Planner:
                 )
         return plan
 
-    def bands(self, draft: SweepPlan, notices: list[str]) -> list[str]:
-        """Each cell's bands, as JSON."""
+    def _bands(self, sweep_plan: SweepPlan, notices: list[str]) -> list[tuple[Band, ...]]:
+        """Return the bands of each cell, and add a notice if some had to be left out."""
         if self.experiment.variants is not None:
-            return [variant.bands for variant in self.experiment.variants[draft.sweep.name]]
-        bands, sides, lenient = draft.spec.band, draft.sweep.matchup, self.experiment.lenient
+            return [variant.bands for variant in self.experiment.variants[sweep_plan.sweep.name]]
+        bands, sides, lenient = sweep_plan.spec.band, sweep_plan.sweep.matchup, self.experiment.lenient
         on_field = any(band.against for band in bands)
         if sides and not lenient:
             with at("matchup"):
-                check_sides(sides, draft.grid, draft.cells, draft.sweep.metrics)
-        if sides and on_field and is_narrowed(sides, draft.grid, draft.cells):
+                check_sides(sides, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.metrics)
+        if sides and on_field and is_narrowed(sides, sweep_plan.sweep_cells, sweep_plan.cells):
             bands = [band for band in bands if not band.against]
             notices.append(
-                f"{draft.sweep.name}: --set narrows a side, so no pick is judged against the field."
+                f"{sweep_plan.sweep.name}: --set narrows a side, so no pick is judged against the field."
             )
-        return assign_bands(bands, draft.grid, draft.cells, draft.sweep.metrics, sides, lenient=lenient)
+        return assign_bands(
+            bands, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.metrics, sides, lenient=lenient
+        )
 
     def _read_table(self, name: str, table: TableSpec) -> Table:
         with at(f"{self.experiment.shown}: tables, {key_text(name)}"):
@@ -193,8 +211,8 @@ class Planner:
         )
         return replace(info, params=tuple(params))
 
-    def _add_data_files(self, grid: SweepCells, cells: list[Cell]) -> None:
-        for name, param in grid.words.params.items():
+    def _add_data_files(self, sweep_cells: SweepCells, cells: list[Cell]) -> None:
+        for name, param in sweep_cells.param_names.params.items():
             for file in {cell.params[name] for cell in cells} - {None} if param.kind == "path" else ():
                 if not self.experiment.source.is_file(file):
                     shown = self.experiment.source.show(file)
@@ -211,41 +229,62 @@ class Planner:
                     f'{self.experiment.shown}: two sweeps are named "{name}". Give each its own `name`'
                 )
 
-    def _check_size(self, names: list[str], grids: list[SweepCells]) -> None:
-        if (total := sum(grid.size for grid in grids)) > MAX_CELLS:
-            name = max(zip(names, grids), key=lambda pair: pair[1].size)[0]
+    def _check_size(self, names: list[str], all_sweep_cells: list[SweepCells]) -> None:
+        if (total := sum(sweep_cells.size for sweep_cells in all_sweep_cells)) > MAX_CELLS:
+            name = max(zip(names, all_sweep_cells), key=lambda pair: pair[1].size)[0]
             raise InputError(
                 f"{self.place(name)}: vary makes {total:,} cells in all, and the limit is {MAX_CELLS:,}. "
                 "Use larger steps or fewer axes, or try a spread of them with: sample = 1000"
             )
 
-    def _check_overrides(self, grids: list[SweepCells]) -> None:
-        for name, _ in grids[0].words.entries(self.experiment.overrides):
+    def _check_overrides(self, all_sweep_cells: list[SweepCells]) -> None:
+        for name, _ in all_sweep_cells[0].param_names.entries(self.experiment.overrides):
             with at(f"{self.experiment.shown}: --set {name}"):
-                if not any(grid.words.knows(name) for grid in grids):
-                    known = dict.fromkeys(each for grid in grids for each in grid.words.params)
+                if not any(sweep_cells.param_names.knows(name) for sweep_cells in all_sweep_cells):
+                    known = dict.fromkeys(
+                        each for sweep_cells in all_sweep_cells for each in sweep_cells.param_names.params
+                    )
                     known |= {
                         f"{table}.{name}": None
                         for table, t in self.tables.items()
                         if t.find_row(name.rpartition(".")[0])
                     }
                     raise ValueError(f'no model here has a parameter "{name}". {suggest(name, known)}')
-                address = grids[0].words.address(name)
-                if address and not any(address.column in g.words.read.get(address.table, ()) for g in grids):
+                address = all_sweep_cells[0].param_names.address(name)
+                if address and not any(
+                    address.column in g.param_names.read.get(address.table, ()) for g in all_sweep_cells
+                ):
                     raise ValueError("it would change nothing: no parameter is filled from that column")
 
-    def _notices(self, drafts: Sequence[SweepPlan]) -> list[str]:
+    def _notices(self, sweep_plans: Sequence[SweepPlan]) -> list[str]:
         if self.experiment.variants is not None:  # the experiment that they alter has said it all
             return []
         notices = [note for table in self.tables.values() for note in table.notes]
         for name, table in self.tables.items():
-            read = [draft.grid.words.read[name] for draft in drafts if name in draft.grid.words.read]
+            read = [
+                sweep_plan.param_names.read[name]
+                for sweep_plan in sweep_plans
+                if name in sweep_plan.param_names.read
+            ]
             ignored = [c for c in table.columns if c != table.key and not any(c in each for each in read)]
             if read and ignored:
                 notices.append(
                     f"{table.file}: ignored, since no parameter reads them: {some(ignored, 20)}. "
                     "If one should count, `steelyard doctor` shows what it could fill."
                 )
-        if blanks := list(dict.fromkeys(place for draft in drafts for place in draft.grid.words.blanks)):
+        if blanks := list(
+            dict.fromkeys(place for sweep_plan in sweep_plans for place in sweep_plan.param_names.blanks)
+        ):
             notices.append(f"Empty, so the model's default stands: {some(blanks, 3, '; ')}.")
         return notices
+
+
+def _reuse_keys(sweep_plan: SweepPlan, manifest: Manifest) -> Iterator[str]:
+    """Yield for each cell a hash of its model, the seed, its parameters and the files that they name."""
+    paths = [name for name, param in sweep_plan.param_names.params.items() if param.kind == "path"]
+    stem = f"{sweep_plan.sweep.model.key} {manifest.seed} "
+    for cell, params_json in zip(sweep_plan.cells, sweep_plan.params_json):
+        text = stem + params_json
+        for name in paths:
+            text += manifest.files.get(cell.params[name], "")
+        yield hashlib.blake2b(text.encode(), digest_size=16).hexdigest()

@@ -3,7 +3,7 @@
 import json
 
 from steelyard.core.columns import KINDS, concatenate
-from steelyard.experiments.planning.plan import Plan
+from steelyard.experiments.planning.plan import Plan, PlannedCell
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.results.format.parts import PartWriter, TrialBlock
@@ -22,9 +22,8 @@ def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):
     labels = [json.dumps({"name": name}) for name in cells]
     keys = keys or [folder.location + label for label in labels]
     manifest = Manifest("made", "made.toml", seed, 0.95, [sweep], {}, {})
-    recorder = create_run(
-        folder, Plan(manifest, Snapshot({}), labels, ["{}"] * len(cells), ["[]"] * len(cells), keys, [])
-    )
+    planned = [PlannedCell({"name": name}, "{}", (), key) for name, key in zip(cells, keys)]
+    recorder = create_run(folder, Plan(manifest, Snapshot({}), planned, []))
     writer = PartWriter(folder, sweep.folder)
     for first in range(0, len(games), together):
         group = games[first : first + together]

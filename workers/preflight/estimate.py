@@ -33,9 +33,9 @@ def estimate(plan: Plan, planner: GamePlanner, stored: Mapping[str, int]) -> lis
     have, costs = dict(stored), []
     for sweep in plan.manifest.sweeps:
         to_play = 0
-        for key in plan.keys[sweep.first : sweep.cells.stop]:
-            to_play += max(0, sweep.trials - have.get(key, 0))
-            have[key] = max(sweep.trials, have.get(key, 0))
+        for cell in plan.cells_of(sweep):
+            to_play += max(0, sweep.trials - have.get(cell.key, 0))
+            have[cell.key] = max(sweep.trials, have.get(cell.key, 0))
         result = _measure(plan, planner, sweep) if to_play else WarmUpResult()
         each = [cost + _STORING_SECONDS * len(sweep.metrics) for cost in result.costs.values()]
         seconds = to_play * sum(each) / len(each) if each else None if to_play else 0.0
@@ -59,7 +59,7 @@ def check_room(plan: Plan, store: Folder, measure: Callable[[], list[Cost]]) -> 
 
 
 def _measure(plan: Plan, planner: GamePlanner, sweep: SweepRecord) -> WarmUpResult:
-    cells = {cell: plan.params[cell] for cell in spread(list(sweep.cells), WARMED_CELLS)}
+    cells = {cell: plan.cells[cell].params_json for cell in spread(list(sweep.cells), WARMED_CELLS)}
     job = Job(
         "steelyard.workers.jobs.warm_up:warm_up",
         sweep.model,

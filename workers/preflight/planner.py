@@ -116,27 +116,29 @@ class GamePlanner:
             with at(places[repr(each)]):
                 job = Job(f"{_JOBS}:describe", models[repr(each)])
                 infos[repr(each)] = _engine_info(each) if isinstance(each, EngineSpec) else self.ask(job)
-        drafts = spec_planner.draft([(models[repr(each)], infos[repr(each)]) for each in written])
+        sweep_plans = spec_planner.plan_sweeps([(models[repr(each)], infos[repr(each)]) for each in written])
         self.code = Snapshot(self.code.files | Snapshot.take(self._source, spec_planner.data_files).files)
-        for draft in drafts:
-            with at(spec_planner.place(draft.sweep.name)):
-                self._inspect(draft, experiment.spec.seed if experiment.seed is None else experiment.seed)
-        plan = spec_planner.finish(drafts, self.code)
+        for sweep_plan in sweep_plans:
+            with at(spec_planner.place(sweep_plan.sweep.name)):
+                self._inspect(
+                    sweep_plan, experiment.spec.seed if experiment.seed is None else experiment.seed
+                )
+        plan = spec_planner.finish(sweep_plans, self.code)
         plan.notices += [notice for model in models.values() for notice in _reuse_notices(model)]
         return plan
 
-    def _inspect(self, draft: SweepPlan, seed: int) -> None:
-        sweep = draft.sweep
-        if draft.info.checked and (
-            refusal := self.ask(Job(f"{_JOBS}:check_cells", sweep.model, (sweep, draft.params)))
+    def _inspect(self, sweep_plan: SweepPlan, seed: int) -> None:
+        sweep = sweep_plan.sweep
+        if sweep_plan.info.checked and (
+            refusal := self.ask(Job(f"{_JOBS}:check_cells", sweep.model, (sweep, sweep_plan.params_json)))
         ):
             labels = ", ".join(
                 f"{k} = {json.dumps(v, ensure_ascii=False)}"
-                for k, v in draft.cells[refusal[0]].labels.items()
+                for k, v in sweep_plan.cells[refusal[0]].labels.items()
             )
             raise InputError(f"the cell with {labels} is impossible: {refusal[1]}" if labels else refusal[1])
         if not sweep.metrics:
-            few = list(dict.fromkeys(draft.params[i * (sweep.size - 1) // 3] for i in range(4)))
+            few = list(dict.fromkeys(sweep_plan.params_json[i * (sweep.size - 1) // 3] for i in range(4)))
             while (
                 few
                 and (

@@ -24,7 +24,7 @@ def rehearse(plan: "Plan", planner: "GamePlanner") -> None:
     for sweep in plan.manifest.sweeps:
         if not sweep.model.built_in and not sweep.model.command:
             order = sorted(sweep.cells, key=lambda cell: cell * _GOLDEN_RATIO % 1)  # any prefix is spread
-            arguments = (sweep, plan.manifest.seed, [plan.params[cell] for cell in order])
+            arguments = (sweep, plan.manifest.seed, [plan.cells[cell].params_json for cell in order])
             timeout = min(sweep.timeout, _EVERY_CELL_SECONDS)
             planner.perform(Job(f"{__name__}:try_cells", sweep.model, arguments, timeout))
 

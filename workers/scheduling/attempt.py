@@ -2,8 +2,10 @@
 
 import contextlib
 import errno
+import json
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -24,14 +26,15 @@ def create_run(folder: Folder, plan: Plan) -> Recorder:
     """Write all that `resume` needs. The run is in the store once this returns."""
     sweeps = plan.manifest.sweeps
     owners = np.repeat(np.arange(len(sweeps)), [sweep.size for sweep in sweeps])
+    bands_json = cache(json.dumps)
     columns = {
         "sweep": texts_to_arrow([sweep.name for sweep in sweeps], owners),
         "model": texts_to_arrow([sweep.model.name for sweep in sweeps], owners),
         "cell": to_arrow(np.arange(len(owners), dtype=np.int32)),
-        "labels": texts_to_arrow(plan.labels),
-        "params": texts_to_arrow(plan.params),
-        "bands": texts_to_arrow(plan.bands),
-        "key": texts_to_arrow(plan.keys),
+        "labels": texts_to_arrow([cell.labels_json for cell in plan.cells]),
+        "params": texts_to_arrow([cell.params_json for cell in plan.cells]),
+        "bands": texts_to_arrow([bands_json(cell.bands) for cell in plan.cells]),
+        "key": texts_to_arrow([cell.key for cell in plan.cells]),
     }
     plan.manifest.created = datetime.now(UTC).isoformat()
     run = Run(folder, plan.manifest)

@@ -4,7 +4,6 @@ One process plays the sample in order and a second plays it backwards. If they d
 first exactly: it agrees with the first if state leaks, and with neither if the game has dice of its own.
 """
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -86,8 +85,8 @@ class _Exam:
     ) -> None:
         self._sweep, self._seed, self._planner = sweep, plan.manifest.seed, planner
         self._trials, self._checkup = trials, checkup
-        self._params = plan.params[sweep.first : sweep.cells.stop]
-        self._labels = plan.labels[sweep.first : sweep.cells.stop]
+        self._params = [cell.params_json for cell in plan.cells_of(sweep)]
+        self._labels = [cell.labels for cell in plan.cells_of(sweep)]
         self._batches: list[_Batch] = []
         self._samples: dict[str, Columns] = {}
         self._idle: dict[str, int] = {}  # axis -> the games that it left unchanged
@@ -96,7 +95,7 @@ class _Exam:
     def play_forwards(self) -> None:
         for params in _spread(self._params, _CELLS):
             self._sample(params)
-        labels = list(map(json.loads, self._labels))
+        labels = self._labels
         for axis in self._sweep.axes:
             games = 0
             for one, other in self._pairs(axis, labels):
@@ -232,7 +231,7 @@ class _Exam:
 
     def _place(self, params: str, trial: int) -> str:
         place = self._params.index(params)
-        labels = ", ".join(f"{name} = {value}" for name, value in json.loads(self._labels[place]).items())
+        labels = ", ".join(f"{name} = {value}" for name, value in self._labels[place].items())
         return f"cell {self._sweep.first + place}{f' ({labels})' if labels else ''}, trial {trial}"
 
     def _report(self, check: str, message: str, sure: bool = True) -> None:

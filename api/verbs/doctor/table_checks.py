@@ -15,15 +15,17 @@ _CHECK = "unread-column"
 def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
     """A spare column is usual, and so is a default. One table with both may hold a misnamed column."""
     for name, written in spec.table_specs.items():
-        readers = [draft for draft in plan.drafts if name in draft.grid.words.read]
+        readers = [sweep_plan for sweep_plan in plan.sweep_plans if name in sweep_plan.param_names.read]
         if not readers:
             continue
-        table, sweep = readers[0].grid.words.tables[name], readers[0].sweep.name
-        read = {column for draft in readers for column in draft.grid.words.read[name]}
+        table, sweep = readers[0].param_names.tables[name], readers[0].sweep.name
+        read = {column for sweep_plan in readers for column in sweep_plan.param_names.read[name]}
         unread = [column for column in table.columns if column != table.key and column not in read]
         if not unread:
             continue
-        unfilled = list(dict.fromkeys(field for draft in readers for field in _unfilled(draft, table)))
+        unfilled = list(
+            dict.fromkeys(field for sweep_plan in readers for field in _unfilled(sweep_plan, table))
+        )
         if not unfilled:
             continue
         misses = {header: target for header, target in written.columns.items() if target in unread}
@@ -39,11 +41,14 @@ def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
             yield Finding(sweep, _CHECK, "advice", message)
 
 
-def _unfilled(draft: SweepPlan, table: Table) -> Iterator[str]:
+def _unfilled(sweep_plan: SweepPlan, table: Table) -> Iterator[str]:
     """The columns that the table lacks, for parameters that keep their default in every cell."""
-    params = draft.grid.words.params
+    params = sweep_plan.param_names.params
     fed = (
-        slot for cell in draft.grid.slots for slot in cell if (slot.source or "").startswith(f"{table.name}.")
+        slot
+        for cell in sweep_plan.sweep_cells.slots
+        for slot in cell
+        if (slot.source or "").startswith(f"{table.name}.")
     )
     slots = {(slot.name, slot.row is None) for slot in fed}  # a parameter, and whether it is a single value
     groups = {name.rpartition(".")[0] for name, single in slots if single}
@@ -51,7 +56,7 @@ def _unfilled(draft: SweepPlan, table: Table) -> Iterator[str]:
         group, _, field = name.rpartition(".")
         if (name, False) in slots:
             fields = [column.name for column in param.columns]
-        elif group in groups and all(cell.params.get(name) == param.default for cell in draft.cells):
+        elif group in groups and all(cell.params.get(name) == param.default for cell in sweep_plan.cells):
             fields = [field]
         else:
             continue

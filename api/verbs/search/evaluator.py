@@ -52,7 +52,7 @@ class Reading(NamedTuple):
 class Group:
     """Cells that are played together: one with bands, or all those of a matchup."""
 
-    draft: SweepPlan
+    sweep_plan: SweepPlan
     cells: list[int]  # places in the sweep
     demands: list[Demand]
     knobs: list[int]  # the places of those that feed it
@@ -67,9 +67,11 @@ _FAILED = Reading(None, None, None, 0, "failed")
 class Evaluator:
     def __init__(self, variants: Variants, knobs: Sequence[Knob]) -> None:
         self._variants, self.knobs = variants, knobs
-        self.groups = [group for draft in variants.plan.drafts for group in self._groups(draft)]
+        self.groups = [
+            group for sweep_plan in variants.plan.sweep_plans for group in self._groups(sweep_plan)
+        ]
         self.demands = [demand for group in self.groups for demand in group.demands]
-        most = max(draft.sweep.trials for draft in variants.plan.drafts)
+        most = max(sweep_plan.sweep.trials for sweep_plan in variants.plan.sweep_plans)
         self._shares = [s for s in (1 / 512, 1 / 64, 1 / 8) if most * s >= _FEWEST_GAMES] + [1, 4, 16]
         self.full, self.extra = self._shares.index(1), len(self._shares) - 1  # levels
         self.tried: dict[Candidate, None] = {}  # those that the models accept
@@ -124,31 +126,38 @@ class Evaluator:
 
     def read_confirmation(self, run: Run) -> list[Reading]:
         """From a run of the whole experiment."""
-        cells = [(group, [group.draft.sweep.first + cell for cell in group.cells]) for group in self.groups]
+        cells = [
+            (group, [group.sweep_plan.sweep.first + cell for cell in group.cells]) for group in self.groups
+        ]
         return [reading for readings in _read(run, cells) for reading in readings]
 
-    def _groups(self, draft: SweepPlan) -> Iterator[Group]:
-        sweep = draft.sweep
-        bands = self._variants.plan.bands[sweep.first : sweep.cells.stop]
+    def _groups(self, sweep_plan: SweepPlan) -> Iterator[Group]:
+        sweep = sweep_plan.sweep
+        planned = self._variants.plan.cells_of(sweep)
 
         def feeding(cells: list[int]) -> list[int]:
             return [i for i, k in enumerate(self.knobs) if any((sweep.name, c) in k.slots for c in cells)]
 
-        for place, (cell, text) in enumerate(zip(draft.cells, bands)):
-            held = [b for b in (Band(*b) for b in json.loads(text)) if b.stat != FIELD and not b.accepted]
+        for place, cell in enumerate(planned):
+            held = [b for b in cell.bands if b.stat != FIELD and not b.accepted]
             demands = [
                 Demand(sweep.name, cell.labels, b, sweep.metrics.get(b.metric) == "bool") for b in held
             ]
             if demands:
-                yield Group(draft, [place], demands, feeding([place]))
-        for roster in rosters_in(sweep.matchup, draft.grid, draft.cells) if sweep.matchup else ():
+                yield Group(sweep_plan, [place], demands, feeding([place]))
+        bands = [json.dumps(cell.bands) for cell in planned]
+        for roster in (
+            rosters_in(sweep.matchup, sweep_plan.sweep_cells, sweep_plan.cells) if sweep.matchup else ()
+        ):
             picks = {
                 i: Demand(sweep.name, roster.labels | {side or "pick": name}, band, True)
                 for i, ((side, name), band) in enumerate(zip(roster.picks, roster.bands(bands)))
                 if band and not band.accepted
             }
             if picks:
-                yield Group(draft, roster.played, [*picks.values()], feeding(roster.played), roster, [*picks])
+                yield Group(
+                    sweep_plan, roster.played, [*picks.values()], feeding(roster.played), roster, [*picks]
+                )
 
     def _settings(self, candidate: Candidate) -> list[Setting]:
         return [(group, tuple(candidate[i] for i in group.knobs)) for group in self.groups]
@@ -163,25 +172,27 @@ class Evaluator:
         return reached < level and overall(readings) == "undecided"
 
     def _altered(
-        self, draft: SweepPlan, cell: int, values: Iterable[tuple[int, Number]]
+        self, sweep_plan: SweepPlan, cell: int, values: Iterable[tuple[int, Number]]
     ) -> tuple[str, Params]:
-        params, moved = draft.cells[cell].params, []
+        params, moved = sweep_plan.cells[cell].params, []
         for i, value in values:
-            if slots := self.knobs[i].slots.get((draft.sweep.name, cell)):
-                params = with_value(draft, params, slots, value)
+            if slots := self.knobs[i].slots.get((sweep_plan.sweep.name, cell)):
+                params = with_value(sweep_plan, params, slots, value)
                 moved.append(f"{self.knobs[i].name} = {value}")
         return ", ".join(moved), params
 
     def _refused(self, candidates: Sequence[Candidate]) -> set[Candidate]:
         """Cells without a band count too, since the answer must leave the whole spec playable."""
         found: set[Candidate] = set()
-        for name, draft in self._variants.drafts.items():
+        for name, sweep_plan in self._variants.sweep_plans.items():
             askers: dict[tuple[int, tuple[tuple[int, Number], ...]], list[Candidate]] = defaultdict(list)
-            for cell in range(len(draft.cells) if draft.info.checked else 0):
+            for cell in range(len(sweep_plan.cells) if sweep_plan.info.checked else 0):
                 feeding = [i for i, knob in enumerate(self.knobs) if (name, cell) in knob.slots]
                 for candidate in candidates if feeding else ():
                     askers[cell, tuple((i, candidate[i]) for i in feeding)].append(candidate)
-            refused = self._variants.refused(draft, [self._altered(draft, *key)[1] for key in askers])
+            refused = self._variants.refused(
+                sweep_plan, [self._altered(sweep_plan, *key)[1] for key in askers]
+            )
             found.update(c for place, group in enumerate(askers.values()) if place in refused for c in group)
         return found
 
@@ -190,16 +201,15 @@ class Evaluator:
         numbers: dict[tuple[str, int, str], int] = {}
         places: dict[Setting, list[int]] = {setting: [] for setting in settings}
         for (group, values), mine in places.items():
-            sweep = group.draft.sweep
+            sweep = group.sweep_plan.sweep
             for cell in group.cells:
-                change, params = self._altered(group.draft, cell, zip(group.knobs, values))
+                change, params = self._altered(group.sweep_plan, cell, zip(group.knobs, values))
                 if (key := (sweep.name, cell, change)) not in numbers:
                     numbers[key] = len(cells[sweep.name])
-                    labels, bands = (
-                        group.draft.cells[cell].labels,
-                        self._variants.plan.bands[sweep.first + cell],
+                    planned = self._variants.plan.cells[sweep.first + cell]
+                    cells[sweep.name].append(
+                        Variant(planned.labels | {"change": change}, params, planned.bands)
                     )
-                    cells[sweep.name].append(Variant(labels | {"change": change}, params, bands))
                 mine.append(numbers[key])
         if not cells:
             return
@@ -218,7 +228,9 @@ class Evaluator:
             require_complete(run)
         self.failed_run = run if run.manifest.failures else self.failed_run
         first = {sweep.name: sweep.first for sweep in run.manifest.sweeps}
-        played = [(g, [first[g.draft.sweep.name] + cell for cell in mine]) for (g, _), mine in places.items()]
+        played = [
+            (g, [first[g.sweep_plan.sweep.name] + cell for cell in mine]) for (g, _), mine in places.items()
+        ]
         self._played |= {setting: (level, readings) for setting, readings in zip(places, _read(run, played))}
 
 

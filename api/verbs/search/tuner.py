@@ -32,10 +32,12 @@ class Tuner:
         if write:
             check_writable(written)
         self._runner, self._written, self._write = runner, written, write
-        self._experiment, self._varied = without_knob_axes(written, Variants(runner, written).plan.drafts)
+        self._experiment, self._varied = without_knob_axes(
+            written, Variants(runner, written).plan.sweep_plans
+        )
         self._variants = Variants(runner, self._experiment)
         self._plan = self._variants.plan
-        self._knobs = read_knobs(self._experiment, self._plan.drafts)
+        self._knobs = read_knobs(self._experiment, self._plan.sweep_plans)
         self._check_overlap()
         self._evaluator = Evaluator(self._variants, self._knobs)
         if not self._evaluator.demands:
@@ -66,7 +68,7 @@ class Tuner:
     def _current(self, knob: Knob) -> Number:
         values, sources = set(), set()
         for (sweep, cell), slots in knob.slots.items():
-            values |= {value_in(self._variants.drafts[sweep].cells[cell].params, slot) for slot in slots}
+            values |= {value_in(self._variants.sweep_plans[sweep].cells[cell].params, slot) for slot in slots}
             sources |= {slot.source for slot in slots if slot.source and slot.source != knob.label}
         if len(values) > 1:
             cure = f'Name one value of a table, such as "{min(sources)}"' if sources else "Give it one in all"
@@ -107,7 +109,7 @@ class Tuner:
                 sweep.model_copy(
                     update={"until": "decided", "precision": None, "trials": _more(d.sweep.trials)}
                 )
-                for sweep, d in zip(experiment.spec.sweep, self._plan.drafts)
+                for sweep, d in zip(experiment.spec.sweep, self._plan.sweep_plans)
             ]
             spec = experiment.spec.model_copy(update={"sweep": sweeps, "precision": None})
             experiment = replace(experiment, spec=spec, trials=None)

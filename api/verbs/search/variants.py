@@ -19,24 +19,24 @@ class Variants:
         self.runner, self.experiment = runner, experiment
         self._planner = runner.planner(experiment.source)
         self.plan = self._planner.plan(experiment)
-        self.drafts = {draft.sweep.name: draft for draft in self.plan.drafts}
+        self.sweep_plans = {sweep_plan.sweep.name: sweep_plan for sweep_plan in self.plan.sweep_plans}
 
-    def refused(self, draft: SweepPlan, cells: Sequence[dict[str, Any]]) -> set[int]:
+    def refused(self, sweep_plan: SweepPlan, cells: Sequence[dict[str, Any]]) -> set[int]:
         """The places of the cells that the model's `check` calls impossible."""
         texts, found, start = [json.dumps(params, default=str) for params in cells], set(), 0
-        while draft.info.checked and start < len(texts):
+        while sweep_plan.info.checked and start < len(texts):
             with contextlib.suppress(Grown):
                 job = Job(
                     "steelyard.workers.jobs.describe:check_cells",
-                    draft.sweep.model,
-                    (draft.sweep, texts[start:]),
+                    sweep_plan.sweep.model,
+                    (sweep_plan.sweep, texts[start:]),
                 )
                 if not (refusal := self._planner.ask(job)):
                     break
                 found.add(start + refusal[0])
                 start += refusal[0] + 1
                 continue
-            draft = self._plan_again(draft)
+            sweep_plan = self._plan_again(sweep_plan)
         return found
 
     def play(
@@ -49,12 +49,13 @@ class Variants:
         """Both are by sweep. In the run, each sweep's cells keep the order given."""
         spec = self.experiment.spec
         sweeps = [
-            each.model_copy(update={"trials": trials[name]}) for each, name in zip(spec.sweep, self.drafts)
+            each.model_copy(update={"trials": trials[name]})
+            for each, name in zip(spec.sweep, self.sweep_plans)
         ]
         spec = spec.model_copy(update={"sweep": sweeps, "margin": {}, **spec_keys})
         return self.runner.run(replace(self.experiment, spec=spec, trials=None, variants=cells), purpose)
 
-    def _plan_again(self, draft: SweepPlan) -> SweepPlan:
+    def _plan_again(self, sweep_plan: SweepPlan) -> SweepPlan:
         """The model's `check` read a file that its snapshot lacked."""
-        drafts = self._planner.plan(self.experiment).drafts
-        return next(each for each in drafts if each.sweep.name == draft.sweep.name)
+        sweep_plans = self._planner.plan(self.experiment).sweep_plans
+        return next(each for each in sweep_plans if each.sweep.name == sweep_plan.sweep.name)

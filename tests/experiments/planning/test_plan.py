@@ -36,11 +36,15 @@ def plan(tmp_path_factory):
 
 
 def values(plan, name):
-    return [json.loads(params)[name] for params in plan.params]
+    return [json.loads(cell.params_json)[name] for cell in plan.cells]
+
+
+def keys(plan):
+    return [cell.key for cell in plan.cells]
 
 
 def labels(plan):
-    return [json.loads(text) for text in plan.labels]
+    return [cell.labels for cell in plan.cells]
 
 
 def test_later_wins(plan):
@@ -48,7 +52,7 @@ def test_later_wins(plan):
         DUEL + "[sweep.set]\nhero.hit = 11\nhero.min = 1\n"
         '[sweep.vary]\nhero = { table = "heroes" }\n"hero.min" = [2]\n'
     )
-    (witch,) = [json.loads(params) for params in plan(spec, set=["hero=Witch", "hero.max=20"]).params]
+    (witch,) = [json.loads(cell.params_json) for cell in plan(spec, set=["hero=Witch", "hero.max=20"]).cells]
     assert [witch[name] for name in ("max_turns", "hero.hp", "hero.hit", "hero.min", "hero.max")] == [
         1000,
         24,
@@ -64,7 +68,7 @@ def test_a_table_value_can_stand_wherever_a_parameter_does(plan):
     assert values(plan(DUEL + roster, set={"heroes.witch.HP": 30}), "hero.hp") == [40, 40, 30]
     varied = plan(DUEL + roster + "heroes.Witch.hp = [1, 2]\n")
     assert values(varied, "hero.hp") == [40, 40, 40, 40, 1, 2]
-    assert len(set(varied.keys)) == 4
+    assert len(set(keys(varied))) == 4
 
 
 def test_ranges_step_in_decimal(plan):
@@ -99,7 +103,7 @@ def test_a_sample_uses_every_slice_of_every_axis(plan):
 
 def test_set_replaces_an_axis_and_spares_its_bands(plan):
     spec = BAND + 'metric = "win"\nlow = "30%"\nwhere = { enemy = "Warden" }'
-    assert [json.loads(bands) for bands in plan(spec).bands][2:] == [[], [["win", "mean", 0.3, None, False]]]
+    assert [cell.bands for cell in plan(spec).cells][2:] == [(), (("win", "mean", 0.3, None, False),)]
     assert labels(plan(spec, set=['enemy=["Rat", "Wolf"]'])) == [{"enemy": "Rat"}, {"enemy": "Wolf"}]
 
 
@@ -111,12 +115,12 @@ def test_a_string_is_one_value(plan):
 def test_a_spec_as_windows_saves_it(plan, encoding):
     text = 'name = "f\N{LATIN SMALL LETTER E WITH ACUTE}e"\n' + DUEL
     made = plan(text.replace("\n", "\r\n").encode(encoding))
-    assert (made.manifest.name, made.keys) == ("f\N{LATIN SMALL LETTER E WITH ACUTE}e", plan(text).keys)
+    assert (made.manifest.name, keys(made)) == ("f\N{LATIN SMALL LETTER E WITH ACUTE}e", keys(plan(text)))
 
 
 def test_keys_depend_on_values_and_never_on_wording(plan):
     by_row = plan(DUEL + 'name = "other"\n[sweep.vary]\nhero = { table = "heroes", rows = ["Barbarian"] }')
-    assert by_row.keys == plan(DUEL).keys != plan(DUEL, seed=1).keys
+    assert keys(by_row) == keys(plan(DUEL)) != keys(plan(DUEL, seed=1))
 
 
 HUGE = "".join(f"hero.{name} = {{ from = 1, to = 1000 }}\n" for name in ("hp", "min", "max"))
