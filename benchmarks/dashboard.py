@@ -1,7 +1,7 @@
-"""How long the dashboard's pages take to open in Chromium: on a huge run, many cells and many runs.
+"""Measures how long the dashboard's pages take to open on a huge run, on many cells and on many runs.
 
-Each time runs from asking for the link until the page is drawn. Every opening is of a fresh copy of the run,
-so none finds the run's tables in the server's memory.
+Each time runs from asking Chromium for the link until the page is drawn. Every opening is of a fresh copy
+of the run, so none finds the run's tables in the server's memory.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from playwright.sync_api import Page, sync_playwright
 
 FEW_CELLS = '"hero.hp" = { from = 30, to = 48, step = 2 }\n"enemy.hit" = [60, 70]'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-TILE = '[aria-roledescription="rect mark"], canvas.marks'  # Streamlit draws many marks on a canvas
+TILE = '[aria-roledescription="rect mark"], canvas.marks'  # Streamlit draws many marks on a canvas.
 REPEATS = 7
 
 
@@ -51,7 +51,7 @@ def dashboard(folder: Path) -> Iterator[tuple[Page, str]]:
             server.terminate()
 
 
-def opening(tab: Page, url: str, drawn: str) -> float:
+def seconds_to_open(tab: Page, url: str, drawn: str) -> float:
     tab.goto("about:blank")
     began = time.perf_counter()
     tab.goto(url)
@@ -79,15 +79,15 @@ def main() -> None:
         with dashboard(folder) as (tab, site):
 
             def balance(run: Path, number: int) -> float:
-                return opening(tab, f"{site}/balance?run={copy(run, number)}", TILE)
+                return seconds_to_open(tab, f"{site}/balance?run={copy(run, number)}", TILE)
 
-            balance(runs[0], -1)  # the server's imports, and the browser's cache
+            balance(runs[0], -1)  # This warms up the server's imports and the browser's cache.
             times = [[balance(run, number) for run in runs] for number in range(REPEATS)]
             small, huge, wide = map(statistics.median, zip(*times))
             notice = tab.get_by_text("Showing").first.inner_text()
             for number in range(REPEATS, REPEATS + stored):
                 copy(runs[0], number)
-            listing = opening(tab, site, ".sy-table")
+            listing = seconds_to_open(tab, site, ".sy-table")
             listed = tab.get_by_text("Showing").first.inner_text()
             crowded = statistics.median(balance(runs[0], -2 - number) for number in range(REPEATS))
     against = f"against {small:.2f} s for Balance on 100,000 rows of 20 cells"

@@ -1,4 +1,4 @@
-"""The script that Streamlit runs. `steelyard dashboard` starts it."""
+"""This is the script that Streamlit runs at every visit and click. server.py starts it."""
 
 from pathlib import Path
 

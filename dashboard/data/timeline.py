@@ -1,4 +1,4 @@
-"""The stored runs of one spec, along its commits. No game code runs."""
+"""Orders the stored runs of one spec along its commits. No game code runs."""
 
 import re
 from collections.abc import Sequence
@@ -12,17 +12,17 @@ _MOST_TIPS = 400
 
 
 def comparable_runs(runs: Sequence[Run], anchor: Run) -> list[Run]:
-    """Those of the anchor's spec and `--set`, in the order played."""
+    """Return the runs with the anchor's spec and `--set`, in the order in which they were played."""
     history = stored_history(runs, anchor.manifest.name)
     alike = [run for run in history if run.manifest.overrides == anchor.manifest.overrides]
     return alike or history
 
 
 def commit_subjects(folder: Path, commits: Sequence[str]) -> dict[str, str]:
-    """Of those that the repository at `folder` has, ancestors first."""
+    """Return the subject of each commit that the repository at `folder` has, ancestors first."""
     wanted = {commit for commit in commits if re.fullmatch("[0-9a-f]{40,64}", commit)}
     options = ("--ignore-missing", "--date-order", "--reverse", "--pretty=oneline")
-    # A command line holds only so many. The walk from the last ones passes most of the others.
+    # A command line holds only so many commits. The walk from the last ones passes most of the others.
     tips = [commit for commit in dict.fromkeys(commits) if commit in wanted][-_MOST_TIPS:]
     listed = git_text(folder, "rev-list", *options, *tips) if tips else None
     lines = (line.partition(" ") for line in (listed or "").split("\n"))
@@ -30,7 +30,10 @@ def commit_subjects(folder: Path, commits: Sequence[str]) -> dict[str, str]:
 
 
 def along_commits(runs: Sequence[Run], subjects: dict[str, str]) -> list[Run]:
-    """In the commits' order, which `bisect` does not play in. A run of an unknown commit keeps its place."""
+    """Sort the runs in the order of their commits, which is not the order in which `bisect` plays.
+
+    A run of an unknown commit keeps its place.
+    """
     places = {commit: place for place, commit in enumerate(subjects)}
     known = [run for run in runs if run.manifest.commit in places]
     ordered = iter(sorted(known, key=lambda run: (places[run.manifest.commit or ""], run.manifest.dirty)))

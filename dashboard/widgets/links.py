@@ -31,7 +31,7 @@ def read(name: str, default: str = "") -> str:
 
 
 def whole(name: str, default: int, stop: int) -> int:
-    """A number from 0 up to `stop`."""
+    """Read a whole number from the link. It must be at least 0 and less than `stop`."""
     written = read(name, str(default))
     if not (written.isdecimal() and len(written) < 19 and int(written) < stop):
         raise InputError(f'The link has {name} "{written}", but there are only 0 to {stop - 1:,}.')
@@ -44,6 +44,7 @@ def write(name: str, value: object) -> None:
 
 
 def arrive(view: str) -> None:
+    """Clear what the previous view left in the session, if the visitor has just come from another."""
     if st.session_state.get("view") != view:
         st.session_state["view"], st.session_state["pinned"] = view, set()
         # The last view's widgets share these keys, and would pass for this one's having been set already.
@@ -59,7 +60,7 @@ def pin(name: str, value: object) -> None:
 
 
 def forget(*names: str) -> None:
-    """A name that ends in a dot stands for all that start with it."""
+    """Remove these names from the link. A name that ends in a dot stands for all that start with it."""
     prefixes = tuple(name for name in names if name.endswith("."))
     kept = {k: v for k, v in st.query_params.items() if k not in names and not k.startswith(prefixes)}
     if len(kept) < len(st.query_params):
@@ -67,7 +68,10 @@ def forget(*names: str) -> None:
 
 
 def as_typed(*names: str) -> Callable[[], None]:
-    """For a button's `on_click`. A click straight after typing still carries the link from before it."""
+    """Return an `on_click` for a button, which writes what was just typed in these fields into the link.
+
+    Without it, a click straight after typing still carries the link from before the typing.
+    """
 
     def catch_up() -> None:
         for name in names:
@@ -78,9 +82,9 @@ def as_typed(*names: str) -> Callable[[], None]:
 
 
 def _bound(name: str, value: object, resets: Sequence[str]) -> dict[str, Any]:
-    """The arguments that tie a widget to the link. `resets` names what a change makes meaningless."""
+    """Return the arguments that tie a widget to the link. A change removes the names in `resets`."""
     key = f"link {name}"
-    if st.session_state.get(key) != value:  # to set it anyway would wipe what is half typed
+    if st.session_state.get(key) != value:  # To set it anyway would wipe what is half typed.
         st.session_state[key] = value
 
     def changed() -> None:
@@ -103,7 +107,10 @@ def choice(
     buttons: bool = False,
     width: Any = "stretch",
 ) -> str:
-    """One of `options`. `buttons` lays them out side by side, and is for our own words only."""
+    """Draw a choice among `options`, and return the chosen one.
+
+    `buttons` lays them out side by side. Buttons read Markdown, so use them for our own words only.
+    """
     value = read(name) if read(name) in options else default if default in options else options[0]
     bound = _bound(name, value, resets)
     if buttons:

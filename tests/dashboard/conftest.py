@@ -7,7 +7,7 @@ from support.pages import Page
 
 @pytest.fixture
 def visit(monkeypatch):
-    """Draws a view of a project's dashboard, as its link would."""
+    """Return a function that draws a view of a project's dashboard, as its link would."""
 
     def visit(project, view, *, allow_code=True, **link):
         monkeypatch.chdir(project.folder)

@@ -1,18 +1,21 @@
-"""A designer's whole path, in Chromium, held against the command line's JSON."""
+"""These tests follow a designer's whole path in Chromium, and compare it with the command line's JSON."""
 
 import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from support.pages import HEROES, browser_tab, served, write_game
+
+pytestmark = pytest.mark.slow
 
 IMAGE = "![x](/leak) <img src=/leak>"
 
 
 def assert_shows(text, row, key):
-    """The first estimate in the text is the row's, in percent, to the digits that it shows."""
+    """Check that the first estimate in the text is the row's, in percent, to the digits that it shows."""
     found = re.search(r"([-+]?[\d.]+)%? \[([-+]?[\d.]+), ([-+]?[\d.]+)\]", text)
     for shown, name in zip(found.groups(), (key, "low", "high")):
         assert abs(float(shown) - 100 * row[name]) <= 0.5001 * 10 ** -len(shown.partition(".")[2]), text
@@ -31,7 +34,7 @@ def tile(tab, name):
 
 
 def click_mark(tab, name):
-    """With the mouse, since a tile's own text lies over it."""
+    """Click a tile by its position, since its own text lies over it."""
     expect(tab.locator('[data-test-script-state="notRunning"]')).to_be_attached()
     tile(tab, name).click(force=True)
 
@@ -53,7 +56,7 @@ def test_from_an_empty_store_to_a_comparison(project):
         tab.get_by_role("button", name="Start").click()
         tab.wait_for_url("**launch=*")
         launch = tab.url
-        tab.goto("about:blank")  # the run must not need its tab
+        tab.goto("about:blank")  # The run must not need its tab.
         tab.goto(launch)
         tab.get_by_role("link", name="See its balance").click()
 
@@ -110,7 +113,7 @@ def test_from_an_empty_store_to_a_comparison(project):
 
         tab.get_by_role("link", name="Balance").click()
         tab.wait_for_url("**/balance?run=*")
-        for _ in range(2):  # past the link that the page completed
+        for _ in range(2):  # Two steps lead back past the link that the page completed.
             expect(tab.locator('[data-test-script-state="notRunning"]')).to_be_attached()
             tab.go_back()
         expect(answer).to_contain_text("2 left their band")

@@ -15,7 +15,7 @@ VIEWS = ["runs", "balance", "cell", "compare", "history", "what_if", "launch", "
 
 @pytest.fixture(scope="module")
 def story(tmp_path_factory):
-    """Three commits, played out of order. The last makes two edits, of which one matters."""
+    """Make three commits and play them out of order. The last has two edits, of which one matters."""
     project = Project(tmp_path_factory.mktemp("story"))
     write_game(project, heroes=HEROES + "<i>Elf</i> *x*,45,d\n")
     project.write(".gitignore", ".steelyard\n")
@@ -163,7 +163,7 @@ def test_a_harmed_run_is_a_message(visit, story, copy, harm, said):
         assert said in visit(copy, view, run=story.last.id).text
     assert story.first.id in visit(copy, "runs").text
     for view in ("history", "what_if"):
-        visit(copy, view, run=story.last.id)  # which fails on anything but a plain message
+        visit(copy, view, run=story.last.id)  # A visit fails on anything but a plain message.
 
 
 @pytest.mark.parametrize("cell", ["8", "-1", "x", "9" * 5000])

@@ -1,4 +1,4 @@
-"""The dashboard's pages: drawn in this process, or served by the real command to a real browser."""
+"""Draws the dashboard's pages in this process, or serves them with the real command to a real browser."""
 
 import contextlib
 import html
@@ -70,6 +70,8 @@ def write_game(project, spec=SPEC, heroes=HEROES):
 
 
 class Page:
+    """A view that Streamlit's test runner has drawn. Drawing fails if the page shows an unexpected error."""
+
     def __init__(self, view, link):
         from streamlit.testing.v1 import AppTest
 
@@ -106,7 +108,7 @@ class Page:
 
     @property
     def charts(self):
-        """Each chart's spec, and the rows of its largest data set."""
+        """Return each chart's spec, with the rows of its largest data set."""
         found = []
         for chart in self.app.get("vega_lite_chart"):
             tables = (pa.ipc.open_stream(each.data.data).read_all() for each in chart.proto.datasets)
@@ -122,7 +124,7 @@ def _text(body):
 
 @contextlib.contextmanager
 def served(project):
-    """Gives the running command and its port."""
+    """Start `steelyard dashboard`, and yield its process and its port."""
     port = free_port()
     process = project.start("dashboard", "--port", port)
     try:

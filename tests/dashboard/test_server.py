@@ -1,3 +1,4 @@
+import inspect
 import ipaddress
 import signal
 import socket
@@ -6,10 +7,23 @@ import sys
 import psutil
 import pytest
 
-from steelyard.cli.commands.dashboard import streamlit_arguments
+from steelyard.dashboard.server import streamlit_arguments
 from support.pages import served
 
 
+def test_streamlit_still_has_the_undocumented_names_that_the_server_uses():
+    from streamlit import net_util
+    from streamlit.web import cli
+    from streamlit.web.server import server_util
+
+    assert "run" in cli.main.commands
+    for name in ("get_external_ip", "get_internal_ip"):
+        assert callable(getattr(net_util, name))
+        # Replacing the function helps only while Streamlit looks it up in that module.
+        assert f"net_util.{name}" in inspect.getsource(server_util)
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="these signals cannot be sent there")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_it_listens_on_loopback_alone_and_ends_cleanly(project, number):
