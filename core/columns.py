@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
+
 Columns = dict[str, np.ndarray]
 DTYPES: dict[str, np.dtype[Any]] = {
     "bool": np.dtype(np.int8),
@@ -12,6 +14,18 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "float": np.dtype(np.float64),
 }
 KINDS = {dtype: kind for kind, dtype in DTYPES.items()}
+
+
+_KIND_OF_DTYPE = {np.dtype(kind.traits.dtype): kind for kind in KNOWN_KINDS}
+
+
+def kind_of(column: np.ndarray) -> MetricKind:
+    return _KIND_OF_DTYPE[column.dtype]
+
+
+def as_kind(column: np.ndarray, kind: MetricKind) -> np.ndarray:
+    """Convert a column to another kind. What is missing stays missing."""
+    return convert(column, np.dtype(kind.traits.dtype))
 
 
 def missing_value(dtype: np.dtype[Any]) -> Any:

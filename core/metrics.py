@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 class _Traits(NamedTuple):
     """How the values of one kind are held, stored and summarised."""
 
+    python_type: type
     dtype: str  # NumPy's name for its columns in memory
     missing: int | float  # what stands for "does not apply" in such a column
     arrow_type: str
@@ -18,9 +19,9 @@ class _Traits(NamedTuple):
 
 
 _TRAITS = {
-    "bool": _Traits("int8", -(2**7), "bool", "PLAIN", "BOOLEAN", "wilson"),
-    "int": _Traits("int64", -(2**63), "int64", "DELTA_BINARY_PACKED", "BIGINT", "t"),
-    "float": _Traits("float64", math.nan, "double", "BYTE_STREAM_SPLIT", "DOUBLE", "t"),
+    "bool": _Traits(bool, "int8", -(2**7), "bool", "PLAIN", "BOOLEAN", "wilson"),
+    "int": _Traits(int, "int64", -(2**63), "int64", "DELTA_BINARY_PACKED", "BIGINT", "t"),
+    "float": _Traits(float, "float64", math.nan, "double", "BYTE_STREAM_SPLIT", "DOUBLE", "t"),
 }
 
 
@@ -40,6 +41,15 @@ class MetricKind(StrEnum):
     def is_rate(self) -> bool:
         """Whether its mean is a share of games, and so is shown in percent."""
         return self is MetricKind.BOOL
+
+    @classmethod
+    def of_python_type(cls, python_type: object) -> "MetricKind":
+        """Return the kind whose values have this type, or UNKNOWN if there is none."""
+        return next((kind for kind in KNOWN_KINDS if kind.traits.python_type is python_type), cls.UNKNOWN)
+
+
+# Each kind can hold the values of those before it. Stores record a kind by its place here, so keep the order.
+KNOWN_KINDS = (MetricKind.BOOL, MetricKind.INT, MetricKind.FLOAT)
 
 
 class Metric(NamedTuple):

@@ -1,14 +1,13 @@
 """The store: a folder of self-contained runs."""
 
-import contextlib
 import os
 import secrets
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError
+from steelyard.results.analysis.overview import overview as overview
 from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders
@@ -122,38 +121,3 @@ class Store:
             cure = "List them with: steelyard runs" if ids else "Start one with: steelyard run SPEC"
             raise InputError(f'There is no run "{name}" in {self.folder.location}. {cure}')
         return matches[0]
-
-
-def overview(run: Run) -> dict[str, Any]:
-    """A run's line in `steelyard runs`, and in the view of that name."""
-    from steelyard.results.stats.verdicts import VERDICTS
-
-    status, manifest = run.status, run.manifest
-    verdicts = Counter(manifest.verdicts)
-    if status == "complete" and any(sweep.matchup for sweep in manifest.sweeps):
-        from steelyard.results.analysis.matchups.analysis import matchups
-
-        with contextlib.suppress(SteelyardError, OSError):  # a damaged run is still listed
-            verdicts.update(pick["verdict"] for table in matchups(run) for pick in table["picks"])
-    kept = (
-        "created",
-        "commit",
-        "branch",
-        "dirty",
-        "purpose",
-        "engine",
-        "seed",
-        "played",
-        "reused",
-        "seconds",
-    )
-    return {
-        "run": run.id,
-        "name": manifest.name,
-        "spec": manifest.spec,
-        "status": status,
-        **{name: getattr(manifest, name) for name in kept},
-        "cells": manifest.size,
-        "trials": sum(part.rows for part in manifest.parts),
-        **{verdict: verdicts[verdict] for verdict in VERDICTS},
-    }

@@ -1,5 +1,6 @@
 """How a run stands against its bands, for its headline and for `--check`."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,26 @@ from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
 
+
+class Urgency(IntEnum):
+    """How much a summary row, a cell or a pick needs attention. The most urgent is the least."""
+
+    FAILED = 0
+    OUTSIDE = 1
+    UNDECIDED = 2
+    ACCEPTED = 3  # It is outside or undecided, but the spec accepts that.
+    INSIDE = 4
+    NO_BAND = 5
+
+    @classmethod
+    def of_verdict(cls, verdict: str | None) -> "Urgency":
+        if verdict is None:
+            return cls.NO_BAND
+        return cls.OUTSIDE if verdict in ("below", "above") else cls[verdict.upper()]
+
+
 RANKS = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
-_ACCEPTED, UNBANDED = 3, 5
+UNBANDED = 5
 
 
 class _Counts(NamedTuple):
@@ -53,33 +72,48 @@ class BandStatus(_Counts):
 
 
 def urgency(run: Run) -> np.ndarray:
-    """For each summary row: 0 failed, 1 outside, 2 undecided, 3 accepted, 4 inside, 5 no band."""
+    """Return the `Urgency` of each summary row."""
     verdicts, codes = text_codes(run.measures["verdict"])
-    ranks = np.array([*(RANKS[verdict] for verdict in verdicts), UNBANDED])[codes]
-    return _excused(ranks, to_numpy(run.measures["accepted"]) > 0)
+    by_code = np.array([Urgency.of_verdict(verdict) for verdict in (*verdicts, None)])
+    return _excused(by_code[codes], to_numpy(run.measures["accepted"]) > 0)
 
 
-def standing(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
-    worst = np.full(run.manifest.size, UNBANDED)
-    np.minimum.at(worst, to_numpy(run.measures["cell"]), urgency(run))
-    cells, picks = worst if sweep is None else worst[sweep.first : sweep.cells.stop], _pick_ranks(run, sweep)
-    counts = np.bincount(np.append(cells, picks), minlength=6).tolist()
-    state = BandStatus(counts[0], counts[1], counts[2], counts[4], counts[_ACCEPTED])
-    state.picks = len(picks)
-    return state
+def band_status(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
+    """Count the cells and picks in each state, in the whole run or in one sweep."""
+    cells = np.full(run.manifest.size, Urgency.NO_BAND)
+    np.minimum.at(cells, to_numpy(run.measures["cell"]), urgency(run))
+    if sweep is not None:
+        cells = cells[sweep.first : sweep.cells.stop]
+    picks = _urgency_of_picks(run, sweep)
+    counts = np.bincount(np.append(cells, picks), minlength=len(Urgency)).tolist()
+    status = BandStatus(
+        failed=counts[Urgency.FAILED],
+        outside=counts[Urgency.OUTSIDE],
+        undecided=counts[Urgency.UNDECIDED],
+        inside=counts[Urgency.INSIDE],
+        accepted=counts[Urgency.ACCEPTED],
+    )
+    status.picks = len(picks)
+    return status
 
 
-def _excused(ranks: np.ndarray, accepted: np.ndarray) -> np.ndarray:
-    return np.where(accepted & ((ranks == 1) | (ranks == 2)), _ACCEPTED, ranks)
+standing = band_status
 
 
-def _pick_ranks(run: Run, sweep: SweepRecord | None) -> np.ndarray:
-    """In a complete run, a band that cannot be judged counts as missed, so that it passes no gate."""
-    unjudged = RANKS["undecided" if run.manifest.status != "complete" else "below"]
-    found: list[tuple[int, bool]] = []
-    for table in matchups(run):
-        if sweep is None or table["sweep"] == sweep.name:
-            judged = [(RANKS[p["verdict"]], p["accepted"]) for p in table["picks"] if p["verdict"]]
-            found += judged or [(unjudged, False)] * table["banded"]
-    ranks, accepted = np.array(found, np.int64).reshape(-1, 2).T
-    return _excused(ranks, accepted > 0)
+def _excused(urgencies: np.ndarray, accepted: np.ndarray) -> np.ndarray:
+    """Replace the urgency of each miss that the spec accepts."""
+    missed = (urgencies == Urgency.OUTSIDE) | (urgencies == Urgency.UNDECIDED)
+    return np.where(accepted & missed, Urgency.ACCEPTED, urgencies)
+
+
+def _urgency_of_picks(run: Run, sweep: SweepRecord | None) -> np.ndarray:
+    # In a complete run, a band that cannot be judged counts as missed, so that it passes no gate.
+    unjudged = Urgency.OUTSIDE if run.manifest.status == "complete" else Urgency.UNDECIDED
+    found: list[tuple[Urgency, bool]] = []
+    for matchup in matchups(run):
+        if sweep is None or matchup["sweep"] == sweep.name:
+            picks = [pick for pick in matchup["picks"] if pick["verdict"]]
+            judged = [(Urgency.of_verdict(pick["verdict"]), pick["accepted"]) for pick in picks]
+            found += judged or [(unjudged, False)] * matchup["banded"]
+    urgencies, accepted = np.array(found, np.int64).reshape(-1, 2).T
+    return _excused(urgencies, accepted > 0)

@@ -1,27 +1,36 @@
-"""Skill against luck: where a sweep varies `policy`, the gap between the bots at a metric's two ends.
-
-`skill_gaps(run)` has an entry for each metric at each setting of the sweep's other axes:
-
-sweep, labels, axis, metric, rate
-highest, lowest   the two bots; which is the better one depends on the metric
-gap, low, high    the highest's mean less the lowest's, over games with the same dice
-luck              the standard deviation from game to game under one bot, pooled over the two
-upsets            the share of those games in which the lowest bot came out higher
-n                 how many games
-"""
+"""Skill against luck: where a sweep varies `policy`, the gap between the bots at a metric's two ends."""
 
 import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.format.rows import Labels
 from steelyard.results.runs.derived import kept
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 
-Data = dict[str, Any]
+Data = Any
+
+
+class SkillGap(TypedDict):
+    """The gap between two bots in one metric, at one combination of the sweep's other axes."""
+
+    sweep: str
+    labels: Labels  # those other axes
+    axis: str
+    metric: str
+    rate: bool
+    highest: Any  # Which of the two bots is the better one depends on the metric.
+    lowest: Any
+    luck: float | None  # the standard deviation from game to game under one bot, pooled over the two
+    gap: float | None  # the highest's mean less the lowest's, over games with the same dice
+    low: float | None
+    high: float | None
+    upsets: float  # the share of those games in which the lowest bot came out higher
+    n: int
 
 
 def skill_gaps(run: Run) -> list[Data]:

@@ -1,30 +1,137 @@
-"""The result of `tune`."""
+"""The results of `tune` and `sensitivity`, which are also their JSON and are kept in their run's folder."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
-Data = dict[str, Any]
+from steelyard.results.format.manifest import from_fields
+from steelyard.results.format.rows import BandEnds, Labels
+from steelyard.results.runs.derived import read_json, write_json
+from steelyard.results.runs.run import Run
+
+# These are results and not caches: they cannot be worked out again, so their names never change.
+_TUNING_FILE = "tuning.json"
+_SENSITIVITY_FILE = "sensitivity.json"
+
+# A knob's range, and its `value` in the confirming run. (A class cannot have a field called "from".)
+TunedKnob = TypedDict(
+    "TunedKnob",
+    {"knob": str, "current": float, "value": float, "from": float, "to": float, "step": float | None},
+)
+
+
+class BandReading(TypedDict):
+    """An estimate with its interval, judged against one band."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    verdict: str
+
+
+class TunedBand(BandReading):
+    """One band that the search had to meet, as the confirming run measured it."""
+
+    sweep: str
+    labels: Labels
+    metric: str
+    stat: str
+    rate: bool
+    band: BandEnds
+    before: float | None  # the search's estimate with no knob moved
+
+
+class CurvePoint(TypedDict):
+    """One value that was tried for the only knob. Its `bands` are in the order of `Tuning.bands`."""
+
+    value: float
+    verdict: str
+    bands: list[BandReading]
+
+
+class KnobEdit(TypedDict):
+    """Where a tuned value belongs, and whether it was written there."""
+
+    knob: str
+    value: float
+    place: str
+    written: bool
 
 
 @dataclass
 class Tuning:
-    """`findings.tuning` describes the fields."""
+    """The result of `tune`."""
 
     found: bool
-    changes: dict[str, float]
-    safe: dict[str, list[float]]
-    rows: list[Data]
-    run: str
+    changes: dict[str, float]  # By knob. It is empty if nothing has to change, or if there is no answer.
+    safe: dict[str, list[float]]  # With one knob, this holds the [low, high] that meet every band.
+    rows: list[Any]  # the confirming run's rows that have a band
+    run: str  # the confirming run's id
     name: str
     confidence: float
     seed: int
     search_seed: int
-    candidates: int
-    reason: str
-    nearest: dict[str, float]
-    knobs: list[Data]
-    bands: list[Data]
-    curve: list[Data]
-    conflicts: list[list[int]]
-    edits: list[Data]
+    candidates: int  # how many were tried
+    reason: str  # why no answer was found
+    nearest: dict[str, float]  # With no answer, this is the nearest miss.
+    knobs: list[Any]
+    bands: list[Any]
+    curve: list[Any]  # With one knob, this holds each value tried, in rising order.
+    conflicts: list[list[int]]  # groups of places in `bands` that no candidate met together
+    edits: list[Any]
     notes: list[str]
+
+
+class SensitivityRow(TypedDict):
+    """What moving `knob` from `value` by `step` did to one metric in one cell."""
+
+    sweep: str
+    cell: int
+    labels: Labels
+    knob: str
+    value: float
+    step: float
+    metric: str
+    rate: bool
+    n: int
+    base: float | None
+    head: float | None
+    delta: float | None
+    low: float | None
+    high: float | None
+    flipped: int
+    verdict: str  # as in a diff
+    rank: int  # It counts from 1 among the knobs of that cell and metric.
+
+
+class Sensitivity(TypedDict):
+    """The result of `sensitivity`."""
+
+    run: str
+    status: str
+    name: str
+    rows: list[SensitivityRow]
+    inert: list[str]  # the knobs whose step changed no game
+    notes: list[str]
+    confidence: float
+
+
+def save_tuning(run: Run, tuning: Tuning) -> None:
+    write_json(run, _TUNING_FILE, vars(tuning))
+
+
+def load_tuning(run: Run) -> Tuning | None:
+    """Return the result of the `tune` that this run confirmed, if there was one."""
+    data = read_json(run, _TUNING_FILE)
+    if data is None:
+        return None
+    return from_fields(Tuning, data)
+
+
+def save_sensitivity(run: Run, sensitivity: Sensitivity) -> None:
+    write_json(run, _SENSITIVITY_FILE, sensitivity)
+
+
+def load_sensitivity(run: Run) -> Sensitivity | None:
+    """Return the result of the `sensitivity` that played this run, if there was one."""
+    return read_json(run, _SENSITIVITY_FILE)

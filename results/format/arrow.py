@@ -52,6 +52,10 @@ def text_codes(array: pa.Array | pa.ChunkedArray) -> tuple[list[str], np.ndarray
     return coded.dictionary.to_pylist(), to_numpy(coded.indices, -1)
 
 
+def take_rows(table: pa.Table, places: Sequence[int] | np.ndarray) -> pa.Table:
+    return table.take(to_arrow(np.asarray(places, np.int64)))
+
+
 def _bits(flags: np.ndarray) -> pa.Buffer:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 

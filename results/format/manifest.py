@@ -3,9 +3,11 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
+
+from steelyard.core.metrics import MetricKind
 
 FORMAT = 1
 T = TypeVar("T")
@@ -46,7 +48,7 @@ class SweepRecord:
     name: str
     model: ModelRecord
     params: list[dict[str, Any]]  # the fields of each `Param`, in the order of a cell's values
-    metrics: dict[str, str]  # name -> bool, int or float; "" while it has never applied
+    metrics: dict[str, Any]
     axes: list[str]  # the names of its labels
     first: int  # its cells are numbered first .. first + size - 1
     size: int
@@ -57,6 +59,9 @@ class SweepRecord:
     matchup: list[str] | None = None
     compiled: bool | None = None  # None if nothing had to be played
     reason: str = ""  # why it is not compiled
+
+    def __post_init__(self) -> None:
+        self.metrics = _as_kinds(self.metrics)
 
     @property
     def cells(self) -> range:
@@ -80,6 +85,11 @@ class SweepRecord:
         return _encode(safe[0]) + safe[1:] if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", safe) else safe
 
 
+def _as_kinds(metrics: Mapping[str, str]) -> dict[str, MetricKind]:
+    """Turn the kinds' names, as JSON has them, into kinds."""
+    return {name: MetricKind(kind) for name, kind in metrics.items()}
+
+
 def _encode(text: str) -> str:
     return "".join(f"%{byte:02X}" for byte in text.encode())
 
@@ -92,9 +102,12 @@ class Part:
     spans: list[list[int]]  # its cells, as [first, last + 1] runs
     start: int
     count: int
-    kinds: dict[str, str]
+    kinds: dict[str, MetricKind]
     size: int
     crc32: int
+
+    def __post_init__(self) -> None:
+        self.kinds = _as_kinds(self.kinds)
 
     @property
     def cells(self) -> list[int]:
@@ -177,15 +190,16 @@ class Manifest:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Manifest":
-        manifest = _build(cls, data)
+        manifest = from_fields(cls, data)
         manifest.sweeps = [
-            _build(SweepRecord, {**s, "model": _build(ModelRecord, s["model"])}) for s in data["sweeps"]
+            from_fields(SweepRecord, {**s, "model": from_fields(ModelRecord, s["model"])})
+            for s in data["sweeps"]
         ]
-        manifest.parts = [_build(Part, part) for part in data["parts"]]
-        manifest.failures = [_build(Failure, failure) for failure in data["failures"]]
+        manifest.parts = [from_fields(Part, part) for part in data["parts"]]
+        manifest.failures = [from_fields(Failure, failure) for failure in data["failures"]]
         return manifest
 
 
-def _build(cls: type[T], data: dict[str, Any]) -> T:
-    """Unknown fields are skipped, so a later release can add some without a new format."""
+def from_fields(cls: type[T], data: dict[str, Any]) -> T:
+    """Build a dataclass from JSON, skipping unknown fields so that a later release can add some."""
     return cls(**{f.name: data[f.name] for f in fields(cls) if f.name in data})  # type: ignore[arg-type]

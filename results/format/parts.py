@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from steelyard.core.columns import DTYPES, Columns, is_missing, missing_value
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.arrow import to_arrow, to_numpy
 from steelyard.results.format.manifest import Part, spans_of
 from steelyard.results.format.tallies import Tallies, join, merge, tally
@@ -16,7 +17,7 @@ from steelyard.results.storage.folder import Folder
 
 BLOCK_ROWS = 1 << 17  # the most rows in memory at a time, and in a row group
 _PART_BYTES = 16 << 20
-_KINDS = {"bool": "bool", "int64": "int", "double": "float"}
+_KIND_OF_ARROW_TYPE = {kind.traits.arrow_type: kind for kind in KNOWN_KINDS}
 _ENCODINGS = {"bool": "PLAIN", "int64": "DELTA_BINARY_PACKED", "double": "BYTE_STREAM_SPLIT"}
 _ENCODINGS["int32"] = _ENCODINGS["int64"]
 
@@ -126,8 +127,8 @@ def _arrays(block: TrialBlock) -> dict[str, pa.Array]:
     return arrays
 
 
-def _kinds(schema: pa.Schema) -> dict[str, str]:
-    return {field.name: _KINDS[str(field.type)] for field in list(schema)[2:]}
+def _kinds(schema: pa.Schema) -> dict[str, MetricKind]:
+    return {field.name: _KIND_OF_ARROW_TYPE[str(field.type)] for field in list(schema)[2:]}
 
 
 def _open_writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
@@ -172,7 +173,7 @@ def read_blocks(
                 yield block if cell is None else select(block, [held.index(cell)], [cell], 0, 2**63)
 
 
-def _columns(table: pa.Table, kinds: dict[str, str]) -> Columns:
+def _columns(table: pa.Table, kinds: dict[str, MetricKind]) -> Columns:
     return {name: to_numpy(table[name], missing_value(DTYPES[kinds[name]])) for name in table.column_names}
 
 

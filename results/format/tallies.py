@@ -12,11 +12,12 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pyarrow as pa
 
-from steelyard.core.columns import DTYPES, KINDS, Columns, as_floats
+from steelyard.core.columns import Columns, as_floats, kind_of
+from steelyard.core.metrics import KNOWN_KINDS
 from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
 
 BINS = 512
-KIND_NAMES = list(DTYPES)
+KIND_NAMES = KNOWN_KINDS
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def tally(cells: Sequence[int], columns: Columns) -> Tallies:
     made = []
     for name, column in columns.items():
         owner, values, counts = _count(column.reshape(len(cells), -1))
-        kind = KIND_NAMES.index(KINDS[column.dtype])
+        kind = KNOWN_KINDS.index(kind_of(column))
         one = _coarsen(_from_exact(owner, values, counts))
         made.append(replace(one, cell=np.array(cells)[one.cell], kind=one.kind + kind, metrics=[name]))
     return join(made)

@@ -9,6 +9,15 @@ from steelyard.core.errors import SteelyardError
 from steelyard.results.runs.run import Run
 
 
+def read_json(run: Run, file: str) -> Any:
+    """Return the contents of a JSON file in the run's folder, or None if it is missing or damaged."""
+    return read_finding(run, file.removesuffix(".json"))
+
+
+def write_json(run: Run, file: str, data: Any) -> None:
+    run.folder.write(file, json.dumps(data).encode())
+
+
 def read_finding(run: Run, name: str) -> Any:
     """None if the run has none, or it cannot be read."""
     try:

@@ -3,14 +3,17 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.results.format.bands import Band, decode_bands
 from steelyard.results.format.manifest import FORMAT, Manifest, Part
+from steelyard.results.format.rows import Labels, SummaryRow
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders
 
 if TYPE_CHECKING:
+    import numpy as np
     import pyarrow as pa
 
     from steelyard.results.format.parts import TrialBlock
@@ -75,24 +78,39 @@ class Run:
 
         return Tallies.from_table(self.table("histograms"))
 
-    def rows(self) -> list[dict[str, Any]]:
-        """The summary as the JSON of `show` has it."""
-        labels, params = (
-            [json.loads(text) for text in self.cells[name].to_pylist()] for name in ("labels", "params")
-        )
-        rows = []
-        for row in self.measures.to_pylist():
-            band = [row.pop("band_low"), row.pop("band_high")]
-            first = {"sweep": row["sweep"], "model": row["model"], "cell": row["cell"]}
-            named = {"labels": labels[row["cell"]], "params": params[row["cell"]]}
-            rows.append(first | named | row | {"band": None if band == [None, None] else band})
-        return rows
+    @cached_property
+    def cell_labels(self) -> list[Labels]:
+        """Every cell's labels, by its number. All callers share them, so do not change them."""
+        return _decode(self.cells["labels"])
 
-    def labels(self, cell: int) -> dict[str, Any]:
+    @cached_property
+    def cell_params(self) -> list[dict[str, Any]]:
+        """Every cell's parameters, by its number. All callers share them, so do not change them."""
+        return _decode(self.cells["params"])
+
+    @cached_property
+    def cell_bands(self) -> list[tuple[Band, ...]]:
+        """Every cell's bands, by its number."""
+        return [decode_bands(text) for text in self.cells["bands"].to_pylist()]
+
+    def labels(self, cell: int) -> Labels:
+        """Return one cell's labels, without decoding those of the others."""
         return json.loads(self.cells["labels"][cell].as_py())
 
     def params(self, cell: int) -> dict[str, Any]:
+        """Return one cell's parameters, without decoding those of the others."""
         return json.loads(self.cells["params"][cell].as_py())
+
+    def rows(self, places: "Sequence[int] | np.ndarray | None" = None) -> list[Any]:
+        """Return the summary as the JSON of `show` has it, or only its rows at `places`."""
+        from steelyard.results.format.arrow import take_rows
+
+        stored = (self.measures if places is None else take_rows(self.measures, places)).to_pylist()
+        numbers = list({row["cell"] for row in stored})
+        cells = take_rows(self.cells.select(["labels", "params"]), numbers)
+        labels = dict(zip(numbers, _decode(cells["labels"])))
+        params = dict(zip(numbers, _decode(cells["params"])))
+        return [_summary_row(row, labels[row["cell"]], params[row["cell"]]) for row in stored]
 
     def blocks(self, cell: int, metrics: Sequence[str] | None = None) -> Iterator["TrialBlock"]:
         """A cell's stored trials, in order, a bounded number at a time."""
@@ -147,3 +165,15 @@ class Run:
             f"Run {self.id} has store format {data['format']}, and this Steelyard reads up to {FORMAT}. "
             "Upgrade Steelyard."
         )
+
+
+def _decode(texts: "pa.ChunkedArray") -> list[dict[str, Any]]:
+    """Decode a column of JSON objects. One call for them all is several times quicker than a call each."""
+    return json.loads(f"[{','.join(texts.to_pylist())}]")
+
+
+def _summary_row(stored: dict[str, Any], labels: Labels, params: dict[str, Any]) -> SummaryRow:
+    ends = [stored.pop("band_low"), stored.pop("band_high")]
+    band = None if ends == [None, None] else ends
+    cell = {"sweep": stored["sweep"], "model": stored["model"], "cell": stored["cell"]}
+    return cast(SummaryRow, {**cell, "labels": labels, "params": params, **stored, "band": band})

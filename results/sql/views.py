@@ -17,9 +17,9 @@ from filelock import FileLock
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.files import swap_in, temp_path
+from steelyard.results.analysis.overview import overview
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.folder import Folder
-from steelyard.results.store import overview
 
 OFFLINE: dict[str, Any] = {
     "autoinstall_known_extensions": False,

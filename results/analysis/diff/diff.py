@@ -26,7 +26,7 @@ from steelyard.results.stats.differences import (
     welch,
 )
 
-Row = dict[str, Any]
+Row = Any
 OUTSIDE = ("below", "above")
 APPLIES = " applies"  # after a metric's name: the share of games in which it has a value
 _NUMBERS = ("base", "head", "delta", "low", "high")

@@ -28,11 +28,11 @@ def side_by_side(
 
 def flipped_games(
     base: Run, head: Run, base_cell: int, head_cell: int, metric: str | None = None, limit: int = 20
-) -> list[dict[str, Any]]:
+) -> list[Any]:
     """The first games that differ in `metric`, or in any metric: each one's trial, base and head metrics."""
     known = base.manifest.sweep_of(base_cell).metrics
     metrics = [name for name in head.manifest.sweep_of(head_cell).metrics if name in known]
-    found: list[dict[str, Any]] = []
+    found: list[Any] = []
     for start, (one, other) in side_by_side([(base, base_cell), (head, head_cell)], metrics):
         differing = [_differs(one[name], other[name]) for name in metrics if metric in (None, name)]
         for i in np.flatnonzero(np.any(differing, axis=0))[: limit - len(found)].tolist():

@@ -31,7 +31,7 @@ from steelyard.results.stats import metagame
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.verdicts import verdict_of
 
-Data = dict[str, Any]
+Data = Any
 _MOST_CYCLES = 1000
 
 

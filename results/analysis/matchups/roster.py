@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from steelyard.core.wording import label
-from steelyard.results.format.bands import FIELD, Band
+from steelyard.results.format.bands import FIELD, Band, decode_bands
 
 Labels = Mapping[str, Any]
 NO_CELL = -1
@@ -51,7 +51,7 @@ class Roster:
                 return f"no cell has {self.sides[0]} = {self.first[i]} and {self.sides[1]} = {self.second[j]}"
         return ""
 
-    def bands(self, by_cell: Sequence[str]) -> list[Band | None]:
+    def bands(self, by_cell: Sequence[str | Sequence[Band]]) -> list[Band | None]:
         """Each pick's band against the field: what all its cells, in either seat, ask for."""
         held = {cell: field_band(by_cell[cell]) for cell in self.played}
         rows, columns = (
@@ -61,8 +61,9 @@ class Roster:
         return [_both(*pair) for pair in zip(rows, columns)] if self.shared else rows + columns
 
 
-def field_band(bands: str) -> Band | None:
-    return next((Band(*band) for band in json.loads(bands) if band[1] == FIELD), None)
+def field_band(bands: str | Sequence[Band]) -> Band | None:
+    bands = decode_bands(bands) if isinstance(bands, str) else bands
+    return next((band for band in bands if band.stat == FIELD), None)
 
 
 def side_axes(sides: Sequence[str], axes: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -1,0 +1,104 @@
+"""A run at a glance: its line in a list of runs, and what keeps it from being complete."""
+
+import contextlib
+from collections import Counter
+from typing import Any, TypedDict
+
+from steelyard.core import wording
+from steelyard.core.errors import SteelyardError
+from steelyard.results.runs.run import Run
+
+_FAILURES_SHOWN = 5
+
+
+class Overview(TypedDict):
+    """A run's line in `steelyard runs`, and in the SQL view of that name."""
+
+    run: str
+    name: str
+    spec: str
+    status: str
+    created: str
+    commit: str | None
+    branch: str | None
+    dirty: bool
+    purpose: str
+    engine: str
+    seed: int
+    played: int
+    reused: int
+    seconds: float
+    cells: int
+    trials: int
+    # These count the summary's rows, and the picks of matchups, by verdict.
+    inside: int
+    below: int
+    above: int
+    undecided: int
+    failed: int
+
+
+def overview(run: Run) -> Any:
+    status = run.status  # This may read the manifest again, so it comes first.
+    manifest = run.manifest
+    verdicts = Counter(manifest.verdicts) + Counter(_pick_verdicts(run))
+    return Overview(
+        run=run.id,
+        name=manifest.name,
+        spec=manifest.spec,
+        status=status,
+        created=manifest.created,
+        commit=manifest.commit,
+        branch=manifest.branch,
+        dirty=manifest.dirty,
+        purpose=manifest.purpose,
+        engine=manifest.engine,
+        seed=manifest.seed,
+        played=manifest.played,
+        reused=manifest.reused,
+        seconds=manifest.seconds,
+        cells=manifest.size,
+        trials=sum(part.rows for part in manifest.parts),
+        inside=verdicts["inside"],
+        below=verdicts["below"],
+        above=verdicts["above"],
+        undecided=verdicts["undecided"],
+        failed=verdicts["failed"],
+    )
+
+
+def _pick_verdicts(run: Run) -> list[str]:
+    if run.status == "complete" and any(sweep.matchup for sweep in run.manifest.sweeps):
+        from steelyard.results.analysis.matchups.analysis import matchups
+
+        with contextlib.suppress(SteelyardError, OSError):  # A damaged run is still listed.
+            picks = [pick for matchup in matchups(run) for pick in matchup["picks"]]
+            return [pick["verdict"] for pick in picks if pick["verdict"]]
+    return []
+
+
+def problems(run: Run) -> list[str]:
+    """Why the run is not complete, each with its cure."""
+    if run.status == "complete":
+        return []
+    manifest = run.manifest
+    lines = [
+        f"Cell {f.cell} ({wording.labelled(run.labels(f.cell)) or manifest.sweep_of(f.cell).name}) "
+        f"failed at trial "
+        f"{f.trial}: {f.message.rstrip('.')}. "
+        f"See it with: steelyard replay {run.id} --cell {f.cell} --trial {f.trial}"
+        for f in manifest.failures[:_FAILURES_SHOWN]
+    ]
+    if len(manifest.failures) > _FAILURES_SHOWN:
+        lines.append(
+            f"{len(manifest.failures) - _FAILURES_SHOWN:,} more cells failed; --format json lists them all."
+        )
+    games = f"{sum(part.rows for part in manifest.parts):,} of {manifest.planned:,} games"
+    if run.status == "running":
+        lines.append(f"Still running: these figures are from {games}.")
+    elif run.lost_parts:
+        lines.append(run.lost_message(run.lost_parts))
+    elif manifest.stopped or not manifest.failures:
+        why = manifest.stopped or "its process ended"
+        lines.append(f"Incomplete: {why} after {games}. Go on with: steelyard resume {run.id}")
+    return lines

@@ -1,0 +1,30 @@
+"""The rows of a run's summary, as Python code and the JSON of `show` see them."""
+
+from typing import Any, TypedDict
+
+Labels = dict[str, Any]  # A cell's value on each axis of its sweep.
+BandEnds = list[float | None]  # A band's [low, high], with None for an open end.
+
+
+class SummaryRow(TypedDict):
+    """One statistic of one metric in one cell. A number is None where too few games have been played."""
+
+    sweep: str
+    model: str
+    cell: int
+    labels: Labels
+    params: dict[str, Any]
+    metric: str
+    kind: str  # `Metric.of_row` reads this and `metric`.
+    stat: str  # "mean", "median" or a percentile such as "p90"
+    n: int
+    mean: float | None
+    sd: float | None
+    min: float | None
+    max: float | None
+    value: float | None  # The estimate of `stat`, whose interval runs from `low` to `high`.
+    low: float | None
+    high: float | None
+    accepted: bool
+    verdict: str | None  # None in a row that has no band and has not failed
+    band: BandEnds | None
