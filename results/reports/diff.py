@@ -1,7 +1,7 @@
 """The report of a diff: the edits, the bands that were crossed, then the changes by size."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from steelyard.core import wording
 from steelyard.results.analysis.diff.blame import INTERACTION
@@ -33,6 +33,18 @@ from steelyard.results.runs.run import Run
 
 _EDITS, _CHANGES, _OTHERS, _BLAMED = 30, 30, 10, 5
 Lines = list[list[str | Span]]
+
+
+class DiffSections(NamedTuple):
+    """The parts of a diff's report, in order. A part with nothing to say is empty."""
+
+    edits: list[Block]
+    bands: list[Block]
+    changes: list[Block]
+    blame: list[Block]
+    pick_rates: list[Block]
+    unmatched: list[Block]
+    notes: list[Block]
 
 
 def diff_report(found: Diff, failures: Sequence[str] | None = None) -> Report:
@@ -71,15 +83,20 @@ def diff_data(found: Diff) -> dict[str, Any]:
 
 
 def diff_blocks(found: Diff) -> list[Block]:
-    return [
-        *_edits(found),
-        *_bands(found),
-        *_changes(found),
-        *_blame(found),
-        *pick_rate_blocks(found.base, found.head),
-        *_unmatched(found),
-        *_notes(found),
-    ]
+    return [block for section in diff_sections(found) for block in section]
+
+
+def diff_sections(found: Diff, for_terminal: bool = True) -> DiffSections:
+    """Word a diff. Only `for_terminal` does it give cells' numbers and point to `--format` for more rows."""
+    return DiffSections(
+        _edits(found, for_terminal),
+        _bands(found, for_terminal),
+        _changes(found, for_terminal),
+        _blame(found, for_terminal),
+        pick_rate_blocks(found.base, found.head),
+        _unmatched(found, for_terminal),
+        _notes(found),
+    )
 
 
 def diff_charts(found: Diff) -> list[Chart]:
@@ -120,28 +137,34 @@ def _flat(found: Diff) -> list[Row]:
     return flat_rows([row | parts.get((row["head_cell"], row["metric"]), {}) for row in found.rows])
 
 
-def _grid(rows: Sequence[Row], header: list[str], lines: Lines) -> Table:
-    """Each line after its row's sweep, cell and labels."""
-    named: Lines = [
-        [
-            row["sweep"],
-            next((str(row[side]) for side in ("head_cell", "base_cell") if row[side] is not None), ""),
-            short_name(row["labels"]),
-            *line,
-        ]
-        for row, line in zip(rows, lines)
-    ]
-    return Table(["sweep", "cell", "labels", *header], named)
+def _cell_table(rows: Sequence[Row], header: list[str], lines: Lines, for_terminal: bool) -> Table:
+    """Return a table in which each line starts by saying which cell its row is about."""
+    named: Lines = []
+    for row, line in zip(rows, lines):
+        number = [_cell_number(row)] if for_terminal else []
+        named.append([row["sweep"], *number, short_name(row["labels"]), *line])
+    start = ["sweep", "cell", "labels"] if for_terminal else ["sweep", "cell"]
+    return Table([*start, *header], named)
 
 
-def _edits(found: Diff) -> list[Block]:
+def _cell_number(row: Row) -> str:
+    """Return the number to type into a command. A matchup's pick has none."""
+    number = row["base_cell"] if row["head_cell"] is None else row["head_cell"]
+    return "" if number is None else str(number)
+
+
+def _rest(items: Sequence[object], shown: int, for_terminal: bool, format: str = "csv") -> list[Block]:
+    return rest(items, shown, f"--format {format}" if for_terminal else "the download")
+
+
+def _edits(found: Diff, for_terminal: bool) -> list[Block]:
     if not found.edits:
         return [Paragraph("No edit to the spec, its tables or the game's files.")]
     texts = [edit["text"] for edit in found.edits]
-    return [Heading("Edits"), *map(Paragraph, texts[:_EDITS]), *rest(texts, _EDITS, "--format json")]
+    return [Heading("Edits"), *map(Paragraph, texts[:_EDITS]), *_rest(texts, _EDITS, for_terminal, "json")]
 
 
-def _bands(found: Diff) -> list[Block]:
+def _bands(found: Diff, for_terminal: bool) -> list[Block]:
     def line(band: Row) -> list[str | Span]:
         before, now = band["base_verdict"] or "added", band["head_verdict"]
         move = "left: " if before == "inside" and now in OUTSIDE else "entered: " if now == "inside" else ""
@@ -162,13 +185,12 @@ def _bands(found: Diff) -> list[Block]:
     bands = found.crossings() + sorted(staying, key=lambda band: band["accepted"])
     if not bands:
         return []
-    grid = _grid(
-        bands, ["metric", "band", "base -> head", "verdict"], [line(band) for band in bands[:_CHANGES]]
-    )
-    return [Heading("Bands"), grid, *rest(bands, _CHANGES, "--format json")]
+    lines = [line(band) for band in bands[:_CHANGES]]
+    table = _cell_table(bands, ["metric", "band", "base -> head", "verdict"], lines, for_terminal)
+    return [Heading("Bands"), table, *_rest(bands, _CHANGES, for_terminal, "json")]
 
 
-def _changes(found: Diff) -> list[Block]:
+def _changes(found: Diff, for_terminal: bool) -> list[Block]:
     def flipped(row: Row) -> str:
         if row["flipped"] is None:
             return "unpaired"
@@ -184,11 +206,12 @@ def _changes(found: Diff) -> list[Block]:
         lines: Lines = [[row["metric"], sides(row), shift(row), flipped(row)] for row in rows[:most]]
         if lines:
             header = ["metric", "base -> head", "change", "flipped games"]
-            blocks += [Heading(title), _grid(rows, header, lines), *rest(rows, most)]
+            blocks += [Heading(title), _cell_table(rows, header, lines, for_terminal)]
+            blocks += _rest(rows, most, for_terminal)
     return blocks
 
 
-def _blame(found: Diff) -> list[Block]:
+def _blame(found: Diff, for_terminal: bool) -> list[Block]:
     if found.blame is None:
         return []
     groups: dict[tuple[int, str], list[Row]] = {}
@@ -212,8 +235,8 @@ def _blame(found: Diff) -> list[Block]:
         for e in entries
     ]
     blocks += [
-        _grid(entries, ["metric", "edit", "its effect", "share"], lines),
-        *rest(list(groups), len(chosen)),
+        _cell_table(entries, ["metric", "edit", "its effect", "share"], lines, for_terminal),
+        *_rest(list(groups), len(chosen), for_terminal),
     ]
     problems = {entry["edit"]: entry["problem"] for entry in found.blame if entry["problem"]}
     if idle := [
@@ -231,7 +254,7 @@ def _blame(found: Diff) -> list[Block]:
     return blocks
 
 
-def _unmatched(found: Diff) -> list[Block]:
+def _unmatched(found: Diff, for_terminal: bool) -> list[Block]:
     """Whole cells a line each; a metric once for its sweep."""
     cells: dict[tuple[int | None, int | None], Row] = {}
     metrics: dict[str, None] = {}
@@ -243,8 +266,8 @@ def _unmatched(found: Diff) -> list[Block]:
     blocks: list[Block] = [Paragraph(text) for text in metrics]
     if rows := list(cells.values()):
         blocks += [
-            _grid(rows, ["verdict"], [[row["verdict"]] for row in rows[:_OTHERS]]),
-            *rest(rows, _OTHERS),
+            _cell_table(rows, ["verdict"], [[row["verdict"]] for row in rows[:_OTHERS]], for_terminal),
+            *_rest(rows, _OTHERS, for_terminal),
         ]
     return [Heading("Added and removed"), *blocks] if blocks else []
 

@@ -3,7 +3,7 @@
 All text here is plain. Each format escapes it in its own way.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +13,10 @@ class Span(NamedTuple):
 
     text: str
     tone: str = ""
+
+
+def as_span(entry: str | Span) -> Span:
+    return entry if isinstance(entry, Span) else Span(entry)
 
 
 class Heading(NamedTuple):
@@ -68,11 +72,18 @@ class Report:
     charts: Callable[[], list[Chart]] = list
 
 
+def column_names(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Return every key of the rows, in the order in which they first appear."""
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
 def plain_report(title: str, rows: list[dict[str, Any]], header: Sequence[str] | None = None) -> Report:
     """Of a list of like records."""
-    names = list(header or dict.fromkeys(name for row in rows for name in row))
-    grid = Table(names, [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows])
-    return Report(title, lambda: rows, lambda: rows, lambda: [grid])
+    names = list(header or column_names(rows))
+    table = Table(
+        names, [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows]
+    )
+    return Report(title, lambda: rows, lambda: rows, lambda: [table])
 
 
 def flat_rows(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -61,18 +61,34 @@ def _score(row: Data) -> str:
 
 
 def table_blocks(table: Data) -> list[Block]:
+    """Word one matchup table: its picks, what follows from them, and the score of each pair."""
     blocks: list[Block] = [Paragraph(f"With {wording.labelled(table['labels'])}:")] if table["labels"] else []
     if table["problem"]:
-        return [*blocks, Paragraph(f"No matchup analysis: {table['problem']}.", "unsure")]
-    picks = sorted(table["picks"], key=lambda pick: (pick["side"] == table["sides"][1], -pick["score"]))
+        return [*blocks, *table_sentences(table)]
+    picks = _ranked_picks(table)
     header = ["pick", "score against the field", "wins", "draws", "pick rate at equilibrium"]
-    blocks += [Table(header, [_pick_line(pick) for pick in picks]), Paragraph(_seat_sentence(table))]
-    for pick in picks:
-        if better := ", ".join(pick["dominated_by"]):
-            blocks.append(Paragraph(f"{pick_name(pick)} is dominated by {better}.", "bad"))
+    blocks += [Table(header, [_pick_line(pick) for pick in picks]), *table_sentences(table)]
     if table["shared"]:
-        blocks += _cycle_blocks(table["cycles"]) + _matrix(picks, table["pairs"])
+        blocks += _matrix(picks, table["pairs"])
     return blocks
+
+
+def table_sentences(table: Data) -> list[Paragraph]:
+    """Say what a matchup table shows about seats, dominated picks and counter cycles, or why it cannot."""
+    if table["problem"]:
+        return [Paragraph(f"No matchup analysis: {table['problem']}.", "unsure")]
+    sentences = [Paragraph(_seat_sentence(table))]
+    for pick in _ranked_picks(table):
+        if better := ", ".join(pick["dominated_by"]):
+            sentences.append(Paragraph(f"{pick_name(pick)} is dominated by {better}.", "bad"))
+    if table["shared"]:
+        sentences.append(Paragraph(_cycle_sentence(table["cycles"])))
+    return sentences
+
+
+def _ranked_picks(table: Data) -> list[Data]:
+    """Return the first side's picks and then the second's, each from the strongest down."""
+    return sorted(table["picks"], key=lambda pick: (pick["side"] == table["sides"][1], -pick["score"]))
 
 
 def _pick_line(pick: Data) -> list[str | Span]:
@@ -97,12 +113,12 @@ def _seat_sentence(table: Data) -> str:
     return f"First-move advantage: {advantage.replace('%', ' points')}; {scores}."
 
 
-def _cycle_blocks(cycles: Sequence[Sequence[str]]) -> list[Block]:
+def _cycle_sentence(cycles: Sequence[Sequence[str]]) -> str:
     if not cycles:
-        return [Paragraph("No counter cycle was found.")]
+        return "No counter cycle was found."
     rings = "; ".join(" > ".join([*ring, ring[0]]) for ring in cycles[:_MOST_CYCLES])
     most = ", the most lopsided being" if len(cycles) > _MOST_CYCLES else ""
-    return [Paragraph(f"{wording.count(len(cycles), 'counter cycle')}{most}: {rings}.")]
+    return f"{wording.count(len(cycles), 'counter cycle')}{most}: {rings}."
 
 
 def _matrix(picks: Sequence[Data], pairs: Sequence[Data]) -> list[Block]:

@@ -62,5 +62,6 @@ def tally(counts: Mapping[str, int]) -> str:
 
 
 def rest(items: Sequence[Any], shown: int, where: str = "--format csv") -> list[Block]:
+    """Return a line on how many items were left out and where they are, or nothing if all were shown."""
     more = len(items) - shown
     return [Paragraph(f"And {more:,} more; {where} has them all.", "faint")] if more > 0 else []

@@ -1,14 +1,14 @@
-"""The reports of replayed games: alone, in two versions, or against their recording."""
+"""The reports of replayed games: alone, or in two versions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.reports.document import Block, Heading, Listing, Paragraph, Report, Table
-from steelyard.results.reports.phrases import cell_name, rest
+from steelyard.results.reports.golden import golden_report as golden_report
 
 Row = dict[str, Any]
-_CONTEXT, _AFTER, _DIFFERENCES = 2, 30, 10
+_LINES_BEFORE, _LINES_AFTER = 2, 30
 
 
 def replay_report(name: str, games: list[Row]) -> Report:
@@ -47,26 +47,6 @@ def against_report(
     return Report("Replay", lambda: data if len(data) > 1 else data[0], lambda: rows, lambda: blocks)
 
 
-def golden_report(file: str, games: int, differences: list[Row]) -> Report:
-    blocks: list[Block] = []
-    for each in differences[:_DIFFERENCES]:
-        trial = "" if each["trial"] is None else f", trial {each['trial']}"
-        place = f" ({file}:{each['file_line']})" if each["file_line"] else ""
-        blocks.append(
-            Paragraph(f"{cell_name(each['sweep'], each['labels'])}{trial}: {each['problem']}{place}", "bad")
-        )
-        if (each["expected"], each["got"]) != (None, None):
-            texts = {
-                side: "(the log ends)" if each[side] is None else each[side] for side in ("expected", "got")
-            }
-            blocks.append(Listing([f"  {side + ':':9} {text}" for side, text in texts.items()]))
-    blocks += rest(differences, _DIFFERENCES)
-    if not differences:
-        blocks.append(Paragraph(f"{file}: {wording.count(games, 'game')} played as recorded.", "good"))
-    data = {"file": file, "games": games, "passed": not differences, "differences": differences}
-    return Report(f"Recorded games: {file}", lambda: data, lambda: differences, lambda: blocks)
-
-
 def _outcomes(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[str]:
     differing = [name for name in head if base.get(name) != head[name]]
     return [wording.labelled({name: side.get(name) for name in differing}) for side in (base, head)]
@@ -87,9 +67,9 @@ def _two_versions(game: Row, runs: tuple[str, str]) -> list[Block]:
 
 
 def _from_line(log: Sequence[str], line: int) -> list[str]:
-    shown = around_line(log, line, _CONTEXT, _AFTER)
-    if len(log) > line + _AFTER:
-        shown.append(f"  and {len(log) - line - _AFTER:,} more lines; --format json has them all")
+    shown = around_line(log, line, _LINES_BEFORE, _LINES_AFTER)
+    if len(log) > line + _LINES_AFTER:
+        shown.append(f"  and {len(log) - line - _LINES_AFTER:,} more lines; --format json has them all")
     return shown
 
 

@@ -1,26 +1,33 @@
-"""For spreadsheets."""
+"""Writes a report's rows as CSV, for spreadsheets."""
 
+import codecs
 import csv
 import io
 import json
 from typing import Any
 
-from steelyard.results.reports.document import Report
+from steelyard.results.reports.document import Report, column_names
 
 
 def render(report: Report) -> str:
     rows = report.rows()
-    header = list(dict.fromkeys(name for row in rows for name in row))
+    if not rows:
+        return ""
+    header = column_names(rows)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerows(
-        [map(_field, header), *([_field(row.get(name)) for name in header] for row in rows)] if rows else []
-    )
+    writer.writerow(map(_field, header))
+    writer.writerows([_field(row.get(name)) for name in header] for row in rows)
     return text.getvalue()
 
 
+def with_byte_order_mark(data: bytes) -> bytes:
+    """Add the mark without which Excel does not read a file as UTF-8. Plain ASCII needs none."""
+    return data if data.isascii() else codecs.BOM_UTF8 + data
+
+
 def _field(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
+    """Return a value as it is written. Text that a spreadsheet would run as a formula gets an apostrophe."""
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str) and (

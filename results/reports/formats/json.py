@@ -1,7 +1,6 @@
-"""For programs. It is strict JSON: what is not a finite number is null."""
+"""Writes a report's data as strict JSON, for programs. A number that is not finite becomes null."""
 
 import json
-import math
 from decimal import Decimal
 from typing import Any
 
@@ -9,22 +8,14 @@ from steelyard.results.reports.document import Report
 
 
 def render(report: Report) -> str:
-    data = report.data()
-    try:
-        return json.dumps(data, allow_nan=False, default=_plain) + "\n"
-    except ValueError:
-        return json.dumps(_finite(data), default=_plain) + "\n"
+    text = json.dumps(report.data(), default=_json_value)
+    if "NaN" in text or "Infinity" in text:
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None))
+    return text + "\n"
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
+    """Convert what only SQL returns. A decimal, such as a sum, stays a number; the rest becomes text."""
     if isinstance(value, Decimal):
         return int(value) if value == int(value) else float(value)
     return str(value)
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

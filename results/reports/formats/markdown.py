@@ -1,8 +1,8 @@
-"""For pull requests and wikis."""
+"""Writes a report's blocks as Markdown, for pull requests and wikis."""
 
 import re
 
-from steelyard.results.reports.document import Block, Heading, Listing, Report, Span, Table
+from steelyard.results.reports.document import Block, Heading, Listing, Report, Span, Table, as_span
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": " ", "\r": ""}
 # An underscore inside a word, and a bracket with no link after it, are text already.
@@ -34,5 +34,5 @@ def _block(block: Block) -> str:
 
 
 def _span(entry: str | Span) -> str:
-    text, tone = entry if isinstance(entry, Span) else (entry, "")
+    text, tone = as_span(entry)
     return f"**{escape(text.strip())}**" if tone == "bad" and text.strip() else escape(text)

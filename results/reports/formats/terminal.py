@@ -1,45 +1,74 @@
-"""For the terminal. A table is never cut to fit: a number that is cut off misleads."""
+"""Writes a report's blocks for the terminal. No line is cut or wrapped: a number that is cut off misleads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len
+from rich.style import Style
 
-from steelyard.results.reports.document import Heading, Listing, Paragraph, Report, Span, Table
+from steelyard.results.reports.document import (
+    Block,
+    Heading,
+    Listing,
+    Paragraph,
+    Report,
+    Span,
+    Table,
+    as_span,
+)
 
-_STYLES = {"good": "32", "bad": "1;31", "unsure": "33", "faint": "2", "strong": "1"}
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+_STYLES = {
+    "good": Style(color="green"),
+    "bad": Style(color="red", bold=True),
+    "unsure": Style(color="yellow"),
+    "faint": Style(dim=True),
+    "strong": Style(bold=True),
+}
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 
 
 def render(report: Report, colour: bool = False) -> str:
-    def paint(span: Span) -> str:
-        text = _CONTROL.sub(" ", span.text)
-        return f"\x1b[{_STYLES[span.tone]}m{text}\x1b[0m" if colour and span.tone else text
-
     lines: list[str] = []
     previous = None
     for block in report.blocks():
-        follows_on = isinstance(previous, Heading) or (
-            isinstance(previous, Paragraph) and not isinstance(block, Listing)
-        )
-        if lines and (isinstance(block, Heading) or not follows_on):
+        if previous is not None and _needs_blank_line(previous, block):
             lines.append("")
-        if isinstance(block, Table):
-            lines += ("".join(map(paint, row)).rstrip() for row in _lay_out(block))
-        elif isinstance(block, Listing):
-            lines += (paint(Span(line)) for line in block.lines)
-        else:
-            lines.append(paint(Span(block.text, "strong" if isinstance(block, Heading) else block.tone)))
+        lines += _block_lines(block, colour)
         previous = block
     return "\n".join(lines) + "\n"
 
 
-def _lay_out(grid: Table) -> Iterator[list[Span]]:
-    rows = [[Span(name, "strong") for name in grid.header]]
-    rows += [[entry if isinstance(entry, Span) else Span(entry) for entry in row] for row in grid.rows]
-    widths = [max(cell_len(span.text) for span in column) for column in zip(*rows)]
-    rows.insert(1, [Span("-" * width, "faint") for width in widths])
-    for row in rows:
-        yield [
-            part for span, w in zip(row, widths) for part in (span, Span(" " * (w + 2 - cell_len(span.text))))
-        ]
+def _needs_blank_line(previous: Block, block: Block) -> bool:
+    if isinstance(block, Heading):
+        return True
+    if isinstance(previous, Paragraph):
+        return isinstance(block, Listing)
+    return not isinstance(previous, Heading)
+
+
+def _block_lines(block: Block, colour: bool) -> Iterable[str]:
+    if isinstance(block, Table):
+        return _table_lines(block, colour)
+    if isinstance(block, Listing):
+        return [_paint(Span(line), colour) for line in block.lines]
+    tone = "strong" if isinstance(block, Heading) else block.tone
+    return [_paint(Span(block.text, tone), colour)]
+
+
+def _table_lines(table: Table, colour: bool) -> Iterator[str]:
+    """Align the columns. Rich's own table is far too slow for the many rows that a query may return."""
+    header = [Span(name, "strong") for name in table.header]
+    rows = [[as_span(entry) for entry in row] for row in table.rows]
+    widths = [max(cell_len(span.text) for span in column) for column in zip(header, *rows)]
+    rule = [Span("-" * width, "faint") for width in widths]
+    for row in (header, rule, *rows):
+        padded = (
+            _paint(span, colour) + " " * (width - cell_len(span.text)) for span, width in zip(row, widths)
+        )
+        yield "  ".join(padded).rstrip()
+
+
+def _paint(span: Span, colour: bool) -> str:
+    """Return the text in its tone's style. Neither markup nor control codes in it have any effect."""
+    text = _CONTROL_CHARACTERS.sub(" ", span.text)
+    return _STYLES[span.tone].render(text) if colour and span.tone else text
