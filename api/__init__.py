@@ -1,4 +1,4 @@
-"""Steelyard: game-balance experiments. Its names load when they are first used."""
+"""Steelyard runs game-balance experiments. Its names load when they are first used."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""`python -m steelyard`."""
+"""Runs the command line for `python -m steelyard`."""
 
 from steelyard.cli.main import main
 

@@ -1,1 +1,1 @@
-"""The command line, one file a command."""
+"""This package is the command line. Its commands read flags, call a verb and write a report."""

@@ -1,4 +1,4 @@
-"""The `steelyard` command."""
+"""Builds the `steelyard` command, and turns its errors into messages and exit codes."""
 
 import atexit
 import gc
@@ -15,7 +15,8 @@ import typer
 from steelyard.cli.options import StorePath
 from steelyard.core.errors import SteelyardError
 
-# In working order. Each is the name of a module in commands/, and of the function (or Typer group) in it.
+# The commands are listed in the order of use. Each names a module in commands/, and the function or the
+# Typer group in it. A command imports its verb only when it runs, so that the program starts quickly.
 COMMANDS = {
     "Start": ("init", "models", "doctor"),
     "Play": ("run", "resume", "cancel"),
@@ -33,7 +34,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(_before)
+    app.callback()(_take_global_flags)
     for panel, names in COMMANDS.items():
         for name in names:
             command = getattr(importlib.import_module(f"steelyard.cli.commands.{name}"), name)
@@ -54,7 +55,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _before(
+def _take_global_flags(
     store: StorePath = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -65,6 +66,8 @@ def _before(
 
 
 def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that Ctrl-C ends it with a message and the exit code of unfinished work."""
+
     @wraps(command)
     def guarded(*arguments: Any, **named: Any) -> None:
         try:
@@ -78,15 +81,15 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _interrupt(number: int, frame: object) -> None:
-    """Only the first counts: a second Ctrl-C must not cut short the ending of child processes."""
+    """Raise KeyboardInterrupt once: a second Ctrl-C must not cut short the ending of child processes."""
     for each in (signal.SIGINT, signal.SIGTERM):
         signal.signal(each, lambda number, frame: None)
     raise KeyboardInterrupt
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # imports make a great many objects, and no garbage
-    atexit.register(gc.freeze)  # nor is there any point in collecting at the end
+    gc.set_threshold(50_000)  # Imports make a great many objects, and no garbage.
+    atexit.register(gc.freeze)  # There is no point in collecting garbage at the end.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     sys.stderr.reconfigure(errors="replace")  # type: ignore[union-attr]

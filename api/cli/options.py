@@ -1,12 +1,9 @@
 """The arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
-
-if TYPE_CHECKING:
-    pass
 
 SpecName = Annotated[str, Argument(metavar="SPEC", help="A spec's path, or a shipped spec's name.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]
@@ -31,6 +28,7 @@ EngineName = Annotated[
     str, Option("--engine", metavar="auto|local|ray", help="auto starts Ray for long runs only.")
 ]
 Address = Annotated[str | None, Option("--address", metavar="URL", help="Play on this Ray cluster.")]
+Detach = Annotated[bool, Option("--detach", help="Leave the run to the cluster, and print its id.")]
 NoReuse = Annotated[bool, Option("--no-reuse", help="Play again what the store already has.")]
 Check = Annotated[bool, Option("--check", help="Exit 1 on a verdict of below, above or changed.")]
 Strict = Annotated[bool, Option("--strict", help="With --check, fail on undecided too.")]

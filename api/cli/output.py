@@ -11,13 +11,16 @@ from steelyard.results.reports.formats import choose_format, render
 
 if TYPE_CHECKING:
     from steelyard.results.analysis.diff.diff import Diff
+    from steelyard.results.runs.run import Run
+    from steelyard.verbs.gates import Gate
 
 
 class Output:
-    """Make it before the work, so that a bad `--format` or `--out` costs nothing."""
+    """Where a command's report goes. Make it before the work, so that a bad flag costs nothing."""
 
     def __init__(self, format: str | None, out: Path | None) -> None:
         self.format, self._out = choose_format(format, out), out
+        self.is_default = not (format or out)
         if out and out.is_file():
             _refuse_input(out)
 
@@ -41,7 +44,7 @@ class Output:
 
 
 def _refuse_input(out: Path) -> None:
-    """A report named after its spec, as in `--out balance.xlsx`, must not replace the designers' sheet."""
+    """Refuse to overwrite a spec, code or a table, as `--out balance.xlsx` might the designers' sheet."""
     from steelyard.experiments.spec_parser import parse_spec
 
     if out.suffix.lower() in (".toml", ".py"):
@@ -57,11 +60,21 @@ def _refuse_input(out: Path) -> None:
                 raise InputError(f"--out {out} would overwrite a table of {spec.name}. Name another file.")
 
 
-def show_diff(output: "Output", found: "Diff", check: bool, strict: bool) -> None:
-    """The report is written even when the gate fails."""
+def show_diff(output: Output, found: "Diff", gate: "Gate") -> None:
+    """Write a diff's report and then apply the gate, so that a failed check still has its report."""
     from steelyard.results.reports.diff import diff_report
-    from steelyard.verbs.diff import gate_failures, require_unchanged
+    from steelyard.verbs.gates import gate_failures
 
-    output.write(diff_report(found, gate_failures(found, strict) if check or strict else None))
-    if check or strict:
-        require_unchanged(found, strict)
+    output.write(diff_report(found, gate_failures(found, gate.strict) if gate.is_on else None))
+    gate.check_diff(found)
+
+
+def show_detached(output: Output, run: "Run") -> None:
+    """Tell of a run that the cluster has taken. By default stdout holds its id alone, for scripts."""
+    from steelyard.results.reports.run import run_report
+
+    if output.is_default:
+        print(run.id)
+    else:
+        output.write(run_report(run))
+    print(f"The cluster has taken the run. Follow it with: steelyard show {run.id}", file=sys.stderr)

@@ -1,53 +1,86 @@
-"""Progress on stderr: one line that redraws itself in a terminal, and a line now and then in a log."""
+"""Shows progress on stderr: one line that redraws itself in a terminal, and a line now and then in a log."""
 
-import shutil
 import sys
 import time
+from typing import TYPE_CHECKING, Self
 
 from steelyard.core.wording import duration
 from steelyard.workers.progress import Progress, Status
 
-_QUIET_SECONDS = 1.0  # short work shows nothing
-_LOG_SECONDS = 5.0
+if TYPE_CHECKING:
+    from rich.live import Live
+
+# Short work shows nothing. These are the seconds that pass before each kind of line first appears.
+_FIRST_DRAWING, _FIRST_LOG_LINE, _FIRST_MILESTONE = 1.0, 2.0, 3.0
+_LOG_INTERVAL = 5.0
 
 
-class Display(Progress):
-    """Use it in a `with` block."""
+class StderrProgress(Progress):
+    """The command line's progress. Use it in a `with` block, whose end clears the redrawn line."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, milestones: bool = True) -> None:
         super().__init__()
-        self._began = self._logged = time.monotonic()
-        self._drawn = 0
-        self._logged -= _LOG_SECONDS - 2 * _QUIET_SECONDS
+        self._milestones = milestones
+        self._began = time.monotonic()
+        self._next_log_line = _FIRST_LOG_LINE
+        self._live: Live | None = None
 
-    def __enter__(self) -> "Display":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._draw("")
+        self._clear()
 
     def say(self, text: str) -> None:
-        self._draw("")
+        self._clear()
         super().say(text)
 
     def milestone(self, text: str) -> None:
-        if time.monotonic() - self._began > 3 * _QUIET_SECONDS:
+        if self._milestones and self._seconds() > _FIRST_MILESTONE:
             self.say(text)
 
     def update(self, status: Status) -> None:
-        now = time.monotonic()
-        words = [f"{status.doing}: {status.done:,} of {status.total:,} games"]
-        if status.speed:
-            words.append(f"{float(f'{status.speed:.3g}'):,.{int(status.speed < 10)}f} games/s")
-        if status.seconds_left is not None:
-            words.append(f"{duration(status.seconds_left)} left")
-        if sys.stderr.isatty() and now - self._began > _QUIET_SECONDS:
-            self._draw(", ".join(words)[: shutil.get_terminal_size().columns - 1])
-        elif not sys.stderr.isatty() and now - self._logged > _LOG_SECONDS:
-            self._logged = now
-            self.say(", ".join(words))
+        seconds = self._seconds()
+        if sys.stderr.isatty():
+            if seconds > _FIRST_DRAWING:
+                self._draw(_describe(status))
+        elif seconds > self._next_log_line:
+            self._next_log_line = seconds + _LOG_INTERVAL
+            self.say(_describe(status))
+
+    def _seconds(self) -> float:
+        return time.monotonic() - self._began
 
     def _draw(self, line: str) -> None:
-        if line or self._drawn:
-            print(f"\r{line:{self._drawn}}\r", end="", file=sys.stderr, flush=True)
-        self._drawn = len(line)
+        """Redraw the line. Rich loads only here, so a short or piped run never waits for it."""
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        if self._live is None:
+            console = Console(stderr=True)
+            self._live = Live(
+                console=console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+        self._live.update(Text(line, no_wrap=True, overflow="ellipsis"), refresh=True)
+
+    def _clear(self) -> None:
+        if self._live is not None:
+            self._live.stop()
+            self._live = None
+
+
+def _describe(status: Status) -> str:
+    phrases = [f"{status.doing}: {status.done:,} of {status.total:,} games"]
+    if status.speed:
+        rounded = float(f"{status.speed:.3g}")
+        decimals = 1 if status.speed < 10 else 0
+        phrases.append(f"{rounded:,.{decimals}f} games/s")
+    if status.seconds_left is not None:
+        phrases.append(f"{duration(status.seconds_left)} left")
+    return ", ".join(phrases)

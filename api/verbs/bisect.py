@@ -1,4 +1,4 @@
-"""The first commit that moved the balance."""
+"""Find the first commit that moved the balance."""
 
 import os
 from dataclasses import dataclass
@@ -8,23 +8,27 @@ from steelyard.experiments.experiment import Overrides
 from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon, Row, diff_runs
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.runs.run import Run
-from steelyard.verbs.commit_range import Commits, known_margins
+from steelyard.verbs.commit_range import CommitRange, known_margins
 from steelyard.verbs.diff import Margins, diff, parse_margins
+from steelyard.verbs.run import StoreLike
+from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
+
+# This maps a cell of the good run and a metric to whether the metric rose there.
+_Changes = dict[tuple[int, str], bool]
 
 
 @dataclass
 class Bisection:
-    candidates: list[
-        CommitResult
-    ]  # more than one if commits that cannot run stand before the first that moved it
-    tried: list[CommitResult]  # in the order played
-    diff: Diff  # across the candidates
-    moves_later: bool  # the bad commit differs from the one found, too
+    """The outcome of a bisection. It has several candidates if commits that cannot run hide the first."""
+
+    candidates: list[CommitResult]
+    tried: list[CommitResult]  # They are in the order of play.
+    diff: Diff  # It spans all the candidates.
+    moves_later: bool  # This is true if the bad commit differs from the one found, too.
 
 
 def bisect(
-    runner: Runner,
     spec: str | os.PathLike[str],
     good: str,
     bad: str,
@@ -34,56 +38,79 @@ def bisect(
     trials: int | None = None,
     seed: int | None = None,
     set: Overrides = None,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    store: StoreLike = None,
+    progress: Progress | None = None,
 ) -> Bisection:
-    """A commit has moved if, against `good`, it shows any of the changes that `bad` shows."""
-    margins = parse_margins(margin)
-    commits = Commits(runner, spec, good, bad, "bisect", set, trials, seed)
-    if len(commits.commits) == 1:
-        raise InputError(f'"{good}" and "{bad}" are the same commit. Give an older one first.')
-    commits.check(margins)
-    before, after = 0, len(commits.commits) - 1
-    first, last = _run_of(commits.play(before)), _run_of(commits.play(after))
-    whole = diff_runs(first, last, known_margins(margins, last))
-    if metric is not None and metric not in (names := {row["metric"] for row in whole.rows}):
-        raise InputError(f"--metric {metric}: there is no such metric. {suggest(metric, sorted(names))}")
-    watched = {_name(row): row["delta"] > 0 for row in whole.by_size() if metric in (None, row["metric"])}
-    if not watched:
-        more = " Some results are undecided: more --trials may settle them." * ("undecided" in whole.counts())
-        raise GateFailed(f"Nothing changed between {good} and {bad}, so there is no commit to find.{more}")
+    """Find the first commit that shows, against `good`, any of the changes that `bad` shows.
 
-    while untried := [place for place in range(before + 1, after) if place not in commits.steps]:
-        middle = min(untried, key=lambda place: abs(2 * place - before - after))
-        if (step := commits.play(middle)).run:
-            moved = _has_moved(first, step.run, watched, margins)
-            if moved is None:
-                step.skipped = "it has none of the results that changed"
-            before, after = (
-                (before, after) if moved is None else (before, middle) if moved else (middle, after)
-            )
-    one, other = _run_of(commits.steps[before]), _run_of(commits.steps[after])
-    later = diff_runs(other, last, known_margins(margins, last)).by_size()
+    The arguments are the flags of `steelyard bisect`.
+    """
+    margins = parse_margins(margin)
+    with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
+        commits = CommitRange(runner, spec, good, bad, purpose="bisect", set=set, trials=trials, seed=seed)
+        if len(commits.commits) == 1:
+            raise InputError(f'"{good}" and "{bad}" are the same commit. Give an older one first.')
+        commits.check(margins)
+        first = _run_of(commits.play(0))
+        last = _run_of(commits.play(len(commits.commits) - 1))
+        whole = diff_runs(first, last, known_margins(margins, last))
+        watched = _changes_to_watch(whole, metric)
+        if not watched:
+            message = f"Nothing changed between {good} and {bad}, so there is no commit to find."
+            if "undecided" in whole.counts():
+                message += " Some results are undecided: more --trials may settle them."
+            raise GateFailed(message)
+        before, after = _narrow(commits, first, watched, margins)
+    unmoved, moved = _run_of(commits.results[before]), _run_of(commits.results[after])
+    later = diff_runs(moved, last, known_margins(margins, last)).by_size()
     return Bisection(
-        [commits.steps[place] for place in range(before + 1, after + 1)],
-        list(commits.steps.values()),
-        diff(one, other, margin=known_margins(margins, other), store=runner.store),
-        any(metric in (None, row["metric"]) for row in later),
+        candidates=[commits.results[place] for place in range(before + 1, after + 1)],
+        tried=list(commits.results.values()),
+        diff=diff(unmoved, moved, margin=known_margins(margins, moved), store=runner.store),
+        moves_later=any(metric in (None, row["metric"]) for row in later),
     )
 
 
-def _run_of(step: CommitResult) -> Run:
-    if step.run is None:
-        raise InputError(f"Both ends must run, and {step.commit[:8]} cannot. Name another. {step.skipped}")
-    return step.run
+def _changes_to_watch(whole: Diff, metric: str | None) -> _Changes:
+    names = {row["metric"] for row in whole.rows}
+    if metric is not None and metric not in names:
+        raise InputError(f"--metric {metric}: there is no such metric. {suggest(metric, sorted(names))}")
+    return {_name(row): row["delta"] > 0 for row in whole.by_size() if metric in (None, row["metric"])}
+
+
+def _narrow(commits: CommitRange, good: Run, watched: _Changes, margins: dict[str, float]) -> tuple[int, int]:
+    """Return the places of the last commit that has not moved and of the first that has."""
+    before, after = 0, len(commits.commits) - 1
+    while untried := [place for place in range(before + 1, after) if place not in commits.results]:
+        middle = min(untried, key=lambda place: abs(2 * place - before - after))
+        result = commits.play(middle)
+        if result.run is None:
+            continue
+        moved = _has_moved(good, result.run, watched, margins)
+        if moved is None:
+            result.skipped = "it has none of the results that changed"
+        elif moved:
+            after = middle
+        else:
+            before = middle
+    return before, after
+
+
+def _run_of(end: CommitResult) -> Run:
+    if end.run is None:
+        raise InputError(f"Both ends must run, and {end.commit[:8]} cannot. Name another. {end.skipped}")
+    return end.run
 
 
 def _name(row: Row) -> tuple[int, str]:
     return row["base_cell"], row["metric"]
 
 
-def _has_moved(
-    good: Run, run: Run, watched: dict[tuple[int, str], bool], margins: dict[str, float]
-) -> bool | None:
-    """None if it has nothing to tell by."""
+def _has_moved(good: Run, run: Run, watched: _Changes, margins: dict[str, float]) -> bool | None:
+    """Tell whether a run shows a watched change, or return None if it has none of the watched results."""
     try:
         rows = diff_runs(good, run, known_margins(margins, run)).rows
     except NothingInCommon:

@@ -1,4 +1,4 @@
-"""Which edit moved it? The head is played again with each edit taken back alone, on the same seeds."""
+"""Find which edit moved a result, by playing the head again with each edit taken back alone."""
 
 import contextlib
 from collections.abc import Sequence
@@ -10,10 +10,11 @@ from steelyard.results.analysis.diff.blame import Suspect, blamed_rows, share_ou
 from steelyard.results.analysis.diff.diff import Diff, Row
 from steelyard.results.runs.run import Run
 from steelyard.workers.runner import Runner
+from steelyard.workers.scheduling.scheduler import Stopped
 
 
 def assign_blame(runner: Runner, found: Diff) -> list[Row]:
-    """The rows of `results.shares.share_out`. The runs that it makes are not kept."""
+    """Return each edit's share of each change. The runs that are played to find it are not kept."""
     if not found.paired:
         raise InputError("--blame needs two runs with one seed. Play one of them again with --seed.")
     if not blamed_rows(found):
@@ -22,29 +23,30 @@ def assign_blame(runner: Runner, found: Diff) -> list[Row]:
     for edit in find_edits(StoredExperiment(found.base), StoredExperiment(found.head)):
         if edit.revert:
             groups.setdefault(edit.together or edit.text, []).append(edit)
-    with contextlib.ExitStack() as made:
+    with contextlib.ExitStack() as cleanup:
         suspects = []
         for number, edits in enumerate(groups.values(), 1):
             title = _title(edits)
             runner.progress.milestone(f"Edit {number} of {len(groups)}, taken back: {title}")
             try:
-                run = _play_without(runner, edits[0], made)
+                run = _play_without(runner, edits[0], cleanup)
                 suspects.append(Suspect(title, run))
             except InputError as error:
                 suspects.append(Suspect(title, None, str(error)))
         return share_out(found, suspects)
 
 
-def _play_without(runner: Runner, edit: Edit, made: contextlib.ExitStack) -> Run:
+def _play_without(runner: Runner, edit: Edit, cleanup: contextlib.ExitStack) -> Run:
     assert edit.revert
     run = runner.run(edit.revert(), "blame")
-    made.callback(runner.store.delete, run.id)
+    cleanup.callback(runner.store.delete, run.id)
     if run.manifest.stopped:
-        raise KeyboardInterrupt
+        raise Stopped(f"--blame stopped: {run.manifest.stopped.rstrip('.')}. The two compared runs are kept.")
     return run
 
 
 def _title(edits: Sequence[Edit]) -> str:
     if edits[0].together == CODE:
-        return f"code ({', '.join(edit.name for edit in edits[:4])}{', ...' * (len(edits) > 4)})"
+        names = ", ".join(edit.name for edit in edits[:4])
+        return f"code ({names}, ...)" if len(edits) > 4 else f"code ({names})"
     return edits[0].text if len(edits) == 1 else f"{edits[0].together} changed"

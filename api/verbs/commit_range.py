@@ -1,4 +1,4 @@
-"""A spec along a range of commits, each played when it is first needed."""
+"""Plays a spec along a range of commits, for `history` and `bisect`."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -18,8 +18,11 @@ from steelyard.verbs.compare import check_head
 from steelyard.workers.runner import Runner
 
 
-class Commits:
-    """All are played with the seed, trials and bands of the newest whose spec can be read."""
+class CommitRange:
+    """The commits from `start` to `end`, oldest first. Each is played when it is first needed.
+
+    All are played with the seed, trials and bands of the newest commit whose spec can be read.
+    """
 
     def __init__(
         self,
@@ -27,6 +30,7 @@ class Commits:
         spec: str | os.PathLike[str],
         start: str,
         end: str,
+        *,
         purpose: str,
         set: Overrides,
         trials: int | None,
@@ -41,7 +45,7 @@ class Commits:
             except InputError:
                 raise at_end from None
         self.commits = first_parents(source.root, start, end)
-        self.steps: dict[int, CommitResult] = {}  # by place in `commits`
+        self.results: dict[int, CommitResult] = {}  # The keys are places in `commits`.
         refusals = []
         for each in _sources(source, self.commits):
             try:
@@ -63,36 +67,34 @@ class Commits:
             check_head(self._runner, self.newest, margins)
 
     def play(self, place: int) -> CommitResult:
-        if place not in self.steps:
+        if place not in self.results:
             commit = self.commits[place]
             self._runner.progress.milestone(f"Commit {commit.id[:8]}: {commit.subject}")
-            self.steps[place] = step = self._play(commit)
-            if step.skipped:
-                self._runner.progress.notice(f"Skipped {commit.id[:8]}, which cannot run: {step.skipped}")
-        return self.steps[place]
+            self.results[place] = result = self._play(commit)
+            if result.skipped:
+                self._runner.progress.notice(f"Skipped {commit.id[:8]}, which cannot run: {result.skipped}")
+        return self.results[place]
 
     def _play(self, commit: Commit) -> CommitResult:
         try:
             run = self._runner.run(at_ref(self.newest, commit.id), self._purpose)
         except SteelyardError as error:
-            if isinstance(error.__cause__, OSError):  # the store's fault, not the commit's
+            if isinstance(error.__cause__, OSError):  # The store is at fault, not the commit.
                 raise
             return CommitResult(*commit, skipped=str(error))
         if run.manifest.stopped and not run.manifest.failures:
             raise SteelyardError(problems(run)[0])
-        return (
-            CommitResult(*commit, run)
-            if run.status == "complete"
-            else CommitResult(*commit, skipped=problems(run)[0])
-        )
+        if run.status != "complete":
+            return CommitResult(*commit, skipped=problems(run)[0])
+        return CommitResult(*commit, run)
 
 
 def _sources(found: Source, commits: Sequence[Commit]) -> Iterator[Source]:
-    """Where to look for the spec: the commits, newest first, then where it was found."""
+    """Yield the places to look for the spec: the commits, newest first, then where it was found."""
     yield from (GitSource(found.root, commit.id) for commit in reversed(commits))
     yield found
 
 
 def known_margins(margins: dict[str, float], run: Run) -> dict[str, float]:
-    """An older commit may lack a metric."""
+    """Keep the margins of the metrics that a run has, since an older commit may lack some."""
     return {name: margins[name] for name in metrics_of(run) if name in margins}

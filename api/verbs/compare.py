@@ -1,4 +1,4 @@
-"""Two git refs, or a ref and the working tree."""
+"""Compare a spec at two git refs, or at one ref and in the working tree."""
 
 import os
 import re
@@ -7,8 +7,9 @@ from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.results.analysis.diff.diff import Diff, choose_margins
 from steelyard.verbs.blame import assign_blame
-from steelyard.verbs.diff import Margins, diff, parse_margins, require_unchanged
-from steelyard.verbs.run import StoreLike, require_complete
+from steelyard.verbs.diff import Margins, diff, parse_margins
+from steelyard.verbs.gates import Gate, require_complete
+from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
@@ -32,7 +33,7 @@ def compare(
     store: StoreLike = None,
     progress: Progress | None = None,
 ) -> Diff:
-    """Play a spec at two refs, and diff the runs. With no `head` it is the working tree.
+    """Play a spec at two refs, and diff the runs. The default `head` is the working tree.
 
     The arguments are the flags of `steelyard compare`. The checkout, the index and the stash are not touched.
     """
@@ -50,19 +51,18 @@ def compare(
             )
         check_head(runner, after, margins)
         runs = []
-        for experiment in (before, after):  # the head last, so that it is the `latest` run
+        for experiment in (before, after):  # The head plays last, so that it is the `latest` run.
             runs.append(runner.run(experiment, "compare"))
             require_complete(runs[-1])
         found = diff(runs[0], runs[1], margin=margins, store=runner.store)
         if blame:
             found.blame = assign_blame(runner, found)
-    if check or strict:
-        require_unchanged(found, strict)
+    Gate(check, strict).check_diff(found)
     return found
 
 
 def check_head(runner: Runner, head: Experiment, margins: dict[str, float]) -> None:
-    """Plan it, so that a slip in its spec or in a margin is refused before the base is played."""
+    """Plan the head, so that a slip in its spec or in a margin is refused before the base is played."""
     sweeps = runner.planner(head.source).plan(head).manifest.sweeps
     kinds: dict[str, bool] = {}
     for name, kind in (item for sweep in sweeps for item in sweep.metrics.items()):

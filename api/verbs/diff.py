@@ -1,19 +1,19 @@
-"""Two stored runs, side by side."""
+"""Compare two stored runs."""
 
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from steelyard.core.errors import GateFailed, InputError
-from steelyard.core.wording import count
+from steelyard.core.errors import InputError
 from steelyard.experiments.changes.edits import find_edits
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.sources.git import git_text
-from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, diff_runs
+from steelyard.results.analysis.diff.diff import Diff, diff_runs
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.sims.params import percent
+from steelyard.verbs.gates import Gate
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
@@ -35,21 +35,20 @@ def diff(
     store: StoreLike = None,
     progress: Progress | None = None,
 ) -> Diff:
-    """What differs between two runs. Only `blame` runs their code."""
+    """Find what differs between two runs. Only `blame` runs their code."""
     opened, margins = open_store(store), parse_margins(margin)
-    found = diff_runs(_run(opened, base), _run(opened, head), margins)
+    found = diff_runs(_find_run(opened, base), _find_run(opened, head), margins)
     found.edits = edits_between(found.base, found.head)
     if blame:
         from steelyard.verbs.blame import assign_blame
 
         with Runner(opened, engine=engine, workers=workers, address=address, progress=progress) as runner:
             found.blame = assign_blame(runner, found)
-    if check or strict:
-        require_unchanged(found, strict)
+    Gate(check, strict).check_diff(found)
     return found
 
 
-def _run(store: Store, name: str | Run) -> Run:
+def _find_run(store: Store, name: str | Run) -> Run:
     try:
         return store.run(name)
     except InputError as error:
@@ -59,7 +58,7 @@ def _run(store: Store, name: str | Run) -> Run:
 
 
 def edits_between(base: Run, head: Run) -> list[dict[str, Any]]:
-    """Where a snapshot or its spec can no longer be read, the files' hashes still tell what changed."""
+    """List the edits between two runs. If a snapshot is unreadable, the files' hashes tell what changed."""
     try:
         return [edit.to_row() for edit in find_edits(StoredExperiment(base), StoredExperiment(head))]
     except InputError:
@@ -78,14 +77,15 @@ def edits_between(base: Run, head: Run) -> list[dict[str, Any]]:
 
 
 def parse_margins(written: Margins) -> dict[str, float]:
-    """From "metric=0.02" or "metric=2%" texts, or from a dict."""
+    """Read margins from a dict, or from texts such as "win=0.02" and "win=2%"."""
     if not isinstance(written, Mapping):
         texts = [written] if isinstance(written, str) else written or ()
         written = dict(text.partition("=")[::2] for text in texts)
     margins = {}
     for name, value in written.items():
         try:
-            number = float(value) if (share := percent(str(value))) is None else share
+            share = percent(str(value))
+            number = float(value) if share is None else share
         except (TypeError, ValueError):
             number = math.nan
         if not 0 <= number < math.inf:
@@ -94,23 +94,3 @@ def parse_margins(written: Margins) -> dict[str, float]:
             )
         margins[name.strip()] = number
     return margins
-
-
-def gate_failures(found: Diff, strict: bool) -> list[str]:
-    """Why `--check` fails; nothing if it passes. It never passes for having compared nothing."""
-    binding = [band["head_verdict"] for band in found.bands if not band["accepted"]]
-    verdicts = [row["verdict"] for row in found.rows]
-    counts = {
-        "changed": verdicts.count("changed"),
-        "outside a band": sum(verdict in OUTSIDE for verdict in binding),
-        "undecided": (verdicts + binding).count("undecided") * strict,
-    }
-    failures = [f"{count(n, 'result')} {what}" for what, n in counts.items() if n]
-    if not any(row["n"] and row["low"] is not None for row in found.rows):
-        failures.append("no metric has enough games on both sides, so nothing was compared")
-    return failures
-
-
-def require_unchanged(found: Diff, strict: bool) -> None:
-    if failures := gate_failures(found, strict):
-        raise GateFailed(f"Check failed: {', '.join(failures)}.")

@@ -1,4 +1,4 @@
-"""Balance along a range of commits."""
+"""Follow the balance along a range of commits."""
 
 import os
 
@@ -6,13 +6,16 @@ from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Overrides
 from steelyard.results.analysis.diff.diff import NothingInCommon
 from steelyard.results.analysis.history import CommitResult
-from steelyard.verbs.commit_range import Commits, known_margins
+from steelyard.results.runs.run import Run
+from steelyard.results.store import Store
+from steelyard.verbs.commit_range import CommitRange, known_margins
 from steelyard.verbs.diff import Margins, diff, edits_between, parse_margins
+from steelyard.verbs.run import StoreLike
+from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
 
 def history(
-    runner: Runner,
     spec: str | os.PathLike[str],
     span: str,
     *,
@@ -20,25 +23,44 @@ def history(
     trials: int | None = None,
     seed: int | None = None,
     set: Overrides = None,
+    workers: int | None = None,
+    engine: str = "auto",
+    address: str | None = None,
+    store: StoreLike = None,
+    progress: Progress | None = None,
 ) -> list[CommitResult]:
-    """`span` is "A..B": A itself, then B's first parents since A. B may be left out for HEAD."""
+    """Play a spec at each commit of `span`. The arguments are the flags of `steelyard history`.
+
+    The span "A..B" holds A itself, then B's first parents since A. B may be left out for HEAD.
+    """
     start, _, end = span.partition("..")
     if not start or end.startswith("."):
         raise InputError(f'"{span}" is no range of commits. Write OLD..NEW, such as v1.2..main or HEAD~10..')
     margins = parse_margins(margin)
-    commits = Commits(runner, spec, start, end or "HEAD", "history", set, trials, seed)
-    commits.check(margins)
-    steps, last = [], None
-    for place in range(len(commits.commits)):
-        steps.append(step := commits.play(place))
-        if step.run and last:
-            try:
-                found = diff(last, step.run, margin=known_margins(margins, step.run), store=runner.store)
-                step.edits, step.counts, step.changes = found.edits, found.counts(), found.by_size()
-            except NothingInCommon:
-                step.edits = edits_between(last, step.run)
-                step.counts = {"added": step.run.manifest.size, "removed": last.manifest.size}
-        last = step.run or last
-    if last is None:
-        raise InputError(f"No commit of {span} can run. The last one: {steps[-1].skipped}")
-    return steps
+    with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
+        commits = CommitRange(
+            runner, spec, start, end or "HEAD", purpose="history", set=set, trials=trials, seed=seed
+        )
+        commits.check(margins)
+        results = [commits.play(place) for place in range(len(commits.commits))]
+    previous = None
+    for result in results:
+        if result.run and previous:
+            _add_changes(result, previous, result.run, margins, runner.store)
+        previous = result.run or previous
+    if previous is None:
+        raise InputError(f"No commit of {span} can run. The last one: {results[-1].skipped}")
+    return results
+
+
+def _add_changes(result: CommitResult, base: Run, head: Run, margins: dict[str, float], store: Store) -> None:
+    """Note in a commit's result how its run, `head`, differs from the run before it."""
+    try:
+        found = diff(base, head, margin=known_margins(margins, head), store=store)
+    except NothingInCommon:
+        result.edits = edits_between(base, head)
+        result.counts = {"added": head.manifest.size, "removed": base.manifest.size}
+    else:
+        result.edits = found.edits
+        result.counts = found.counts()
+        result.changes = found.by_size()

@@ -1,4 +1,4 @@
-"""`init`: copy an example project."""
+"""Start a project by copying an example."""
 
 import os
 from importlib import import_module
@@ -22,7 +22,7 @@ def languages() -> list[str]:
 
 
 def init(folder: str | os.PathLike[str] = ".", language: str = "python") -> list[Path]:
-    """Write a model, a table and a spec, and give their paths. If one of the names is taken, write none."""
+    """Write a model, a table and a spec, and return their paths. If one of the names is taken, write none."""
     example = _OTHER_NAMES.get(language.lower(), language.lower())
     if example not in languages():
         raise InputError(f'--language: there is no example in "{language}". {suggest(language, languages())}')

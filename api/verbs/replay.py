@@ -1,5 +1,6 @@
-"""One game again, with its log; alone, or in two versions."""
+"""Play a stored game again with its log, alone or beside the same game of another run."""
 
+import contextlib
 import json
 import re
 from collections.abc import Sequence
@@ -8,40 +9,73 @@ from typing import Any, NamedTuple
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.wording import label, labelled, some
 from steelyard.results.runs.run import Run
+from steelyard.results.store import open_store
+from steelyard.verbs.run import StoreLike
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import Replay
 from steelyard.workers.replay import replay_trials, require_cell
 
-_LISTED = 10
+_LISTED = 10  # This many flipped games are listed.
 
 
 class TwoVersions(NamedTuple):
+    """One trial as two runs play it."""
+
     trial: int
     base: Replay
     head: Replay
-    line: int | None  # the first, from 1, at which the logs differ
+    line: int | None  # This is the first line at which the logs differ, counted from 1.
 
 
-class Against(NamedTuple):
-    cell: int  # the head's
+class Replayed(NamedTuple):
+    """Games of one cell, as the rows that the replay's report takes."""
+
+    cell_name: str
+    games: list[dict[str, Any]]
+
+
+class ReplayedAgainst(NamedTuple):
+    """Games of one cell in two runs, as the rows that the replay's report takes."""
+
+    cell_name: str
+    runs: tuple[str, str]  # These are the ids of the base and the head.
+    games: list[dict[str, Any]]
     flipped: list[dict[str, Any]]
-    more: bool  # there are more flipped games than these
-    games: list[TwoVersions]
+    more: bool  # This is true if more games flipped than are listed.
+
+
+def replay_stored(
+    run: str | Run = "latest",
+    *,
+    cell: str | None = None,
+    trial: Sequence[int] | None = None,
+    against: str | Run | None = None,
+    metric: str | None = None,
+    store: StoreLike = None,
+) -> Replayed | ReplayedAgainst:
+    """Play games of a stored run again. The arguments are the flags of `steelyard replay`."""
+    opened = open_store(store)
+    head = opened.run(run)
+    number = None if cell is None else find_cell(head, cell)
+    if against is not None:
+        return _replay_against(opened.run(against), head, number, trial, metric)
+    if metric is not None:
+        raise InputError("--metric picks the flipped games of two runs. Add: --against RUN")
+    number, trials = number or 0, trial or [0]
+    games = [_game_row(number, each, game) for each, game in zip(trials, replay(head, number, trials))]
+    return Replayed(_cell_name(head, number), games)
 
 
 def replay(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
-    """This runs the code in the run's snapshot."""
-    engine = LocalEngine(1)
-    try:
+    """Play some trials of a cell again, with the code in the run's snapshot."""
+    with contextlib.closing(LocalEngine(1)) as engine:
         return replay_trials(engine, run, cell, trials)
-    finally:
-        engine.close()
 
 
 def replay_both(
     base: Run, head: Run, base_cell: int, head_cell: int, trials: Sequence[int]
 ) -> list[TwoVersions]:
-    """This runs the code in both snapshots."""
+    """Play the same trials in two runs, each with the code in its own snapshot."""
     from steelyard.results.analysis.diff.flips import parting_line
 
     _require_one_seed(base, head)
@@ -49,29 +83,42 @@ def replay_both(
     return [TwoVersions(trial, one, other, parting_line(one.log, other.log)) for trial, one, other in games]
 
 
-def replay_against(
+def _replay_against(
     base: Run, head: Run, cell: int | None, trials: Sequence[int] | None, metric: str | None
-) -> Against:
-    """With no `cell` it takes the one that changed most, and with no `trials` its first flipped game."""
+) -> ReplayedAgainst:
+    """Replay in both runs. The defaults are the cell that changed most and its first flipped game."""
     from steelyard.results.analysis.diff.flips import flipped_games
 
     if cell is None:
         cell, metric = _most_changed(base, head, metric)
-    theirs = counterpart(base, head, cell)
+    base_cell = _matching_cell(base, head, cell)
     shared = [
         name
         for name in head.manifest.sweep_of(cell).metrics
-        if name in base.manifest.sweep_of(theirs).metrics
+        if name in base.manifest.sweep_of(base_cell).metrics
     ]
     if metric is not None and metric not in shared:
         raise InputError(f"--metric {metric}: the two runs share no such metric. {suggest(metric, shared)}")
-    flipped = flipped_games(base, head, theirs, cell, metric, _LISTED + 1)
-    games = replay_both(base, head, theirs, cell, trials or [flipped[0]["trial"] if flipped else 0])
-    return Against(cell, flipped[:_LISTED], len(flipped) > _LISTED, games)
+    flipped = flipped_games(base, head, base_cell, cell, metric, _LISTED + 1)
+    trials = trials or [flipped[0]["trial"] if flipped else 0]
+    games = [
+        {**_game_row(cell, both.trial, both.head), "against": both.base._asdict(), "line": both.line}
+        for both in replay_both(base, head, base_cell, cell, trials)
+    ]
+    name = f"Cell {cell} ({_cell_name(head, cell)})"
+    return ReplayedAgainst(name, (base.id, head.id), games, flipped[:_LISTED], len(flipped) > _LISTED)
 
 
-def counterpart(base: Run, head: Run, head_cell: int) -> int:
-    """The base's cell with the same sweep and labels."""
+def _game_row(cell: int, trial: int, game: Replay) -> dict[str, Any]:
+    return {"cell": cell, "trial": trial, **game._asdict()}
+
+
+def _cell_name(run: Run, cell: int) -> str:
+    return labelled(run.labels(cell)) or run.manifest.sweep_of(cell).name
+
+
+def _matching_cell(base: Run, head: Run, head_cell: int) -> int:
+    """Return the base's cell with the same sweep and labels."""
     from steelyard.results.analysis.diff.matching import match_cells
 
     _require_one_seed(base, head)
@@ -85,7 +132,7 @@ def counterpart(base: Run, head: Run, head_cell: int) -> int:
 
 
 def _most_changed(base: Run, head: Run, metric: str | None) -> tuple[int, str | None]:
-    """The head's cell and the metric that moved most. If no game differs, the first cell that both have."""
+    """Return the head's cell and the metric that moved most, or else the first cell that both runs have."""
     from steelyard.results.analysis.diff.diff import APPLIES, diff_runs
 
     _require_one_seed(base, head)
@@ -105,7 +152,10 @@ def _require_one_seed(base: Run, head: Run) -> None:
 
 
 def find_cell(run: Run, written: str) -> int:
-    """Each part between commas is a label, `axis=label` or a sweep's name. All must fit one cell."""
+    """Return the number of the cell that `--cell` names.
+
+    Unless the text is a number, each part between commas is a label, `axis=label` or a sweep's name.
+    """
     if re.fullmatch(r"\s*[+-]?\d+\s*", written):
         return int(written)
     sweeps, labels = run.cells["sweep"].to_pylist(), map(json.loads, run.cells["labels"].to_pylist())

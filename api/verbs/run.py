@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from steelyard.core.errors import GateFailed, InputError, SteelyardError
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
+from steelyard.verbs.gates import Gate
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
@@ -19,7 +19,7 @@ StoreLike = str | os.PathLike[str] | Store | None
 
 @dataclass
 class Estimate:
-    """What `--dry-run` finds."""
+    """The time and disk space that a run would take, as `--dry-run` estimates them."""
 
     name: str
     cores: int
@@ -52,8 +52,8 @@ def run(  # type: ignore[misc]
 
     Bad input raises a ValueError. A run with failed cells is returned, with the status `incomplete`.
     """
-    if detach and (check or strict):
-        raise InputError("--detach returns before there is a result. Check later: steelyard show RUN --check")
+    gate = Gate(check, strict)
+    gate.refuse_detach(detach)
     with Runner(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
     ) as runner:
@@ -69,8 +69,7 @@ def run(  # type: ignore[misc]
 
     for warning in warnings_for(played):
         runner.progress.notice(warning)
-    if check:
-        require_in_band(played, strict)
+    gate.check_run(played)
     return played
 
 
@@ -84,25 +83,8 @@ def resume(
     store: StoreLike = None,
     progress: Progress | None = None,
 ) -> Run:
-    found = (store := open_store(store)).run(run)
+    """Play what a stored run still lacks. The arguments are the flags of `steelyard resume`."""
+    store = open_store(store)
+    found = store.run(run)
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
         return runner.resume(found, detach=detach)
-
-
-def require_complete(run: Run) -> None:
-    from steelyard.results.reports.run import problems
-
-    if run.status != "complete":
-        raise SteelyardError("\n".join([f"Run {run.id} is {run.status}.", *problems(run)]))
-
-
-def require_in_band(run: Run, strict: bool) -> None:
-    """The gate of `--check`. It never passes for having judged nothing."""
-    from steelyard.results.reports.run import standing
-
-    require_complete(run)
-    state = standing(run)
-    if not sum(state):
-        raise GateFailed("Check failed: the spec has no band to check. Add a [[sweep.band]].")
-    if state.outside or (strict and state.undecided):
-        raise GateFailed(f"Check failed: {state.sentence}")

@@ -1,4 +1,4 @@
-"""What one step of each knob does to each metric."""
+"""Measure what one step of each knob does to each metric."""
 
 import os
 from collections.abc import Iterable, Mapping

@@ -28,7 +28,7 @@ from steelyard.results.reports.run import problems
 from steelyard.results.runs.derived import write_finding
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
-from steelyard.verbs.run import require_complete
+from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.variants import Variants
 from steelyard.workers.runner import Runner
 

@@ -26,8 +26,9 @@ def tune(
     store: StoreLike = None,
     progress: Progress | None = None,
 ) -> "Tuning":
-    """The arguments are the flags of `steelyard tune`, and the result's attributes are its JSON.
+    """Search for values of the spec's knobs, and confirm the answer on fresh seeds.
 
+    The arguments are the flags of `steelyard tune`, and the result's attributes are its JSON.
     Bad input raises a ValueError. With no answer, `found` is false and nothing is written.
     """
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:

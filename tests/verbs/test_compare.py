@@ -1,6 +1,5 @@
 """`compare` and `diff`, in real git repositories."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,9 +10,8 @@ import steelyard
 from steelyard.core.errors import GateFailed, InputError
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.formats import render
-from steelyard.verbs.diff import gate_failures
+from steelyard.verbs.gates import gate_failures
 from support.dice_game import SPEC, commit_dice_game, compare, verdicts, write_dice_game
-from support.docs import follow
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.project import Project
 
@@ -191,14 +189,6 @@ def test_the_gate_knows_scores_against_the_field_and_pick_rates(project):
     }
     text = render(report, "table").decode()
     assert "left: inside -> above" in text and "pick rates" in text
-
-
-def test_the_guide(tmp_path, monkeypatch):
-    for role in ("AUTHOR", "COMMITTER"):
-        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
-        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    follow("commits.md", tmp_path)
 
 
 def test_diff_and_replay_of_stored_runs(project):

@@ -7,7 +7,6 @@ from steelyard.results.reports.formats import render
 from steelyard.results.reports.history import bisect_report, history_report
 from steelyard.verbs.bisect import bisect
 from steelyard.verbs.history import history
-from steelyard.workers.runner import Runner
 from support.dice_game import commit_dice_game
 
 
@@ -18,9 +17,8 @@ def game(project):
 
 
 @pytest.fixture
-def runner(game):
-    with Runner(game.store_path, engine="local", workers=1) as runner:
-        yield runner
+def flags(game):
+    return {"store": game.store_path, "engine": "local", "workers": 1}
 
 
 def test_bisect_finds_one_commit_among_32_in_7_runs(game):
@@ -38,7 +36,7 @@ def test_bisect_finds_one_commit_among_32_in_7_runs(game):
     assert sum(run.manifest.played for run in game.store.runs()) == 4 * 400
 
 
-def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, runner):
+def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, flags):
     game.commit("harmless")
     game.write("rules.py", "BONUS = (\n")
     broken = game.commit("broken")
@@ -46,7 +44,7 @@ def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, runner):
     mended = game.commit("mended")
     game.edit("units.csv", "Mage,30,0,3", "Mage,30,0,4")
     dearer = game.commit("dearer")
-    found = bisect(runner, game.folder / "spec.toml", "start", "HEAD")
+    found = bisect(game.folder / "spec.toml", "start", "HEAD", **flags)
     report = bisect_report(found.candidates, found.tried, found.diff, found.moves_later)
     assert [report.data()[key] for key in ("commit", "candidates", "moves_later")] == [
         None,
@@ -54,13 +52,13 @@ def test_bisect_names_every_candidate_that_a_broken_commit_leaves(game, runner):
         True,
     ]
     assert "leave 2 candidates" in render(report, "table").decode()
-    only = bisect(runner, game.folder / "spec.toml", mended, "HEAD", metric="spent")
+    only = bisect(game.folder / "spec.toml", mended, "HEAD", metric="spent", **flags)
     assert [step.commit for step in only.candidates] == [dearer]
     with pytest.raises(InputError, match="Both ends must run"):
-        bisect(runner, game.folder / "spec.toml", "start", broken)
+        bisect(game.folder / "spec.toml", "start", broken, **flags)
 
 
-def test_history_follows_first_parents_and_plays_only_what_changed(game, runner):
+def test_history_follows_first_parents_and_plays_only_what_changed(game, flags):
     game.write("README.md", "words")
     game.commit("docs")
     game.git("switch", "-c", "side")
@@ -70,7 +68,7 @@ def test_history_follows_first_parents_and_plays_only_what_changed(game, runner)
     game.git("merge", "--no-ff", "-m", "merge <b>", "side")
     game.edit("spec.toml", "trials =", "trials")
     broken = game.commit("broken")
-    report = history_report(history(runner, game.folder / "spec.toml", "start.."))
+    report = history_report(history(game.folder / "spec.toml", "start..", **flags))
     steps = report.data()["commits"]
     assert [(step["subject"], step["played"], step["counts"]) for step in steps] == [
         ("start", 1200, {}),
@@ -92,7 +90,7 @@ def test_history_command(game):
     assert "0 of 1 commit moved" in game.cli("history", "spec.toml", "start..HEAD", "--workers", 1).stdout
 
 
-def test_ranges_that_make_no_sense(game, runner):
+def test_ranges_that_make_no_sense(game, flags):
     spec = game.folder / "spec.toml"
     game.commit()
     for span, message in [
@@ -101,10 +99,10 @@ def test_ranges_that_make_no_sense(game, runner):
         ("nope..", '"nope"'),
     ]:
         with pytest.raises(InputError, match=message):
-            history(runner, spec, span)
+            history(spec, span, **flags)
     with pytest.raises(InputError, match='no model here has a parameter "lick"'):
-        history(runner, spec, "start..", set=["lick=1"])
+        history(spec, "start..", set=["lick=1"], **flags)
     with pytest.raises(InputError, match="same commit"):
-        bisect(runner, spec, "HEAD", "main")
+        bisect(spec, "HEAD", "main", **flags)
     with pytest.raises(GateFailed, match="Nothing changed"):
-        bisect(runner, spec, "start", "HEAD")
+        bisect(spec, "start", "HEAD", **flags)

@@ -1,1 +1,1 @@
-"""The commands, one module each."""
+"""Each module here is one command, and has the command's name."""

@@ -1,9 +1,9 @@
 import sys
 
-from steelyard.cli import options as o
+from steelyard.cli.options import RunName, StorePath
 
 
-def delete(run: o.RunName, store: o.StorePath = None) -> None:
+def delete(run: RunName, store: StorePath = None) -> None:
     """Remove a run. Runs that reused its trials keep theirs."""
     from steelyard.results.store import open_store
 

@@ -2,9 +2,18 @@ from typing import Annotated
 
 from typer import Argument
 
-from steelyard.cli import options as o
-from steelyard.cli.options import Blame, Margin
-from steelyard.cli.output import show_diff
+from steelyard.cli.options import (
+    Address,
+    Blame,
+    Check,
+    EngineName,
+    Format,
+    Margin,
+    Out,
+    StorePath,
+    Strict,
+    Workers,
+)
 
 
 def diff(
@@ -12,23 +21,24 @@ def diff(
     head: Annotated[str, Argument(metavar="HEAD", help="The run after it.")] = "latest",
     margin: Margin = None,
     blame: Blame = False,
-    check: o.Check = False,
-    strict: o.Strict = False,
-    workers: o.Workers = None,
-    engine: o.EngineName = "auto",
-    address: o.Address = None,
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    check: Check = False,
+    strict: Strict = False,
+    workers: Workers = None,
+    engine: EngineName = "auto",
+    address: Address = None,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Show what changed between two stored runs."""
-    from steelyard.cli.output import Output
-    from steelyard.cli.progress import Display
-    from steelyard.verbs.diff import diff as diff_runs
+    from steelyard.cli.output import Output, show_diff
+    from steelyard.cli.progress import StderrProgress
+    from steelyard.verbs import diff as verbs
+    from steelyard.verbs.gates import Gate
 
     output = Output(format, out)
-    with Display() as progress:
-        found = diff_runs(
+    with StderrProgress() as progress:
+        found = verbs.diff(
             base,
             head,
             margin=margin,
@@ -39,4 +49,4 @@ def diff(
             store=store,
             progress=progress,
         )
-    show_diff(output, found, check, strict)
+    show_diff(output, found, Gate(check, strict))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from steelyard.cli import options as o
+from steelyard.cli.options import Format, Out, Seed, Set, SpecName, StorePath
 from steelyard.core.errors import GateFailed, SteelyardError
 
 golden = Typer(
@@ -12,23 +12,23 @@ golden = Typer(
 
 
 class Untestable(SteelyardError):
-    """Its exit code makes `git bisect run` skip the commit."""
+    """The commit cannot be checked. This error's exit code makes `git bisect run` skip it."""
 
     exit_code = 125
 
 
 @golden.command()
 def record(
-    spec: o.SpecName,
+    spec: SpecName,
     cells: Annotated[
         int | None, Option("--cells", metavar="N", help="Cells a sweep. Default: up to 12.")
     ] = None,
     trials: Annotated[int | None, Option("--trials", metavar="N", help="Games a cell. Default: 2.")] = None,
-    seed: o.Seed = None,
-    set: o.Set = None,
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    seed: Seed = None,
+    set: Set = None,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Write some games of each sweep to a text file beside the spec."""
     from steelyard.cli.output import Output
@@ -47,11 +47,11 @@ def record(
 
 @golden.command()
 def check(
-    spec: o.SpecName,
-    set: o.Set = None,
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    spec: SpecName,
+    set: Set = None,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Play the recorded games again. Exit 1 if one differs."""
     from steelyard.cli.output import Output

@@ -2,35 +2,54 @@ from typing import Annotated
 
 from typer import Argument
 
-from steelyard.cli import options as o
-from steelyard.cli.options import Margin
+from steelyard.cli.options import (
+    Address,
+    EngineName,
+    Format,
+    Margin,
+    Out,
+    Seed,
+    Set,
+    SpecName,
+    StorePath,
+    Trials,
+    Workers,
+)
 
 
 def history(
-    spec: o.SpecName,
+    spec: SpecName,
     span: Annotated[str, Argument(metavar="A..B", help="From commit A to B, or to HEAD with no B.")],
     margin: Margin = None,
-    trials: o.Trials = None,
-    seed: o.Seed = None,
-    set: o.Set = None,
-    workers: o.Workers = None,
-    engine: o.EngineName = "auto",
-    address: o.Address = None,
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    trials: Trials = None,
+    seed: Seed = None,
+    set: Set = None,
+    workers: Workers = None,
+    engine: EngineName = "auto",
+    address: Address = None,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Show the balance along a range of commits."""
     from steelyard.cli.output import Output
-    from steelyard.cli.progress import Display
+    from steelyard.cli.progress import StderrProgress
     from steelyard.results.reports.history import history_report
-    from steelyard.verbs.history import history as play_history
-    from steelyard.workers.runner import Runner
+    from steelyard.verbs import history as verbs
 
     output = Output(format, out)
-    with (
-        Display() as progress,
-        Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner,
-    ):
-        steps = play_history(runner, spec, span, margin=margin, trials=trials, seed=seed, set=set)
-    output.write(history_report(steps))
+    with StderrProgress() as progress:
+        results = verbs.history(
+            spec,
+            span,
+            margin=margin,
+            trials=trials,
+            seed=seed,
+            set=set,
+            workers=workers,
+            engine=engine,
+            address=address,
+            store=store,
+            progress=progress,
+        )
+    output.write(history_report(results))

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from steelyard.cli import options as o
+from steelyard.cli.options import StorePath
 
 
 def init(
@@ -10,7 +10,7 @@ def init(
     language: Annotated[
         str, Option("--language", metavar="NAME", help="python, node, csharp or godot.")
     ] = "python",
-    store: o.StorePath = None,
+    store: StorePath = None,
 ) -> None:
     """Start a project: a model, a table and a spec that work. Nothing is overwritten."""
     from steelyard.verbs.init import init as write_example

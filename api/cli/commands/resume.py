@@ -1,25 +1,25 @@
-from steelyard.cli import options as o
-from steelyard.cli.commands.run import Detach, announce
+from steelyard.cli.options import Address, Detach, EngineName, Format, Out, RunName, StorePath, Workers
 
 
 def resume(
-    run: o.RunName = "latest",
-    workers: o.Workers = None,
-    engine: o.EngineName = "auto",
-    address: o.Address = None,
+    run: RunName = "latest",
+    workers: Workers = None,
+    engine: EngineName = "auto",
+    address: Address = None,
     detach: Detach = False,
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Play what a run still lacks."""
-    from steelyard.cli.output import Output
-    from steelyard.cli.progress import Display
+    from steelyard.cli.output import Output, show_detached
+    from steelyard.cli.progress import StderrProgress
     from steelyard.results.reports.run import run_report
     from steelyard.verbs import run as verbs
+    from steelyard.verbs.gates import require_complete
 
     output = Output(format, out)
-    with Display() as progress:
+    with StderrProgress() as progress:
         played = verbs.resume(
             run,
             workers=workers,
@@ -30,6 +30,7 @@ def resume(
             progress=progress,
         )
     if detach:
-        return announce(played, output, plain=not (format or out))
+        show_detached(output, played)
+        return
     output.write(run_report(played))
-    verbs.require_complete(played)
+    require_complete(played)

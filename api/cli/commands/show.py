@@ -1,21 +1,21 @@
-from steelyard.cli import options as o
+from steelyard.cli.options import Check, Format, Out, RunName, StorePath, Strict
 
 
 def show(
-    run: o.RunName = "latest",
-    check: o.Check = False,
-    strict: o.Strict = False,
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    run: RunName = "latest",
+    check: Check = False,
+    strict: Strict = False,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Show a stored run."""
     from steelyard.cli.output import Output
     from steelyard.results.reports.run import run_report
     from steelyard.results.store import open_store
-    from steelyard.verbs.run import require_in_band
+    from steelyard.verbs.gates import Gate
 
-    output, found = Output(format, out), open_store(store).run(run)
+    output = Output(format, out)
+    found = open_store(store).run(run)
     output.write(run_report(found))
-    if check or strict:
-        require_in_band(found, strict)
+    Gate(check, strict).check_run(found)

@@ -3,22 +3,23 @@ from typing import Annotated
 
 from typer import Argument
 
-from steelyard.cli import options as o
+from steelyard.cli.options import Format, Out, StorePath
 from steelyard.core.errors import InputError
 
 
 def sql(
     query: Annotated[str, Argument(metavar="QUERY", help="Over the views runs, cells, summary and trials.")],
-    store: o.StorePath = None,
-    format: o.Format = None,
-    out: o.Out = None,
+    store: StorePath = None,
+    format: Format = None,
+    out: Out = None,
 ) -> None:
     """Query the store with DuckDB."""
     from steelyard.cli.output import Output
     from steelyard.results.reports.document import plain_report
     from steelyard.results.store import open_store
 
-    output, opened = Output(format, out), open_store(store)
+    output = Output(format, out)
+    opened = open_store(store)
     try:
         table = opened.sql(query)
     except InputError as error:
@@ -31,6 +32,6 @@ def sql(
             "For trials, add: JOIN cells USING (run, cell)"
         ) from None
     names: list[str] = []
-    for name in table.column_names:  # a join may give two columns one name
+    for name in table.column_names:  # A join may give two columns one name.
         names.append(name if name not in names else f"{name}_{len(names)}")
     output.write(plain_report("Query", table.rename_columns(names).to_pylist(), names))

@@ -22,7 +22,7 @@ from steelyard.results.analysis.matchups.scores import ScoreSheet
 from steelyard.results.format.bands import FIELD, Band
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
-from steelyard.verbs.run import require_complete
+from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.variants import Variants
 
 Candidate = tuple[Number, ...]  # a value for each knob

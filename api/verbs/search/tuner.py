@@ -16,7 +16,7 @@ from steelyard.results.analysis.tuning import Tuning
 from steelyard.results.reports.run import problems
 from steelyard.results.runs.derived import write_finding
 from steelyard.results.runs.run import Run
-from steelyard.verbs.run import require_complete
+from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.evaluator import Candidate, Evaluator, Reading, overall
 from steelyard.verbs.search.strategy import Search
 from steelyard.verbs.search.variants import Variants

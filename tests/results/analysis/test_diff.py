@@ -11,7 +11,7 @@ from steelyard.results.analysis.history import stored_history
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.folder import Folder
 from steelyard.results.store import open_store
-from steelyard.verbs.diff import gate_failures
+from steelyard.verbs.gates import gate_failures
 from support.made_runs import made_run
 
 DICE = np.random.default_rng(0).random(4000)

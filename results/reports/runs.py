@@ -1,0 +1,31 @@
+"""Builds the report of `runs`, which lists what a store holds."""
+
+from datetime import datetime
+from typing import Any
+
+from steelyard.results.reports.document import Block, Paragraph, Report, Table
+from steelyard.results.stats.verdicts import VERDICTS
+
+_HEADER = ["run", "spec", "started", "commit", "status", "cells", "games", "verdicts"]
+
+
+def runs_report(overviews: list[dict[str, Any]]) -> Report:
+    block: Block = Paragraph("There are no runs yet. Try: steelyard run warden")
+    if overviews:
+        block = Table(_HEADER, [_line(run) for run in overviews])
+    return Report("Runs", lambda: overviews, lambda: overviews, lambda: [block])
+
+
+def _line(run: dict[str, Any]) -> list[str]:
+    started = datetime.fromisoformat(run["created"]).astimezone()
+    commit = (run["commit"] or "")[:8]
+    return [
+        run["run"],
+        run["name"] if run["purpose"] == "run" else f"{run['name']} ({run['purpose']})",
+        f"{started:%Y-%m-%d %H:%M}",
+        f"{commit}+" if run["dirty"] else commit,
+        run["status"],
+        f"{run['cells']:,}",
+        f"{run['trials']:,}",
+        ", ".join(f"{run[verdict]:,} {verdict}" for verdict in VERDICTS if run[verdict]),
+    ]
