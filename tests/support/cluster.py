@@ -1,4 +1,4 @@
-"""Several real Ray nodes on loopback. Run as a script, this file is the process that keeps them."""
+"""Starts real Ray nodes on loopback. Run as a script, this file is the process that keeps them."""
 
 import contextlib
 import json
@@ -20,20 +20,24 @@ def free_port():
 
 
 def family(pid):
-    """A process and all below it."""
+    """Return a process and all its descendants."""
     with contextlib.suppress(psutil.Error):
         return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
     return []
 
 
 def tell(processes, verb):
+    """Call the method named `verb`, such as "kill", on each process that is still there."""
     for process in processes:
         with contextlib.suppress(psutil.Error):
             getattr(process, verb)()
 
 
 class Cluster:
-    """A head with no CPUs. `env` is what a client needs; `node_env` is given to the nodes alone."""
+    """A cluster that starts as a head with no CPUs.
+
+    `env` holds the variables that a client needs, and `node_env` is given to the nodes alone.
+    """
 
     def __init__(self, node_env=None, dashboard=True):
         self.folder, self.nodes = private_folder(), []
@@ -64,7 +68,7 @@ class Cluster:
         self.close()
 
     def add_node(self, cpus=1, env=None):
-        """Gives the process id of its raylet, below which all else of the node runs."""
+        """Add a node, and return the process id of its raylet, below which the rest of the node runs."""
         self.nodes.append(self._add(env or {}, num_cpus=cpus)["pid"])
         return self.nodes[-1]
 
@@ -74,13 +78,14 @@ class Cluster:
         tell(family(node), "kill")
 
     def get(self, path):
+        """Return the JSON that the head's dashboard serves at `path`."""
         token = {"Authorization": f"Bearer {self.env['RAY_AUTH_TOKEN']}"}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(urllib.request.Request(self.url + path, headers=token), timeout=60) as response:
             return json.load(response)
 
     def close(self):
-        tell(family(self._keeper.pid), "suspend")  # so that none starts another meanwhile
+        tell(family(self._keeper.pid), "suspend")  # A suspended process cannot start another.
         tell(family(self._keeper.pid), "kill")
         self._keeper.communicate()
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -93,6 +98,7 @@ class Cluster:
 
 
 def _keep():
+    """Add a node for each line of stdin, and end them all when stdin closes."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     import ray.cluster_utils
@@ -115,7 +121,7 @@ def _keep():
         pid = node.all_processes["raylet"][0].process.pid
         answer = {"pid": pid, "address": cluster.address, "url": cluster.webui_url}
         print(json.dumps(answer), file=answers, flush=True)
-    tell(reversed(family(os.getpid())), "kill")  # its owner has died
+    tell(reversed(family(os.getpid())), "kill")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A real S3 server on loopback: SeaweedFS, whose program is `weed`."""
+"""Starts a real S3 server on loopback. It is SeaweedFS, whose program is `weed`."""
 
 import contextlib
 import json
@@ -16,7 +16,7 @@ BUCKET = "balance"
 
 
 class S3Server:
-    """`env` is all that a client needs, and keeps it from asking anywhere else."""
+    """A running server. `env` holds the variables that lead a client to it, and nowhere else."""
 
     def __init__(self, folder):
         self._folder = folder
@@ -65,6 +65,7 @@ class S3Server:
         return f"s3://{BUCKET}/{secrets.token_hex(4)}"
 
     def dead_endpoint(self):
+        """Return the variables that lead a client to a loopback port where nothing listens."""
         return dict.fromkeys(("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"), f"http://127.0.0.1:{free_port()}")
 
     def _takes_writes(self):

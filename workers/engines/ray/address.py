@@ -1,4 +1,4 @@
-"""What `--address` names: a cluster that answers, and the ways into it that this machine has."""
+"""Finds the cluster that `--address` names, and the ways into it that this machine has."""
 
 import contextlib
 import socket
@@ -6,13 +6,12 @@ import threading
 from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
 from urllib.parse import urlsplit
 
-import psutil
-
 from steelyard.core.errors import InputError
-from steelyard.workers.engines.ray.jobs_api import TOKEN_CURE, JobsApi, forget_token
+from steelyard.workers.engines.ray import private_api
+from steelyard.workers.engines.ray.jobs_api import TOKEN_CURE, JobsApi
+from steelyard.workers.engines.ray.private_api import HeadReport, LocalNode
 
 _FORMS = "Give the Jobs API's address, as http://head:8265, or Ray's own, as head:6379."
 _ANSWER_SECONDS = 20
@@ -20,16 +19,22 @@ _ANSWER_SECONDS = 20
 
 @dataclass(frozen=True)
 class Cluster:
-    address: str  # as the user wrote it
-    driver_address: str = ""  # for `ray.init`, which works only on one of the cluster's own machines
-    node_ip: str = ""  # that of the node on this machine
+    """A Ray cluster that answers.
+
+    `address` is what the user wrote. `driver_address` is for `ray.init`, and `node_ip` is the address of the
+    cluster's node on this machine. Both are empty on a machine that cannot join the cluster.
+    """
+
+    address: str
+    driver_address: str = ""
+    node_ip: str = ""
     jobs: JobsApi | None = None
     cores: int = 0
 
 
 def find_cluster(address: str) -> Cluster:
-    """Raises InputError within seconds. Left to itself, Ray would try a dead address for minutes."""
-    forget_token()
+    """Return the cluster, or raise InputError within seconds. Ray would try a dead address for minutes."""
+    private_api.forget_token()
     written = _running_here() if address == "auto" else address.strip()
     try:
         url = urlsplit(written if "://" in written else f"gcs://{written}")
@@ -59,45 +64,50 @@ def _through_jobs(address: str, url: str) -> Cluster:
             f"--address {address}: version mismatch. The cluster has Ray {about['ray_version']}, and this "
             f"machine {version('ray')}. Install the same Steelyard and Ray on both."
         )
-    here = next((node for node in _local_nodes() if node.get("session-name") == about["session_name"]), {})
-    return Cluster(address, here.get("gcs-address", ""), here.get("node_ip_address", ""), jobs, jobs.cores())
+    nodes = private_api.local_nodes()
+    here = next((node for node in nodes if node.session == about["session_name"]), LocalNode())
+    return Cluster(address, here.gcs_address, here.ip, jobs, jobs.cores())
 
 
 def _through_gcs(address: str, place: str) -> Cluster:
+    """Reach a cluster at the port of its head's control service, which Ray calls the GCS."""
+    if _speaks_http(place):
+        raise InputError(f"--address {address} is a web server. If it is Ray's, write http://{place}.")
+    report = _ask_head(address, place)
+    here = next((node for node in private_api.local_nodes() if node.id in report.cores), LocalNode())
+    jobs = None
+    if report.dashboard:
+        host, _, port = report.dashboard.rpartition(":")
+        if not here.id:
+            host = place.rpartition(":")[0]
+        jobs = JobsApi(f"http://{host}:{port}")
+    return Cluster(address, here.gcs_address, here.ip, jobs, int(sum(report.cores.values())))
+
+
+def _ask_head(address: str, place: str) -> HeadReport:
+    """Ask in a thread that can be left behind, since Ray takes no time limit for connecting."""
     import ray
 
-    answer: Future[tuple[list[Any], bytes | None]] = Future()
+    answer: Future[HeadReport] = Future()
 
     def ask() -> None:
         try:
-            client = ray._raylet.GcsClient(address=place)
-            nodes = list(client.get_all_node_info(timeout=_ANSWER_SECONDS).values())
-            answer.set_result((nodes, client.internal_kv_get(b"dashboard", b"dashboard", _ANSWER_SECONDS)))
+            answer.set_result(private_api.ask_head(place, _ANSWER_SECONDS))
         except Exception as error:
             answer.set_exception(error)
 
-    if _speaks_http(place):
-        raise InputError(f"--address {address} is a web server. If it is Ray's, write http://{place}.")
     try:
-        ray._private.authentication.authentication_token_setup.ensure_token_if_auth_enabled(None, False)
+        private_api.require_token()
         threading.Thread(target=ask, daemon=True).start()
-        nodes, dashboard = answer.result(_ANSWER_SECONDS)
+        return answer.result(_ANSWER_SECONDS)
     except ray.exceptions.AuthenticationError:
         raise InputError(f"--address {address}: the token is missing or refused. {TOKEN_CURE}") from None
     except (TimeoutError, ray.exceptions.RayError):
         raise InputError(f"--address {address}: what listens there is no Ray head. {_FORMS}") from None
-    alive = {node.node_id.hex(): node for node in nodes if node.state == node.ALIVE}
-    here = next((node for node in _local_nodes() if node.get("node_id") in alive), {})
-    jobs = None
-    if dashboard:
-        host, _, port = dashboard.decode().rpartition(":")
-        jobs = JobsApi(f"http://{host if here else place.rpartition(':')[0]}:{port}")
-    cores = int(sum(node.resources_total.get("CPU", 0) for node in alive.values()))
-    return Cluster(address, here.get("gcs-address", ""), here.get("node_ip_address", ""), jobs, cores)
 
 
 def _speaks_http(place: str) -> bool:
-    """Ray's own port greets a caller at once, in HTTP/2. A web server waits to be asked."""
+    """Return whether a web server listens there. Ray's own port answers in HTTP/2 instead."""
     host, _, port = place.rpartition(":")
     with contextlib.suppress(OSError), socket.create_connection((host.strip("[]"), int(port)), 5) as line:
         line.sendall(b"HEAD / HTTP/1.0\r\n\r\n")
@@ -106,18 +116,8 @@ def _speaks_http(place: str) -> bool:
 
 
 def _running_here() -> str:
-    addresses = {node["gcs-address"] for node in _local_nodes() if "gcs-address" in node}
+    """Return the address of the one cluster that has a node on this machine."""
+    addresses = {node.gcs_address for node in private_api.local_nodes() if node.gcs_address}
     if len(addresses) != 1:
         raise InputError(f"--address auto: this machine is in {len(addresses)} Ray clusters. {_FORMS}")
     return addresses.pop()
-
-
-def _local_nodes() -> list[dict[str, str]]:
-    """The options of each Ray node on this machine."""
-    nodes = []
-    for process in psutil.process_iter(["name"]):
-        with contextlib.suppress(psutil.Error):
-            if process.info["name"] in ("raylet", "raylet.exe"):
-                options = (word.removeprefix("--").partition("=") for word in process.cmdline())
-                nodes.append({name: value for name, _, value in options})
-    return nodes

@@ -1,4 +1,4 @@
-"""A private Ray on this machine: on loopback only, silent, and gone afterwards."""
+"""Starts a private Ray on this machine, which listens only on loopback and leaves nothing behind."""
 
 import contextlib
 import logging
@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import signal
+import site
 import sys
 import tempfile
 import threading
@@ -16,14 +17,18 @@ import psutil
 
 from steelyard.core.errors import SteelyardError
 from steelyard.core.processes import descendants_mentioning, kill_all
-from steelyard.workers.engines.ray.jobs_api import forget_token
+from steelyard.workers.engines.ray import private_api
 
 _NO_METRICS = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
 
 
 def loopback_environment(folder: Path) -> dict[str, str]:
-    """Without these, Ray looks up its LAN address, reports usage and queries cloud metadata services."""
-    (folder / "ray_bootstrap_config.yaml").write_text("{}", "utf-8")  # found through HOME: "this is no cloud"
+    """Prepare `folder` as Ray's home, and return the variables that keep Ray on this machine.
+
+    Without them, Ray looks up its LAN address, reports usage and queries cloud metadata services.
+    """
+    # Ray asks no cloud about this machine if it finds this file in its home.
+    (folder / "ray_bootstrap_config.yaml").write_text("{}", "utf-8")
     return {
         "HOME": str(folder),
         "USERPROFILE": str(folder),
@@ -32,95 +37,83 @@ def loopback_environment(folder: Path) -> dict[str, str]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "disabled",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        "RAY_memory_monitor_refresh_ms": "0",  # it ends the worker, where the system ends the game's process
-        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or under `uv run` it uploads the current folder
+        # When memory runs out, Ray's monitor would end the worker. The system ends the game's process.
+        "RAY_memory_monitor_refresh_ms": "0",
+        # Under `uv run`, Ray would upload the current folder.
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     }
 
 
 def private_folder() -> Path:
-    """Short, because Ray's socket paths may have only 107 bytes."""
+    """Make a temporary folder with a short path, because Ray's socket paths may have only 107 bytes."""
     short = sys.platform != "win32" and len(tempfile.gettempdir()) > 24
     return Path(tempfile.mkdtemp(prefix="sy-", dir="/tmp" if short else None))
 
 
 @contextlib.contextmanager
 def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables within a `with` block."""
     before = {name: os.environ.get(name) for name in values}
     os.environ.update(values)
     try:
         yield
     finally:
         for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+@contextlib.contextmanager
+def keep_sigterm_handler() -> Iterator[None]:
+    """Put the program's handler of SIGTERM back after the block, since `ray.init` installs its own."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
 
 
 @contextlib.contextmanager
 def embedded_ray(workers: int) -> Iterator[None]:
+    """Run a private Ray with this many workers, and stay connected to it within a `with` block."""
     with contextlib.ExitStack() as stack:
         folder = private_folder()
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         settings = loopback_environment(folder)
         home = {name: settings.pop(name) for name in ("HOME", "USERPROFILE")}
         # Python finds the user's own packages through HOME, and must go on finding them.
-        stack.enter_context(environment(settings | {"PYTHONUSERBASE": _user_base()} | _NO_METRICS))
+        stack.enter_context(environment(settings | {"PYTHONUSERBASE": site.getuserbase()} | _NO_METRICS))
         import ray
 
-        forget_token()
-        constants = sys.modules["ray._private.ray_constants"]
-        constants.ENABLE_RAY_CLUSTER = False  # type: ignore[attr-defined]  # in case Ray was imported before
+        private_api.forget_token()
+        # The variable for this comes too late if the program has imported Ray already.
+        stack.enter_context(private_api.lan_address(allowed=False))
         stack.callback(_stop, folder)
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGTERM, handler := signal.getsignal(signal.SIGTERM))
+        stack.enter_context(keep_sigterm_handler())
         try:
-            with environment(home), _without_services():
+            with environment(home), private_api.without_services(), keep_sigterm_handler():
                 ray.init(
                     address="local",
-                    _node_ip_address="127.0.0.1",
                     num_cpus=workers,
                     num_gpus=0,
                     resources={"TPU": 0},
                     object_store_memory=100 * 2**20,
                     include_dashboard=False,
-                    # Or workers import from the current folder, where a game may have its own `queue.py`.
-                    job_config=ray.job_config.JobConfig(_client_job=True),
+                    job_config=private_api.isolated_job_config(),
                     log_to_driver=False,
                     logging_level=logging.ERROR,
+                    **private_api.loopback_options(),
                 )
         except Exception as error:
             raise SteelyardError(f"Ray did not start: {error}. Use --engine local.") from error
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
         yield
-
-
-@contextlib.contextmanager
-def _without_services() -> Iterator[None]:
-    """A private Ray needs no autoscaler, API server, log relay or metrics, which are half of its start-up.
-
-    `ray.init` has no switches for them, which is one reason why Ray's version is held so closely.
-    """
-    from ray._private import node, utils
-
-    unwanted = ("start_monitor", "start_api_server", "start_log_monitor")
-    changes: list[tuple[object, str, object]] = [
-        (node.Node, name, lambda *_, **__: None) for name in unwanted
-    ]
-    changes.append((utils, "get_dashboard_dependency_error", ImportError))  # so its agent loads no modules
-    with contextlib.ExitStack() as stack:
-        for owner, name, replacement in changes:
-            stack.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, replacement)
-        yield
-
-
-def _user_base() -> str:
-    import site
-
-    return site.getuserbase()
 
 
 def _stop(folder: Path) -> None:
-    """Ray's processes all carry its private folder in their environment or their command."""
+    """Shut Ray down, and kill the processes that it leaves. They are known by its private folder."""
     import ray
 
     mine = descendants_mentioning(str(folder))
