@@ -1,1 +1,1 @@
-"""Where a store's bytes lie: a folder or a bucket, and the lease on a run."""
+"""Reads and writes a store's bytes, on a disk or in a bucket, and keeps the lease on a run."""

@@ -1,9 +1,9 @@
-"""A folder of a store. Every write appears whole or not at all, so no reader ever needs a lock."""
+"""Reads and writes a folder of a store. Every write appears whole or not at all, so readers need no lock."""
 
 import contextlib
 import os
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,53 +15,70 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Folder:
-    """Names are relative and use `/`. It can be pickled, to tell a worker where to write."""
+    """A folder whose files are named by relative paths with `/`.
+
+    It can be pickled, to tell a worker where to write.
+    """
 
     location: str
+
+    def to_json(self) -> dict[str, Any]:
+        """Describe the folder for a process on another machine. The description holds no credentials."""
+        return asdict(self)
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> "Folder":
+        """Return the folder that `to_json` described."""
+        if data["location"].startswith("s3://"):
+            from steelyard.results.storage.s3 import S3Folder
+
+            return S3Folder(**data)
+        return Folder(**data)
 
     def __truediv__(self, name: str) -> "Folder":
         return replace(self, location=self.path(name))
 
     @property
     def remote(self) -> bool:
-        """Whether it lies in a bucket (see `s3.py`), where `path` gives no path that `open` would take."""
+        """Tell whether the folder is in a bucket, where `path` gives a URL in place of a file's path."""
         return "://" in self.location
 
     def arrow(self) -> tuple[Any, str]:
-        """Its PyArrow file system, and its path there."""
+        """Return the folder's PyArrow file system, and its path there."""
         from pyarrow.fs import LocalFileSystem
 
         return LocalFileSystem(), self.location
 
     def impatient(self) -> "Folder":
-        """The same folder, for a caller who would rather fail than wait out an outage."""
+        """Return the same folder, for a caller who would rather fail than wait out an outage."""
         return self
 
     def path(self, name: str) -> str:
         return f"{self.location}/{name}"
 
     def read(self, name: str) -> bytes:
-        """Raises FileNotFoundError."""
+        """Return the contents of a file, or raise FileNotFoundError."""
         return Path(self.path(name)).read_bytes()
 
     def open(self, name: str) -> Any:
-        """For PyArrow to read parts of."""
+        """Open a file for PyArrow to read."""
         import pyarrow as pa
 
         return pa.OSFile(self.path(name))
 
     def write(self, name: str, data: bytes) -> None:
+        """Create or replace a file in one step."""
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = temp_path(target)
+        temporary = temp_path(target)
         try:
-            draft.write_bytes(data)
-            swap_in(draft, target)
+            temporary.write_bytes(data)
+            swap_in(temporary, target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
     def link(self, name: str, source: "Folder", source_name: str) -> None:
-        """A copy that outlives its source, and takes no room where the disk allows it."""
+        """Make a copy that outlives its source. Where the disk has hard links, it takes no room."""
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -73,14 +90,14 @@ class Folder:
         return os.path.exists(self.path(name))
 
     def names(self) -> list[str]:
-        """What lies directly in the folder; nothing if there is no such folder."""
+        """List what lies directly in the folder. A folder that does not exist is empty."""
         try:
             return sorted(os.listdir(self.location))
         except (FileNotFoundError, NotADirectoryError):
             return []
 
     def sizes(self) -> dict[str, int]:
-        """Every file at any depth."""
+        """Return the size of every file at any depth, by its name."""
         sizes = {}
         for place, _, names in os.walk(self.location):
             for path in (Path(place, name) for name in names):
@@ -89,7 +106,7 @@ class Folder:
         return sizes
 
     def remove(self, name: str) -> None:
-        """A file or a whole folder, if it is there."""
+        """Remove a file or a whole folder, if it is there."""
         path = Path(self.path(name))
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
@@ -97,7 +114,7 @@ class Folder:
             path.unlink(missing_ok=True)
 
     def free_bytes(self) -> int | None:
-        """None where there is no limit to know."""
+        """Return the room that is left, or None where no limit is known."""
         path = Path(self.location)
         return shutil.disk_usage(next(p for p in (path, *path.parents) if p.exists())).free
 

@@ -1,4 +1,4 @@
-"""Who is playing a run. At most one process holds its lease, and a dead holder is noticed."""
+"""Records who is playing a run. At most one process holds its lease, and a dead holder is noticed."""
 
 import contextlib
 import json
@@ -18,7 +18,7 @@ STALE_SECONDS = 60
 
 
 def machine() -> str:
-    """Process ids mean something only on one machine, and there only within one container."""
+    """Name this machine and container, outside of which its process ids mean nothing."""
     namespace = ""
     with contextlib.suppress(OSError):
         namespace = os.readlink("/proc/self/ns/pid")
@@ -32,7 +32,7 @@ def _is_alive(holder: dict[str, Any]) -> bool:
 
 
 def holders(run: Folder) -> list[str]:
-    """The names of the live leases."""
+    """Return the file names of the run's live leases."""
     leases, alive = run / "leases", []
     for name in leases.names():
         with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
@@ -46,20 +46,26 @@ class LeaseLost(SteelyardError):
 
 
 class Lease:
-    """Each claimant writes its own file and then looks for others, so two can never both see none.
+    """The right to write to a run, held within a `with` block and renewed by a thread.
 
-    The winner removes the files of the dead. One that was only asleep finds its file gone, and gives way.
-    A lease that is the `heir_of` another is taken while that one is still held.
+    Each claimant writes its own file and then looks for others, so two can never both see none. The winner
+    removes the files of the dead. A holder that was only asleep finds its file gone, and gives way.
+
+    To hand a run over, the new driver takes a lease that is the `heir_of` the one still held.
     """
 
     def __init__(self, run: Folder, heir_of: str = "") -> None:
         self.name = f"{heir_of}-heir" if heir_of else secrets.token_hex(6)
-        self.file = f"leases/{self.name}.json"  # in the run's folder
-        self._run, self._id = run, run.location.rpartition("/")[2]
+        self.file = f"leases/{self.name}.json"  # This path is relative to the run's folder.
+        self._run = run
+        self._id = run.location.rpartition("/")[2]
+        # These leases are no rivals: this one, the one that it inherits from, and its heir.
         self._family = {f"{name}.json" for name in (self.name, heir_of, f"{self.name}-heir")}
-        self._released, self._renewing = threading.Event(), threading.Lock()
-        self._heart = threading.Thread(target=self._keep_beating, daemon=True)
-        self._beaten, self._lost = 0.0, False
+        self._released = threading.Event()
+        self._renewing = threading.Lock()
+        self._heartbeat = threading.Thread(target=self._keep_beating, daemon=True)
+        self._last_beat = 0.0
+        self._lost = False
 
     def __enter__(self) -> "Lease":
         for _ in range(5):
@@ -68,7 +74,7 @@ class Lease:
             if self._family.issuperset(holders(self._run)):
                 for name in (name for name in names - self._family if name.endswith(".json")):
                     self._run.remove(f"leases/{name}")
-                self._heart.start()
+                self._heartbeat.start()
                 return self
             self._run.remove(self.file)
             time.sleep(0.02 + secrets.randbelow(100) / 1000)
@@ -77,13 +83,16 @@ class Lease:
 
     def __exit__(self, *error: object) -> None:
         self._released.set()
-        self._heart.join()
+        self._heartbeat.join()
         with contextlib.suppress(OSError):
             self._run.impatient().remove(self.file)
 
     def confirm(self) -> None:
-        """Call it before writing. It costs nothing unless beats were missed, as under a closed lid."""
-        if time.time() - self._beaten > STALE_SECONDS / 2:
+        """Raise LeaseLost if the lease is no longer held. Call this before each write.
+
+        It costs nothing unless beats were missed, as when a laptop has slept.
+        """
+        if self._has_missed_beats():
             self._renew(self._run)
         if self._lost:
             raise LeaseLost(f"Run {self._id} was resumed elsewhere, or deleted. See: steelyard runs")
@@ -91,15 +100,18 @@ class Lease:
     def has_heir(self) -> bool:
         return self._run.exists(f"leases/{self.name}-heir.json")
 
+    def _has_missed_beats(self) -> bool:
+        return time.time() - self._last_beat > STALE_SECONDS / 2
+
     def _beat(self, run: Folder) -> None:
         pid, now = os.getpid(), time.time()
         holder = {"machine": machine(), "pid": pid, "born": start_time(pid), "beat": now}
         run.write(self.file, json.dumps(holder).encode())
-        self._beaten = now
+        self._last_beat = now
 
     def _renew(self, run: Folder) -> None:
         with self._renewing:
-            missed = time.time() - self._beaten > STALE_SECONDS / 2
+            missed = self._has_missed_beats()
             self._lost = self._lost or not run.exists(self.file)
             if not self._lost:
                 self._beat(run)

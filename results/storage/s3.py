@@ -1,4 +1,4 @@
-"""A store's folder in an S3 bucket. Each process uses its own credentials, and none is ever passed on."""
+"""Keeps a store in an S3 bucket. Each process uses its own credentials, and none is ever passed on."""
 
 import contextlib
 import errno
@@ -18,7 +18,7 @@ from steelyard.results.storage.folder import Folder
 
 T = TypeVar("T")
 OUTAGE_SECONDS = 120.0
-_PASSING = re.compile(
+_TRANSIENT_ERROR = re.compile(
     "NETWORK_CONNECTION|SERVICE_UNAVAILABLE|INTERNAL_FAILURE|SLOW_DOWN|TIMEOUT|HTTP status 5"
 )
 _NO_METADATA = "AWS_EC2_METADATA_DISABLED"
@@ -35,24 +35,28 @@ def _region() -> str:
 
 @cache
 def _client(bucket: str, endpoint: str, region: str, identity: int) -> fs.S3FileSystem:
-    """`identity` tells credentials apart, so that a program which changes them gets a new client."""
+    """Return a cached client. `identity` is a hash of the credentials, so new ones get a new client."""
     return fs.S3FileSystem(
         endpoint_override=endpoint.rstrip("/") or None,
         region=region or ("us-east-1" if endpoint else fs.resolve_s3_region(bucket)),
         connect_timeout=5,
         request_timeout=30,
-        allow_delayed_open=True,  # a small file is then one request, not three
+        allow_delayed_open=True,  # Writing a small file then takes one request, not three.
     )
 
 
 @dataclass(frozen=True)
 class S3Folder(Folder):
-    """`endpoint`, `region` and `no_metadata` are its maker's, and serve a node that has none of its own."""
+    """A folder in a bucket. A request waits up to `patience` seconds for a server that is away.
+
+    `endpoint`, `region` and `no_metadata` are the settings of the process that opened the store. They serve
+    a node that has none of its own.
+    """
 
     endpoint: str = ""
     region: str = ""
     no_metadata: bool = False
-    patience: float = 0.0  # seconds to wait for a server that is away
+    patience: float = 0.0
 
     def arrow(self) -> tuple[Any, str]:
         if self.no_metadata:
@@ -98,7 +102,10 @@ class S3Folder(Folder):
     def remove(self, name: str) -> None:
         def delete(client: Any, path: str) -> None:
             with contextlib.suppress(FileNotFoundError):
-                client.delete_file(path) if client.get_file_info(path).is_file else client.delete_dir(path)
+                if client.get_file_info(path).is_file:
+                    client.delete_file(path)
+                else:
+                    client.delete_dir(path)
 
         self._ask(delete, name)
 
@@ -106,9 +113,16 @@ class S3Folder(Folder):
         return None
 
     def _list(self, *, recursive: bool) -> list[Any]:
-        return self._ask(lambda client, path: client.get_file_info(fs.FileSelector(path, True, recursive)))
+        def select(client: Any, path: str) -> list[Any]:
+            return client.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=recursive))
+
+        return self._ask(select)
 
     def _ask(self, request: Callable[[Any, str], T], name: str = "") -> T:
+        """Call `request` with a client and the path of `name`, and repeat it during an outage.
+
+        PyArrow's own retries cover only a hiccup. More of them would keep Ctrl-C waiting until they end.
+        """
         deadline = time.monotonic() + self.patience
         while True:
             try:
@@ -117,13 +131,13 @@ class S3Folder(Folder):
             except FileNotFoundError:
                 raise
             except OSError as error:
-                if time.monotonic() >= deadline or not _PASSING.search(str(error)):
+                if time.monotonic() >= deadline or not _TRANSIENT_ERROR.search(str(error)):
                     raise OSError(errno.EIO, _reason(error), self.path(name).rstrip("/")) from None
             time.sleep(1)
 
 
 def _reason(error: OSError) -> str:
-    """A server may quote the key that it refuses."""
+    """Return the text of an error with the keys blanked out, since a server may quote them."""
     text = re.sub(r"^.*?AWS Error ", "", str(error)).rstrip(". ")
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
         if len(secret := os.environ.get(name, "")) >= 8:
@@ -132,7 +146,7 @@ def _reason(error: OSError) -> str:
 
 
 def open_bucket(uri: str) -> S3Folder:
-    """Raises InputError unless the bucket is there and can be listed."""
+    """Return the folder at an s3:// address. Raise InputError unless its bucket can be listed."""
     path = "/".join(filter(None, uri.partition("://")[2].split("/")))
     if re.search(r":.*@|\?", path) or "@" in _endpoint():
         raise InputError(f"--store: write only s3://bucket/folder, with no keys or options in a URL. {CURE}")
@@ -146,7 +160,7 @@ def open_bucket(uri: str) -> S3Folder:
         empty = not folder.names()
     except OSError as error:
         raise InputError(f"--store {uri} cannot be reached: {error.strerror}. {CURE}") from None
-    with contextlib.suppress(OSError):  # the rights to a folder need not include a look at its bucket
+    with contextlib.suppress(OSError):  # The rights to a folder need not include a look at its bucket.
         if empty and folder.arrow()[0].get_file_info(bucket).type == fs.FileType.NotFound:
             raise InputError(f'--store {uri}: there is no bucket "{bucket}". Create it, or check the name.')
     return replace(folder, patience=OUTAGE_SECONDS)
