@@ -1,13 +1,54 @@
+import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
+
+from support.catalog import GAME_NAMES
+
 ROOT = Path(__file__).parents[1]
-SETUPTOOLS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+SETUPTOOLS = PYPROJECT["tool"]["setuptools"]
+# These are declared although no module imports them.
+NEEDED_WITHOUT_IMPORT = {"vl-convert-python": "Altair draws the charts of HTML reports with it."}
+# These are imported although they are not declared.
+SUPPLIED_BY = {"llvmlite": "numba"}  # Each release of Numba fixes its own version of llvmlite.
+
+
+def normalised(distribution):
+    return re.sub(r"[-_.]+", "-", distribution).lower()
+
+
+def declared_distributions():
+    return {normalised(re.match(r"[\w.-]+", line)[0]) for line in PYPROJECT["project"]["dependencies"]}
+
+
+def imported_modules(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module
+
+
+@pytest.fixture(scope="module")
+def imported_distributions():
+    files = [file for folder in SETUPTOOLS["package-dir"].values() for file in (ROOT / folder).rglob("*.py")]
+    packages = {module.partition(".")[0] for file in files for module in imported_modules(file)}
+    third_party = packages - sys.stdlib_module_names - {"steelyard"}
+    providers = packages_distributions()
+    return {normalised(name) for package in third_party for name in providers.get(package, [package])}
+
+
+def test_every_imported_package_is_declared(imported_distributions):
+    assert {SUPPLIED_BY.get(name, name) for name in imported_distributions} <= declared_distributions()
 
 
 def test_every_package_in_the_tree_is_listed():
@@ -19,6 +60,7 @@ def test_every_package_in_the_tree_is_listed():
     assert found <= set(SETUPTOOLS["packages"]) <= found | set(SETUPTOOLS["package-dir"])
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout(project, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(
@@ -36,10 +78,10 @@ def test_the_wheel_works_outside_the_checkout(project, tmp_path):
     ]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
     shutil.rmtree(source)
-    for folder in ("sims", "results", "workers"):  # a user's own folders of these names must not matter
+    for folder in ("sims", "results", "workers"):  # A user's own folders of these names must not matter.
         project.write(f"{folder}/__init__.py", "raise SystemExit('the wrong package')")
     env = {"PYTHONPATH": os.pathsep.join([str(site), sysconfig.get_path("purelib")])}
     where = [sys.executable, "-c", "import steelyard.sims.games as games; print(games.__file__)"]
     assert str(site) in subprocess.check_output(where, cwd=project.folder, env=os.environ | env, text=True)
     assert project.json("run", "warden", "--trials", 1000, env=env)["status"] == "complete"
-    assert len(project.json("models", env=env)) == 30
+    assert {model["name"] for model in project.json("models", env=env)} == GAME_NAMES

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from steelyard.core.errors import InputError
 from steelyard.results.reports.document import Report
-from steelyard.results.reports.formats import choose_format, render
+from steelyard.results.reports.formats import choose_format, render, render_file
 
 if TYPE_CHECKING:
     from steelyard.results.analysis.diff.diff import Diff
@@ -26,11 +26,7 @@ class Output:
 
     def write(self, report: Report) -> None:
         if self._out:
-            data = render(report, self.format)
-            # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
-            self._out.write_bytes(
-                b"\xef\xbb\xbf" + data if self.format == "csv" and not data.isascii() else data
-            )
+            self._out.write_bytes(render_file(report, self.format))
             print(f"Wrote {self._out}", file=sys.stderr)
         elif self.format == "table" and sys.stdout.isatty():
             import typer

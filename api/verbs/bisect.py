@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from steelyard.core.errors import GateFailed, InputError, suggest
 from steelyard.experiments.experiment import Overrides
-from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon, Row, diff_runs
+from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon, diff_runs
+from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.runs.run import Run
 from steelyard.verbs.commit_range import CommitRange, known_margins
@@ -15,7 +16,7 @@ from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
 # This maps a cell of the good run and a metric to whether the metric rose there.
-_Changes = dict[tuple[int, str], bool]
+_Changes = dict[tuple[int | None, str], bool]
 
 
 @dataclass
@@ -105,7 +106,7 @@ def _run_of(end: CommitResult) -> Run:
     return end.run
 
 
-def _name(row: Row) -> tuple[int, str]:
+def _name(row: DiffRow) -> tuple[int | None, str]:
     return row["base_cell"], row["metric"]
 
 

@@ -7,13 +7,14 @@ from steelyard.core.errors import InputError
 from steelyard.experiments.changes.edits import CODE, Edit, find_edits
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.results.analysis.diff.blame import Suspect, blamed_rows, share_out
-from steelyard.results.analysis.diff.diff import Diff, Row
+from steelyard.results.analysis.diff.diff import Diff
+from steelyard.results.analysis.diff.rows import BlameRow
 from steelyard.results.runs.run import Run
 from steelyard.workers.runner import Runner
 from steelyard.workers.scheduling.scheduler import Stopped
 
 
-def assign_blame(runner: Runner, found: Diff) -> list[Row]:
+def assign_blame(runner: Runner, found: Diff) -> list[BlameRow]:
     """Return each edit's share of each change. The runs that are played to find it are not kept."""
     if not found.paired:
         raise InputError("--blame needs two runs with one seed. Play one of them again with --seed.")

@@ -12,7 +12,7 @@ from steelyard.experiments.sources.git import Commit, GitSource, first_parents
 from steelyard.experiments.sources.source import Source
 from steelyard.results.analysis.diff.moments import metrics_of
 from steelyard.results.analysis.history import CommitResult
-from steelyard.results.reports.run import problems
+from steelyard.results.analysis.overview import problems
 from steelyard.results.runs.run import Run
 from steelyard.verbs.compare import check_head
 from steelyard.workers.runner import Runner

@@ -64,8 +64,8 @@ def compare(
 def check_head(runner: Runner, head: Experiment, margins: dict[str, float]) -> None:
     """Plan the head, so that a slip in its spec or in a margin is refused before the base is played."""
     sweeps = runner.planner(head.source).plan(head).manifest.sweeps
-    kinds: dict[str, bool] = {}
+    is_rate: dict[str, bool] = {}
     for name, kind in (item for sweep in sweeps for item in sweep.metrics.items()):
-        kinds[name] = kinds.get(name, True) and kind == "bool"
-    if kinds:
-        choose_margins(kinds, head.spec.margin, margins)
+        is_rate[name] = is_rate.get(name, True) and kind.is_rate
+    if is_rate:
+        choose_margins(is_rate, head.spec.margin, margins)

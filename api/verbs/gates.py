@@ -65,7 +65,7 @@ def gate_failures(diff: "Diff", strict: bool) -> list[str]:
 
 
 def require_complete(run: Run) -> None:
-    from steelyard.results.reports.run import problems
+    from steelyard.results.analysis.overview import problems
 
     if run.status != "complete":
         raise SteelyardError("\n".join([f"Run {run.id} is {run.status}.", *problems(run)]))

@@ -1,13 +1,13 @@
 """Play a stored game again with its log, alone or beside the same game of another run."""
 
 import contextlib
-import json
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.wording import label, labelled, some
+from steelyard.results.format.rows import Labels
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 from steelyard.verbs.run import StoreLike
@@ -40,7 +40,7 @@ class ReplayedAgainst(NamedTuple):
     cell_name: str
     runs: tuple[str, str]  # These are the ids of the base and the head.
     games: list[dict[str, Any]]
-    flipped: list[dict[str, Any]]
+    flipped: list[Any]
     more: bool  # This is true if more games flipped than are listed.
 
 
@@ -158,8 +158,8 @@ def find_cell(run: Run, written: str) -> int:
     """
     if re.fullmatch(r"\s*[+-]?\d+\s*", written):
         return int(written)
-    sweeps, labels = run.cells["sweep"].to_pylist(), map(json.loads, run.cells["labels"].to_pylist())
-    names = [_names(sweep, each) for sweep, each in zip(sweeps, labels)]
+    sweeps = run.cells["sweep"].to_pylist()
+    names = [_names(sweep, each) for sweep, each in zip(sweeps, run.cell_labels)]
     known = {key: name for each in names for key, name in each.items()}
     parts = [written] if _key(written) in known else written.split(",")
     for part in parts:
@@ -177,7 +177,7 @@ def find_cell(run: Run, written: str) -> int:
     return found[0]
 
 
-def _names(sweep: str, labels: dict[str, Any]) -> dict[str, str]:
+def _names(sweep: str, labels: Labels) -> dict[str, str]:
     names = [sweep, *map(label, labels.values()), *(f"{axis}={label(v)}" for axis, v in labels.items())]
     return {_key(name): name for name in names}
 

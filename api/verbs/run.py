@@ -57,6 +57,7 @@ def run(  # type: ignore[misc]
     with Runner(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
     ) as runner:
+        # This import is slow, so it waits until the first child is booting.
         from steelyard.experiments.experiment import Experiment
 
         experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
+
+if TYPE_CHECKING:
+    from steelyard.results.analysis.tuning import Sensitivity
 
 
 def sensitivity(
@@ -20,10 +23,11 @@ def sensitivity(
     address: str | None = None,
     store: StoreLike = None,
     progress: Progress | None = None,
-) -> dict[str, Any]:
-    """The arguments are the command's flags. `findings.sensitivity` describes the result."""
+) -> "Sensitivity":
+    """Play a step of each knob. The arguments are the flags of `steelyard sensitivity`."""
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
+        # These imports are slow, so they wait until the first child is booting.
         from steelyard.experiments.experiment import Experiment
-        from steelyard.verbs.sensitivity_steps import measure_steps
+        from steelyard.verbs.search.knob_steps import measure_steps
 
         return measure_steps(runner, Experiment.load(spec, set=set, trials=trials, seed=seed))

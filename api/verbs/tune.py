@@ -32,6 +32,7 @@ def tune(
     Bad input raises a ValueError. With no answer, `found` is false and nothing is written.
     """
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
+        # These imports are slow, so they wait until the first child is booting.
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.tuner import Tuner
 

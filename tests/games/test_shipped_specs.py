@@ -9,6 +9,7 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.sources.source import DiskSource
 from steelyard.verbs import golden
 from steelyard.workers.runner import Runner
+from support.catalog import GAME_NAMES
 
 SPECS = [name for name in shipped_specs(DiskSource(Path(__file__).parent)) if name != "tour"]
 
@@ -28,4 +29,5 @@ def test_its_recorded_games(name, runner):
 def test_the_tour_plays_every_game_and_ten_million_trials(runner):
     tour = Experiment.load("tour")
     manifest = runner.planner(tour.source).plan(tour).manifest
-    assert len({sweep.model.name for sweep in manifest.sweeps}) == 30 and manifest.planned >= 10_000_000
+    assert {sweep.model.name for sweep in manifest.sweeps} == GAME_NAMES
+    assert manifest.planned >= 10_000_000

@@ -17,10 +17,11 @@ from steelyard.sims.games.words._lists import ENGLISH, read_list, require_words,
 from steelyard.sims.games.words._rack_index import count_words, index_racks
 from steelyard.sims.games.words._trie import DEAD, ROOT, WORD, build_trie, follow
 from steelyard.sims.games.words.crossword import CHINESE
+from support.toolchains import need_files
 from support.word_games import counts, saved, small_lists
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "build_word_lists.py"
-SOURCES = (Path("/usr/share/dict/scowl"), Path("/usr/lib/python3/dist-packages/jieba/dict.txt"))
+SOURCES = {"scowl": "/usr/share/dict/scowl", "python3-jieba": "/usr/lib/python3/dist-packages/jieba/dict.txt"}
 
 
 def test_the_english_list():
@@ -40,8 +41,9 @@ def test_the_chinese_list():
     assert "Sun Junyi" in CHINESE.with_name("chinese-licence.txt").read_text("utf-8")
 
 
-@pytest.mark.skipif(not all(map(Path.exists, SOURCES)), reason="needs Debian's scowl and python3-jieba")
+@pytest.mark.slow
 def test_the_script_rebuilds_both_lists(tmp_path):
+    need_files(SOURCES)
     subprocess.run([sys.executable, SCRIPT, "--out", tmp_path], check=True)
     for path in (ENGLISH, CHINESE):
         assert (tmp_path / path.name).read_bytes() == path.read_bytes()

@@ -57,7 +57,7 @@ def check(
     from steelyard.cli.output import Output
     from steelyard.core.wording import count
     from steelyard.experiments.sources.git import is_bisecting
-    from steelyard.results.reports.replay import golden_report
+    from steelyard.results.reports.golden import golden_report
     from steelyard.verbs import golden as verbs
     from steelyard.workers.runner import Runner
 

@@ -5,27 +5,33 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from steelyard.experiments.changes.knobs import Knob, Number
-from steelyard.verbs.search.evaluator import Candidate, Evaluator
+from steelyard.verbs.search.evaluator import Evaluator
+from steelyard.verbs.search.objective import Candidate, change_cost
 
-CHANGE_COST = 0.05  # moving a knob at all counts as this share of its range
-_WHOLE_SCAN, _COARSE_SCAN, _SPLITS = 256, 64, 8
-_CLOSE_CALLS = 8
-_BATCHES, _BATCH_SIZE, _RESTARTS = 6, 20, 2
+_WHOLE_SCAN = 256  # A knob with no more values than this has every one tried.
+_COARSE_SCAN = 64  # A longer range is first cut into this many pieces.
+_SPLITS = 8  # Each later round cuts this many gaps, each into this many pieces.
+_CLOSE_CALLS = 8  # This many undecided candidates get more games at a time.
+_BATCHES, _BATCH_SIZE = 6, 20  # Optuna proposes this many batches of this many candidates.
+_RESTARTS = 2  # Local search starts again from this many of Optuna's best.
 
 
 class Search:
+    """Looks for the smallest change from the `current` values that puts every target inside."""
+
     def __init__(self, evaluator: Evaluator, current: Candidate) -> None:
-        self.evaluator, self.knobs, self.current = evaluator, evaluator.knobs, current
+        self.evaluator = evaluator
+        self.knobs = evaluator.knobs
+        self.current = current
 
     def cost(self, candidate: Candidate) -> float:
-        moves = zip(self.knobs, candidate, self.current)
-        return sum(CHANGE_COST + knob.share(new, old) for knob, new, old in moves if new != old)
+        return change_cost(self.knobs, self.current, candidate)
 
     def rank(self, candidate: Candidate) -> tuple[float, float]:
         return self.evaluator.miss(candidate), self.cost(candidate)
 
     def answers(self) -> list[Candidate]:
-        """Those inside every band, the smallest change first."""
+        """Return the candidates that are inside every band, the smallest change first."""
         return sorted(self._having("inside"), key=self.cost)
 
     def run(self, seed: int) -> None:
@@ -35,11 +41,11 @@ class Search:
             self._explore(seed)
 
     def stretches(self) -> list[list[Number]]:
-        """With one knob: the unbroken runs of tried values that are inside."""
-        runs = itertools.groupby(
+        """Return the unbroken stretches of the only knob's tried values that are inside."""
+        stretches = itertools.groupby(
             sorted(self.evaluator.tried), lambda c: self.evaluator.verdict(c) == "inside"
         )
-        return [[value for (value,) in run] for inside, run in runs if inside]
+        return [[value for (value,) in stretch] for inside, stretch in stretches if inside]
 
     def _having(self, verdict: str) -> list[Candidate]:
         return [
@@ -47,7 +53,7 @@ class Search:
         ]
 
     def _scan(self, knob: Knob) -> None:
-        """Every legal value, since the metric may rise and fall. A long range is scanned, then split."""
+        """Try every legal value, since a metric may rise and fall. A long range is sampled, then split."""
         last, evaluator = knob.size - 1, self.evaluator
         new = _between(0, last, last if knob.size <= _WHOLE_SCAN else _COARSE_SCAN)
         new |= {min(knob.place(self.current[0]), last)}
@@ -70,7 +76,7 @@ class Search:
         evaluator.settle(close[:_CLOSE_CALLS], evaluator.extra)
 
     def _hides_edge(self, *places: int) -> bool:
-        """Whether a safe stretch may begin or end between two values."""
+        """Tell whether a safe stretch may begin or end between two values."""
         ends = [(self.knobs[0].at(place),) for place in places]
         verdicts = [self.evaluator.verdict(end) for end in ends]
         if "inside" in verdicts or "impossible" in verdicts or "failed" in verdicts:
@@ -78,9 +84,10 @@ class Search:
         if "undecided" in verdicts:
             return verdicts[0] != verdicts[1] and not self._having("inside")
         pairs = zip(*map(self.evaluator.readings, ends))
-        return not any(one.verdict == other.verdict != "inside" for one, other in pairs)
+        return not any(one["verdict"] == other["verdict"] != "inside" for one, other in pairs)
 
     def _explore(self, seed: int) -> None:
+        """Search several knobs, by descending from the current values and then from sampled ones."""
         evaluator = self.evaluator
         evaluator.add([self.current])
         evaluator.settle_shared(self.current)
@@ -106,7 +113,7 @@ class Search:
         return here
 
     def _best_of(self, candidates: Sequence[Candidate]) -> Candidate:
-        """One that only seems to be inside after a few games is played on before it is believed."""
+        """Return the best candidate. One that only seems inside is played on before it is believed."""
         evaluator = self.evaluator
         while evaluator.is_open(best := min(candidates, key=self.rank)) and not evaluator.miss(best):
             hopeful = sorted(
@@ -116,7 +123,7 @@ class Search:
         return best
 
     def _neighbours(self, here: Candidate) -> Iterator[Candidate]:
-        """One knob moved; or one taken back, wholly or a step, while another that shares a band makes up."""
+        """Yield the candidates with one knob moved, or with one taken back while another makes up for it."""
         moves = [_moves(knob, value) for knob, value in zip(self.knobs, here)]
         for i, old in enumerate(self.current):
             yield from (_put(here, i, value) for value in [old, *moves[i]])
@@ -126,7 +133,7 @@ class Search:
                 yield from (_put(_put(here, i, value), j, v) for j in sorted(partners) for v in moves[j])
 
     def _sample(self, seed: int, known: Candidate) -> list[Candidate]:
-        """Starting points from the whole space, for what no path of single moves leads to."""
+        """Return starting points from the whole space, to reach what no path of single moves leads to."""
         import optuna
 
         verbosity = optuna.logging.get_verbosity()
@@ -163,7 +170,7 @@ def _put(candidate: Candidate, place: int, value: Number) -> Candidate:
 
 
 def _moves(knob: Knob, value: Number) -> list[Number]:
-    """The legal values at growing distances on both sides, the nearest first."""
+    """Return the legal values at growing distances on both sides, the nearest first."""
     above, last = knob.place(value), knob.size - 1
     up = above if above <= last and knob.at(above) == value else above - 1
     strides = sorted({int(max(2, knob.size) ** (i / 9)) for i in range(10)} | {1, 2, 3})

@@ -1,10 +1,9 @@
-"""One tuning from end to end: search, confirm on fresh seeds, and say what was found."""
+"""Takes a tuning from end to end: it searches, confirms on fresh seeds, and says what was found."""
 
 import hashlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from steelyard.core import wording
 from steelyard.core.errors import InputError, SteelyardError, key_text
@@ -12,22 +11,25 @@ from steelyard.experiments.changes.knobs import Knob, Number, read_knobs, value_
 from steelyard.experiments.changes.write_back import PendingWrites, check_writable, plan_edits, write_edits
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import Steps
-from steelyard.results.analysis.tuning import Tuning
-from steelyard.results.reports.run import problems
-from steelyard.results.runs.derived import write_finding
+from steelyard.results.analysis.overview import problems
+from steelyard.results.analysis.tuning import CurvePoint, TunedBand, TunedKnob, Tuning, save_tuning
 from steelyard.results.runs.run import Run
 from steelyard.verbs.gates import require_complete
-from steelyard.verbs.search.evaluator import Candidate, Evaluator, Reading, overall
+from steelyard.verbs.search.evaluator import Evaluator
+from steelyard.verbs.search.objective import Candidate, may_hold, overall
 from steelyard.verbs.search.strategy import Search
 from steelyard.verbs.search.variants import Variants
 from steelyard.workers.runner import Runner
 
-_FINALISTS = 3
-_PATIENCE, _MOST_GAMES = 64, 8_000_000  # for a close call: times the spec's trials, and games a cell
+_FINALISTS = 3  # This many answers may be tried on fresh seeds.
+_PATIENCE = 64  # A close call gets up to this many times the spec's trials.
+_MOST_GAMES = 8_000_000  # It gets no more than this many games a cell.
 _MOST_CONFLICTS = 20
 
 
 class Tuner:
+    """One tuning. Making it checks the knobs and the bands, and plays nothing."""
+
     def __init__(self, runner: Runner, written: Experiment, write: bool) -> None:
         if write:
             check_writable(written)
@@ -40,7 +42,7 @@ class Tuner:
         self._knobs = read_knobs(self._experiment, self._plan.sweep_plans)
         self._check_overlap()
         self._evaluator = Evaluator(self._variants, self._knobs)
-        if not self._evaluator.demands:
+        if not self._evaluator.targets:
             raise InputError(
                 f"{written.shown} has no band to tune for. Add a [[sweep.band]] whose `where` names no knob."
             )
@@ -53,7 +55,7 @@ class Tuner:
         moved = [(k, new) for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old]
         edits = plan_edits(self._written, self._plan, moved, self._varied) if found else PendingWrites()
         result = self._describe(candidate, run, found, {knob.name: value for knob, value in moved})
-        result.edits = [edit | {"written": False} for edit in edits.made]
+        result.edits = [edit | {"written": False} for edit in edits.made]  # Nothing is written yet.
         try:
             if self._write:
                 write_edits(self._written, self._plan, edits)
@@ -62,10 +64,11 @@ class Tuner:
             answer = ", ".join(f"{name} = {value}" for name, value in result.changes.items())
             raise SteelyardError(f"{error}\nThe answer was: {answer}") from None
         finally:
-            write_finding(run, "tuning", vars(result))
+            save_tuning(run, result)
         return result
 
     def _current(self, knob: Knob) -> Number:
+        """Return the one value that a knob has now in all its cells."""
         values, sources = set(), set()
         for (sweep, cell), slots in knob.slots.items():
             values |= {value_in(self._variants.sweep_plans[sweep].cells[cell].params, slot) for slot in slots}
@@ -89,7 +92,7 @@ class Tuner:
                 )
 
     def _choose(self) -> tuple[Candidate, Run, bool]:
-        """The answer or else the nearest miss, with its run on fresh seeds."""
+        """Return the answer or else the nearest miss, its run on fresh seeds, and whether it holds."""
         evaluator, search = self._evaluator, self._search
         for candidate in search.answers()[:_FINALISTS] or [min(evaluator.tried, key=search.rank)]:
             run = self._confirm(candidate, patient=False)
@@ -102,12 +105,12 @@ class Tuner:
         return candidate, run, False
 
     def _confirm(self, candidate: Candidate, patient: bool) -> Run:
-        """An ordinary run of the whole spec, with the knobs given as by --set."""
+        """Play the whole spec on a fresh seed, with the knobs given as by --set."""
         experiment = self._experiment
         if patient:
             sweeps = [
                 sweep.model_copy(
-                    update={"until": "decided", "precision": None, "trials": _more(d.sweep.trials)}
+                    update={"until": "decided", "precision": None, "trials": _patient_trials(d.sweep.trials)}
                 )
                 for sweep, d in zip(experiment.spec.sweep, self._plan.sweep_plans)
             ]
@@ -122,9 +125,8 @@ class Tuner:
         require_complete(run)
         return run
 
-    def _describe(self, candidate: Candidate, run: Run, found: bool, moved: dict[str, Any]) -> Tuning:
+    def _describe(self, candidate: Candidate, run: Run, found: bool, moved: dict[str, float]) -> Tuning:
         evaluator, search, single = self._evaluator, self._search, len(self._knobs) == 1
-        readings = evaluator.read_confirmation(run)
         stretches = search.stretches() if single and found else []
         return Tuning(
             found=found,
@@ -140,24 +142,36 @@ class Tuner:
             reason="" if found else self._reason(candidate),
             nearest={} if found else moved,
             knobs=list(map(_describe_knob, self._knobs, search.current, candidate)),
-            bands=[
-                {"sweep": d.sweep, "labels": d.labels, "metric": d.band.metric, "stat": d.band.stat}
-                | {"rate": d.rate, "band": [d.band.low, d.band.high], "before": before.value}
-                | reading._asdict()
-                for d, before, reading in zip(evaluator.demands, evaluator.readings(search.current), readings)
-            ],
-            curve=[
-                {
-                    "value": c[0],
-                    "verdict": evaluator.verdict(c),
-                    "bands": [r._asdict() for r in evaluator.readings(c)],
-                }
-                for c in sorted(evaluator.tried if single else ())
-            ],
+            bands=self._bands(run),
+            curve=self._curve() if single else [],
             conflicts=[] if found else self._conflicts(),
             edits=[],
             notes=list(self._notes(candidate, stretches)),
         )
+
+    def _bands(self, run: Run) -> list[TunedBand]:
+        before = self._evaluator.readings(self._search.current)
+        after = self._evaluator.read_confirmation(run)
+        return [
+            {
+                "sweep": target.sweep,
+                "labels": target.labels,
+                "metric": target.band.metric,
+                "stat": target.band.stat,
+                "rate": target.is_rate,
+                "band": [target.band.low, target.band.high],
+                "before": old["value"],
+                **new,
+            }
+            for target, old, new in zip(self._evaluator.targets, before, after)
+        ]
+
+    def _curve(self) -> list[CurvePoint]:
+        evaluator = self._evaluator
+        return [
+            CurvePoint(value=tried[0], verdict=evaluator.verdict(tried), bands=evaluator.readings(tried))
+            for tried in sorted(evaluator.tried)
+        ]
 
     def _reason(self, nearest: Candidate) -> str:
         if self._evaluator.verdict(nearest) in ("undecided", "unconfirmed"):
@@ -167,13 +181,16 @@ class Tuner:
         return f"{'no legal value' if whole else tried} puts every band inside"
 
     def _conflicts(self) -> list[list[int]]:
-        """Bands that no candidate met; pairs that none met together; failing those, all that were missed."""
+        """List the bands that no candidate met, and the pairs that none met together.
+
+        If there are neither, all the bands that some candidate missed make one group.
+        """
         evaluator = self._evaluator
         table = [evaluator.readings(candidate) for candidate in evaluator.tried]
-        if any(map(_may_hold, table)):
+        if any(map(may_hold, table)):
             return []
-        knobs = [frozenset(group.knobs) for group in evaluator.groups for _ in group.demands]
-        met = [frozenset(c for c, row in enumerate(table) if _may_hold([row[i]])) for i in range(len(knobs))]
+        knobs = [frozenset(group.knobs) for group in evaluator.groups for _ in group.targets]
+        met = [frozenset(c for c, row in enumerate(table) if may_hold([row[i]])) for i in range(len(knobs))]
         contested = [i for i, where in enumerate(met) if 0 < len(where) < len(table)]
         found = [[i] for i, where in enumerate(met) if not where]
         found += [
@@ -206,17 +223,19 @@ class Tuner:
             yield f"Candidates whose games failed were ruled out. {problems(evaluator.failed_run)[0]}"
 
 
-def _describe_knob(knob: Knob, current: Number, value: Number) -> dict[str, Any]:
+def _describe_knob(knob: Knob, current: Number, value: Number) -> TunedKnob:
     step = knob.plain(knob.values.stride) if isinstance(knob.values, Steps) else None
-    ends = {"from": knob.at(0), "to": knob.at(knob.size - 1), "step": step}
-    return {"knob": knob.name, "current": current, "value": value} | ends
+    return {
+        "knob": knob.name,
+        "current": current,
+        "value": value,
+        "from": knob.at(0),
+        "to": knob.at(knob.size - 1),
+        "step": step,
+    }
 
 
-def _may_hold(readings: list[Reading]) -> bool:
-    return overall(readings) in ("inside", "undecided")
-
-
-def _more(trials: int) -> int:
+def _patient_trials(trials: int) -> int:
     return max(trials, min(trials * _PATIENCE, _MOST_GAMES))
 
 
