@@ -1,35 +1,39 @@
-"""Recorded playthroughs, as a text file that reads well in a code review."""
+"""Reads and writes recorded playthroughs, as a text file that reads well in a code review."""
 
 import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from steelyard.core.errors import InputError
+from steelyard.core.text import decode
 from steelyard.experiments.spec import MAX_TRIALS
-from steelyard.experiments.spec_parser import decode_spec
 
 _PREAMBLE = "# Recorded playthroughs. Check: steelyard golden check. Renew: steelyard golden record."
 
 
 @dataclass
 class Game:
+    """One recorded trial, with its log and its result."""
+
     sweep: str
     labels: dict[str, Any]
     trial: int
-    log: list[str] | None = field(default_factory=list)  # None if only its result is recorded
+    log: list[str] | None = field(default_factory=list)  # It is None if only the result is recorded.
     metrics: dict[str, Any] = field(default_factory=dict)
-    line: int = 0  # of its heading in the file
+    line: int = 0  # The game's heading stands on this line of the file.
 
 
 @dataclass
 class Golden:
+    """All that one file of recorded playthroughs holds."""
+
     seed: int
     overrides: dict[str, Any]
     games: list[Game]
 
 
 def tidy_log(log: list[str]) -> list[str]:
-    """As a file can hold it, whatever editors and checkouts do to the ends of its lines."""
+    """Return the log as a file can hold it, whatever editors and checkouts do to the ends of lines."""
     return [part.rstrip() for line in log for part in line.splitlines() or [""]]
 
 
@@ -45,7 +49,7 @@ def write_golden(golden: Golden) -> bytes:
 def read_golden(data: bytes, file: str) -> Golden:
     golden, game, seeded = Golden(0, {}, []), None, False
     cure = "Restore the file, or record it again with: steelyard golden record"
-    for number, line in enumerate(decode_spec(data).split("\n"), 1):
+    for number, line in enumerate(decode(data).text.split("\n"), 1):
         word, _, rest = line.rstrip().partition(" ")
         try:
             if word == "|" and game and game.log is not None:

@@ -1,6 +1,5 @@
-"""Reads a spec, and words what is wrong with one."""
+"""Reads a spec from its bytes, and says in plain words what is wrong with a faulty one."""
 
-import codecs
 import json
 import re
 import tomllib
@@ -10,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from steelyard.core.errors import InputError, key_text, suggest
+from steelyard.core.text import decode
 from steelyard.experiments.spec import BandSpec, EngineSpec, Spec, SweepSpec, TableSpec
 
 _EXPECTED = {
@@ -23,17 +23,8 @@ _EXPECTED = {
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
-def decode_spec(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
-
-
 def parse_spec(data: bytes, file: str) -> Spec:
-    text = re.sub(r"\r+\n?", "\n", decode_spec(data))
+    text = re.sub(r"\r+\n?", "\n", decode(data).text)
     try:
         return validate_spec(tomllib.loads(text), file)
     except tomllib.TOMLDecodeError as error:
@@ -52,6 +43,7 @@ def validate_spec(keys: dict[str, Any], file: str) -> Spec:
 
 
 def _toml_message(error: str, text: str, file: str) -> str:
+    """Explain a TOML error, with its line and the likeliest cure."""
     found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", error)
     lines = text.rstrip("\n").split("\n")
     number = min(int(found[1]), len(lines)) if found and found[1] else len(lines)
@@ -78,6 +70,7 @@ def _toml_message(error: str, text: str, file: str) -> str:
 
 
 def _key_message(problem: Any, keys: dict[str, Any]) -> str:
+    """Explain one of pydantic's complaints in the spec's own terms."""
     steps = [step for step in problem["loc"] if step not in ("str", "EngineSpec", "TableSpec")]
     kind, place = problem["type"], _place(steps, keys)
     got = json.dumps(problem["input"], ensure_ascii=False, default=str)[:80]
@@ -111,6 +104,7 @@ def _cure_for_key(steps: Sequence[Any]) -> str:
 
 
 def _place(steps: Sequence[Any], keys: dict[str, Any]) -> str:
+    """Name a place in the spec, such as: sweep "duel", band 2, low."""
     words: list[str] = []
     for step in steps:
         if isinstance(step, int):

@@ -96,7 +96,7 @@ def _table_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> I
         return lambda: _swap_table(head, name, replace(new, headers=headers(), rows=rows()))
 
     def restored(rows: list[str], column: str) -> dict[str, Any]:
-        return new.rows | {row: new.rows[row] | {column: old.cell(row, column)} for row in rows}
+        return new.rows | {row: new.rows[row] | {column: old.entry(row, column)} for row in rows}
 
     def change(what: str, text: str, revert: _Revert) -> Edit:
         return Edit(
@@ -106,7 +106,7 @@ def _table_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> I
     shared = [row for row in new.rows if row in old.rows]
     for row in shared:
         for column in (column for column in new.headers if column in old.headers):
-            before, after = old.cell(row, column).text, new.cell(row, column).text
+            before, after = old.entry(row, column).text, new.entry(row, column).text
             if _plain(before) != _plain(after):
                 revert = undo(rows=partial(restored, [row], column))
                 edit = _change(

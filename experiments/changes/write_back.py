@@ -1,18 +1,17 @@
-"""Puts tuned values back where they came from, and leaves every other byte as it is."""
+"""Puts tuned values back into the spec or the table that they came from."""
 
-import codecs
-import json
 import os
 import re
 import shutil
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from steelyard.core.errors import InputError, SteelyardError, key_text
+from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.files import swap_in, temp_path
+from steelyard.core.text import decode
 from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.cells import SweepCells
@@ -20,13 +19,15 @@ from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.tables import Table
 from steelyard.results.format.manifest import SPECS
 
-_VALUE = re.compile(r"""(?<==)[ \t]*("[^"\n]*"|'[^'\n]*'|[\w.+-]+)""")
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
+_LINE_END = re.compile(r"\r+\n?|\n")
 
 
 @dataclass
 class PendingWrites:
-    """Each edit is {knob, value, place, written}. What is not written is the user's to make."""
+    """The new bytes of each file, and a row for each edit: its knob, value, place and whether it is written.
+
+    An edit that is not written is the user's to make.
+    """
 
     made: list[dict[str, Any]] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
@@ -49,52 +50,47 @@ def plan_edits(
     changes: Sequence[tuple[Knob, Number]],
     varied: Mapping[str, list[str]],
 ) -> PendingWrites:
-    """`varied` has, by sweep, the knobs that the spec makes an axis."""
-    edits, cells = PendingWrites(), defaultdict[str, list[tuple[Knob, Number, tuple[str, str]]]](list)
+    """Work out where each knob's new value belongs, without writing anything.
+
+    `varied` gives, by sweep, the knobs that the spec makes an axis.
+    """
+    edits = PendingWrites()
+    param_names = plan.sweep_plans[0].param_names
+    by_table: dict[str, list[tuple[Knob, Number, tuple[str, str]]]] = defaultdict(list)
     for knob, value in changes:
         sources: dict[str, None] = {}
         for number, sweep_plan in enumerate(plan.sweep_plans):
-            if not any(sweep == sweep_plan.sweep.name for sweep, _ in knob.slots):
+            name = sweep_plan.sweep.name
+            if not any(sweep == name for sweep, _ in knob.slots):
                 continue
-            place = f'{experiment.shown}, sweep "{sweep_plan.sweep.name}"'
+            place = f'{experiment.shown}, sweep "{name}"'
             written = experiment.spec.sweep[number].set
-            if key := _key_in(written, sweep_plan.sweep_cells, knob.label):
-                edits.add(
-                    knob, value, place, _edit_spec(edits, plan, number, sweep_plan.sweep_cells, key, value)
-                )
-            elif source := _source(knob, sweep_plan, plan.sweep_plans):
-                sources[source] = None
-                if key := _key_in(written, sweep_plan.sweep_cells, source):
-                    edits.add(
-                        knob,
-                        value,
-                        place,
-                        _edit_spec(edits, plan, number, sweep_plan.sweep_cells, key, value),
-                    )
-                    del sources[source]
-            elif knob.label in varied[sweep_plan.sweep.name]:
+            key = _key_in(written, sweep_plan.sweep_cells, knob.label)
+            if not key and (source := _source(knob, sweep_plan, plan.sweep_plans)):
+                key = _key_in(written, sweep_plan.sweep_cells, source)
+                if not key:
+                    sources[source] = None
+                    continue
+                sources.pop(source, None)
+            if not key and knob.label in varied[name]:
                 edits.add(knob, value, f"{place}, where it is an axis", False)
             else:
-                edits.add(
-                    knob,
-                    value,
-                    place,
-                    _edit_spec(edits, plan, number, sweep_plan.sweep_cells, knob.label, value),
-                )
+                edits.add(knob, value, place, _edit_spec(edits, plan, number, key or knob.label, value))
         for source in sources:
-            address = plan.sweep_plans[0].param_names.address(source)
+            address = param_names.address(source)
             assert address
-            cells[address.table].append((knob, value, (address.row, address.column)))
-    for name, mine in cells.items():
-        table = plan.sweep_plans[0].param_names.tables[name]
-        done = _edit_table(edits, experiment, name, table, {cell: value for _, value, cell in mine})
-        for knob, value, cell in mine:
-            edits.add(knob, value, table.place(*cell), done)
+            by_table[address.table].append((knob, value, (address.row, address.column)))
+    for name, table_changes in by_table.items():
+        table = param_names.tables[name]
+        new_values = {entry: value for _, value, entry in table_changes}
+        done = _edit_table(edits, experiment, name, table, new_values)
+        for knob, value, entry in table_changes:
+            edits.add(knob, value, table.place(*entry), done)
     return edits
 
 
 def write_edits(experiment: Experiment, plan: Plan, edits: PendingWrites) -> None:
-    """Nothing is written if any of the files has changed since the plan was made."""
+    """Write all the files, or none if any of them has changed since the plan was made."""
     paths = {name: (experiment.source.root / name).resolve() for name in edits.files}
     temp_paths = {name: temp_path(path) for name, path in paths.items()}
     try:
@@ -115,13 +111,14 @@ def write_edits(experiment: Experiment, plan: Plan, edits: PendingWrites) -> Non
 
 
 def _key_in(keys: Mapping[str, Any], sweep_cells: SweepCells, label: str) -> str | None:
+    """Return the dotted name by which these keys write `label`, if they have it."""
     return next(
         (name for name, _ in sweep_cells.param_names.entries(keys) if sweep_cells.label(name) == label), None
     )
 
 
 def _source(knob: Knob, sweep_plan: SweepPlan, sweep_plans: Sequence[SweepPlan]) -> str | None:
-    """The value of a table that stands for the knob in this sweep, if editing it moves nothing else."""
+    """Return the table's value that stands for the knob in this sweep, if editing it moves nothing else."""
     if sweep_plan.param_names.address(knob.label):
         return knob.label
     found = {
@@ -147,45 +144,53 @@ def _edit_table(
     return True
 
 
-def _edit_spec(
-    edits: PendingWrites, plan: Plan, sweep: int, sweep_cells: SweepCells, key: str, value: Number
-) -> bool:
-    """Try each likely edit of the text, and keep the one that reads back as the spec with this one change."""
-    data = edits.files.get(plan.manifest.spec) or plan.snapshot.files[plan.manifest.spec] or b""
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-    text = data.decode(encoding, "surrogateescape")
+def _edit_spec(edits: PendingWrites, plan: Plan, number: int, key: str, value: Number) -> bool:
+    """Give `key` this value under `set` in the sweep with this number, and say whether that worked."""
+    import tomlkit
 
-    def read(text: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        keys = tomllib.loads(re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff")))
-        mine = keys["sweep"][sweep] if isinstance(keys["sweep"], list) else keys["sweep"]
-        return keys, dict(sweep_cells.param_names.entries(mine.pop("set", {})))
+    name = plan.manifest.spec
+    file = decode(edits.files.get(name) or plan.snapshot.files[name] or b"")
+    text = _LINE_END.sub("\n", file.text)
+    param_names = plan.sweep_plans[number].param_names
 
-    rest, old = read(text)
-    for attempt in (
-        _replacements(text, value) if key in old else _insertions(text, f"{key_text(key)} = {value}")
-    ):
-        try:
-            if read(attempt) == (rest, old | {key: value}):
-                edits.files[plan.manifest.spec] = attempt.encode(encoding, "surrogateescape")
-                return True
-        except tomllib.TOMLDecodeError:
-            continue
-    return False
+    def meaning(text: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the sweep's `set` by dotted name, and all the rest of the spec."""
+        keys = tomllib.loads(text)
+        return dict(param_names.entries(_sweep_in(keys, number).pop("set", {}))), keys
+
+    old_values, rest = meaning(text)
+    try:
+        document = tomlkit.parse(text)
+        sweep = _sweep_in(document, number)
+        if "set" in sweep:
+            holder, last_key = _find_key(sweep["set"], key) or (sweep["set"], key)
+            holder[last_key] = value
+        elif isinstance(sweep, tomlkit.items.InlineTable):
+            sweep["set"] = {key: value}
+        else:
+            sweep.add(tomlkit.key(["set", key]), value)
+        edited = document.as_string()
+        # tomlkit garbles a few unusual layouts, and a user's spec must never be harmed.
+        if meaning(edited) != (old_values | {key: value}, rest):
+            return False
+    except (tomlkit.exceptions.TOMLKitError, tomllib.TOMLDecodeError):
+        return False
+    line_end = _LINE_END.search(file.text)
+    edits.files[name] = file.encode(edited.replace("\n", line_end[0] if line_end else "\n"))
+    return True
 
 
-def _replacements(text: str, value: Number) -> Iterator[str]:
-    for found in _VALUE.finditer(text):
-        yield text[: found.start(1)] + json.dumps(value) + text[found.end(1) :]
+def _sweep_in(spec_keys: Mapping[str, Any], number: int) -> Any:
+    sweeps = spec_keys["sweep"]
+    return sweeps[number] if isinstance(sweeps, list) else sweeps
 
 
-def _insertions(text: str, entry: str) -> Iterator[str]:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    additions = {
-        r"\[\s*sweep\.set\s*\][^\r\n]*": f"{newline}{entry}",
-        r"\bset\s*=\s*\{": f" {entry},",
-        r"(?m)^[ \t]*model\s*=[^\r\n]*": f"{newline}set.{entry}",
-        r"\[\s*sweep\s*\][^\r\n]*": f"{newline}set.{entry}",
-    }
-    for pattern, addition in additions.items():
-        for found in re.finditer(pattern, text):
-            yield text[: found.end()] + addition + text[found.end() :]
+def _find_key(keys: dict[str, Any], name: str) -> tuple[dict[str, Any], str] | None:
+    """Return the TOML table that holds a dotted name and its key there, however the name is quoted."""
+    if name in keys:
+        return keys, name
+    for key, inner in keys.items():
+        if isinstance(inner, dict) and name.startswith(f"{key}."):
+            if found := _find_key(inner, name.removeprefix(f"{key}.")):
+                return found
+    return None

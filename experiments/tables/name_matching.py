@@ -8,7 +8,7 @@ from steelyard.experiments.tables.sheet import trim
 
 
 def matches(name: str, known: Iterable[str]) -> list[str]:
-    """The known names nearest to `name`: equal, or else equal but for case, or else but for spacing."""
+    """Return the known names that equal `name`, or else do so but for case, or else but for spacing."""
     known = list(known)
     for form in (str, _folded, _spaced, _joined):
         wanted = form(name)

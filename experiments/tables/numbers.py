@@ -1,4 +1,4 @@
-"""Numbers as people write them, and the evidence that settles whether 1,250 is above a thousand."""
+"""Reads and writes numbers as people do, and settles from the table whether 1,250 is above a thousand."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 POINT, COMMA = ".", ","
-_SPACES = " \u00a0\u202f\u2009'’"  # group thousands in either style
+_SPACES = " \u00a0\u202f\u2009'’"  # These group thousands under either decimal mark.
 _PLAIN = str.maketrans("０１２３４５６７８９．，％＋－−–", "0123456789.,%+---")
 _CURRENCY = "[$€£¥₹₩₽]"
 _PARTS = re.compile(
@@ -30,7 +30,7 @@ _DIGITS = {POINT: _digits(POINT, COMMA), COMMA: _digits(COMMA, POINT)}
 
 @lru_cache(maxsize=4096)
 def readings(text: str) -> Mapping[str, Decimal]:
-    """What `text` is worth under each decimal mark that makes it a number."""
+    """Return the value of `text` under each decimal mark that makes it a number."""
     parts = _PARTS.fullmatch(text.translate(_PLAIN))
     if not parts:
         return {}
@@ -57,15 +57,17 @@ def is_ambiguous(text: str) -> bool:
 
 
 class Style(NamedTuple):
-    mark: str = ""  # the decimal mark that the file points to, if any
+    """The decimal mark that a file points to, which is empty if there is none, and whether it is sure."""
+
+    mark: str = ""
     sure: bool = False
 
 
 class Evidence:
-    """What the cells of one table say about its decimal mark."""
+    """Works out a table's decimal mark from the numbers in it."""
 
     def __init__(self, columns: Mapping[int, tuple[str, list[str]]], separator: str) -> None:
-        self._columns = columns  # by index: the header, and the text of each cell that is not blank
+        self._columns = columns  # Each has its header and the text of its filled entries.
         self._separator = separator
         self._shown: dict[int, dict[str, list[str]]] = {}
         self._lists: dict[int, bool] = {}
@@ -74,13 +76,13 @@ class Evidence:
         return self._columns[column][1] if column in self._columns else []
 
     def style(self, column: int) -> Style:
-        """The column's own style, or else the file's."""
+        """Return the column's own style, or else the file's."""
         if own := self._marks(column):
             return Style(next(iter(own)), True) if len(own) == 1 else Style()
         return self.elsewhere(column)
 
     def elsewhere(self, column: int) -> Style:
-        """The style of the other columns. The separator alone never makes it sure."""
+        """Return the style of the other columns. The separator alone never makes it sure."""
         usual = {",": POINT, ";": COMMA}.get(self._separator, "")
         sure = {mark for other, mark, proof in self._witnesses if other != column and proof}
         seen = {mark for other, mark, _ in self._witnesses if other != column}
@@ -91,7 +93,7 @@ class Evidence:
         return Style() if seen else Style(usual)
 
     def number(self, text: str, column: int, whole: bool) -> Decimal | None:
-        """None if `text` is no number. Raises ValueError if the file leaves its value open."""
+        """Return the value of `text`, or None if it is no number. Raise ValueError if it is in doubt."""
         found = readings(text)
         if set(found) == {COMMA} and (rival := self._point_beside(column, self._separator == ",")):
             raise ValueError(
@@ -112,7 +114,7 @@ class Evidence:
         )
 
     def holds_lists(self, column: int) -> bool:
-        """Whether some cell of the column has a comma that cannot belong to a number."""
+        """Say whether some entry of the column has a comma that cannot belong to a number."""
         if column not in self._lists:
             self._lists[column] = any(
                 COMMA in text and not readings(text) for text in self.texts(column)
@@ -120,7 +122,7 @@ class Evidence:
         return self._lists[column]
 
     def _point_beside(self, column: int, anywhere: bool) -> str:
-        """A number with a decimal point that speaks against a decimal comma in this column."""
+        """Return a number whose decimal point speaks against a decimal comma in this column, if any."""
         own = self._marks(column)
         if POINT in own:
             return own[POINT][0]
@@ -131,15 +133,15 @@ class Evidence:
         return ""
 
     def _type_agrees(self, text: str, column: int, mark: str, whole: bool) -> bool:
-        """Whether the declared type confirms a mark that the file only leans towards."""
+        """Say whether the declared type confirms a mark that the file only leans towards."""
         if not whole:
-            return mark == POINT and COMMA not in text  # 1.125 in an ordinary CSV
+            return mark == POINT and COMMA not in text  # This is 1.125 in an ordinary CSV.
         other = COMMA if mark == POINT else POINT
-        open_cells = filter(is_ambiguous, chain([text], self.texts(column)))
-        return mark not in text and any(not is_whole(readings(cell)[other]) for cell in open_cells)
+        ambiguous = filter(is_ambiguous, chain([text], self.texts(column)))
+        return mark not in text and any(not is_whole(readings(entry)[other]) for entry in ambiguous)
 
     def _marks(self, column: int) -> dict[str, list[str]]:
-        """The column's numbers, list items included, that read under one decimal mark only."""
+        """Return, by decimal mark, the column's numbers and list items that read under that mark alone."""
         if column not in self._shown:
             shown: dict[str, list[str]] = {}
             for text in self.texts(column):
@@ -151,7 +153,7 @@ class Evidence:
 
     @cached_property
     def _witnesses(self) -> list[tuple[int, str, bool]]:
-        """(column, mark, whether it is proof) for the columns that hold amounts."""
+        """List each column of amounts with a mark that it shows, and whether that is proof."""
         found = []
         for column, (header, texts) in self._columns.items():
             words = [text for text in texts if not readings(re.split("[|;]", text)[0].strip())]
@@ -164,12 +166,12 @@ class Evidence:
 
 
 def _proves_comma(text: str) -> bool:
-    """100,1 may be a list of two. 0,5 and 12,5% and 1.000,5 are numbers."""
+    """Say whether the comma must be a decimal mark, as in 0,5 or 12,5%. 100,1 may be a list of two."""
     return not re.fullmatch(r"-?[1-9]\d*,\d+", text)
 
 
 def write_like(old: str, value: float, mark: str, neighbours: Iterable[str], plain: bool) -> str:
-    """`value` in the manner of the cell `old`. A `plain` number reads the same whatever the file holds."""
+    """Write `value` in the manner of the entry `old`. A `plain` number reads the same in any file."""
     model = old if readings(old) else next((text for text in neighbours if readings(text)), "0")
     parts = _PARTS.fullmatch(model.translate(_PLAIN))
     assert parts

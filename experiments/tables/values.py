@@ -1,4 +1,4 @@
-"""One cell, read as the type that a parameter declares."""
+"""Reads one entry of a table as the type that a parameter declares."""
 
 import enum
 import re
@@ -26,7 +26,7 @@ class Blank(enum.Enum):
 
 BLANK = Blank.BLANK
 
-# What spreadsheets export for a checkbox, by language.
+# Spreadsheets export these words for a checkbox, depending on their language.
 _TRUE = {"true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "sant", "истина"}
 _FALSE = {"false", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt", "ложь"}
 _YES = _TRUE | {"yes", "y", "t", "on", "1", "x", "✓", "✔", "ja", "oui", "sí", "si", "sim"}
@@ -35,22 +35,22 @@ _NONE = {"-", "--", "–", "—", "na", "n/a", "none", "null", "nil"}
 _FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-ZÀ-Ü/0¡¿]{3,}[!?])|Err:\d{3}")
 
 
-def read_cell(cell: Entry, param: Param, evidence: Evidence, column: int) -> Any:
-    """The plain value, or BLANK. Raises ValueError with the cure."""
-    if cell.fault:
-        raise ValueError(cell.fault)
-    if not cell.text:
+def read_entry(entry: Entry, param: Param, evidence: Evidence, column: int) -> Any:
+    """Return the entry's plain value, or BLANK. Raise ValueError with the cure if it does not fit."""
+    if entry.fault:
+        raise ValueError(entry.fault)
+    if not entry.text:
         return BLANK
-    if _FORMULA_ERROR.fullmatch(cell.text):
-        raise ValueError(formula_error(cell.text))
-    if isinstance(cell.typed, list):
-        return coerce(param, [_json_item(item, param, evidence, column) for item in cell.typed])
-    if param.kind == "any" and cell.typed is not None:
-        return coerce(param, cell.typed)
-    if cell.typed is not None:  # its text was made here, with a decimal point
+    if _FORMULA_ERROR.fullmatch(entry.text):
+        raise ValueError(formula_error(entry.text))
+    if isinstance(entry.typed, list):
+        return coerce(param, [_json_item(item, param, evidence, column) for item in entry.typed])
+    if param.kind == "any" and entry.typed is not None:
+        return coerce(param, entry.typed)
+    if entry.typed is not None:  # Its text was made by the format's reader, with a decimal point.
         evidence = Evidence({column: ("", ["0.5"])}, "")
     # ="007" is how exports keep a spreadsheet from reformatting a value.
-    text = re.sub(r'^="([^"]*)"$', r"\1", cell.text)
+    text = re.sub(r'^="([^"]*)"$', r"\1", entry.text)
     return coerce(param, _read(text, param, evidence, column))
 
 
@@ -100,7 +100,7 @@ def _number(text: str, param: Param, evidence: Evidence, column: int) -> int | f
         if param.kind == "int" and is_whole(number):
             return int(number)
         if param.kind == "int" and float(number).is_integer():
-            return f"{text} "  # a fraction too small for a float to keep
+            return f"{text} "  # Its fraction is too small for a float to keep, so it goes on as text.
         return float(number)
     if param.kind == "float" and (ratio := re.fullmatch(r"(-?[0-9]{1,15})/([1-9][0-9]{0,14})", text)):
         return int(ratio[1]) / int(ratio[2])
@@ -125,7 +125,7 @@ def _choice(text: str, param: Param, evidence: Evidence, column: int) -> Any:
 def _untyped(text: str, evidence: Evidence, column: int) -> Any:
     if text.casefold() in _TRUE | _FALSE:
         return text.casefold() in _TRUE
-    if not readings(text) or re.fullmatch(r"0\d+|\d+E\d+", text):  # 007 and 4E21 are codes
+    if not readings(text) or re.fullmatch(r"0\d+|\d+E\d+", text):  # 007 and 4E21 are codes.
         return text
     if COMMA in text and evidence.holds_lists(column):
         return text
@@ -150,7 +150,7 @@ def _items(text: str, param: Param, evidence: Evidence, column: int) -> list[str
 
 
 def _comma_separator(text: str, param: Param, evidence: Evidence, column: int) -> str:
-    """What to split a list at when its commas may also be decimal or thousands marks."""
+    """Return what to split a list at when its commas may also be decimal or thousands marks."""
     assert param.item
     if "," not in text or param.item.kind not in ("int", "float", "any"):
         return ","
@@ -159,13 +159,13 @@ def _comma_separator(text: str, param: Param, evidence: Evidence, column: int) -
     style = evidence.elsewhere(column)
     texts = evidence.texts(column)
     whole = param.item.kind == "int"
-    padded = bool(re.search(r",0\d", text))  # 1,000 and 1,05 are not lists
+    padded = bool(re.search(r",0\d", text))  # 1,000 and 1,05 are not lists.
     if not readings(text):
         if not padded and (whole or POINT in text or style.mark != COMMA or not re.search(r"\d,\d", text)):
             return ","
     elif padded or any(re.search("[|;]", other) for other in texts) or style == Style(COMMA, True):
         if not (whole and not padded and not is_ambiguous(text)):
-            return "|"  # one number
+            return "|"  # It is one number, and nothing splits it.
     elif (
         param.length == text.count(",") + 1
         or evidence.holds_lists(column)

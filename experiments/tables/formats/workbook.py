@@ -1,22 +1,24 @@
-"""xlsx and ods workbooks: calamine reads the values, and `sheet_marks` what calamine leaves out."""
+"""Reads xlsx and ods workbooks. calamine gives the values, and `workbook_xml` what calamine leaves out."""
 
 import io
 import zipfile
 import zlib
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import ParseError
-
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.experiments.tables.formats.workbook_xml import Marks, read_marks
 from steelyard.experiments.tables.name_matching import matches
 from steelyard.experiments.tables.sheet import EMPTY, Entry, Line, Sheet, letters, trim
 
-_MOST_CELLS = 20_000_000  # calamine allocates the whole rectangle
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+_ZIP_START = b"PK\x03\x04"
+_OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"  # A workbook with a password starts like this too.
+_MOST_ENTRIES = 20_000_000  # calamine allocates the whole rectangle, however empty it is.
 _DAMAGE = (
-    CalamineError,
     zipfile.BadZipFile,
     zlib.error,
     ParseError,
@@ -28,14 +30,24 @@ _DAMAGE = (
 )
 
 
-def read_workbook(data: bytes, file: str, sheet: str | None) -> Sheet:
+def recognises(data: bytes, suffix: str) -> bool:
+    return data.startswith((_ZIP_START, _OLD_EXCEL_START)) or suffix in ("xlsx", "xlsm", "ods")
+
+
+def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if data.startswith(_OLD_EXCEL_START):
+        raise InputError(
+            f"{file} is an old Excel file (.xls) or has a password. Save it as xlsx, without a password."
+        )
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            name = _choose(book, archive, file, sheet)
+            name = _choose(book, archive, file, sheet_name)
             marks = read_marks(archive, name)
         source = f"{file}, sheet {name}"
-        if marks.height * marks.width > _MOST_CELLS:
+        if marks.height * marks.width > _MOST_ENTRIES:
             raise InputError(
                 f"{source} reaches to cell {letters(marks.width - 1)}{marks.height}, which is too large. "
                 "Delete the stray cells far from the table."
@@ -43,19 +55,22 @@ def read_workbook(data: bytes, file: str, sheet: str | None) -> Sheet:
         values = book.get_sheet_by_name(name).to_python(skip_empty_area=False) if marks.height else []
     except InputError:
         raise
-    except _DAMAGE:
+    except (CalamineError, *_DAMAGE):
         raise InputError(
             f"{file} is damaged, or is not an xlsx or ods workbook. Open it and save it again as xlsx."
         ) from None
-    return Sheet("workbook", source, _lines(values, marks))
+    return Sheet(source, _lines(values, marks), line_word="row")
 
 
-def _choose(book: CalamineWorkbook, archive: zipfile.ZipFile, file: str, sheet: str | None) -> str:
+def _choose(book: "CalamineWorkbook", archive: zipfile.ZipFile, file: str, sheet_name: str | None) -> str:
+    """Return the name of the sheet that the spec asks for, or else of the only one that holds data."""
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
     sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
     names = [about.name for about in sheets]
-    if sheet is not None:
-        if len(found := matches(sheet, names)) != 1:
-            raise InputError(f'{file} has no sheet "{sheet}". {suggest(sheet, names)}')
+    if sheet_name is not None:
+        if len(found := matches(sheet_name, names)) != 1:
+            raise InputError(f'{file} has no sheet "{sheet_name}". {suggest(sheet_name, names)}')
         return found[0]
     shown = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible] or names
     if len(shown) == 1:
@@ -72,28 +87,28 @@ def _choose(book: CalamineWorkbook, archive: zipfile.ZipFile, file: str, sheet: 
 
 
 def _lines(values: list[list[Any]], marks: Marks) -> list[Line]:
-    cells = {
-        (row, column): _cell(value, (row, column) in marks.percents)
+    entries = {
+        (row, column): _entry(value, (row, column) in marks.percents)
         for row, line in enumerate(values)
         for column, value in enumerate(line)
         if value != ""
     }
-    cells.update(marks.faults)
+    entries.update(marks.faults)
     for top, left, bottom, right in marks.merges:
-        if cell := cells.get((top, left)):
+        if entry := entries.get((top, left)):
             # Merged text that runs sideways is a title; anything else holds for each cell it covers.
-            columns = range(left, min(right + 1, marks.width)) if cell.typed is not None else [left]
+            columns = range(left, min(right + 1, marks.width)) if entry.typed is not None else [left]
             rows = range(top, min(bottom + 1, marks.height))
-            cells.update({(row, column): cell for row in rows for column in columns})
+            entries.update({(row, column): entry for row in rows for column in columns})
     lines: dict[int, Line] = {}
-    for (row, column), cell in sorted(cells.items()):
-        if cell.text:
+    for (row, column), entry in sorted(entries.items()):
+        if entry.text:
             line = lines.setdefault(row, Line(row + 1, []))
-            line.cells += [EMPTY] * (column - len(line.cells)) + [cell]
+            line.entries += [EMPTY] * (column - len(line.entries)) + [entry]
     return list(lines.values())
 
 
-def _cell(value: Any, percent: bool) -> Entry:
+def _entry(value: Any, percent: bool) -> Entry:
     if isinstance(value, str):
         return Entry(trim(value))
     if isinstance(value, bool):
@@ -104,7 +119,7 @@ def _cell(value: Any, percent: bool) -> Entry:
         )
         return Entry(str(value), value, fault)
     if not (abs(value) < 2**53 and value == int(value)):
-        value = float(f"{value:.15g}")  # as a spreadsheet shows it: 40 * 1.1 is 44, not 44.00000000000001
+        value = float(f"{value:.15g}")  # A spreadsheet shows 40 * 1.1 as 44, not 44.00000000000001.
     if abs(value) < 2**53 and value == int(value):
         value = int(value)
     return Entry(f"{Decimal(str(value)).scaleb(2):f}%" if percent else str(value), value)

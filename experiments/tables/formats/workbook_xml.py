@@ -1,6 +1,8 @@
-"""What a sheet's XML says beyond its values.
+"""Reads what a sheet's XML says beyond its values.
 
-calamine gives a failed formula as an empty cell and 100% as 1. Either would be misread without a word.
+calamine gives a failed formula as an empty entry and 100% as 1. Either would be misread without a word.
+openpyxl needs two slow passes to tell a formula's saved value from its absence, and reports every
+workbook without the flag `fullCalcOnLoad` as having it, so it would refuse formulas that really give 0.
 """
 
 import posixpath
@@ -18,31 +20,35 @@ _BUILT_IN_PERCENTS = {"9", "10"}
 
 @dataclass
 class Marks:
-    """Cells go by (row, column), from 0."""
+    """The faults, percent formats and merges of one sheet. A place is (row, column), counted from 0."""
 
-    height: int = 0  # of the part that holds values or formulas
+    height: int = 0  # The size is that of the part that holds values or formulas.
     width: int = 0
     faults: dict[tuple[int, int], Entry] = field(default_factory=dict)
     percents: set[tuple[int, int]] = field(default_factory=set)
-    merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # top, left, bottom, right
+    merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # Each is top, left, bottom, right.
 
     def reach(self, row: int, column: int) -> None:
+        """Extend the sheet's size to take in this place."""
         self.height, self.width = max(self.height, row + 1), max(self.width, column + 1)
 
 
-def read_marks(archive: ZipFile, sheet: str) -> Marks:
-    return _ods(archive, sheet) if "content.xml" in archive.namelist() else _xlsx(archive, sheet)
+def read_marks(archive: ZipFile, sheet_name: str) -> Marks:
+    return _ods(archive, sheet_name) if "content.xml" in archive.namelist() else _xlsx(archive, sheet_name)
 
 
-def _xlsx(archive: ZipFile, sheet: str) -> Marks:
+def _xlsx(archive: ZipFile, sheet_name: str) -> Marks:
     book = _part(archive, "xl/workbook.xml")
-    link = {entry.get("name"): _attributes(entry)["id"] for entry in book.iterfind("{*}sheets/*")}[sheet]
+    link = {element.get("name"): _attributes(element)["id"] for element in book.iterfind("{*}sheets/*")}[
+        sheet_name
+    ]
     targets = {
-        entry.get("Id"): entry.attrib["Target"] for entry in _part(archive, "xl/_rels/workbook.xml.rels")
+        element.get("Id"): element.attrib["Target"]
+        for element in _part(archive, "xl/_rels/workbook.xml.rels")
     }
     root = _part(archive, posixpath.normpath(posixpath.join("/xl", targets[link])))
     # Libraries that cannot calculate save 0 for each formula and ask the spreadsheet to recalculate.
-    uncalculated = any(entry.get("fullCalcOnLoad") in ("1", "true") for entry in book)
+    uncalculated = any(element.get("fullCalcOnLoad") in ("1", "true") for element in book)
     percent_styles = _percent_styles(archive)
     marks = Marks()
     row = -1
@@ -74,18 +80,18 @@ def _percent_styles(archive: ZipFile) -> set[int]:
     except KeyError:
         return set()
     formats = _BUILT_IN_PERCENTS | {
-        entry.get("numFmtId")
-        for entry in styles.iterfind("{*}numFmts/*")
-        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", entry.get("formatCode", ""))  # a quoted % is only a label
+        element.get("numFmtId")
+        for element in styles.iterfind("{*}numFmts/*")
+        if "%" in re.sub(r'"[^"]*"|[\\_*].', "", element.get("formatCode", ""))  # A quoted % is only a label.
     }
     return {
         at for at, style in enumerate(styles.iterfind("{*}cellXfs/*")) if style.get("numFmtId") in formats
     }
 
 
-def _ods(archive: ZipFile, sheet: str) -> Marks:
+def _ods(archive: ZipFile, sheet_name: str) -> Marks:
     tables = _part(archive, "content.xml").iterfind(".//{*}spreadsheet/{*}table")
-    table = {_attributes(table)["name"]: table for table in tables}[sheet]
+    table = {_attributes(table)["name"]: table for table in tables}[sheet_name]
     marks = Marks()
     row = 0
     for line in table.iterfind(".//{*}table-row"):
@@ -132,7 +138,7 @@ def _attributes(element: Element) -> dict[str, str]:
 
 
 def _position(reference: str) -> tuple[int, int]:
-    """(4, 2) for C5."""
+    """Return the row and column of a reference, such as (4, 2) for C5."""
     name = reference.rstrip("0123456789")
     column = 0
     for letter in name.upper():

@@ -61,9 +61,11 @@ def tuned(project, lines, knob, encode=str.encode, table="units.csv", **options)
         ("\nset = { hero = { hp = 3 } }", "\nset = { hero = { hp = 7 } }", "hero.hp"),
         (BOB + '\nset."units.bob.hp" = 4', BOB + '\nset."units.bob.hp" = 7', "units.Bob.hp"),
         ("", '\nset."hero.hp" = 7', "hero.hp"),
-        ("\n[sweep.set]\ntwin.hp = 3", '\n[sweep.set]\n"hero.hp" = 7\ntwin.hp = 3', "hero.hp"),
+        ("\n[sweep.set]\ntwin.hp = 3", '\n[sweep.set]\ntwin.hp = 3\n"hero.hp" = 7', "hero.hp"),
+        ("\nset.twin.hp = 3\nset.hero.hp = 3 # low", "\nset.twin.hp = 3\nset.hero.hp = 7 # low", "hero.hp"),
+        ("\n[sweep.set.hero]\nhp = 3", "\n[sweep.set.hero]\nhp = 7", "hero.hp"),
         # The table's value also feeds the twin, whom the knob does not name.
-        (BOB + '\nset.twin = "Bob"', '\nset."hero.hp" = 7' + BOB + '\nset.twin = "Bob"', "hero.hp"),
+        (BOB + '\nset.twin = "Bob"', BOB + '\nset."hero.hp" = 7\nset.twin = "Bob"', "hero.hp"),
     ],
 )
 def test_a_value_goes_into_the_spec(project, before, after, knob):
@@ -89,6 +91,14 @@ def test_a_value_goes_into_its_table(project, lines, knob):
     _, spec, table = tuned(project, lines, knob)
     assert table == TABLE.replace(b"Bob; 3 ", b"Bob; 7 ")
     assert spec == SPEC.format(lines=lines, knob=knob, table="units.csv").encode()
+
+
+def test_a_sweep_that_other_tables_interrupt_keeps_every_line(project):
+    lines = "\n[margin]\nhp = 1 # enough\n[sweep.set]\nhero.hp = 3"
+    _, spec, _ = tuned(project, lines, "hero.hp")
+    expected = SPEC.format(lines=lines.replace("hp = 3", "hp = 7"), knob="hero.hp", table="units.csv")
+    assert sorted(spec.decode().splitlines()) == sorted(expected.splitlines())
+    project.run(check=True)
 
 
 def test_an_axis_is_left_alone(project):

@@ -39,10 +39,9 @@ SAVED_AS = {
     "declared separator": "sep=;\r\n" + GERMAN,
     "BOM": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
+    "big-endian UTF-16": f"\ufeff{CLEAN}".encode("utf-16-be"),
     "UTF-32": CLEAN.encode("utf-32"),
     "Windows-1252": GERMAN.encode("cp1252"),
-    "one stray byte": CLEAN.encode() + b"# caf\xe9\n",
     "decomposed accents": CLEAN.replace("ä", "a\u0308"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -104,6 +103,13 @@ def test_what_was_skipped_is_noted():
     ]
 
 
+@pytest.mark.parametrize("remark", [b"caf\xe9", "弱い、速い".encode("shift_jis")])
+def test_a_file_that_is_not_unicode_keeps_its_numbers_and_is_noted(remark):
+    table = read(b"name,hp,crit,notes\nWitch,30,0.25," + remark)
+    assert values(table) == {"Witch": (30, 0.25)}
+    assert table.notes == ["heroes.csv was read as Windows-1252. If names look wrong, save it as CSV UTF-8."]
+
+
 def test_rows_that_only_look_like_something_else():
     assert read(CLEAN + "Total,7,0.1\n#1 Fan,3,0.1\n").rows == ["Witch", "Jäger", "Total", "#1 Fan"]
     assert read("name,damage,kind\nAxe,1d8,slash\nBow,1d6,pierce\n").rows == ["Axe", "Bow"]
@@ -152,6 +158,7 @@ REFUSED = [
     ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", {}, "git lfs pull"),
     ("<!DOCTYPE html><html>", {}, "web page"),
     (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not a table"),
+    (CLEAN.encode("utf-16-be"), {}, "no byte-order mark. Save it again as CSV UTF-8"),
     (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "Save it as xlsx"),
     ('[{"name": "A",}]', {"file": "t.json"}, "t.json, line 1, column 1[45]: not valid JSON"),
     ("[1, 2]", {"file": "t.json"}, "not a table"),
