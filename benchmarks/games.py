@@ -43,7 +43,7 @@ def measure_game(name: str, module: str, seconds: float) -> tuple[float, float, 
     return (
         time.process_time() - began,
         speed(backend.play, inputs, seconds),
-        speed(backend.interpret, inputs, seconds),
+        speed(backend.interpreter.play, inputs, seconds),
     )
 
 

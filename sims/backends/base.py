@@ -1,4 +1,14 @@
-"""What plays a model's trials: compiled code, the interpreter or an outside engine."""
+"""The interface of a backend, which plays a model's trials, and the layout of the clock that it keeps.
+
+The clock is an array of 64-bit words that a child process shares with its watchdog, so that a hang or a
+crash can be traced to its cell and its trial:
+
+    clock[TRIAL]  is the trial being played. The backend writes it.
+    clock[CELL]   is the cell being played. The caller of the backend writes it.
+
+A word is IDLE when there is no such trial or cell. Set-up counts as idle, and so has no time limit. An
+outside engine leaves the clock alone, because its backend times each reply itself.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -7,36 +17,36 @@ import numpy as np
 
 from steelyard.core.columns import Columns
 
-# A player keeps `clock[TRIAL]` at the trial in hand, and `IDLE` during set-up, which has no time limit.
-# The clock is memory shared with a watchdog, so that a hang or a crash is traced to its trial.
 TRIAL = 0
+CELL = 1
 IDLE = -1
-
-
-class CellInputs(NamedTuple):
-    """One cell, as a player needs it."""
-
-    names: Sequence[str]  # dotted, in the order of the model's parameters
-    values: Sequence[Any]  # plain values
-    seed: int
-    kinds: Mapping[str, str]  # the metrics known so far: bool, int, float, or "" for not yet seen
-    timeout: float = 60.0  # seconds that one trial may take
-
-
-class Backend(Protocol):
-    def play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
-        """Trials `start` onwards. Raises TrialError for the first that fails."""
-
-    def replay(self, inputs: CellInputs, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
-        """One trial. Its log is added to `lines`, also if it fails."""
-
-    def close(self) -> None: ...
+_CLOCK_WORDS = 2
+CLOCK_BYTES = 8 * _CLOCK_WORDS
 
 
 def private_clock() -> np.ndarray:
-    """A clock that nobody watches."""
-    return np.full(1, IDLE, np.int64)
+    """Return an idle clock that no watchdog reads."""
+    return np.full(_CLOCK_WORDS, IDLE, np.int64)
 
 
-CELL = 1  # the clock's second word; the first is the trial
-CLOCK_BYTES = 16
+class CellInputs(NamedTuple):
+    """Holds all that a backend needs to play one cell."""
+
+    names: Sequence[str]  # These are the parameters' dotted names, in the model's order.
+    values: Sequence[Any]  # These are their plain values, as `steelyard.sims.params` defines them.
+    seed: int
+    kinds: Mapping[str, str]  # Each metric known so far has its MetricKind here, or the equal text.
+    timeout: float = 60.0  # One trial may take this many seconds.
+
+
+class Backend(Protocol):
+    """Plays a model's trials in compiled code, in the interpreter or in an outside engine."""
+
+    def play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
+        """Play `count` trials from `start` on. Raise TrialError for the first that fails."""
+
+    def replay(self, inputs: CellInputs, trial: int, clock: np.ndarray, lines: list[str]) -> Columns:
+        """Play one trial and add its log to `lines`, even if it fails."""
+
+    def close(self) -> None:
+        """End any process that the backend has started."""

@@ -3,6 +3,7 @@
 import random
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,32 +18,24 @@ from steelyard.sims.python.model import PythonModel
 from steelyard.sims.python.outcomes import as_metrics, to_columns
 from steelyard.sims.rng import Rng
 
-FAILURE_EVENT = "steelyard.failure"  # an audit event with the text of a game's exception
+FAILURE_EVENT = "steelyard.failure"  # This audit event carries the text of a game's exception.
 
 
 class InterpretedBackend:
+    """Calls the model's function once for each trial."""
+
     def __init__(self, model: PythonModel) -> None:
         self.model = model
         self._seeds: tuple[tuple[int, int, int], list[int]] = ((0, 0, 0), [])
 
     def play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
-        """A game that turns out to change what `prepare` made gets a new copy of it for each trial."""
-        if not self.model.copies_prepared:
-            try:
-                columns = self._play(inputs, start, count, clock)
-            except TrialError:
-                if not self.model.spoilt():
-                    raise
-            else:
-                if not self.model.spoilt():
-                    return columns
-        return concatenate([self._play(inputs, trial, 1, clock) for trial in range(start, start + count)])
+        return play_isolated(self.model, self._play, inputs, start, count, clock)
 
     def _play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
         names, values, seed, kinds, _ = inputs
         model, function = self.model, self.model.function
         # Parameters that a game could change are built anew for each trial, so that nothing leaks.
-        frozen = model.shape is not None and not model.shape.obstacle
+        rebuild = model.param_tree is None or model.param_tree.mutable
         games = []
         trial = start
         watched = memoryview(clock)  # type: ignore[arg-type]
@@ -52,7 +45,7 @@ class InterpretedBackend:
             for trial, small_seed in enumerate(self._small_seeds(seed, start, count), start):
                 watched[TRIAL] = trial
                 seed_globals(small_seed)
-                if not frozen:
+                if rebuild:
                     params = model.build(names, values)
                 if model.takes_rng:
                     rng = model.generator(small_seed) if model.generator else Rng(seed, trial)
@@ -61,7 +54,7 @@ class InterpretedBackend:
                     result = function(params)
                 games.append(as_metrics(result))
         except (Exception, SystemExit) as error:
-            to_columns(games, kinds, start)  # an earlier trial may have a faulty metric
+            to_columns(games, kinds, start)  # An earlier trial may have a faulty metric.
             raise TrialError(trial, explain(error)) from error
         finally:
             watched[TRIAL] = IDLE
@@ -72,26 +65,50 @@ class InterpretedBackend:
             try:
                 return self._play(inputs, trial, 1, clock)
             finally:
-                self.model.spoilt()
+                self.model.detect_prepared_change()
                 lines.extend(logged)
 
     def close(self) -> None:
-        """It holds nothing."""
+        """Do nothing, since the interpreter starts no process."""
 
     def _small_seeds(self, seed: int, start: int, count: int) -> list[int]:
-        if self._seeds[0] != (seed, start, count):  # the cells of a shard all ask for the same
+        if self._seeds[0] != (seed, start, count):  # The cells of a shard all ask for the same seeds.
             self._seeds = ((seed, start, count), engine_seeds(seed, start, count))
         return self._seeds[1]
 
 
+def play_isolated(
+    model: PythonModel,
+    play: Callable[[CellInputs, int, int, np.ndarray], Columns],
+    inputs: CellInputs,
+    start: int,
+    count: int,
+    clock: np.ndarray,
+) -> Columns:
+    """Play trials with `play`, so that none sees what another did to the result of `prepare`.
+
+    They are played in one call until a game changes that result. From then on, each gets its own copy.
+    """
+    if not model.copies_prepared:
+        try:
+            columns = play(inputs, start, count, clock)
+        except TrialError:
+            if not model.detect_prepared_change():
+                raise
+        else:
+            if not model.detect_prepared_change():
+                return columns
+    return concatenate([play(inputs, trial, 1, clock) for trial in range(start, start + count)])
+
+
 def seed_globals(seed: int) -> None:
-    """Seed `random` and `numpy.random`. They seed the same generator in different ways, so they differ."""
+    """Seed `random` and `numpy.random`. Each uses the seed in its own way, so their streams differ."""
     random.seed(seed)
     np.random.seed(seed)
 
 
 def explain(error: BaseException) -> str:
-    """An exception in one line, with the last place in game code that it passed."""
+    """Describe an exception in one line, with the last place in game code that it passed."""
     place = ""
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)

@@ -1,88 +1,76 @@
-"""Finds the plain functions that a model calls, and what in them is known not to compile."""
+"""Finds the plain functions that a model calls, and the outer values that they use."""
 
 import dis
-import enum
 import inspect
-import random
 import sys
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from steelyard.sims.compiler.rewrite import rewritten
-from steelyard.sims.python.classes import is_named_tuple
+
+class Reference(NamedTuple):
+    """Records that a function uses a global, a module's attribute or a closed-over value."""
+
+    function: FunctionType
+    name: str
+    value: Any
+    recursive: bool  # The value is the function itself, or one of its callers.
 
 
-class Reach(NamedTuple):
-    functions: dict[FunctionType, FunctionType]  # each as written -> the form to compile
-    obstacle: str
+class CallGraph(NamedTuple):
+    functions: dict[FunctionType, FunctionType]  # Each function as written maps to the form that was read.
+    references: list[Reference]  # They are in the order in which a depth-first walk meets them.
 
 
-@cache
-def reach(model: FunctionType) -> Reach:
-    functions: dict[FunctionType, FunctionType] = {}
-    obstacles: list[str] = []
+def call_graph(
+    root: object, transform: Callable[[FunctionType], FunctionType] = lambda function: function
+) -> CallGraph:
+    """Walk the game's own functions from `root`, reading each in the form that `transform` gives it.
+
+    The graph is empty if `root` is not a plain function.
+    """
+    graph = CallGraph({}, [])
 
     def visit(function: FunctionType, callers: tuple[FunctionType, ...]) -> None:
-        if function in callers:
-            obstacles.append(f"{function.__name__} is recursive. Write it as a loop with a stack")
-        if function in functions:
-            return
-        functions[function] = rewritten(function)
-        for name, value in _outer_values(functions[function]):
-            if obstacle := _obstacle(name, value):
-                obstacles.append(f"{function.__name__} {obstacle}")
-            elif isinstance(value, FunctionType) and _is_game_code(value):
-                visit(value, (*callers, function))
+        graph.functions[function] = transform(function)
+        stack = (*callers, function)
+        for name, value in _outer_values(graph.functions[function]):
+            followed = isinstance(value, FunctionType) and is_game_code(value)
+            graph.references.append(Reference(function, name, value, followed and value in stack))
+            if followed and value not in graph.functions:
+                visit(value, stack)
 
-    visit(model, ())
-    return Reach(functions, next(iter(obstacles), ""))
+    if isinstance(root, FunctionType):
+        visit(root, ())
+    return graph
 
 
-def assigned_global(step: object, model: object) -> str:
-    """A global that `step`, or what it calls, assigns and that `model` reads. Empty if there is none."""
-    if not (isinstance(step, FunctionType) and isinstance(model, FunctionType)):
-        return ""
-    read = {name for function in reach(model).functions for name in function.__code__.co_names}
+def shared_global(writer: CallGraph, reader: CallGraph) -> str:
+    """Return the name of a global that `writer` assigns and `reader` uses, or "" if there is none."""
+    used = {name for function in reader.functions for name in function.__code__.co_names}
     assigned = (
-        each.argval
-        for function in reach(step).functions
-        for each in dis.get_instructions(function)
-        if each.opname == "STORE_GLOBAL"
+        instruction.argval
+        for function in writer.functions
+        for instruction in dis.get_instructions(function)
+        if instruction.opname == "STORE_GLOBAL"
     )
-    return next((name for name in assigned if name in read), "")
+    return next((name for name in assigned if name in used), "")
 
 
-def _is_game_code(thing: Any) -> bool:
+def is_game_code(thing: Any) -> bool:
+    """Return whether a function or class belongs to a game, as opposed to a library or Steelyard."""
     module = thing.__module__ or ""
     if module.startswith("steelyard."):
         return module.startswith("steelyard.sims.games.")
     top = module.partition(".")[0]
-    if top in sys.stdlib_module_names:  # a game's file may be named like one of Python's own
-        return not (getattr(sys.modules.get(top), "__file__", None) or sys.base_prefix).startswith(
-            sys.base_prefix
-        )
+    if top in sys.stdlib_module_names:  # A game's file may be named like one of Python's own.
+        file = getattr(sys.modules.get(top), "__file__", None) or sys.base_prefix
+        return not file.startswith(sys.base_prefix)
     return top not in ("numpy", "numba", "scipy")
 
 
-def _obstacle(name: str, value: Any) -> str:
-    # Numba would compile these against a generator of its own, which nobody seeds.
-    owner = getattr(value, "__self__", value)
-    home = owner.__name__ if inspect.ismodule(owner) else type(owner).__module__
-    from_numpy = inspect.isroutine(value) and (value.__module__ or "").startswith("numpy.random")
-    if home == "random" or home.startswith("numpy.random") or isinstance(owner, random.Random) or from_numpy:
-        return f"uses {name}. Draw from rng instead"
-    if isinstance(value, dict | list | set):
-        return f"uses the global {type(value).__name__} {name}. Make it a tuple or a parameter"
-    plain_class = isinstance(value, type) and not issubclass(value, BaseException | enum.Enum)
-    if plain_class and _is_game_code(value) and not is_named_tuple(value):
-        return f"uses the class {name}. Use NamedTuples, arrays and functions"
-    return ""
-
-
 def _outer_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """The globals, modules' attributes and closed-over values that `function` names."""
+    """Yield the globals, modules' attributes and closed-over values that `function` names."""
     scope = dict(function.__globals__)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
         scope[name] = cell.cell_contents

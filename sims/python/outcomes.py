@@ -1,11 +1,11 @@
-"""From games' results to columns of numbers.
+"""Turns the results of games into columns of numbers.
 
-A column is int8 for a rate, int64 for whole numbers and float64 otherwise. "Does not apply" is NaN in a
-float column and the type's least value in the others.
+`steelyard.core.metrics` gives the type of each kind of column, and its marker for "does not apply".
 """
 
 import dataclasses
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from numbers import Integral, Real
@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.columns import DTYPES, Columns, missing_value
+from steelyard.core.columns import Columns
 from steelyard.core.errors import TrialError
+from steelyard.core.metrics import MetricKind
 from steelyard.sims.python.classes import class_values
 
 RESERVED = ("run", "sweep", "cell", "trial")
@@ -33,7 +34,7 @@ def check_names(names: Sequence[object]) -> None:
 
 
 def as_metrics(result: Any) -> dict[str, Any]:
-    """A game's result by name, copied, since the game may reuse the object. A bare bool is `win`."""
+    """Copy a game's result into a dict, since the game may reuse the object. A bare bool is named `win`."""
     if isinstance(result, tuple) and hasattr(result, "_fields"):
         return dict(zip(result._fields, result))
     if isinstance(result, dict | Mapping):
@@ -54,12 +55,12 @@ def as_metrics(result: Any) -> dict[str, Any]:
 
 @cache
 def _class_defaults(cls: type) -> dict[str, Any]:
-    """With `won = False` in the class, a game sets it on the instance only when it is won."""
+    """Return the metrics that a class sets, such as `won = False`, which an instance may not set again."""
     return {name: v for name, v in class_values(cls).items() if isinstance(v, Real) and not name.isupper()}
 
 
 def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start: int) -> Columns:
-    """Columns from the metrics of trials `start` onwards. `kinds` holds the types known so far.
+    """Return the metrics of trials `start` onwards as columns. `kinds` holds the kinds known so far.
 
     Whole numbers widen to floats, but a rate never turns into a number: that raises TrialError.
     """
@@ -74,17 +75,18 @@ def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start:
             if not game:
                 raise TrialError(start + i, "the game gave no metrics")
     return {
-        name: _column(name, [game.get(name) for game in games], kinds.get(name) or None, start)
+        name: _column(name, [game.get(name) for game in games], MetricKind(kinds.get(name, "")), start)
         for name in names
     }
 
 
-def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.ndarray:
-    known, types = kind, set(map(type, values))
-    if types == {bool} and kind in (None, "bool"):
-        return np.array(values, np.int8)
-    if types == {int} and kind in (None, "int") and min(values) > -(2**63) and max(values) < 2**63:
-        return np.array(values, np.int64)
+def _column(name: str, values: list[Any], known: MetricKind, start: int) -> np.ndarray:
+    kind, types = known, set(map(type, values))
+    if types == {bool} and kind in (MetricKind.UNKNOWN, MetricKind.BOOL):
+        return np.array(values, MetricKind.BOOL.traits.dtype)
+    whole = types == {int} and kind in (MetricKind.UNKNOWN, MetricKind.INT)
+    if whole and min(values) > -(2**63) and max(values) < 2**63:
+        return np.array(values, MetricKind.INT.traits.dtype)
     for i, value in enumerate(values):
         if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
             values[i] = None
@@ -95,27 +97,28 @@ def _column(name: str, values: list[Any], kind: str | None, start: int) -> np.nd
             if isinstance(value, str):
                 cure += f". Turn it into a rate, such as {name} == {value!r:.60}"
             raise TrialError(start + i, f"the metric {name} is {value!r:.60}. {cure}")
-        if known == "bool" and value in (0, 1):  # as in compiled code, where types unify
+        if known.is_rate and value in (0, 1):  # Compiled code allows this too, since its types unify.
             continue
-        if known in ("int", "float") and found == "bool":
+        if known and not known.is_rate and found.is_rate:
             continue
         kind = kind or found
-        if (kind == "bool") != (found == "bool"):
-            was = "true or false" if kind == "bool" else "a number"
+        if kind.is_rate != found.is_rate:
+            was = "true or false" if kind.is_rate else "a number"
             raise TrialError(
                 start + i, f"the metric {name} should be {was}, but is {value!r}. Keep to one type"
             )
-        if found == "float":
-            kind = "float"
-    dtype = DTYPES[kind or "float"]
-    absent = missing_value(dtype)
-    return np.array([absent if value is None else value for value in values], dtype)
+        if found is MetricKind.FLOAT:
+            kind = found
+    absent = kind.traits.missing
+    return np.array([absent if value is None else value for value in values], kind.traits.dtype)
 
 
-def _kind_of(value: Any) -> str | None:
+def _kind_of(value: Any) -> MetricKind | None:
+    """Return the kind of a metric's value, or None if no column can hold it."""
     if isinstance(value, bool | np.bool_):
-        return "bool"
+        return MetricKind.BOOL
     if isinstance(value, int | Integral) and abs(int(value)) < 2**63:
-        return "int"
+        return MetricKind.INT
     number: Any = value
-    return "float" if isinstance(value, float | Real) and abs(number) <= 1.7976931348623157e308 else None
+    finite = isinstance(value, float | Real) and abs(number) <= sys.float_info.max
+    return MetricKind.FLOAT if finite else None

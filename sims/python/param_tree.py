@@ -31,15 +31,33 @@ class Paths:
 
 @dataclass(frozen=True)
 class Leaf:
+    """Describes one parameter, and converts between its plain values and what the game is given."""
+
     param: Param
-    make: Callable[[Any], Any] | None = None  # plain value -> what the game is given; None if the same
-    plain: Callable[[Any], Any] = lambda value: value  # the other way, for defaults
-    row: "ParamGroup | None" = None  # of a table
-    obstacle: str = ""  # why compiled code cannot take it
+    make: Callable[[Any], Any] | None = None  # It converts a plain value. None means that none is needed.
+    plain: Callable[[Any], Any] = lambda value: value  # It converts a default to a plain value.
+    row: "ParamGroup | None" = None  # Only a table has a row.
+    item: "Leaf | None" = None  # Only a list has an item.
+    cls: type | None = None  # This is the Enum of a choice, or the container of a list or a table.
+    default: Any = MISSING  # This is the default as the game wrote it.
+
+    @property
+    def mutable(self) -> bool:
+        """Return whether a game could change the value that it is given."""
+        inner = self.row or self.item
+        return self.param.kind == "any" or self.cls is list or (inner is not None and inner.mutable)
+
+    @property
+    def may_refuse(self) -> bool:
+        """Return whether `make` may raise for a value that the parameter accepts."""
+        inner = self.row or self.item
+        return self.param.kind == "any" or (inner is not None and inner.may_refuse)
 
 
 @dataclass(frozen=True)
 class ParamGroup:
+    """Describes a parameter class, whose fields are parameters or further such classes."""
+
     cls: type
     fields: dict[str, "Leaf | ParamGroup"]
 
@@ -48,13 +66,22 @@ class ParamGroup:
             yield from node.leaves() if isinstance(node, ParamGroup) else [node]
 
     @cached_property
-    def obstacle(self) -> str:
-        if not is_named_tuple(self.cls):
-            return f"{self.cls.__name__} is not a NamedTuple. Declare the parameters as a NamedTuple"
-        return next((node.obstacle for node in self.fields.values() if node.obstacle), "")
+    def mutable(self) -> bool:
+        """Return whether a game could change an instance, or anything in it."""
+        return not self._is_plain_tuple or any(node.mutable for node in self.fields.values())
+
+    @property
+    def may_refuse(self) -> bool:
+        """Return whether `build` may raise, as it does when the class's own constructor rejects a value."""
+        return not self._is_plain_tuple or any(node.may_refuse for node in self.fields.values())
+
+    @property
+    def _is_plain_tuple(self) -> bool:
+        """A subclass of a NamedTuple does not count, since it may have attributes and a constructor."""
+        return is_named_tuple(self.cls) and tuple in self.cls.__bases__
 
     def source(self, names: dict[str, Any], write_leaf: Callable[[Leaf], str]) -> str:
-        """An expression that builds this group. The objects it refers to are added to `names`."""
+        """Return an expression that builds this group, and add the objects that it uses to `names`."""
         arguments = (
             f"{name}={node.source(names, write_leaf) if isinstance(node, ParamGroup) else write_leaf(node)}"
             for name, node in self.fields.items()
@@ -63,7 +90,10 @@ class ParamGroup:
 
     @cached_property
     def build(self) -> Callable[[Sequence[Any]], Any]:
-        """From plain values, in the order of `leaves`, to an instance. Generated: it may run every trial."""
+        """Return a function that builds an instance from plain values, given in the order of `leaves`.
+
+        The function is generated for speed, since it may run for every trial.
+        """
         names: dict[str, Any] = {}
         places = {leaf.param.name: place for place, leaf in enumerate(self.leaves())}
 
@@ -77,14 +107,14 @@ class ParamGroup:
 
 
 def refer(names: dict[str, Any], thing: object) -> str:
-    """A fresh name for `thing` in generated code."""
+    """Add `thing` to `names` under a fresh name, and return that name for generated code to use."""
     name = f"ref{len(names)}"
     names[name] = thing
     return name
 
 
 def unwrap(hint: Any) -> tuple[Any, list[Any], bool]:
-    """An annotation's bare type, its `Annotated` marks, and whether it admits None."""
+    """Return an annotation's bare type, its `Annotated` marks, and whether it admits None."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
         bare, marks, optional = unwrap(arguments[0])
@@ -100,7 +130,7 @@ def unwrap(hint: Any) -> tuple[Any, list[Any], bool]:
 
 
 def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSING) -> ParamGroup:
-    """The shape of a parameter class. `instance`, if given, supplies the defaults."""
+    """Read a parameter class. `instance`, if given, supplies the defaults."""
     if prefix.count(".") > 16:
         raise ValueError(f"the parameter class {cls.__name__} contains itself")
     fields: dict[str, Leaf | ParamGroup] = {}
@@ -121,15 +151,12 @@ def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSIN
                 param = replace(leaf.param, optional=True)
             elif isinstance(default, float) and not math.isfinite(default) and not leaf.make:
                 param = replace(leaf.param, default=OWN_DEFAULT)
-                endless = f"the default of {param.name} is {default}. Give it a finite one"
-                leaf = replace(leaf, make=restorer(bare, default), obstacle=endless)
+                leaf = replace(leaf, make=restorer(bare, default))
             else:
                 param = replace(leaf.param, default=coerce(leaf.param, leaf.plain(default)))
         except ValueError as error:
             raise ValueError(f"the default of {prefix}{name}: {error}") from None
-        nothing = f"{param.name} may be None. Give it a value that stands for none, such as -1"
-        obstacle = nothing if param.optional and param.kind != "path" else leaf.obstacle
-        fields[name] = replace(leaf, param=param, obstacle=obstacle)
+        fields[name] = replace(leaf, param=param, default=default)
     return ParamGroup(cls, fields)
 
 
@@ -155,9 +182,7 @@ def _read_leaf(name: str, hint: Any, paths: Paths) -> Leaf:
     if bare is Dice:
         return Leaf(replace(param, kind="dice"), Dice, str)
     if origin is Literal:
-        mixed = {type(choice) for choice in arguments} not in ({str}, {int}, {bool})
-        obstacle = f"the choices of {name} are of mixed types" if mixed else ""
-        return Leaf(replace(param, kind="choice", choices=arguments), obstacle=obstacle)
+        return Leaf(replace(param, kind="choice", choices=arguments))
     if origin in (tuple, list, Sequence) and len({a for a in arguments if a is not Ellipsis}) == 1:
         fixed = origin is tuple and Ellipsis not in arguments
         sized = replace(param, length=len(arguments) if fixed else None)
@@ -169,8 +194,7 @@ def _read_leaf(name: str, hint: Any, paths: Paths) -> Leaf:
             return Leaf(replace(param, kind="path"), paths.locate, lambda path: paths.name(Path(path)))
         if issubclass(bare, enum.Enum):
             return _read_enum(param, bare)
-    make = restorer(bare, None)
-    return Leaf(param, make, obstacle=f"{name} has no type that compiles. Use a number, a Literal or a tuple")
+    return Leaf(param, restorer(bare, None))
 
 
 def _read_enum(param: Param, cls: type[enum.Enum]) -> Leaf:
@@ -180,12 +204,11 @@ def _read_enum(param: Param, cls: type[enum.Enum]) -> Leaf:
         replace(param, kind="choice", choices=tuple(members)),
         members.__getitem__,
         lambda member: names.get(member, member),
-        obstacle=f"{param.name} is an Enum. Use Literal choices",
+        cls=cls,
     )
 
 
 def _read_sequence(param: Param, container: type, item_hint: Any, paths: Paths) -> Leaf:
-    mutable = f"{param.name} is a list. Declare it as tuple[..., ...]" if container is list else ""
     if is_group(cls := unwrap(item_hint)[0]):
         row = read_group(cls, paths)
         columns = tuple(leaf.param for leaf in row.leaves())
@@ -196,18 +219,18 @@ def _read_sequence(param: Param, container: type, item_hint: Any, paths: Paths) 
                 {leaf.param.name: leaf.param.default for leaf in read_group(cls, paths, "", each).leaves()}
                 for each in rows
             ],
-            row,
-            mutable or row.obstacle,
+            row=row,
+            cls=container,
         )
     item = _read_leaf(param.name, item_hint, paths)
     each = item.param
     if each.low is None and each.high is None:
         each = replace(each, low=param.low, high=param.high)
     make = item.make
-    flat = each.kind in ("int", "float", "bool", "choice", "text", "dice") and not each.optional
     return Leaf(
         replace(param, kind="list", item=each),
         container if make is None else lambda values: container(map(make, values)),
         lambda values: values if isinstance(values, str) else [item.plain(value) for value in values],
-        obstacle=mutable or item.obstacle or ("" if flat else f"{param.name} is not a flat list of values"),
+        item=item,
+        cls=container,
     )

@@ -25,51 +25,67 @@ class _Witness:
 
 
 @dataclass
-class _Made:
+class _Prepared:
+    """Holds one result of `prepare`, with what decides whether another cell may share it."""
+
     names: list[str]
-    depends: dict[str, Any]  # the values that `prepare` read
+    values_read: dict[str, Any]
     result: Any
-    mark: int | None  # of `result` as it was made; None if it is not watched
-    frozen: bytes | None = None
+    checksum: int | None  # It is taken when the result is new, and is None if the result is not watched.
+    pickled: bytes | None = None
 
 
 class Preparation:
-    """With `watch` it can tell whether a game has changed a result, which would leak into later trials."""
+    """Runs `prepare`, and keeps its last `capacity` results for other cells.
 
-    def __init__(self, prepare: Callable[[Any], Any], watch: bool, kept: int) -> None:
+    With `watch` it can tell whether a game has changed a result, which would leak into later trials.
+    """
+
+    def __init__(self, prepare: Callable[[Any], Any], watch: bool, capacity: int) -> None:
         self.copies = False
         self._prepare, self._watch = prepare, watch
-        self._kept: deque[_Made] = deque(maxlen=kept)
-        self._last: _Made | None = None
+        self._kept: deque[_Prepared] = deque(maxlen=capacity)
+        self._last: _Prepared | None = None
 
     def result(self, build: Callable[[], Any], values: dict[str, Any]) -> Any:
-        """`build` gives the parameters as the game takes them, and `values` is the same by dotted name."""
-        made = self._last = self._find(values) or self._make(build(), values)
-        if not self.copies or made.mark is None:
-            return made.result
-        made.frozen = made.frozen or pickle.dumps(made.result, 5)
-        return pickle.loads(made.frozen)
+        """Return what `prepare` gives for a cell.
 
-    def spoilt(self) -> bool:
-        made = self._last
-        if not self.copies and made and made.mark is not None and made.mark != _mark(made.result):
+        `build` returns the cell's parameters as the game takes them, and `values` has them by dotted name.
+        """
+        prepared = self._last = self._find(values) or self._run(build(), values)
+        if not self.copies or prepared.checksum is None:
+            return prepared.result
+        prepared.pickled = prepared.pickled or pickle.dumps(prepared.result, 5)
+        return pickle.loads(prepared.pickled)
+
+    def detect_change(self) -> bool:
+        """Return whether a game has changed a result. Once one has, `result` hands out copies."""
+        last = self._last
+        if not self.copies and last and last.checksum is not None and last.checksum != _checksum(last.result):
             self._kept.clear()
             self.copies = True
         return self.copies
 
-    def _find(self, values: dict[str, Any]) -> _Made | None:
+    def _find(self, values: dict[str, Any]) -> _Prepared | None:
         names = list(values)
-        same = (made for made in self._kept if made.names == names)
-        return next((m for m in same if all(_equal(values[n], v) for n, v in m.depends.items())), None)
+        for prepared in self._kept:
+            read = prepared.values_read.items()
+            if prepared.names == names and all(_equal(values[name], value) for name, value in read):
+                return prepared
+        return None
 
-    def _make(self, params: Any, values: dict[str, Any]) -> _Made:
+    def _run(self, params: Any, values: dict[str, Any]) -> _Prepared:
         fields, result = self._observe(params, {name.partition(".")[0] for name in values})
-        depends = {name: value for name, value in values.items() if name.partition(".")[0] in fields}
-        self._kept.appendleft(_Made(list(values), depends, result, _mark(result) if self._watch else None))
+        values_read = {name: value for name, value in values.items() if name.partition(".")[0] in fields}
+        checksum = _checksum(result) if self._watch else None
+        self._kept.appendleft(_Prepared(list(values), values_read, result, checksum))
         return self._kept[0]
 
     def _observe(self, params: Any, every: set[str]) -> tuple[set[str], Any]:
-        """In doubt (it used a method, kept the parameters or refused the stand-in) it depends on them all."""
+        """Run `prepare`, and return the fields that it read and its result.
+
+        It counts as reading `every` field if it calls a method, keeps the parameters or refuses the stand-in.
+        """
         read: set[str] = set()
         witness = _Witness(params, read)
         kept = weakref.ref(witness)
@@ -84,7 +100,7 @@ class Preparation:
 
 
 def _equal(a: Any, b: Any) -> bool:
-    """To a model without declared types, 1, 1.0 and True may differ."""
+    """Compare types as well as values, since 1, 1.0 and True may differ to an untyped model."""
     return a is b or (type(a) is type(b) and a == b)
 
 
@@ -95,8 +111,8 @@ class _Checksum:
         self.value = zlib.crc32(data, self.value)
 
 
-def _mark(result: Any) -> int | None:
-    """A checksum of its contents. None for what cannot be pickled, such as an open database."""
+def _checksum(result: Any) -> int | None:
+    """Return a checksum of `result`, or None if it cannot be pickled, as an open database cannot."""
     checksum = _Checksum()
     try:
         pickle.dump(result, checksum, 5, buffer_callback=lambda buffer: checksum.write(buffer.raw()))

@@ -5,6 +5,7 @@ The cross-check sees only a few trials, and an overflow or a negative root tends
 
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from numba import types
@@ -12,9 +13,10 @@ from numba.core import cgutils
 from numba.cpython import numbers
 from numba.extending import lower_builtin, overload, type_callable
 
-from steelyard.sims.compiler import python_semantics as stand_ins
+from steelyard.sims.compiler import python_semantics
 
-CHECKED_MODULES: set[str] = set()  # Numba's own routines, and the generator, count on wrapping around
+# Overflow raises only in these modules, since Numba's own routines and the generator need to wrap around.
+CHECKED_MODULES: set[str] = set()
 _TOO_LARGE = "a whole number passes 64 bits. Use a float for it"
 _NO_RESULT = "math domain error"
 
@@ -52,16 +54,20 @@ def _check_operator(name: str, unchecked: Any, checked: Callable[..., tuple[Any,
         _raise_if(context, builder, overflow, OverflowError, _TOO_LARGE)
         return result
 
-    for each in (name, f"i{name}"):  # the more specific signature wins over Numba's own
+    for each in (name, f"i{name}"):  # The more specific signature wins over Numba's own.
         lower_builtin(getattr(operator, each), types.int64, types.int64)(build)
 
 
-_check_operator("add", numbers.int_add_impl, _with_overflow("sadd"))
-_check_operator("sub", numbers.int_sub_impl, _with_overflow("ssub"))
-_check_operator("mul", numbers.int_mul_impl, _with_overflow("smul"))
-_check_operator("lshift", numbers.int_shl_impl, _shift_with_overflow)
+@cache
+def install() -> None:
+    """Replace Numba's int64 operators, for this process, with ones that raise in CHECKED_MODULES."""
+    _check_operator("add", numbers.int_add_impl, _with_overflow("sadd"))
+    _check_operator("sub", numbers.int_sub_impl, _with_overflow("ssub"))
+    _check_operator("mul", numbers.int_mul_impl, _with_overflow("smul"))
+    _check_operator("lshift", numbers.int_shl_impl, _shift_with_overflow)
 
-for _wrapping in stand_ins.WRAPPING.values():
+
+for _wrapping in python_semantics.WRAPPING.values():
     overload(_wrapping, strict=False, jit_options={"forceinline": True})(
         (lambda function: lambda a, b: function)(_wrapping)
     )
@@ -71,12 +77,12 @@ def _is_tuple_parameter(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.ndim == 1 and not kind.mutable
 
 
-type_callable(stand_ins.truth)(
+type_callable(python_semantics.truth)(
     lambda context: lambda value: types.boolean if _is_tuple_parameter(value) else value
 )
 
 
-@lower_builtin(stand_ins.truth, types.Any)
+@lower_builtin(python_semantics.truth, types.Any)
 def _truth(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     [kind], [value] = signature.args, arguments
     if _is_tuple_parameter(kind):
@@ -88,7 +94,7 @@ def _truth(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _check_argument(
     guard: Any, is_wrong: Callable[[Any, Any], Any], error: type[Exception], message: str
 ) -> None:
-    """`guard` hands its argument on. `is_wrong` is asked about a number, as a float."""
+    """Compile `guard` to return its argument, or to raise if `is_wrong` holds for it as a float."""
     type_callable(guard)(lambda context: lambda value: value)
 
     @lower_builtin(guard, types.Any)
@@ -102,14 +108,39 @@ def _check_argument(
 
 
 _check_argument(
-    stand_ins.not_negative, lambda b, x: b.fcmp_ordered("<", x, x.type(0)), ValueError, _NO_RESULT
+    python_semantics.not_negative, lambda b, x: b.fcmp_ordered("<", x, x.type(0)), ValueError, _NO_RESULT
 )
-_check_argument(stand_ins.positive, lambda b, x: b.fcmp_ordered("<=", x, x.type(0)), ValueError, _NO_RESULT)
 _check_argument(
-    stand_ins.fitting,
+    python_semantics.positive, lambda b, x: b.fcmp_ordered("<=", x, x.type(0)), ValueError, _NO_RESULT
+)
+_check_argument(
+    python_semantics.fitting,
     lambda b, x: b.or_(
         b.fcmp_unordered(">=", x, x.type(2.0**63)), b.fcmp_ordered("<", x, x.type(-(2.0**63)))
     ),
     OverflowError,
     _TOO_LARGE,
 )
+
+
+@overload(python_semantics.power, strict=False)
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(base, types.Float) and isinstance(exponent, types.Integer):
+        return lambda base, exponent: base ** float(exponent)
+    if isinstance(base, types.Integer) and isinstance(exponent, types.Integer):
+        return _whole_power
+    if isinstance(base, types.Integer | types.Float) and isinstance(exponent, types.Float):
+        return _real_power
+    return lambda base, exponent: base**exponent
+
+
+def _real_power(base: float, exponent: float) -> float:
+    if base < 0 and exponent % 1 > 0:
+        raise ValueError("a negative number to a fractional power is not a real number")
+    return base**exponent
+
+
+def _whole_power(base: int, exponent: int) -> int:
+    if exponent < 0 or abs(float(base)) ** float(exponent) >= 2.0**63:
+        raise OverflowError("a whole power is a fraction or passes 64 bits. Make its base a float")
+    return base**exponent

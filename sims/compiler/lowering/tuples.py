@@ -1,11 +1,24 @@
 """Lets one NamedTuple class hold 0 in one place and 0.5 or None in another, as it may in Python."""
 
+from functools import cache
+from itertools import product
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_cast
 from numba.core.typeconv import Conversion
+
+
+@cache
+def install() -> None:
+    """Patch Numba's two NamedTuple types, for this process, so that their fields unify one by one."""
+    tuple_types = (types.NamedTuple, types.NamedUniTuple)
+    for tuple_type in tuple_types:
+        tuple_type.unify = _unify
+        tuple_type.can_convert_to = _can_convert_to
+    for narrow, wide in product(tuple_types, repeat=2):
+        lower_cast(narrow, wide)(_widen)
 
 
 def _alike(one: Any, other: Any) -> bool:
@@ -23,14 +36,6 @@ def _can_convert_to(self: Any, typing: Any, other: Any) -> Any:
     return Conversion.safe if _unify(self, typing, other) == other else None
 
 
-for _kind in (types.NamedTuple, types.NamedUniTuple):
-    _kind.unify, _kind.can_convert_to = _unify, _can_convert_to
-
-
-@lower_cast(types.NamedTuple, types.NamedTuple)
-@lower_cast(types.NamedTuple, types.NamedUniTuple)
-@lower_cast(types.NamedUniTuple, types.NamedTuple)
-@lower_cast(types.NamedUniTuple, types.NamedUniTuple)
 def _widen(context: Any, builder: Any, narrow: Any, wide: Any, value: Any) -> Any:
     fields = zip(cgutils.unpack_tuple(builder, value, len(narrow)), narrow, wide)
     return context.make_tuple(builder, wide, [context.cast(builder, *field) for field in fields])

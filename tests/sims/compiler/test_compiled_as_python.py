@@ -10,6 +10,7 @@ from steelyard.core.errors import TrialError
 from steelyard.sims import Rng, model
 from steelyard.sims.backends.base import CellInputs, private_clock
 from steelyard.sims.backends.interpreted import InterpretedBackend
+from steelyard.sims.choose_backend import read_model
 from steelyard.sims.compiler.backend import CompiledBackend
 from steelyard.sims.python.model import PythonModel
 from steelyard.sims.python.outcomes import to_columns
@@ -60,8 +61,8 @@ def arithmetic(p: P, rng: Rng) -> Out:
     return Out(whole, real)
 
 
-def player_of(function, compiled, folder):
-    loaded = PythonModel(function)
+def backend_for(function, compiled, folder):
+    loaded = read_model(function)
     assert not loaded.info.reason
     return CompiledBackend(loaded, str(folder), inputs()) if compiled else InterpretedBackend(loaded)
 
@@ -74,7 +75,7 @@ def inputs(*values):
 def calculator(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STEELYARD_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
-        return player_of(arithmetic, True, folder)
+        return backend_for(arithmetic, True, folder)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def stacked(p: P, rng: Rng, deck) -> Out:
 @pytest.mark.parametrize("compiled", [True, False])
 def test_a_change_to_what_prepare_made_stays_in_its_trial(compiled, tmp_path, monkeypatch):
     monkeypatch.setenv("STEELYARD_CACHE", str(tmp_path))
-    backend = player_of(stacked, compiled, tmp_path)
+    backend = backend_for(stacked, compiled, tmp_path)
     for start in (0, 100):
         truth = [int(Rng(0, trial).below(20) == 0) for trial in range(start, start + 100)]
         assert backend.play(inputs(), start, 100, private_clock())["whole"].tolist() == truth
@@ -169,7 +170,7 @@ def with_bonus(p: P, rng: Rng, _) -> Out:
 
 
 def test_a_global_that_prepare_sets_is_never_frozen():
-    loaded = PythonModel(with_bonus)
+    loaded = read_model(with_bonus)
     assert "sets the global BONUS" in loaded.info.reason
     played = [
         InterpretedBackend(loaded).play(inputs(0, n), 0, 1, private_clock())["whole"][0] for n in (1, 2, 1)

@@ -55,7 +55,7 @@ class Validated(BaseModel):
     bag: list[int] = Field(default_factory=lambda: [1])
 
 
-def setting_for(model, **changes):
+def inputs_for(model, **changes):
     params = model.info.params
     values = [coerce(p, changes[p.name]) if p.name in changes else p.default for p in params]
     return CellInputs([p.name for p in params], json.loads(json.dumps(values, allow_nan=False)), 0, {})
@@ -66,7 +66,7 @@ def given_to_the_game(cls, **changes):
 
     game.__annotations__ = {"p": cls, "return": "Unknown"}
     model = PythonModel(game)
-    return model.build(*setting_for(model, **changes)[:2])
+    return model.build(*inputs_for(model, **changes)[:2])
 
 
 def test_defaults_that_json_would_alter_arrive_untouched():
@@ -118,7 +118,7 @@ def with_dice_among_its_parameters(p: WithDice):
 
 def play(function, start=0, count=2000):
     model = PythonModel(function)
-    return InterpretedBackend(model).play(setting_for(model), start, count, private_clock())["win"]
+    return InterpretedBackend(model).play(inputs_for(model), start, count, private_clock())["win"]
 
 
 @pytest.mark.parametrize("game", [with_random, with_numpy, with_dice_among_its_parameters])
