@@ -12,6 +12,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from steelyard.core.errors import suggest
+from steelyard.core.metrics import MetricKind
 from steelyard.sims.dice import Dice
 
 Kind = Literal["int", "float", "bool", "choice", "text", "dice", "path", "list", "table", "any"]
@@ -74,14 +75,14 @@ _KIND_WORDS = {
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What a model declares. It is plain data, so planning never has to import game code."""
+    """Holds what a model declares. It is plain data, so planning never has to import game code."""
 
     params: tuple[Param, ...]
-    metrics: dict[str, str] = field(default_factory=dict)  # name -> bool, int or float; empty if undeclared
-    open: bool = False  # it declares no parameters, so any name is accepted
-    checked: bool = False  # a cell can be refused before play
+    metrics: dict[str, MetricKind] = field(default_factory=dict)  # It is empty if they are not declared.
+    open: bool = False  # The model declares no parameters, so any name is accepted.
+    checked: bool = False  # The model may refuse a cell before play.
     doc: str = ""
-    reason: str = ""  # why it cannot be compiled, as far as is known without trying
+    reason: str = ""  # `read_model` notes here why the model cannot compile, if that is known without trying.
 
 
 def coerce(param: Param, value: Any) -> Any:

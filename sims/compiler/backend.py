@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.columns import Columns, convert, is_missing
+from steelyard.core.columns import Columns, as_kind, is_missing
 from steelyard.core.errors import TrialError
-from steelyard.core.metrics import MetricKind
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs, private_clock
 from steelyard.sims.backends.interpreted import InterpretedBackend, explain, play_isolated, seed_globals
 from steelyard.sims.compiler.cache import load_or_compile
 from steelyard.sims.compiler.codegen import loop_source
-from steelyard.sims.compiler.lowering.loop import KINDS_BY_CODE
 from steelyard.sims.compiler.packing import pack
 from steelyard.sims.python.model import PythonModel
 from steelyard.sims.rng import seed_key
@@ -57,7 +56,7 @@ class CompiledBackend:
         finally:
             clock[TRIAL] = IDLE
         return {
-            name: _column(name, words, KINDS_BY_CODE[code], MetricKind(inputs.kinds[name]), start)
+            name: _column(name, words, KNOWN_KINDS[code], MetricKind(inputs.kinds[name]), start)
             for name, words, code in zip(self._metrics, out, self._kind_codes.tolist())
         }
 
@@ -86,7 +85,7 @@ def _column(name: str, words: np.ndarray, stored: MetricKind, declared: MetricKi
         values = words
     if kind.is_rate and not stored.is_rate:
         _refuse((values != 0) & (values != 1) & ~is_missing(values), name, "not true or false", start)
-    return convert(values, np.dtype(kind.traits.dtype))
+    return as_kind(values, kind)
 
 
 def _refuse(wrong: np.ndarray, name: str, what: str, start: int) -> None:

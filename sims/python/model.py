@@ -18,7 +18,6 @@ from steelyard.sims.python.outcomes import check_names
 from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwrap
 from steelyard.sims.python.prepare import Preparation
 
-_METRIC_KINDS = {bool: MetricKind.BOOL, int: MetricKind.INT, float: MetricKind.FLOAT}
 _GENERATORS: dict[type, Callable[[int], Any]] = {
     random.Random: lambda seed: random.Random(seed + 2**32),  # The offset keeps it off the global stream.
     np.random.Generator: np.random.default_rng,
@@ -88,7 +87,7 @@ class PythonModel:
     @property
     def returns_bare_value(self) -> bool:
         """Return whether the function is declared to return one bool or number, with no name."""
-        return self.result_class in tuple(_METRIC_KINDS)
+        return bool(MetricKind.of_python_type(self.result_class))
 
     @property
     def copies_prepared(self) -> bool:
@@ -104,13 +103,11 @@ def _preparation_for(function: Callable[..., Any]) -> Preparation | None:
     return Preparation(prepare, watch=not is_built_in(function), capacity=1 if sets_global else 8)
 
 
-def _declared_metrics(cls: Any) -> dict[str, str]:
+def _declared_metrics(cls: Any) -> dict[str, MetricKind]:
     """Return the kind of each metric. If any lacks a declared type, return none: play will show them."""
     if not is_group(cls):
         return {}
     fields = declared_fields(cls)
     check_names(list(fields))
-    kinds = {
-        name: _METRIC_KINDS.get(unwrap(hint)[0], MetricKind.UNKNOWN) for name, (hint, _) in fields.items()
-    }
-    return dict(kinds) if all(kinds.values()) else {}
+    kinds = {name: MetricKind.of_python_type(unwrap(hint)[0]) for name, (hint, _) in fields.items()}
+    return kinds if all(kinds.values()) else {}

@@ -19,6 +19,7 @@ from steelyard.core.files import cache_folder
 from steelyard.results.format.manifest import GAMES, MAX_CLIMB, ModelRecord, SweepRecord
 from steelyard.sims.backends.base import CELL, Backend, CellInputs
 from steelyard.sims.backends.interpreted import InterpretedBackend, explain, seed_globals
+from steelyard.sims.choose_backend import choose_backend, read_model
 from steelyard.sims.python.model import PythonModel
 from steelyard.sims.python.param_tree import Paths
 from steelyard.workers.child.read_tracker import ReadTracker
@@ -67,7 +68,7 @@ class GameLoader(Paths):
                     f'{model.module} has no function "{model.function}". {suggest(model.function, own)}'
                 ) from None
             try:
-                self._models[model.module, model.function] = PythonModel(function, self)
+                self._models[model.module, model.function] = read_model(function, self)
             except Exception as error:
                 reason = str(error) if isinstance(error, ValueError) else explain(error)
                 raise InputError(f"{model.module}:{model.function}: {reason}") from None
@@ -89,23 +90,15 @@ class GameLoader(Paths):
         """The fastest player, and why it is not compiled. Compiling takes any one cell's `inputs`."""
         key = (model.module, model.function, *model.command, model.in_place and model.key)
         if key not in self._backends:
-            self._backends[key] = self._start_engine(model) if model.command else self._compile(model, inputs)
+            self._backends[key] = self._start_engine(model) if model.command else self._choose(model, inputs)
         return self._backends[key]
 
-    def _compile(self, model: ModelRecord, inputs: CellInputs | None) -> tuple[Backend, str]:
+    def _choose(self, model: ModelRecord, inputs: CellInputs | None) -> tuple[Backend, str]:
         assert inputs
         loaded = self.load(model)
-        if loaded.info.reason:
-            return InterpretedBackend(loaded), loaded.info.reason
-        from steelyard.sims.compiler.backend import CompiledBackend, NotCompilable
-
-        try:
-            # What it read without the key saying so may be frozen into the code, so that is not shared.
-            return CompiledBackend(
-                loaded, model.key + (os.urandom(8).hex() if self.news(model) else ""), inputs
-            ), ""
-        except NotCompilable as error:
-            return InterpretedBackend(loaded), str(error)
+        # A read that the key leaves out may be frozen into compiled code, which is then not shared.
+        key = model.key + (os.urandom(8).hex() if self.news(model) else "")
+        return choose_backend(loaded, key, inputs)
 
     def _start_engine(self, model: ModelRecord) -> tuple[Backend, str]:
         from steelyard.sims.backends.external import ExternalBackend

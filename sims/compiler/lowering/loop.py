@@ -8,7 +8,7 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
-from steelyard.core.metrics import MetricKind
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.sims.backends.base import TRIAL
 from steelyard.sims.game_log import log
 
@@ -17,7 +17,6 @@ _NUMBA_TYPES = {
     MetricKind.INT: types.Integer,
     MetricKind.FLOAT: types.Float | types.NoneType,
 }
-KINDS_BY_CODE = tuple(_NUMBA_TYPES)  # The loop reports a metric's kind as an index into this.
 
 
 @intrinsic
@@ -48,12 +47,13 @@ def tick(typing: Any, clock: Any, trial: Any) -> Any:
     return types.none(clock, types.int64), build
 
 
-def _kind_code(kind: Any) -> int:
-    kind = kind.type if isinstance(kind, types.Optional) else kind
-    for code, family in enumerate(_NUMBA_TYPES.values()):
-        if isinstance(kind, family):
-            return code
-    raise TypingError(f"a metric is of the type {kind}, not a bool or a number")
+def _kind_code(numba_type: Any) -> int:
+    """Return the place in KNOWN_KINDS of the kind of metric that has this type."""
+    bare = numba_type.type if isinstance(numba_type, types.Optional) else numba_type
+    for kind, family in _NUMBA_TYPES.items():
+        if isinstance(bare, family):
+            return KNOWN_KINDS.index(kind)
+    raise TypingError(f"a metric is of the type {bare}, not a bool or a number")
 
 
 @intrinsic
@@ -68,7 +68,7 @@ def store(typing: Any, out: Any, count: Any, i: Any, kinds: Any, result: Any) ->
         whole = context.get_value_type(types.int64)
         for j, (field, code) in enumerate(zip(result, codes)):
             value = builder.extract_value(arguments[4], j)
-            is_float = KINDS_BY_CODE[code] is MetricKind.FLOAT
+            is_float = KNOWN_KINDS[code] is MetricKind.FLOAT
             target = types.float64 if is_float else types.int64
             missing = (MetricKind.FLOAT if is_float else MetricKind.INT).traits.missing
             maybe = context.cast(builder, value, field, types.Optional(target))
