@@ -1,4 +1,4 @@
-"""Steelyard against the same duel in C at -O3; its memory; and its start-up. Needs `cc`."""
+"""Times Steelyard against the same duel in C at -O3, and measures its memory and start-up. It needs `cc`."""
 
 import argparse
 import json
@@ -21,7 +21,7 @@ ROSTER = '[[sweep]]\nmodel = "duel"\n[sweep.vary]\nhero.hp = [24, 32, 40]\nenemy
 
 
 def in_c(folder: Path, games: int, processes: int) -> tuple[float, int]:
-    """Seconds and wins."""
+    """Play the duels in C, and return the seconds that they took and the number of wins."""
     began, share = time.perf_counter(), games // processes
     commands = ([folder / "duel", *map(str, (i * share, share, *DEFAULTS))] for i in range(processes))
     running = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in commands]
@@ -101,7 +101,7 @@ def main(scale: float) -> None:
         )
         (folder / "one.toml").write_text('[[sweep]]\nmodel = "duel"\n', "utf-8")
         (folder / "roster.toml").write_text(ROSTER, "utf-8")
-        steelyard(folder, "run", "roster.toml")  # compiles
+        steelyard(folder, "run", "roster.toml")  # This run compiles the game.
         game_loop(folder, max(1, int(100 * scale)) * 100_000)
         start_up(folder)
         whole_run(folder, max(1, int(200 * scale)) * 1_000_000)

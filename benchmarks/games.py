@@ -1,4 +1,4 @@
-"""Each built-in game at its defaults, on one core: compile time, games a second, gain from compiling."""
+"""Measures each built-in game at its defaults on one core: compile time, speed and gain from compiling."""
 
 import argparse
 import importlib
@@ -53,7 +53,7 @@ def main(names: list[str], scale: float) -> None:
     with scratch() as folder:
         os.environ["STEELYARD_CACHE"] = str(folder)
         for name in names or sorted(games):
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:  # so that nothing is compiled yet
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:  # A new process has compiled nothing.
                 compiling, fast, slow = pool.submit(measure_game, name, games[name], 0.3 * scale).result()
             gains.append(fast / slow)
             print(

@@ -1,4 +1,4 @@
-"""Everything that game code imports."""
+"""Exports everything that game code imports."""
 
 from steelyard.sims.declarations import Assumption, Range, model
 from steelyard.sims.dice import Dice

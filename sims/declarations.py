@@ -1,4 +1,4 @@
-"""What a model may declare about itself and its parameters."""
+"""Defines what a model may declare about itself and its parameters."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, overload
@@ -7,7 +7,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Range(NamedTuple):
-    """Legal values, both ends included: `Annotated[int, Range(1, 999)]`. On a list, of each item."""
+    """Limits a number, or each item of a list, with both ends included: `Annotated[int, Range(1, 999)]`."""
 
     low: float | None = None
     high: float | None = None
@@ -47,7 +47,7 @@ def model(function: Any = None, /, *, check: Any = None, prepare: Any = None, co
 
 
 def is_built_in(function: object) -> bool:
-    """The conformance suite vouches for these, so they are spared the checks that cost speed."""
+    """Return whether it is part of a built-in game. Tests vouch for those, so they skip the slow checks."""
     return (getattr(function, "__module__", None) or "").startswith("steelyard.sims.games.")
 
 

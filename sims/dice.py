@@ -1,4 +1,4 @@
-"""Dice notation as a parameter type."""
+"""Provides dice notation as a parameter type."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ _NOTATION = re.compile(r"\+?(?:(\d*)d(\d+)([+-]\d+)?|(-?\d+))")
 
 @dataclass(frozen=True, init=False)
 class Dice:
-    """`count` dice of `sides` sides, plus `bonus`: `Dice("2d6+3")` or `Dice(2, 6, 3)`."""
+    """Stands for `count` dice of `sides` sides, plus `bonus`: `Dice("2d6+3")` or `Dice(2, 6, 3)`."""
 
     count: int
     sides: int

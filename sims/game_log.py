@@ -1,4 +1,4 @@
-"""`log`: free in a sweep, printed in a replay."""
+"""Provides `log`, which costs nothing in a sweep and is printed in a replay."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""A model's parameters as plain data: what each accepts, and what a spec's value means for it.
+"""Describes a model's parameters as plain data: what each accepts, and what a spec's value means for it.
 
 A *plain value* is what JSON can hold. Dice are their notation, a path is its name in the snapshot, and a
 table is a list of rows, each a dict by dotted column name.
@@ -20,23 +20,25 @@ Kind = Literal["int", "float", "bool", "choice", "text", "dice", "path", "list",
 
 @dataclass(frozen=True)
 class Param:
-    name: str  # dotted
+    """Describes one parameter of a model."""
+
+    name: str  # The name is dotted, as in "hero.hp".
     kind: Kind
     default: Any = None
     required: bool = False
-    optional: bool = False  # None is a legal value
+    optional: bool = False  # None is a legal value.
     low: float | None = None
     high: float | None = None
     choices: tuple[Any, ...] = ()
-    item: "Param | None" = None  # of a list
-    length: int | None = None  # of a list, where it is fixed
-    columns: tuple["Param", ...] = ()  # of a table
+    item: "Param | None" = None  # Only a list has an item.
+    length: int | None = None  # Only a list of fixed length has this.
+    columns: tuple["Param", ...] = ()  # Only a table has columns.
     doc: str = ""
     assumption: bool = False
 
     @property
     def accepts(self) -> str:
-        """What may be written for it, in words."""
+        """Return in words what may be written for this parameter."""
         if self.kind == "choice":
             return "one of " + ", ".join(map(str, self.choices))
         if self.item:
@@ -50,7 +52,7 @@ class Param:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Param":
-        """The inverse of `dataclasses.asdict`."""
+        """Rebuild a parameter from what `dataclasses.asdict` made of it."""
         param = cls(**data)
         return replace(
             param,
@@ -86,7 +88,7 @@ class ModelInfo:
 
 
 def coerce(param: Param, value: Any) -> Any:
-    """The plain value that `value` means for `param`. Raises ValueError saying what is accepted."""
+    """Return the plain value that `value` means for `param`, or raise ValueError saying what is accepted."""
     kind = param.kind
     if value is None and (param.optional or kind == "any"):
         return None
@@ -113,13 +115,13 @@ def coerce(param: Param, value: Any) -> Any:
 
 
 def percent(text: str) -> float | None:
-    """0.3 for "30%"; None for any other text."""
+    """Return 0.3 for "30%", and None for text that is no percentage."""
     match = re.fullmatch(r"\s*([+-]?(?:\d+\.?\d*|\.\d+))\s*%\s*", text)
     return float(Decimal(match[1]) / 100) if match else None
 
 
 def flatten(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """{"hero": {"hp": 1}} as {"hero.hp": 1}."""
+    """Turn {"hero": {"hp": 1}} into {"hero.hp": 1}."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
         if isinstance(value, dict) and value:
@@ -130,7 +132,7 @@ def flatten(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def nest(flat: dict[str, Any]) -> dict[str, Any]:
-    """The inverse of `flatten`."""
+    """Turn {"hero.hp": 1} into {"hero": {"hp": 1}}."""
     nested: dict[str, Any] = {}
     for name, value in flat.items():
         *groups, last = name.split(".")

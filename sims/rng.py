@@ -1,4 +1,4 @@
-"""The random stream of one trial.
+"""Provides the random stream of one trial.
 
 The generator is SplitMix64 (Steele, Lea and Flood 2014, with Stafford's Mix13 finaliser). Bounded draws
 use Lemire's multiply-and-reject method (2019), so they have no modulo bias. Stored runs replay only while
@@ -32,12 +32,12 @@ def seed_key(seed: int) -> int:
 
 
 def trial_key(seed: int, trial: int) -> int:
-    """Where a trial's stream starts: a hash of the seed and the trial number alone."""
+    """Return where a trial's stream starts, which is a hash of the seed and the trial number alone."""
     return mix(seed_key(seed) + (trial + 1) * GAMMA & MASK)
 
 
 class Rng:
-    """The dice of one game. `Rng(seed, trial)` gives the very stream that this trial meets in a run."""
+    """Rolls the dice of one game. `Rng(seed, trial)` gives the very stream that this trial meets in a run."""
 
     __slots__ = ("_key", "_state", "_streams")
 
@@ -46,7 +46,7 @@ class Rng:
         self._streams: dict[int, Rng] = {}
 
     def stream(self, k: int) -> "Rng":
-        """A separate stream for one system of the game. Asking for the same `k` again continues it."""
+        """Return a separate stream for one system of the game. Asking for the same `k` continues it."""
         key = mix(mix(self._key) + (index(k) + 1) * STREAM_GAMMA & MASK)
         if key not in self._streams:
             if len(self._streams) + 1 >= MAX_STREAMS:
@@ -57,7 +57,7 @@ class Rng:
         return self._streams[key]
 
     def below(self, n: int) -> int:
-        """A whole number from 0 to n - 1."""
+        """Return a whole number from 0 to n - 1."""
         n = index(n)
         if not 0 < n <= MASK:
             raise ValueError(BAD_BOUND)
@@ -69,32 +69,32 @@ class Rng:
                 return product >> 64
 
     def random(self) -> float:
-        """A float from 0 up to, but not including, 1."""
+        """Return a float from 0 up to, but not including, 1."""
         self._state = state = self._state + GAMMA & MASK
         return (mix(state) >> 11) * 2.0**-53
 
     def between(self, low: int, high: int) -> int:
-        """A whole number from `low` to `high`, both included."""
+        """Return a whole number from `low` to `high`, both included."""
         return low + self.below(high - low + 1)
 
     def chance(self, p: float) -> bool:
-        """True with probability `p`. Always draws, so a sure thing does not shift later rolls."""
+        """Return True with probability `p`. It always draws, so a sure thing does not shift later rolls."""
         return self.random() < p
 
     def dice(self, count: int, sides: int) -> int:
-        """The sum of `count` dice."""
+        """Return the sum of `count` dice."""
         total = 0
         for _ in range(count):
             total += 1 + self.below(sides)
         return total
 
     def normal(self, mean: float = 0.0, sd: float = 1.0) -> float:
-        """A draw from a bell curve (Box-Muller; always two draws)."""
+        """Return a value from a bell curve. It uses the Box-Muller method, and always draws twice."""
         radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
         return mean + sd * radius * math.cos(2.0 * math.pi * self.random())
 
     def weighted(self, weights: Sequence[float] | Any) -> int:
-        """An index into `weights`, drawn in proportion to them."""
+        """Return an index into `weights`, drawn in proportion to them."""
         total = 0.0
         last = -1
         for i in range(len(weights)):
@@ -122,5 +122,5 @@ class Rng:
 
 
 def _has_rows(items: Any) -> bool:
-    """Swapping two rows of an array would copy one over the other."""
+    """Return whether `items` is an array with rows, where a swap would copy one row over the other."""
     return getattr(items, "ndim", 1) > 1

@@ -1,1 +1,1 @@
-"""The ways to play a model's trials without compiling it: interpreted, or in an outside engine."""
+"""Plays a model's trials without compiling it, in the interpreter or in an outside engine."""

@@ -19,7 +19,7 @@ from steelyard.sims.python.outcomes import to_columns
 PROTOCOL = 1
 LARGEST_BATCH = 4096
 BATCH_SECONDS = 0.25
-START_SECONDS = 10.0  # added to the time limit of the first trial, until a start has been timed
+START_SECONDS = 10.0  # This is added to the first trial's time limit, until a start has been timed.
 
 
 class _Fault(Exception):
@@ -27,12 +27,12 @@ class _Fault(Exception):
 
     def __init__(self, message: str, retry: bool = False, hung: bool = False) -> None:
         super().__init__(message)
-        self.retry = retry  # an earlier request may be to blame, so a new process should be asked
+        self.retry = retry  # An earlier request may be the cause, so a new process should be asked.
         self.hung = hung
 
 
 class ExternalBackend:
-    """Rows are matched to trials by seed, never by position.
+    """Plays trials in an outside engine, and matches its replies to trials by seed, never by position.
 
     An engine may hold its replies back, so a failed batch does not show which game failed. Its unanswered
     seeds go to a new process one by one, and only a seed that fails alone is blamed.
@@ -42,7 +42,7 @@ class ExternalBackend:
         self.command = list(command)
         self.folder = folder
         self._process: EngineProcess | None = None
-        self._last: dict[float, Reply] = {}  # the process's replies to its last request
+        self._last: dict[float, Reply] = {}  # These are the process's replies to its last request.
         self._last_params: object = None
         self._batch = 1
         self._start_seconds = START_SECONDS
@@ -68,7 +68,7 @@ class ExternalBackend:
                         lines.extend(_log_of(reply))
                     games.append(_metrics_of(reply))
             except _Fault as fault:
-                to_columns(games, inputs.kinds, start)  # an earlier trial may have a faulty metric
+                to_columns(games, inputs.kinds, start)  # An earlier trial may have a faulty metric.
                 raise TrialError(start + len(games), f"the engine {fault}", fault.hung) from None
             return to_columns(games, inputs.kinds, start)
         except TrialError as error:
@@ -76,7 +76,7 @@ class ExternalBackend:
             raise TrialError(error.trial, message, error.hung) from None
 
     def _replies(self, request: dict[str, Any], seeds: list[int], timeout: float) -> Iterator[Reply]:
-        """The reply to each seed in turn, until one fails alone."""
+        """Yield the reply to each seed in turn, until one fails alone."""
         done = 0
         while done < len(seeds):
             # Two requests in a row share no seed, so a reply sent twice cannot pass for the next cell's.
@@ -140,7 +140,7 @@ class ExternalBackend:
                     if isinstance(seed, int | float) and seed in waiting:
                         waiting.remove(seed)
                         replies[seed] = reply
-                    elif problem := self._unasked(reply, replies):
+                    elif problem := self._problem_with_unasked(reply, replies):
                         replies.clear()
                         raise _Fault(problem, retry=warm)
                 if len(waiting) < before:
@@ -150,14 +150,14 @@ class ExternalBackend:
             tail = f"\nIts last output:\n{process.tail.rstrip()}" if process.tail.strip() else ""
             raise _Fault(f"{fault}{tail}", fault.retry, fault.hung) from None
         except BaseException:
-            self._stop()  # replies still on their way must not meet the next request
+            self._stop()  # Replies that are still on their way must not meet the next request.
             raise
         self._last, self._last_params = replies, request["params"]
         if not warm:
             self._start_seconds = 2 + 3 * (time.monotonic() - began)
 
-    def _unasked(self, reply: Reply, replies: dict[float, Reply]) -> str:
-        """What is wrong with a reply that nobody waits for. An exact repeat (a debug print) is fine."""
+    def _problem_with_unasked(self, reply: Reply, replies: dict[float, Reply]) -> str:
+        """Say what is wrong with a reply that nobody waits for. An exact repeat (a debug print) is fine."""
         if "garbled" in reply:
             form = '{"seed": 1, "metrics": {"win": true}}'
             return f"wrote {reply['garbled'].strip():.200}. A reply is one line of JSON such as {form}"

@@ -1,4 +1,4 @@
-"""One run of an outside engine: its pipes, and telling its replies from its other output."""
+"""Runs one process of an outside engine, and tells its replies from its other output."""
 
 import contextlib
 import io
@@ -20,7 +20,8 @@ from steelyard.core.errors import InputError
 Reply = dict[str, Any]
 
 TAIL_CHARACTERS = 1500
-MOST_PASSED_ON = 20_000_000  # characters a process, so that a game that prints for ever cannot fill the disk
+# A process may log this many characters, so that a game that prints for ever cannot fill the disk.
+MOST_PASSED_ON = 20_000_000
 LONGEST_LINE = 200_000_000
 _decode = json.JSONDecoder().raw_decode
 _REPLY_START = re.compile(r'\{\s*"(?:seed|metrics|error|log)"')
@@ -49,7 +50,7 @@ def start_program(command: Sequence[str], folder: Path, **options: Any) -> "subp
 
 
 class EngineProcess:
-    """A thread serves each pipe, so none of them can fill up and block the engine or its caller."""
+    """Wraps a running engine. A thread serves each pipe, so none can fill up and block either side."""
 
     def __init__(self, command: Sequence[str], folder: Path) -> None:
         pipe = subprocess.PIPE
@@ -59,7 +60,7 @@ class EngineProcess:
         self._replies: queue.SimpleQueue[list[Reply] | None] = queue.SimpleQueue()
         self._passed_on = 0
         self._lock = threading.Lock()
-        self.tail = ""  # the end of all that it wrote besides replies
+        self.tail = ""  # This is the end of all that it wrote besides replies.
         self._threads = [
             threading.Thread(target=job, daemon=True) for job in (self._write, self._read, self._read_stderr)
         ]
@@ -70,7 +71,7 @@ class EngineProcess:
         self._requests.put(json.dumps(request).encode("ascii") + b"\n")
 
     def receive(self, seconds: float) -> list[Reply] | None:
-        """The next replies: none if it stays silent that long, and None once it has ended."""
+        """Return the next replies, an empty list after `seconds` of silence, or None if it has ended."""
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             # Its own children may hold the pipe open after it has gone.
@@ -83,7 +84,7 @@ class EngineProcess:
         return []
 
     def stop(self, grace: float) -> int:
-        """End its input, then after `grace` seconds the process and its descendants. Gives the exit code."""
+        """Close its input, kill it and its descendants after `grace` seconds, and return its exit code."""
         from steelyard.core.processes import descendants, kill_all
 
         family = descendants(self._child.pid) if self._child.poll() is None else []
@@ -131,7 +132,7 @@ class EngineProcess:
 
 
 def _whole_lines(stream: IO[bytes] | None) -> Iterator[str]:
-    """What arrives on a pipe, as soon as it arrives, cut only at the ends of lines."""
+    """Yield what arrives on a pipe, as soon as it arrives, cut only at the ends of lines."""
     held = bytearray()
     with cast(io.BufferedReader, stream) as pipe:
         while chunk := pipe.read1(1 << 16):
@@ -145,7 +146,7 @@ def _whole_lines(stream: IO[bytes] | None) -> Iterator[str]:
 
 
 def sort_output(text: str) -> tuple[list[Reply], str]:
-    """The replies in some lines of output, and the rest. A broken reply comes as {"garbled": its text}."""
+    """Split lines of output into replies and the rest. A broken reply comes as {"garbled": its text}."""
     replies: list[Reply] = []
     stray = []
     for line in text.split("\n"):

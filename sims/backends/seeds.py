@@ -1,4 +1,4 @@
-"""31-bit seeds, for generators other than `Rng`: outside engines and `numpy.random`."""
+"""Makes 31-bit seeds for generators other than `Rng`, such as outside engines and `numpy.random`."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ SEED_COUNT = 2**31 - 2
 
 
 def engine_seeds(seed: int, start: int, count: int) -> list[int]:
-    """The seeds of trials `start` onwards: in 1..2^31-2, and distinct for the first 2^31-2 trials.
+    """Return the seeds of trials `start` onwards. They lie in 1..2^31-2, and that many trials share none.
 
     A keyed Feistel network permutes 32-bit numbers; values out of range go through it again.
     """

@@ -1,4 +1,4 @@
-"""Parameters as one array of 64-bit words, and the generated code that reads them back.
+"""Packs parameters into one array of 64-bit words, and generates the code that reads them back.
 
 A group's leaves lie side by side. A list or a table has two words there, its start and its length, and
 its items further on. So one compiled loop serves every cell, whatever the lengths of its lists.
@@ -32,7 +32,7 @@ def _width(params: Sequence[Param]) -> int:
 def pack(params: Sequence[Param], values: Sequence[Any]) -> np.ndarray:
     words: list[int] = []
     pending = _append(words, params, values)
-    for place, param, items in pending:  # tables may hold lists, so this grows
+    for place, param, items in pending:  # Tables may hold lists, so `pending` grows in the loop.
         words[place : place + 2] = len(words), len(items)
         for item in items:
             if param.item:
@@ -62,7 +62,7 @@ def _append(words: list[int], params: Sequence[Param], values: Sequence[Any]) ->
 
 
 def unpack_source(group: ParamGroup, names: dict[str, Any], base: str = "0", depth: int = 0) -> str:
-    """An expression that builds `group` from the words `w`, which `f` shows as floats."""
+    """Return an expression that builds `group` from the words `w`, which `f` shows as floats."""
     params = [leaf.param for leaf in group.leaves()]
     offsets = {param.name: _width(params[:i]) for i, param in enumerate(params)}
 

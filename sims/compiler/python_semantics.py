@@ -1,4 +1,4 @@
-"""What a rewritten game calls. These are the plain meanings; the native modules give the compiled ones."""
+"""Defines what a rewritten game calls, in plain Python. `lowering/arithmetic.py` has the compiled forms."""
 
 import ast
 import math
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def power(base: Any, exponent: Any) -> Any:
-    """`**`. Numba multiplies out a float's whole power, which differs from Python in the last bits."""
+    """Stand in for `**`, since Numba multiplies out a float's whole power, which changes the last bits."""
     return base**exponent
 
 
@@ -19,12 +19,12 @@ def positive(value: Any) -> Any:
 
 
 def fitting(value: Any) -> Any:
-    """A number about to become a whole one of 64 bits."""
+    """Mark a number that is about to become a whole one, and so has to fit in 64 bits."""
     return value
 
 
 def truth(value: Any) -> Any:
-    """A condition. A tuple parameter is an array when compiled, and has to count as true unless empty."""
+    """Mark a condition. A tuple parameter is an array when compiled, and must be true unless empty."""
     return value
 
 
@@ -44,14 +44,14 @@ def wrapping_shift(a: Any, b: Any) -> Any:
     return a << b
 
 
-# For arithmetic of which only the low bits are kept, as in a hash: there an overflow changes nothing.
+# These serve arithmetic that keeps only the low bits, as a hash does, where an overflow changes nothing.
 WRAPPING = {
     ast.Add: wrapping_add,
     ast.Sub: wrapping_subtract,
     ast.Mult: wrapping_multiply,
     ast.LShift: wrapping_shift,
 }
-# A function of one argument, and what the argument must be.
+# Each pair is a function of one argument, and the guard that checks that argument.
 GUARDS = (
     (math.sqrt, not_negative),
     *((function, positive) for function in (math.log, math.log2, math.log10)),

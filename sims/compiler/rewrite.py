@@ -1,4 +1,4 @@
-"""The form in which a game's function is compiled: without its `log` lines, and with Python's arithmetic."""
+"""Rewrites a game's function for compiling, without its `log` lines and with Python's arithmetic."""
 
 import ast
 import builtins
@@ -14,7 +14,7 @@ from steelyard.sims.game_log import log
 
 
 def rewritten(function: FunctionType) -> FunctionType:
-    """A copy of `function` to compile. Without its source, or if closures would differ, itself."""
+    """Return a copy of `function` to compile, or the function itself if it is a closure or has no source."""
     code = function.__code__
     linecache.checkcache(code.co_filename)
     source = "".join(linecache.getlines(code.co_filename))
@@ -23,7 +23,7 @@ def rewritten(function: FunctionType) -> FunctionType:
     lines = "".join(inspect.getblock(source.splitlines(keepends=True)[code.co_firstlineno - 1 :]))
     try:
         tree = ast.parse("\n" * (code.co_firstlineno - 1) + lines)
-    except SyntaxError:  # an indented definition
+    except SyntaxError:  # The definition is indented.
         return function
     tree = ast.fix_missing_locations(_Rewriter(function).visit(tree))
     for new in _definitions(compile(tree, code.co_filename, "exec", dont_inherit=True)):
@@ -72,7 +72,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         literal = not any(isinstance(part, ast.Name) for part in ast.walk(node))
-        if literal and (whole := self._constant(node)) and abs(whole) < 2**63:  # such as 2**63 - 1
+        if literal and (whole := self._constant(node)) and abs(whole) < 2**63:  # An example is 2**63 - 1.
             return ast.copy_location(ast.Constant(whole), node)
         low_bits_only = self._checked and self._keeps_low_bits(node)
         self.generic_visit(node)
@@ -112,7 +112,7 @@ class _Rewriter(ast.NodeTransformer):
     visit_If = visit_IfExp = visit_While = visit_Assert = _visit_test
 
     def _condition(self, node: ast.expr) -> ast.expr:
-        """Globals are left alone: Numba drops the branch that a constant rules out."""
+        """Wrap a condition in `truth`, but not a global: Numba drops the branch that a constant rules out."""
         if isinstance(node, ast.BoolOp):
             node.values = [self._condition(value) for value in node.values]
         root = node
@@ -122,7 +122,7 @@ class _Rewriter(ast.NodeTransformer):
         return _call(truth, node, node) if local and self._checked else node
 
     def _keeps_low_bits(self, node: ast.BinOp) -> bool:
-        """Whether it is `... & MASK` or `... % 2**k`."""
+        """Return whether `node` is `... & MASK` or `... % 2**k`."""
         if not isinstance(node.op, ast.BitAnd | ast.Mod) or (number := self._constant(node.right)) is None:
             return False
         return 0 <= number < 2**63 and (isinstance(node.op, ast.BitAnd) or number.bit_count() == 1)

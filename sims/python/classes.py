@@ -21,7 +21,7 @@ def is_named_tuple(cls: object) -> bool:
 
 
 def is_group(cls: Any) -> bool:
-    """Whether it is a class of the game's, whose fields are parameters."""
+    """Return whether `cls` is one of the game's own classes, whose fields are parameters."""
     if not isinstance(cls, type) or cls in (Dice, MISSING) or issubclass(cls, PurePath | enum.Enum):
         return False
     package = cls.__module__.partition(".")[0]
@@ -31,7 +31,7 @@ def is_group(cls: Any) -> bool:
 
 
 def hints_of(thing: Any) -> dict[str, Any]:
-    """Its annotations, but for those that only a type checker can resolve."""
+    """Return the annotations of a class or function, except those that only a type checker can resolve."""
     try:
         return typing.get_type_hints(thing, include_extras=True)
     except (NameError, AttributeError):
@@ -49,7 +49,7 @@ def hints_of(thing: Any) -> dict[str, Any]:
 
 
 def declared_fields(cls: Any) -> dict[str, tuple[Any, Any]]:
-    """Name -> (annotation, default). Either may be MISSING."""
+    """Return the annotation and the default of each field, by name. Either may be MISSING."""
     hints = hints_of(cls)
     if typing.is_typeddict(cls):
         defaults = dict.fromkeys(hints, MISSING)
@@ -73,7 +73,7 @@ def declared_fields(cls: Any) -> dict[str, tuple[Any, Any]]:
 
 
 def class_values(cls: type) -> dict[str, Any]:
-    """Its public class attributes, without methods and properties."""
+    """Return the public class attributes, without methods and properties."""
     found = {name: value for owner in reversed(cls.__mro__) for name, value in vars(owner).items()}
     return {
         name: value
@@ -83,7 +83,7 @@ def class_values(cls: type) -> dict[str, Any]:
 
 
 def constructor(cls: type) -> Callable[..., Any]:
-    """What makes an instance from its fields as keyword arguments."""
+    """Return a function that makes an instance from its fields as keyword arguments."""
 
     def fill(**fields: Any) -> Any:
         instance = cls()

@@ -77,7 +77,7 @@ class ParamGroup:
 
     @property
     def _is_plain_tuple(self) -> bool:
-        """A subclass of a NamedTuple does not count, since it may have attributes and a constructor."""
+        """Return whether it is a NamedTuple itself. A subclass may have attributes and a constructor."""
         return is_named_tuple(self.cls) and tuple in self.cls.__bases__
 
     def source(self, names: dict[str, Any], write_leaf: Callable[[Leaf], str]) -> str:

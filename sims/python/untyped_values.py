@@ -1,4 +1,4 @@
-"""Parameters of types that JSON would alter: dicts with numbers as keys, sets, nested tuples, functions.
+"""Restores parameters that JSON would alter, such as sets, nested tuples and dicts with numbers as keys.
 
 The game gets its own default back untouched. A spec's value is shaped after the annotation or the default.
 """
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-OWN_DEFAULT = "(default)"  # stands for a default that JSON cannot hold
+OWN_DEFAULT = "(default)"  # This stands for a default that JSON cannot hold.
 
 
 def plain_default(default: Any) -> Any:
@@ -24,14 +24,14 @@ def plain_default(default: Any) -> Any:
 
 
 def restorer(hint: Any, default: Any) -> Callable[[Any], Any]:
-    """From a plain value to a new object for the game."""
+    """Return a function that turns a plain value into a new object for the game."""
     # A copy of a generator would roll the same dice in every trial. The global one is seeded for each.
     if type(default) is random.Random:
         return lambda _: random.Random(random.getrandbits(64))
     if isinstance(default, np.random.Generator):
         return lambda _: np.random.default_rng(random.getrandbits(64))
     plain = plain_default(default)
-    written = repr(plain)  # == alone would take 1 for True
+    written = repr(plain)  # Comparing with == alone would take 1 for True.
     return lambda v: (
         copy.deepcopy(default) if v == plain and repr(v) == written else _shaped(v, hint, default)
     )
@@ -47,7 +47,7 @@ def _shaped(value: Any, hint: Any, example: Any) -> Any:
         key, item = next(iter(examples.items()), (None, None))
         keys = [_key(name, key_hint or type(key)) for name in value]
         items = {k: _shaped(v, item_hint, examples.get(k, item)) for k, v in zip(keys, value.values())}
-        shaped = copy.copy(examples)  # keeps a Counter or a defaultdict what it is
+        shaped = copy.copy(examples)  # The copy keeps the type of a Counter or a defaultdict.
         shaped.clear()
         shaped.update(items)
         return shaped
@@ -57,18 +57,14 @@ def _shaped(value: Any, hint: Any, example: Any) -> Any:
             arguments if len(arguments) == len(value) and ... not in arguments else arguments[:1] * len(value)
         )
         values = [_shaped(each, hint, item) for each, hint in zip(value, hints or [None] * len(value))]
-        return (
-            np.array(values)
-            if cls is np.ndarray
-            else cls(values)
-            if cls in (tuple, set, frozenset)
-            else values
-        )
+        if cls is np.ndarray:
+            return np.array(values)
+        return cls(values) if cls in (tuple, set, frozenset) else values
     return value
 
 
 def _key(name: str, cls: Any) -> Any:
-    """TOML and JSON keys are always text."""
+    """Convert a key to its declared type, since TOML and JSON keys are always text."""
     if isinstance(cls, type) and issubclass(cls, enum.Enum):
         return next((member for member in cls if name in (member.name, str(member.value))), name)
     if cls is bool:

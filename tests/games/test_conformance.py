@@ -1,4 +1,4 @@
-"""What holds for every built-in game. Games are found by their files, so a new one cannot be left out."""
+"""Checks what holds for every built-in game. Games are found by their files, so none can be left out."""
 
 import ast
 import json
@@ -28,7 +28,7 @@ def declared():
 
 
 def choices(model):
-    """Each choice of each parameter once, with the others at their defaults."""
+    """Return each choice of each parameter once, with the others at their defaults."""
     listed = [(p["name"], p["accepts"]) for p in model["params"] if p["accepts"].startswith("one of ")]
     defaults = {p["name"]: p["default"] for p in model["params"]}
     return [{name: each} for name, text in listed for each in text[7:].split(", ") if each != defaults[name]]
@@ -49,7 +49,7 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
 
     with Runner(project.store, engine="local", workers=1) as runner:
         head = runner.run(Experiment.load(spec, trials=2))
-        run = runner.run(Experiment.load(spec))  # trials 0 and 1 alone, the rest in batches
+        run = runner.run(Experiment.load(spec))  # It reuses trials 0 and 1, and plays the rest in batches.
         assert run.status == "complete", run.manifest.failures
         assert head.manifest.sweeps[0].compiled, head.manifest.sweeps[0].reason
         # A replay is interpreted, and fails if it differs from the stored row.
@@ -59,7 +59,7 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
             assert not replay_trials(runner.local, run, cell, [1])[0].error
         runner.reuse = False
         again, other = (runner.run(Experiment.load(spec, trials=20, seed=seed)) for seed in (11, 12))
-        # Logs, since at its defaults a game may end the same way however it was dealt.
+        # Logs are compared, since at its defaults a game may end the same way however it was dealt.
         logs = [
             [game.log for game in replay_trials(runner.local, each, 0, [0, 1])] for each in (again, other)
         ]

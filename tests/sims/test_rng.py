@@ -17,7 +17,7 @@ from steelyard.sims.rng import GAMMA, MASK, mix
 
 
 def test_the_generator_is_splitmix64():
-    """The reference implementation's published outputs for the state 1234567."""
+    """These are the reference implementation's published outputs for the state 1234567."""
     outputs = [mix(1234567 + step * GAMMA & MASK) for step in (1, 2, 3)]
     assert outputs == [6457827717110365317, 3203168211198807973, 9817491932198370423]
 
@@ -85,7 +85,7 @@ def test_compiled_draws_are_the_interpreted_ones(compiled, n, seed, trial):
 
 
 def test_draws_follow_their_distributions(compiled):
-    n = 3 * 2**61  # a remainder would make the lowest values more likely than the rest
+    n = 3 * 2**61  # A remainder would make the lowest values more likely than the rest.
     games = compiled.play(CellInputs(["n"], [n], 1, compiled.model.info.metrics), 0, 120_000, private_clock())
     assert stats.kstest(games["below"] / n, "uniform").pvalue > 1e-3
     assert stats.kstest(games["random"], "uniform").pvalue > 1e-3

@@ -1,4 +1,4 @@
-"""`Rng` and `Dice` in compiled code.
+"""Implements `Rng` and `Dice` in compiled code.
 
 A compiled Rng is a pointer to the trial's streams and the place of one of them. The memory holds the number
 of streams in use, then for each its key, its state and its next two draws. Drawing ahead gives the same
@@ -35,9 +35,9 @@ MEMORY_WORDS = 1 + STREAM_WORDS * MAX_STREAMS
 
 
 def _struct(name: str, **members: Any) -> tuple[Any, Any]:
-    """A Numba type that is a plain struct, and the compiled function that makes one from two members on."""
+    """Return a Numba type that is a plain struct, and a compiled function that makes one from a tuple."""
     numba_type = type(f"{name}Type", (types.Type,), {"__module__": __name__})
-    globals()[numba_type.__name__] = numba_type  # Numba's cache pickles types by name
+    globals()[numba_type.__name__] = numba_type  # Numba's cache pickles types by name.
     instance = numba_type(name)
     register_model(numba_type)(lambda dmm, kind: models.StructModel(dmm, kind, list(members.items())))
     for member in members:
@@ -71,7 +71,7 @@ def pointer_to(typing: Any, array: Any) -> Any:
 
 @intrinsic
 def stream_memory(typing: Any) -> Any:
-    """On the stack, so that a game with one stream can keep it in a register."""
+    """Allocate the streams on the stack, so that a game with one stream can keep it in a register."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         with builder.goto_entry_block():
@@ -82,7 +82,7 @@ def stream_memory(typing: Any) -> Any:
 
 @intrinsic
 def _rarely(typing: Any, condition: Any) -> Any:
-    """The condition, with word to the optimiser to keep what follows from it out of the hot path."""
+    """Return the condition, and tell the optimiser to keep its branch out of the hot path."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         bit = ir.IntType(1)
@@ -165,7 +165,7 @@ def _stream(self: Any, k: int) -> Any:
 
 
 def _add_method(owner: Any, name: str, body: Any, *, inline: bool = False, whole: bool = False) -> None:
-    """`whole` refuses floats, as the interpreted method does, where Numba would cut them short."""
+    """Compile `body` as a method. With `whole` it refuses floats, as Python does, and cuts none short."""
 
     def choose(*arguments: Any, **named: Any) -> Any:
         given = (*arguments[1:], *named.values())

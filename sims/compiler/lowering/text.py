@@ -1,4 +1,4 @@
-"""Choices and other text parameters in compiled code: a 64-bit hash, so that `==` costs one instruction."""
+"""Represents text parameters in compiled code by a 64-bit hash, so that `==` costs one instruction."""
 
 import operator
 from functools import lru_cache
@@ -10,7 +10,7 @@ from numba.core.imputils import lower_cast
 from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
-_OFFSET, _PRIME = 0xCBF29CE484222325, 0x100000001B3  # FNV-1a, over code points
+_OFFSET, _PRIME = 0xCBF29CE484222325, 0x100000001B3  # The hash is FNV-1a, over code points.
 
 
 @lru_cache(maxsize=4096)

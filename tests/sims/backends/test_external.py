@@ -73,7 +73,7 @@ def test_a_fault_inside_a_buffered_batch_is_traced_to_its_seed(engine, fault, wo
 
 
 def test_the_time_limit_is_for_one_game_and_not_for_a_batch(engine):
-    echoes(engine, inputs(""))  # quick games make the batches large
+    echoes(engine, inputs(""))  # Quick games make the batches large.
     assert echoes(engine, inputs("slow", timeout=0.8), 0, 20) == SEEDS[:20]
 
 

@@ -1,4 +1,4 @@
-"""Outside engines through the whole of `run`: files, builds, failures, and no process left behind."""
+"""Outside engines work through the whole of `run`, with files, builds and failures, and leave no process."""
 
 import json
 import os
