@@ -32,10 +32,10 @@ class Gate:
         """If the gate is on, raise unless the run is complete and keeps to its bands."""
         if not self.is_on:
             return
-        from steelyard.results.reports.run import standing
+        from steelyard.results.analysis.band_status import band_status
 
         require_complete(run)
-        verdicts = standing(run)
+        verdicts = band_status(run)
         if not sum(verdicts):
             raise GateFailed("Check failed: the spec has no band to check. Add a [[sweep.band]].")
         if verdicts.outside or (self.strict and verdicts.undecided):

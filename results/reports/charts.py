@@ -1,19 +1,27 @@
-"""Estimates as charts. Fields have fixed names, so that no label is ever read as a Vega expression."""
+"""Builds the charts of the dashboard and of the HTML report, in Altair.
+
+The data's fields have fixed names, so that no label is ever read as a Vega expression.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import altair as alt
 import pandas as pd
 
+from steelyard.results.reports.document import Chart, Mark, Measure
+from steelyard.results.reports.marks import NO_CHANGE
+
 
 class Look(NamedTuple):
+    """How a verdict is drawn. Its sign and shape tell it apart without the colour."""
+
     sign: str
     shape: str
     colour: str
-    tile: str  # light enough for dark text
+    tile: str  # This colour fills a heatmap's tile, and is light enough for dark text.
 
 
 # The colours are Okabe and Ito's, which stay apart under colour blindness.
@@ -30,52 +38,61 @@ LOOKS = {
     "up": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
     "no band": Look("", "square", GREY, "#E3E3E3"),
 }
-NO_CHANGE = "no change"
 _DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
 _INK = "#1A1A1A"
 _LABEL_PIXELS = 420
+_LARGEST_DRAWN = 1e300  # An axis that reached any further would overflow.
 
 
-@dataclass
-class Mark:
-    """One estimate."""
+def to_svg(chart: Chart) -> str:
+    """Draw a report's chart as a static picture."""
+    import vl_convert
 
-    name: str
-    value: float | None
-    low: float | None
-    high: float | None
-    words: str  # the estimate with its interval
-    short: str = ""  # without it
-    verdict: str = "no band"  # a key of LOOKS
-    band_low: float | None = None
-    band_high: float | None = None
-    x: float | str = 0  # its place on a curve or in a heatmap
-    y: str = ""  # its curve, or its row of a heatmap
-    target: str = ""  # what a click on it gives
-    flag: str = ""  # on a curve, words at a dashed line through it
+    marks, measure = chart.marks, chart.measure
+    if chart.changes and measure.rate:
+        marks = [_in_points(mark) for mark in marks]
+        measure = Measure(f"{measure.title}, in points")
+    if chart.axis:
+        series = "cell" if any(mark.y for mark in marks) else ""
+        drawn = curve(marks, measure, chart.axis, series, height=280).properties(width=680)
+    else:
+        drawn = intervals(marks, measure, zero=chart.changes).properties(width=440)
+    spec = with_theme(drawn).properties(background="transparent").to_dict(validate=False)
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
-class Measure(NamedTuple):
-    title: str
-    rate: bool = False
+def _in_points(mark: Mark) -> Mark:
+    value, low, high = (None if end is None else end * 100 for end in (mark.value, mark.low, mark.high))
+    return replace(mark, value=value, low=low, high=high)
+
+
+def with_theme(chart: Any) -> Any:
+    """Return a finished chart with the sizes of its text and the place of its legend set."""
+    sizes = {"labelFontSize": 13, "titleFontSize": 13}
+    return chart.configure_axis(labelFlush=False, **sizes).configure_legend(
+        orient="bottom", titleOrient="left", labelLimit=260, titleLimit=300, **sizes
+    )
 
 
 def signed(verdict: str) -> str:
+    """Return a verdict with its sign before it, such as "▲ above"."""
     return f"{LOOKS[verdict].sign} {verdict}".strip() if verdict in LOOKS else verdict
 
 
 def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
+    """Return a row for each mark, with the text beside it (`said`) and its tooltip (`tip`)."""
     frame = pd.DataFrame([vars(mark) for mark in marks])
     numbers = ["value", "low", "high", "band_low", "band_high"]
-    frame[numbers] = frame[numbers].astype(float)
+    values = frame[numbers].astype(float)
+    frame[numbers] = values.where(values.abs() < _LARGEST_DRAWN)
     evident = frame["verdict"].isin(["no band", "up", "down"]) | (frame["words"] == NO_CHANGE)
     frame["said"] = frame["words"] + (" " + frame["verdict"]).mask(evident, "")
     frame["tip"] = frame["name"] + ": " + frame["said"]
     return frame
 
 
-def _pointed(chart: Any, frame: pd.DataFrame) -> Any:
-    """With a tooltip, a description for screen readers, and a click where it leads somewhere."""
+def _interactive(chart: Any, frame: pd.DataFrame) -> Any:
+    """Add a tooltip, a description for screen readers, and a click if any mark has a target."""
     chart = chart.encode(tooltip=alt.Tooltip("tip:N"), description="tip:N")
     if not frame["target"].any():
         return chart
@@ -84,6 +101,7 @@ def _pointed(chart: Any, frame: pd.DataFrame) -> Any:
 
 
 def _by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
+    """Return the scale and legend that draw each verdict with one `aspect` of its `Look`."""
     present = [verdict for verdict in LOOKS if verdict in set(frame["verdict"])]
     scale = alt.Scale(domain=present, range=[getattr(LOOKS[verdict], aspect) for verdict in present])
     signs = json.dumps({verdict: signed(verdict) for verdict in present})
@@ -92,7 +110,7 @@ def _by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
 
 
 def _axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]:
-    """Fits the estimates and their bands, and closes the open ends of the frame's bands at its edges."""
+    """Return an axis that fits the estimates and bands, and add the bands' ends on it to the frame."""
     ends = pd.concat([frame[name] for name in ("value", "low", "high", "band_low", "band_high")]).dropna()
     least, most = min([*ends, *also], default=0), max([*ends, *also], default=1)
     logarithmic = not measure.rate and least > 0 and most / least > 1000
@@ -112,7 +130,7 @@ def _axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]
 
 
 def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) -> Any:
-    """A row for each mark: its interval over its shaded band, or against a line at zero."""
+    """Build a chart with a line for each mark: its interval over its band, or beside a rule at zero."""
     frame = _frame(marks)
     along = _axis(measure, frame, *[0.0] * zero)
     names = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
@@ -124,7 +142,7 @@ def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) ->
             alt.X("band_from:Q", **along), x2="band_to"
         ),
         base.mark_rule(strokeWidth=3, aria=False).encode(alt.X("low:Q", **along), x2="high", color=colour),
-        _pointed(
+        _interactive(
             base.mark_point(filled=True, size=150, opacity=1).encode(
                 alt.X("value:Q", **along), alt.Shape("verdict:N", **_by_verdict(frame, "shape")), colour
             ),
@@ -149,9 +167,9 @@ def curve(
     joined: bool = True,
     height: int = 400,
 ) -> Any:
-    """Along `x`, which is numbers or else names in order, with a ribbon for each `y`."""
+    """Build a curve with a ribbon for each `y`, along `x`, which holds numbers or else names in order."""
     frame = _frame(marks)
-    up, place = _axis(measure, frame), _place(frame, across)
+    up, place = _axis(measure, frame), _x_axis(frame, across)
     base = alt.Chart(frame).encode(x=place)
     names = list(dict.fromkeys(frame["y"]))
     legend = alt.Legend(title=series, symbolType="stroke", symbolOpacity=1, symbolSize=500)
@@ -181,11 +199,11 @@ def curve(
         alt.Shape("verdict:N", **_by_verdict(frame, "shape")),
         alt.Color("verdict:N", **_by_verdict(frame, "colour")),
     )
-    chart = alt.layer(*layers, _pointed(points, frame))
+    chart = alt.layer(*layers, _interactive(points, frame))
     return chart.resolve_scale(color="independent", shape="independent").properties(height=height)
 
 
-def _place(frame: pd.DataFrame, title: str) -> Any:
+def _x_axis(frame: pd.DataFrame, title: str) -> Any:
     if not pd.api.types.is_numeric_dtype(frame["x"]):
         axis = alt.Axis(
             labelAngle=0 if len(frame) <= 6 else -40, labelLimit=min(240, max(180, 1150 // len(frame)))
@@ -202,7 +220,7 @@ def _place(frame: pd.DataFrame, title: str) -> Any:
 
 
 def _band(frame: pd.DataFrame, base: Any, up: Mapping[str, Any]) -> Any:
-    """One stripe where every mark has the same band; else a bar behind each mark that has one."""
+    """Shade one stripe if all marks have the same band, or else a bar behind each mark that has one."""
     ends = {"y": alt.Y("band_from:Q", **up), "y2": "band_to"}
     if len(frame[["band_from", "band_to"]].drop_duplicates()) == 1:
         return alt.Chart(frame.head(1)).mark_rect(color=GREEN, opacity=0.16, aria=False).encode(**ends)
@@ -216,7 +234,10 @@ def heatmap(
     down: tuple[str, Sequence[str]],
     colour: str = "verdict",
 ) -> Any:
-    """`across` and `down` are each a title and its labels. `colour` is verdict, value, change or score."""
+    """Build a chart with a tile for each mark.
+
+    `across` and `down` are each a title and its labels. `colour` is verdict, value, change or score.
+    """
     frame = _frame(marks)
     columns, rows = len(across[1]), len(down[1])
     signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign).mask(frame["words"] == NO_CHANGE, "")
@@ -241,7 +262,7 @@ def heatmap(
         legend = alt.Legend(title=measure.title, format=digits, gradientLength=260, gradientThickness=10)
         fill = alt.Color("value:Q", scale=scale.copy(), legend=legend)
         fill["scale"]["interpolate"] = "rgb"
-    tiles = _pointed(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
+    tiles = _interactive(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
     labels = base.mark_text(color=_INK, fontSize=14 if rows <= 14 else 12, aria=False).encode(
         text="text:N", tooltip=alt.Tooltip("tip:N")
     )
@@ -250,7 +271,7 @@ def heatmap(
 
 
 def bars(frame: pd.DataFrame, title: str) -> Any:
-    """A histogram of `share`, from `start` to `end`, with a `tip`."""
+    """Build a histogram from a frame with the columns `start`, `end`, `share` and `tip`."""
     digits = ".3~e" if frame["end"].abs().max() >= 1e9 else ",.6~r"
     whole = {"tickMinStep": 1} if (frame["end"] - frame["start"]).min() >= 1 else {}
     return (

@@ -5,34 +5,37 @@ from typing import Any, NamedTuple
 
 from steelyard.core import wording
 from steelyard.results.analysis.diff.blame import INTERACTION
-from steelyard.results.analysis.diff.diff import APPLIES, OUTSIDE, Diff, Row
+from steelyard.results.analysis.diff.diff import APPLIES, OUTSIDE, Diff
+from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow
 from steelyard.results.analysis.matchups.analysis import pick_rate_moves
 from steelyard.results.reports.document import (
     Block,
     Chart,
     Heading,
+    Line,
+    Measure,
     Paragraph,
-    Point,
     Report,
     Span,
     Table,
     flat_rows,
 )
+from steelyard.results.reports.marks import change_mark
 from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.phrases import (
     BAND_TONES,
-    CHANGE_TONES,
+    band_text,
     rest,
     shift,
     short_name,
     sides,
-    tally,
+    verdict_counts,
     version,
 )
 from steelyard.results.runs.run import Run
 
-_EDITS, _CHANGES, _OTHERS, _BLAMED = 30, 30, 10, 5
-Lines = list[list[str | Span]]
+_MOST_EDITS, _MOST_CHANGES, _MOST_OTHERS, _MOST_BLAMED = 30, 30, 10, 5
+MOST_CHARTS = 12
 
 
 class DiffSections(NamedTuple):
@@ -48,12 +51,12 @@ class DiffSections(NamedTuple):
 
 
 def diff_report(found: Diff, failures: Sequence[str] | None = None) -> Report:
-    """`failures` are those of `--check`, if it was asked for."""
+    """Report a diff. `failures` says why `--check` failed, and is None if no check was asked for."""
 
     def blocks() -> list[Block]:
         counts = found.counts()
         tone = "bad" if "changed" in counts else "unsure" if "undecided" in counts else "good"
-        lead: list[Block] = [Heading(title), Paragraph(f"Cells: {tally(counts)}.", tone)]
+        lead: list[Block] = [Heading(title), Paragraph(f"Cells: {verdict_counts(counts)}.", tone)]
         if failures is not None:
             verdict = f"Check failed: {', '.join(failures)}." if failures else "Check passed."
             lead.append(Paragraph(verdict, "bad" if failures else "good"))
@@ -65,7 +68,7 @@ def diff_report(found: Diff, failures: Sequence[str] | None = None) -> Report:
         )
 
     title = f"{found.head.manifest.name}: {version(found.base)} -> {version(found.head)}"
-    return Report(title, data, lambda: _flat(found), blocks, lambda: diff_charts(found))
+    return Report(title, data, lambda: _spreadsheet_rows(found), blocks, lambda: diff_charts(found))
 
 
 def diff_data(found: Diff) -> dict[str, Any]:
@@ -100,46 +103,31 @@ def diff_sections(found: Diff, for_terminal: bool = True) -> DiffSections:
 
 
 def diff_charts(found: Diff) -> list[Chart]:
-    """For each metric that moved, its largest changes."""
-    groups: dict[tuple[str, str], list[Row]] = {}
+    """Chart the largest changes of each metric that moved. If none did, chart those that stayed the same."""
+    groups: dict[tuple[str, str], list[DiffRow]] = {}
     for row in found.by_size() + found.by_size("undecided") or found.by_size("same"):
         if row["delta"] is not None:
             groups.setdefault((row["sweep"], row["metric"]), []).append(row)
-    return [
-        Chart(
-            f"{sweep}: change in {metric}",
-            {
-                "": [
-                    Point(
-                        short_name(r["labels"]) or sweep,
-                        r["delta"],
-                        r["low"],
-                        r["high"],
-                        CHANGE_TONES[r["verdict"]],
-                    )
-                    for r in rows[:_CHANGES]
-                ]
-            },
-            rows[0]["rate"],
-            changes=True,
-        )
-        for (sweep, metric), rows in list(groups.items())[:12]
-    ]
+    charts = []
+    for (sweep, metric), rows in list(groups.items())[:MOST_CHARTS]:
+        marks = [change_mark(row, short_name(row["labels"]) or sweep) for row in rows[:_MOST_CHANGES]]
+        measure = Measure(f"change in {metric}", rows[0]["rate"])
+        charts.append(Chart(f"{sweep}: {measure.title}", marks, measure, changes=True))
+    return charts
 
 
-def _flat(found: Diff) -> list[Row]:
-    """With blame, a column for each edit's part of the delta."""
-    parts: dict[tuple[int, str], Row] = {}
+def _spreadsheet_rows(found: Diff) -> list[dict[str, Any]]:
+    """Return the diff's rows. With blame, each edit's part of the change gets a column."""
+    parts: dict[tuple[int | None, str], dict[str, float | None]] = {}
     for entry in found.blame or ():
-        parts.setdefault((entry["head_cell"], entry["metric"]), {})[f"blame: {entry['edit']}"] = entry[
-            "delta"
-        ]
-    return flat_rows([row | parts.get((row["head_cell"], row["metric"]), {}) for row in found.rows])
+        columns = parts.setdefault((entry["head_cell"], entry["metric"]), {})
+        columns[f"blame: {entry['edit']}"] = entry["delta"]
+    return flat_rows([{**row, **parts.get((row["head_cell"], row["metric"]), {})} for row in found.rows])
 
 
-def _cell_table(rows: Sequence[Row], header: list[str], lines: Lines, for_terminal: bool) -> Table:
+def _cell_table(rows: Sequence[CellPair], header: list[str], lines: list[Line], for_terminal: bool) -> Table:
     """Return a table in which each line starts by saying which cell its row is about."""
-    named: Lines = []
+    named: list[Line] = []
     for row, line in zip(rows, lines):
         number = [_cell_number(row)] if for_terminal else []
         named.append([row["sweep"], *number, short_name(row["labels"]), *line])
@@ -147,7 +135,7 @@ def _cell_table(rows: Sequence[Row], header: list[str], lines: Lines, for_termin
     return Table([*start, *header], named)
 
 
-def _cell_number(row: Row) -> str:
+def _cell_number(row: CellPair) -> str:
     """Return the number to type into a command. A matchup's pick has none."""
     number = row["base_cell"] if row["head_cell"] is None else row["head_cell"]
     return "" if number is None else str(number)
@@ -161,20 +149,24 @@ def _edits(found: Diff, for_terminal: bool) -> list[Block]:
     if not found.edits:
         return [Paragraph("No edit to the spec, its tables or the game's files.")]
     texts = [edit["text"] for edit in found.edits]
-    return [Heading("Edits"), *map(Paragraph, texts[:_EDITS]), *_rest(texts, _EDITS, for_terminal, "json")]
+    return [
+        Heading("Edits"),
+        *map(Paragraph, texts[:_MOST_EDITS]),
+        *_rest(texts, _MOST_EDITS, for_terminal, "json"),
+    ]
 
 
 def _bands(found: Diff, for_terminal: bool) -> list[Block]:
-    def line(band: Row) -> list[str | Span]:
+    def line(band: BandMove) -> Line:
         before, now = band["base_verdict"] or "added", band["head_verdict"]
         move = "left: " if before == "inside" and now in OUTSIDE else "entered: " if now == "inside" else ""
         verdict = f"still {now}" if before == now else f"{move}{before} -> {now}"
         accepted = band["accepted"] and now != "inside"
         return [
             wording.measure(band),
-            wording.band(band["band"][0], band["band"][1], band["rate"]),
+            band_text(band["band"], band["rate"]),
             sides(band),
-            Span(f"{verdict} (accepted)") if accepted else Span(verdict, BAND_TONES[now]),
+            Span(f"{verdict} (accepted)") if accepted else Span(verdict, BAND_TONES.get(now or "", "")),
         ]
 
     staying = [
@@ -185,13 +177,13 @@ def _bands(found: Diff, for_terminal: bool) -> list[Block]:
     bands = found.crossings() + sorted(staying, key=lambda band: band["accepted"])
     if not bands:
         return []
-    lines = [line(band) for band in bands[:_CHANGES]]
+    lines = [line(band) for band in bands[:_MOST_CHANGES]]
     table = _cell_table(bands, ["metric", "band", "base -> head", "verdict"], lines, for_terminal)
-    return [Heading("Bands"), table, *_rest(bands, _CHANGES, for_terminal, "json")]
+    return [Heading("Bands"), table, *_rest(bands, _MOST_CHANGES, for_terminal, "json")]
 
 
 def _changes(found: Diff, for_terminal: bool) -> list[Block]:
-    def flipped(row: Row) -> str:
+    def flipped(row: DiffRow) -> str:
         if row["flipped"] is None:
             return "unpaired"
         return f"{row['flipped']:,} of {row['n']:,}" + f" ({row['dropped']:,} dropped)" * bool(row["dropped"])
@@ -199,11 +191,11 @@ def _changes(found: Diff, for_terminal: bool) -> list[Block]:
     blocks: list[Block] = []
     tolerated = [row for row in found.by_size("same") if row["delta"]]
     for title, rows, most in (
-        ("Changed", found.by_size(), _CHANGES),
-        ("Undecided: more trials would tell", found.by_size("undecided"), _OTHERS),
-        ("Moved within the margin", tolerated, _OTHERS),
+        ("Changed", found.by_size(), _MOST_CHANGES),
+        ("Undecided: more trials would tell", found.by_size("undecided"), _MOST_OTHERS),
+        ("Moved within the margin", tolerated, _MOST_OTHERS),
     ):
-        lines: Lines = [[row["metric"], sides(row), shift(row), flipped(row)] for row in rows[:most]]
+        lines: list[Line] = [[row["metric"], sides(row), shift(row), flipped(row)] for row in rows[:most]]
         if lines:
             header = ["metric", "base -> head", "change", "flipped games"]
             blocks += [Heading(title), _cell_table(rows, header, lines, for_terminal)]
@@ -214,49 +206,52 @@ def _changes(found: Diff, for_terminal: bool) -> list[Block]:
 def _blame(found: Diff, for_terminal: bool) -> list[Block]:
     if found.blame is None:
         return []
-    groups: dict[tuple[int, str], list[Row]] = {}
-    for entry in found.blame:
-        groups.setdefault((entry["head_cell"], entry["metric"]), []).append(entry)
-    blocks: list[Block] = [Heading("Blame")]
-    if not groups:
-        return [*blocks, Paragraph("Nothing changed, so there is nothing to blame.")]
+    blame: list[BlameRow] = found.blame
+    if not blame:
+        return [Heading("Blame"), Paragraph("Nothing changed, so there is nothing to blame.")]
+    by_change: dict[tuple[int | None, str], list[BlameRow]] = {}
+    for entry in blame:
+        by_change.setdefault((entry["head_cell"], entry["metric"]), []).append(entry)
     # Each edit that moves anything is shown with the largest change that it has a part in.
-    largest = {e["edit"]: (e["head_cell"], e["metric"]) for e in reversed(found.blame) if e["delta"]}
-    chosen = {*list(groups)[:_BLAMED], *list(largest.values())[:_EDITS]}
-    moving = {*largest, INTERACTION}
-    entries = [
-        entry
-        for group in (group for name, group in groups.items() if name in chosen)
-        for entry in sorted(group, key=lambda e: (e["edit"] == INTERACTION, -abs(e["delta"] or 0)))
-        if entry["delta"] or (entry["edit"] == INTERACTION and (entry["low"] or entry["high"]))
-    ]
-    lines: Lines = [
+    largest = {e["edit"]: (e["head_cell"], e["metric"]) for e in reversed(blame) if e["delta"]}
+    chosen = {*list(by_change)[:_MOST_BLAMED], *list(largest.values())[:_MOST_EDITS]}
+    entries = [entry for change, parts in by_change.items() if change in chosen for entry in _effects(parts)]
+    lines: list[Line] = [
         [e["metric"], e["edit"], shift(e), "" if e["share"] is None else f"{e['share']:z.0%}"]
         for e in entries
     ]
-    blocks += [
+    return [
+        Heading("Blame"),
         _cell_table(entries, ["metric", "edit", "its effect", "share"], lines, for_terminal),
-        *_rest(list(groups), len(chosen), for_terminal),
+        *_rest(list(by_change), len(chosen), for_terminal),
+        *_unblamed(blame),
     ]
-    problems = {entry["edit"]: entry["problem"] for entry in found.blame if entry["problem"]}
-    if idle := [
-        edit for edit in dict.fromkeys(e["edit"] for e in found.blame) if edit not in {*moving, *problems}
-    ]:
-        blocks.append(
-            Paragraph(
-                f"No effect on these changes: {'; '.join(idle[:_EDITS])}{'; ...' * (len(idle) > _EDITS)}."
-            )
-        )
-    for edit, problem in list(problems.items())[:_OTHERS]:
-        blocks.append(
-            Paragraph(f"{edit} cannot be taken back alone, so it counts as interaction: {problem}", "unsure")
-        )
+
+
+def _effects(parts: Sequence[BlameRow]) -> list[BlameRow]:
+    """Return the parts of one change that are not nothing, from the largest down, with interaction last."""
+    ranked = sorted(parts, key=lambda part: (part["edit"] == INTERACTION, -abs(part["delta"] or 0)))
+    return [p for p in ranked if p["delta"] or (p["edit"] == INTERACTION and (p["low"] or p["high"]))]
+
+
+def _unblamed(blame: Sequence[BlameRow]) -> list[Block]:
+    """Name the edits that had no effect, and those whose own effect cannot be measured."""
+    problems = {entry["edit"]: entry["problem"] for entry in blame if entry["problem"]}
+    accounted_for = {INTERACTION, *problems, *(entry["edit"] for entry in blame if entry["delta"])}
+    idle = list(dict.fromkeys(entry["edit"] for entry in blame if entry["edit"] not in accounted_for))
+    blocks: list[Block] = []
+    if idle:
+        more = "; ..." if len(idle) > _MOST_EDITS else ""
+        blocks.append(Paragraph(f"No effect on these changes: {'; '.join(idle[:_MOST_EDITS])}{more}."))
+    for edit, problem in list(problems.items())[:_MOST_OTHERS]:
+        text = f"{edit} cannot be taken back alone, so it counts as interaction: {problem}"
+        blocks.append(Paragraph(text, "unsure"))
     return blocks
 
 
 def _unmatched(found: Diff, for_terminal: bool) -> list[Block]:
-    """Whole cells a line each; a metric once for its sweep."""
-    cells: dict[tuple[int | None, int | None], Row] = {}
+    """List what only one run has: a line for each cell, and a sentence for each metric of a sweep."""
+    cells: dict[tuple[int | None, int | None], DiffRow] = {}
     metrics: dict[str, None] = {}
     for row in found.rows:
         if None in (cell := (row["base_cell"], row["head_cell"])):
@@ -266,8 +261,8 @@ def _unmatched(found: Diff, for_terminal: bool) -> list[Block]:
     blocks: list[Block] = [Paragraph(text) for text in metrics]
     if rows := list(cells.values()):
         blocks += [
-            _cell_table(rows, ["verdict"], [[row["verdict"]] for row in rows[:_OTHERS]], for_terminal),
-            *_rest(rows, _OTHERS, for_terminal),
+            _cell_table(rows, ["verdict"], [[row["verdict"]] for row in rows[:_MOST_OTHERS]], for_terminal),
+            *_rest(rows, _MOST_OTHERS, for_terminal),
         ]
     return [Heading("Added and removed"), *blocks] if blocks else []
 

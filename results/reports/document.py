@@ -1,4 +1,4 @@
-"""A result in every form at once: data for programs, rows for spreadsheets, blocks for people.
+"""What a report is made of: data for programs, rows for spreadsheets, and blocks and charts for people.
 
 All text here is plain. Each format escapes it in its own way.
 """
@@ -40,34 +40,52 @@ class Table(NamedTuple):
 
 
 Block = Heading | Paragraph | Listing | Table
+Line = list[str | Span]  # This is one row of a `Table`.
 
 
-class Point(NamedTuple):
-    at: str | float  # a label; on a curve, a number
-    value: float
+@dataclass
+class Mark:
+    """One estimate on a chart, with its interval from `low` to `high`."""
+
+    name: str
+    value: float | None
     low: float | None
     high: float | None
-    tone: str = ""
-    band: Sequence[float | None] | None = None
+    words: str  # This is the estimate and its interval, as people read them.
+    short: str = ""  # This is the estimate alone, for a small tile of a heatmap.
+    verdict: str = "no band"  # It is a key of `charts.LOOKS`.
+    band_low: float | None = None
+    band_high: float | None = None
+    x: float | str = 0  # This is its place along a curve, or its column of a heatmap.
+    y: str = ""  # This names its curve, or its row of a heatmap.
+    target: str = ""  # A click on the mark returns this.
+    flag: str = ""  # On a curve, these words stand at a dashed line through the mark.
+
+
+class Measure(NamedTuple):
+    """What a chart's values are: the title of their axis, and whether they are shown in percent."""
+
+    title: str
+    rate: bool = False
 
 
 class Chart(NamedTuple):
-    """Estimates with their intervals: one labelled line each or, with an `axis`, a curve for each series."""
+    """What a report's chart shows. It has a line for each mark or, given an `axis`, a curve for each `y`."""
 
     title: str
-    series: dict[str, list[Point]]
-    rate: bool
+    marks: list[Mark]
+    measure: Measure
     axis: str = ""
-    changes: bool = False  # the values are differences, so 0 is marked
+    changes: bool = False  # The values are differences, so zero is marked.
 
 
 @dataclass(frozen=True)
 class Report:
-    """Each form is made only when it is asked for."""
+    """A command's result in every form. Each form is made only when a format asks for it."""
 
     title: str
     data: Callable[[], Any]
-    rows: Callable[[], list[dict[str, Any]]]
+    rows: Callable[[], Sequence[Mapping[str, Any]]]
     blocks: Callable[[], list[Block]]
     charts: Callable[[], list[Chart]] = list
 
@@ -77,8 +95,10 @@ def column_names(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def plain_report(title: str, rows: list[dict[str, Any]], header: Sequence[str] | None = None) -> Report:
-    """Of a list of like records."""
+def plain_report(
+    title: str, rows: Sequence[Mapping[str, Any]], header: Sequence[str] | None = None
+) -> Report:
+    """Return a report that is one table of the rows."""
     names = list(header or column_names(rows))
     table = Table(
         names, [["" if row.get(name) is None else str(row[name]) for name in names] for row in rows]
@@ -86,8 +106,8 @@ def plain_report(title: str, rows: list[dict[str, Any]], header: Sequence[str] |
     return Report(title, lambda: rows, lambda: rows, lambda: [table])
 
 
-def flat_rows(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """With a column for each axis, as a pivot table wants."""
+def flat_rows(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Return the rows with a column for each axis and each end of the band, as a pivot table needs."""
     axes = dict.fromkeys(name for row in rows for name in row["labels"])
     flat = []
     for row in rows:

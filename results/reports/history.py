@@ -1,28 +1,30 @@
 """The reports of `history` and `bisect`."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from steelyard.core import wording
+from steelyard.core.metrics import Metric
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.analysis.history import CommitResult, history_rows
-from steelyard.results.reports.diff import diff_blocks, diff_charts, diff_data
+from steelyard.results.reports.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
 from steelyard.results.reports.document import (
     Block,
     Chart,
     Heading,
+    Line,
+    Measure,
     Paragraph,
-    Point,
     Report,
     Span,
     Table,
     flat_rows,
 )
-from steelyard.results.reports.phrases import rest, shift, short_name, sides, tally
+from steelyard.results.reports.marks import estimate_mark
+from steelyard.results.reports.phrases import rest, shift, short_name, sides, verdict_counts
 
-_CURVES = 6
+_MOST_CURVES = 6
 
 
 def history_report(steps: Sequence[CommitResult]) -> Report:
@@ -31,11 +33,11 @@ def history_report(steps: Sequence[CommitResult]) -> Report:
 
     def blocks() -> list[Block]:
         moved = [step for step in steps if step.changes]
-        lines: list[list[str | Span]] = [
+        lines: list[Line] = [
             [
                 step.commit[:8],
                 step.date[:10],
-                _short(step.subject),
+                _shortened(step.subject),
                 f"{step.to_row()['played']:,}",
                 _outcome(step),
             ]
@@ -64,13 +66,14 @@ def history_report(steps: Sequence[CommitResult]) -> Report:
         lambda: {"commits": [step.to_row() for step in steps], "rows": history_rows(runs)},
         lambda: flat_rows(history_rows(runs)),
         blocks,
-        lambda: _curves(steps),
+        lambda: _charts(steps),
     )
 
 
 def bisect_report(
     candidates: Sequence[CommitResult], tried: Sequence[CommitResult], across: Diff, moves_later: bool
 ) -> Report:
+    """Report a bisect. There are several `candidates` only if commits that cannot run hide which it is."""
     sure, title = len(candidates) == 1, f"{across.head.manifest.name}: bisect"
 
     def data() -> dict[str, Any]:
@@ -98,7 +101,9 @@ def bisect_report(
             )
             lead += [Paragraph(_named(step)) for step in candidates]
         lead.append(
-            Paragraph(f"{wording.count(len(tried), 'commit')} tried. Cells: {tally(across.counts())}.")
+            Paragraph(
+                f"{wording.count(len(tried), 'commit')} tried. Cells: {verdict_counts(across.counts())}."
+            )
         )
         if moves_later:
             lead.append(
@@ -111,13 +116,13 @@ def bisect_report(
     return Report(
         title,
         data,
-        lambda: flat_rows([{"commit": candidates[0].commit if sure else None} | row for row in across.rows]),
+        lambda: flat_rows([{"commit": candidates[0].commit if sure else None, **row} for row in across.rows]),
         blocks,
         lambda: diff_charts(across),
     )
 
 
-def _short(subject: str) -> str:
+def _shortened(subject: str) -> str:
     return subject if len(subject) <= 50 else subject[:47] + "..."
 
 
@@ -128,7 +133,7 @@ def _named(step: CommitResult) -> str:
 def _outcome(step: CommitResult) -> Span:
     if step.skipped:
         return Span("skipped", "unsure")
-    return Span(tally(step.counts) or "the start", "bad" if step.changes else "")
+    return Span(verdict_counts(step.counts) or "the start", "bad" if step.changes else "")
 
 
 def _skipped(steps: Sequence[CommitResult]) -> list[Block]:
@@ -136,28 +141,32 @@ def _skipped(steps: Sequence[CommitResult]) -> list[Block]:
     return [Heading("Skipped"), *lines] if lines else []
 
 
-def _curves(steps: Sequence[CommitResult]) -> list[Chart]:
-    """Of the cells that moved; with none, of the first few."""
-    wanted: dict[tuple[str, str], dict[str, None]] = {}
-    first = next(step.run for step in steps if step.run)
-    for row in [row for step in steps for row in step.changes] or first.rows()[:50]:
-        cells = wanted.setdefault((row["sweep"], row["metric"]), {})
-        if len(cells) < _CURVES:
-            cells[label_key(row["labels"])] = None
+def _charts(steps: Sequence[CommitResult]) -> list[Chart]:
+    """Chart the means of some cells from commit to commit."""
+    wanted = _charted_cells(steps)
+    axis = f"commits after {steps[0].commit[:8]}"
     charts: dict[tuple[str, str], Chart] = {}
     for number, step in enumerate(steps):
-        for row in step.run.summary.to_pylist() if step.run else ():
-            name, labels = (row["sweep"], row["metric"]), json.loads(row["labels"])
-            if (
-                row["stat"] == "mean"
-                and row["value"] is not None
-                and label_key(labels) in wanted.get(name, ())
-            ):
-                empty = Chart(
-                    f"{name[0]}: {name[1]}", {}, row["kind"] == "bool", f"commits after {steps[0].commit[:8]}"
+        for row in step.run.rows() if step.run else ():
+            sweep, metric = key = row["sweep"], row["metric"]
+            has_mean = row["stat"] == "mean" and row["value"] is not None
+            if not has_mean or label_key(row["labels"]) not in wanted.get(key, ()):
+                continue
+            if key not in charts:
+                charts[key] = Chart(
+                    f"{sweep}: {metric}", [], Measure(metric, Metric.of_row(row).is_rate), axis
                 )
-                point = Point(
-                    number, row["value"], row["low"], row["high"], "", (row["band_low"], row["band_high"])
-                )
-                charts.setdefault(name, empty).series.setdefault(short_name(labels), []).append(point)
-    return [charts[name] for name in wanted if name in charts][:12]
+            charts[key].marks.append(estimate_mark(row, _named(step), x=number, y=short_name(row["labels"])))
+    return [charts[key] for key in wanted if key in charts][:MOST_CHARTS]
+
+
+def _charted_cells(steps: Sequence[CommitResult]) -> dict[tuple[str, str], set[str]]:
+    """Return, by sweep and metric, the keys of a few cells that moved. If none did, take the first few."""
+    first = next(step.run for step in steps if step.run)
+    moved = [row for step in steps for row in step.changes]
+    wanted: dict[tuple[str, str], set[str]] = {}
+    for row in moved or first.rows()[:50]:
+        cells = wanted.setdefault((row["sweep"], row["metric"]), set())
+        if len(cells) < _MOST_CURVES:
+            cells.add(label_key(row["labels"]))
+    return wanted

@@ -1,21 +1,29 @@
-"""Matchups for people: who is strong, who is never worth picking, and how that moved between two runs."""
+"""Words matchups: who is strong, who is never worth picking, and how that moved between two runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.analysis.matchups.analysis import matchups, pick_rate_moves
+from steelyard.results.analysis.matchups.rows import (
+    FieldScore,
+    FirstSeat,
+    Matchup,
+    PairRow,
+    PickRateMove,
+    PickRow,
+)
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.reports.document import Block, Heading, Paragraph, Span, Table
-from steelyard.results.reports.phrases import BAND_TONES
+from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Span, Table
+from steelyard.results.reports.phrases import band_text, judged
 from steelyard.results.runs.run import Run
 
-Data = dict[str, Any]
 _MOST_TABLES, _MOST_CYCLES, _MATRIX_PICKS = 6, 5, 12
 
 
 def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
+    """Word a sweep's matchup tables. Those in which a pick misses its band come first."""
     tables = [table for table in matchups(run) if table["sweep"] == sweep.name]
     tables.sort(key=lambda t: all(pick["verdict"] in (None, "inside") for pick in t["picks"]))
     blocks = [block for table in tables[:_MOST_TABLES] for block in table_blocks(table)]
@@ -25,7 +33,7 @@ def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
 
 
 def pick_rate_blocks(base: Run, head: Run) -> list[Block]:
-    """How the pick rates moved. Nothing if the runs share no matchup, or no rate moved."""
+    """Show how the pick rates moved, in each matchup of both runs in which any did."""
     blocks: list[Block] = []
     for (sweep, labels), group in groupby(pick_rate_moves(base, head), lambda m: (m["sweep"], m["labels"])):
         moves = sorted(group, key=lambda move: -abs((move["head"] or 0) - (move["base"] or 0)))
@@ -38,29 +46,32 @@ def pick_rate_blocks(base: Run, head: Run) -> list[Block]:
     return blocks
 
 
-def _move_line(move: Data) -> list[str | Span]:
+def _move_line(move: PickRateMove) -> Line:
     return [
         pick_name(move),
-        *("" if move[side] is None else _pick_rate(move, side) for side in ("base", "head")),
+        _pick_rate(move["base"], move["base_low"], move["base_high"]),
+        _pick_rate(move["head"], move["head_low"], move["head_high"]),
         "" if move["delta"] is None else f"{move['delta'] * 100:+z.1f} points",
         Span(move["verdict"], {"changed": "bad", "undecided": "unsure"}.get(move["verdict"], "")),
     ]
 
 
-def pick_name(pick: Data) -> str:
+def pick_name(pick: Mapping[str, Any]) -> str:
     return f"{pick['pick']} ({pick['side']})" if pick["side"] else pick["pick"]
 
 
-def _pick_rate(row: Data, key: str) -> str:
-    value, low, high = (row[key + end] * 100 for end in ("", "_low", "_high"))
-    return f"{value:.1f}% [{low:.1f}, {high:.1f}]" if high else "0%"
+def _pick_rate(value: float | None, low: float | None, high: float | None) -> str:
+    """Word a pick rate with its interval. A pick that the run lacks has none."""
+    if value is None or low is None or high is None:
+        return ""
+    return f"{value * 100:.1f}% [{low * 100:.1f}, {high * 100:.1f}]" if high else "0%"
 
 
-def _score(row: Data) -> str:
+def _score(row: FieldScore | FirstSeat) -> str:
     return wording.estimate(row["score"], row["low"], row["high"], True)
 
 
-def table_blocks(table: Data) -> list[Block]:
+def table_blocks(table: Matchup) -> list[Block]:
     """Word one matchup table: its picks, what follows from them, and the score of each pair."""
     blocks: list[Block] = [Paragraph(f"With {wording.labelled(table['labels'])}:")] if table["labels"] else []
     if table["problem"]:
@@ -73,11 +84,12 @@ def table_blocks(table: Data) -> list[Block]:
     return blocks
 
 
-def table_sentences(table: Data) -> list[Paragraph]:
+def table_sentences(table: Matchup) -> list[Paragraph]:
     """Say what a matchup table shows about seats, dominated picks and counter cycles, or why it cannot."""
-    if table["problem"]:
+    seat = table["first_seat"]
+    if table["problem"] or seat is None:
         return [Paragraph(f"No matchup analysis: {table['problem']}.", "unsure")]
-    sentences = [Paragraph(_seat_sentence(table))]
+    sentences = [Paragraph(_seat_sentence(table, seat))]
     for pick in _ranked_picks(table):
         if better := ", ".join(pick["dominated_by"]):
             sentences.append(Paragraph(f"{pick_name(pick)} is dominated by {better}.", "bad"))
@@ -86,30 +98,23 @@ def table_sentences(table: Data) -> list[Paragraph]:
     return sentences
 
 
-def _ranked_picks(table: Data) -> list[Data]:
+def _ranked_picks(table: Matchup) -> list[PickRow]:
     """Return the first side's picks and then the second's, each from the strongest down."""
     return sorted(table["picks"], key=lambda pick: (pick["side"] == table["sides"][1], -pick["score"]))
 
 
-def _pick_line(pick: Data) -> list[str | Span]:
-    words = [
-        _score(pick),
-        pick["verdict"],
-        pick["band"] and wording.band(pick["band"][0], pick["band"][1], True),
-    ]
-    words += ["(accepted)"] * (pick["accepted"] and pick["verdict"] != "inside")
-    tone = "" if pick["accepted"] else BAND_TONES.get(pick["verdict"], "")
-    rates = (f"{pick[name]:z.1%}" for name in ("win", "draw"))
-    return [pick_name(pick), Span(" ".join(filter(None, words)), tone), *rates, _pick_rate(pick, "pick_rate")]
+def _pick_line(pick: PickRow) -> Line:
+    score = judged(_score(pick), pick["verdict"], band_text(pick["band"], rate=True), pick["accepted"])
+    pick_rate = _pick_rate(pick["pick_rate"], pick["pick_rate_low"], pick["pick_rate_high"])
+    return [pick_name(pick), score, f"{pick['win']:z.1%}", f"{pick['draw']:z.1%}", pick_rate]
 
 
-def _seat_sentence(table: Data) -> str:
-    seat, (first, second) = table["first_seat"], table["sides"]
+def _seat_sentence(table: Matchup, seat: FirstSeat) -> str:
+    first, second = table["sides"]
     scores = f"{first} scores {_score(seat)} against {second}, a draw counting half"
     if not table["shared"]:
         return f"The sides have different picks, so each pick is scored in its own seat only: {scores}."
-    ends = (seat[name] - 0.5 for name in ("low", "high"))
-    advantage = wording.estimate(seat["advantage"], next(ends), next(ends), True, sign=True)
+    advantage = wording.estimate(seat["advantage"], seat["low"] - 0.5, seat["high"] - 0.5, True, sign=True)
     return f"First-move advantage: {advantage.replace('%', ' points')}; {scores}."
 
 
@@ -121,7 +126,7 @@ def _cycle_sentence(cycles: Sequence[Sequence[str]]) -> str:
     return f"{wording.count(len(cycles), 'counter cycle')}{most}: {rings}."
 
 
-def _matrix(picks: Sequence[Data], pairs: Sequence[Data]) -> list[Block]:
+def _matrix(picks: Sequence[PickRow], pairs: Sequence[PairRow]) -> list[Block]:
     if len(picks) > _MATRIX_PICKS:
         return []
     names = [pick["pick"] for pick in picks]

@@ -1,10 +1,11 @@
-"""Changes as people read them."""
+"""The phrases that several reports share: names of cells and runs, and changes between runs."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from steelyard.core import wording
-from steelyard.results.reports.document import Block, Paragraph
+from steelyard.results.format.rows import BandEnds
+from steelyard.results.reports.document import Block, Paragraph, Span
 from steelyard.results.runs.run import Run
 
 BAND_TONES = {"inside": "good", "below": "bad", "above": "bad", "failed": "bad", "undecided": "unsure"}
@@ -16,17 +17,17 @@ def cell_name(sweep: str, labels: Mapping[str, Any]) -> str:
 
 
 def short_name(labels: Mapping[str, Any]) -> str:
-    """A row's name speaks for itself; a number needs its axis."""
+    """Name a cell by its labels. Text stands alone, and any other label follows the name of its axis."""
     return ", ".join(v if isinstance(v, str) else f"{k} {wording.label(v)}" for k, v in labels.items())
 
 
 def shift(row: Mapping[str, Any]) -> str:
-    """Such as "+5.2 [+4.1, +6.3] points"."""
+    """Word a change with its interval, such as "+5.2 [+4.1, +6.3] points"."""
     if row["delta"] is None:
         return "n/a"
     if row["delta"] == row["low"] == row["high"] == 0:
         return "0"
-    places = _places(row)
+    places = change_decimals(row)
     delta, low, high = (
         wording.number(row[n], places, row["rate"], sign=True) for n in ("delta", "low", "high")
     )
@@ -38,27 +39,49 @@ def shift(row: Mapping[str, Any]) -> str:
 
 
 def sides(row: Mapping[str, Any]) -> str:
-    """Such as "50.4% -> 55.6%"."""
-    places = _places(row) if "delta" in row else 1 if row["rate"] else None
+    """Word the values before and after a change, such as "50.4% -> 55.6%"."""
+    places = change_decimals(row) if "delta" in row else 1 if row["rate"] else None
     return " -> ".join(
         "n/a" if row[side] is None else wording.number(row[side], places, row["rate"]) + "%" * row["rate"]
         for side in ("base", "head")
     )
 
 
-def _places(row: Mapping[str, Any]) -> int | None:
+def change_decimals(row: Mapping[str, Any]) -> int | None:
+    """Return the number of decimals that the interval supports. A rate gets at least one."""
     places = wording.decimals(row["low"], row["high"], row["rate"])
     return places if places is None or not row["rate"] else max(places, 1)
 
 
-def version(run: Run) -> str:
+def band_text(band: BandEnds | None, rate: bool) -> str:
+    """Word a band, such as "45-55%". A missing band gives no text."""
+    return wording.band(band[0], band[1], rate) if band else ""
+
+
+def judged(estimate: str, verdict: str | None, band: str, accepted: bool) -> Span:
+    """Follow an estimate with its verdict and its band. A miss that the spec accepts has no tone."""
+    excuse = "(accepted)" if accepted and verdict != "inside" else ""
+    text = " ".join(filter(None, [estimate, verdict, band, excuse]))
+    return Span(text, "" if accepted else BAND_TONES.get(verdict or "", ""))
+
+
+def short_commit(run: Run) -> str:
+    """Name the commit that a run played, such as "0a1b2c3d with edits". Outside git it gives no text."""
     manifest = run.manifest
-    commit = f", {manifest.commit[:8]}{' with edits' * manifest.dirty}" if manifest.commit else ""
-    return f"run {run.id}{commit}"
+    return manifest.commit[:8] + " with edits" * manifest.dirty if manifest.commit else ""
 
 
-def tally(counts: Mapping[str, int]) -> str:
+def version(run: Run) -> str:
+    """Name a run, with its commit if it has one."""
+    return f"run {run.id}, {short_commit(run)}" if run.manifest.commit else f"run {run.id}"
+
+
+def verdict_counts(counts: Mapping[str, int]) -> str:
+    """Word how many cells got each verdict, such as "2 changed, 10 same"."""
     return ", ".join(f"{n:,} {verdict}" for verdict, n in counts.items())
+
+
+tally = verdict_counts
 
 
 def rest(items: Sequence[Any], shown: int, where: str = "--format csv") -> list[Block]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.reports.document import Block, Heading, Listing, Paragraph, Report, Table
-from steelyard.results.reports.golden import golden_report as golden_report
 
 Row = dict[str, Any]
 _LINES_BEFORE, _LINES_AFTER = 2, 30

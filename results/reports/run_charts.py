@@ -1,15 +1,18 @@
-"""The charts of a run: for each sweep, its metrics with a band, or else its first two."""
+"""Chooses a run's charts: for each sweep, the metrics that have a band, or else its first two."""
 
 import numpy as np
 
 from steelyard.core import wording
-from steelyard.results.format.arrow import text_codes, to_arrow, to_numpy
+from steelyard.core.metrics import Metric
+from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.reports.document import Chart, Point
-from steelyard.results.reports.phrases import BAND_TONES, short_name
+from steelyard.results.format.rows import SummaryRow
+from steelyard.results.reports.document import Chart, Mark, Measure
+from steelyard.results.reports.marks import estimate_mark
+from steelyard.results.reports.phrases import short_name
 from steelyard.results.runs.run import Run
 
-_LINES, _CURVES, _CURVE_CELLS = 40, 6, 1200
+_MOST_LINES, _MOST_CURVES, _MOST_CURVE_CELLS = 40, 6, 1200
 
 
 def run_charts(run: Run) -> list[Chart]:
@@ -29,33 +32,34 @@ def run_charts(run: Run) -> list[Chart]:
 
 
 def _chart(run: Run, sweep: SweepRecord, places: np.ndarray, values: np.ndarray) -> Chart:
+    """Chart the summary rows at `places`: as curves if they make some, or else as a line each."""
     cells = len(places)
-    axis = _curve_axis(run, sweep, places) if cells <= _CURVE_CELLS else ""
-    if not axis and cells > _LINES:
+    axis = _curve_axis(run, sweep, places) if cells <= _MOST_CURVE_CELLS else ""
+    if not axis and cells > _MOST_LINES:
         ranked = places[np.argsort(values[places], kind="stable")]
-        places = ranked[np.linspace(0, cells - 1, _LINES).round().astype(np.int64)]
-    rows = run.measures.take(to_arrow(places)).to_pylist()
-    title = f"{sweep.name}: {wording.measure(rows[0])}"
-    title += f" ({len(rows)} of {cells:,} cells, from the lowest to the highest)" * (len(rows) < cells)
-    series: dict[str, list[Point]] = {}
-    for row in rows:
-        labels = run.labels(row["cell"])
-        at = labels.pop(axis) if axis else short_name(labels) or sweep.name
-        tone, band = BAND_TONES.get(row["verdict"], ""), (row["band_low"], row["band_high"])
-        series.setdefault(short_name(labels) if axis else "", []).append(
-            Point(at, row["value"], row["low"], row["high"], tone, band)
-        )
-    for points in series.values() if axis else ():
-        points.sort(key=lambda point: point.at)
-    return Chart(title, series, rows[0]["kind"] == "bool", axis)
+        places = ranked[np.linspace(0, cells - 1, _MOST_LINES).round().astype(np.int64)]
+    rows = run.rows(places)
+    measure = Measure(wording.measure(rows[0]), Metric.of_row(rows[0]).is_rate)
+    title = f"{sweep.name}: {measure.title}"
+    if len(rows) < cells:
+        title += f" ({len(rows)} of {cells:,} cells, from the lowest to the highest)"
+    return Chart(title, [_mark(row, axis) for row in rows], measure, axis)
+
+
+def _mark(row: SummaryRow, axis: str) -> Mark:
+    name = short_name(row["labels"]) or row["sweep"]
+    if not axis:
+        return estimate_mark(row, name)
+    others = {key: label for key, label in row["labels"].items() if key != axis}
+    return estimate_mark(row, name, x=row["labels"][axis], y=short_name(others))
 
 
 def _curve_axis(run: Run, sweep: SweepRecord, places: np.ndarray) -> str:
-    """An axis of numbers that makes a few curves of several points each."""
+    """Return an axis of numbers that makes a few curves of several points each, or "" if none does."""
     labels = [run.labels(cell) for cell in to_numpy(run.measures["cell"])[places].tolist()]
     for axis in reversed(sweep.axes):
         if all(type(each.get(axis)) in (int, float) for each in labels):
             curves = len({repr(each | {axis: None}) for each in labels})
-            if curves <= _CURVES and len(labels) >= 4 * curves:
+            if curves <= _MOST_CURVES and len(labels) >= 4 * curves:
                 return axis
     return ""

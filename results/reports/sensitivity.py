@@ -5,21 +5,19 @@ from itertools import groupby
 from typing import Any
 
 from steelyard.core import wording
-from steelyard.results.reports.document import Block, Heading, Paragraph, Report, Span, Table, flat_rows
+from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow
+from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
 from steelyard.results.reports.phrases import BAND_TONES
 
-Data = dict[str, Any]
 
-
-def sensitivity_report(result: Data) -> Report:
-    """Of what `findings.sensitivity` gives."""
+def sensitivity_report(result: Any) -> Report:
     title = f"{result['name']}: what one step of each knob does"
     return Report(
         title, lambda: result, lambda: flat_rows(result["rows"]), lambda: [Heading(title), *_blocks(result)]
     )
 
 
-def _blocks(result: Data) -> Iterator[Block]:
+def _blocks(result: Sensitivity) -> Iterator[Block]:
     if result["inert"]:
         yield Paragraph(
             f"No effect, in that a step changed no game at all: {', '.join(result['inert'])}.", "unsure"
@@ -32,7 +30,7 @@ def _blocks(result: Data) -> Iterator[Block]:
         "faint",
     )
     for (sweep, metric), rows in groupby(result["rows"], lambda row: (row["sweep"], row["metric"])):
-        largest: dict[str, Data] = {}
+        largest: dict[str, SensitivityRow] = {}
         for row in rows:
             if row["flipped"]:
                 largest.setdefault(row["knob"], row)
@@ -43,7 +41,7 @@ def _blocks(result: Data) -> Iterator[Block]:
         yield Table(header, [line[:width] for line in lines]) if lines else Paragraph("No knob changed it.")
 
 
-def _line(row: Data) -> list[str | Span]:
+def _line(row: SensitivityRow) -> Line:
     effect = wording.estimate(row["delta"], row["low"], row["high"], row["rate"], sign=True)
     return [
         row["knob"],

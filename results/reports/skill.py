@@ -1,9 +1,7 @@
-"""Skill against luck, for people."""
-
-from typing import Any
+"""Words skill against luck: how far apart the best and the worst bot are."""
 
 from steelyard.core import wording
-from steelyard.results.analysis.skill import skill_gaps
+from steelyard.results.analysis.skill import SkillGap, skill_gaps
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Block, Paragraph, Table
 from steelyard.results.runs.run import Run
@@ -12,7 +10,7 @@ _MOST_LINES = 6
 
 
 def skill_blocks(run: Run, sweep: SweepRecord, metric: str) -> list[Block]:
-    """On one metric. With many settings, those where skill counts most and least."""
+    """Show the gaps in one metric. Of many, show those where skill counts most and least."""
     gaps = [gap for gap in skill_gaps(run) if (gap["sweep"], gap["metric"]) == (sweep.name, metric)]
     if not gaps:
         return []
@@ -29,7 +27,7 @@ def skill_blocks(run: Run, sweep: SweepRecord, metric: str) -> list[Block]:
     ]
 
 
-def _columns(gap: dict[str, Any]) -> list[str]:
+def _columns(gap: SkillGap) -> list[str]:
     return [
         wording.label(gap["highest"]),
         wording.label(gap["lowest"]),

@@ -123,7 +123,7 @@ def test_bands_that_conflict_are_named(project):
     assert (result.found, result.changes, result.safe) == (False, {}, {})
     (conflict,) = result.conflicts
     assert [result.bands[i]["labels"]["hero"] for i in conflict] == ["Witch", "Witch"]
-    assert "These bands conflict" in render(tune_report(vars(result)))
+    assert "These bands conflict" in render(tune_report(result))
 
 
 def test_a_metric_that_rises_and_falls_and_a_value_that_the_model_refuses(project):

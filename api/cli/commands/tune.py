@@ -51,6 +51,6 @@ def tune(
             store=store,
             progress=progress,
         )
-    output.write(tune_report(vars(result)))
+    output.write(tune_report(result))
     if not result.found:
-        raise GateFailed(headline(vars(result)))
+        raise GateFailed(headline(result))

@@ -1,19 +1,32 @@
-"""For the designer: every row to sort and filter, the report as it reads, and charts."""
+"""Writes a report as an Excel workbook: every row to sort and filter, the report as it reads, and charts."""
 
 import io
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from xlsxwriter import Workbook
 
-from steelyard.results.reports import phrases as change_wording
-from steelyard.results.reports.document import Block, Chart, Heading, Listing, Report, Span, Table
-from steelyard.results.reports.phrases import BAND_TONES
+from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.results.reports.document import (
+    Block,
+    Chart,
+    Heading,
+    Listing,
+    Mark,
+    Report,
+    Span,
+    Table,
+    as_span,
+    column_names,
+)
+from steelyard.results.reports.phrases import BAND_TONES, CHANGE_TONES
 
-_SHEET_ROWS = 1_048_575  # below the header
+_SHEET_ROWS = 1_048_575  # This many fit below a header.
+_ROWS_MEASURED = 200  # The first rows decide how wide a column is.
+_RATE_KINDS = [kind for kind in KNOWN_KINDS if kind.is_rate]
 _STYLES: dict[str, dict[str, Any]] = {
     "": {},
     "good": {"font_color": "#14713d"},
@@ -25,7 +38,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "listing": {"font_name": "Consolas"},
     "rate": {"num_format": "0.00%"},
 }
-_TONES = BAND_TONES | change_wording.CHANGE_TONES
+_TONES = BAND_TONES | CHANGE_TONES
 _IN_THE_METRICS_UNIT = {
     "value",
     "mean",
@@ -44,59 +57,63 @@ def render(report: Report) -> bytes:
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True, "use_zip64": True}) as workbook:
         book, rows = _Book(workbook), report.rows()
-        for first in range(0, max(1, len(rows)), _SHEET_ROWS):
-            book.add_rows(
-                "Rows" + f" {first // _SHEET_ROWS + 1}" * bool(first), rows[first : first + _SHEET_ROWS]
-            )
+        for number, first in enumerate(range(0, max(1, len(rows)), _SHEET_ROWS), 1):
+            book.add_rows("Rows" if number == 1 else f"Rows {number}", rows[first : first + _SHEET_ROWS])
         book.add_report(report.blocks())
         if charts := report.charts():
             book.add_charts(charts)
     return buffer.getvalue()
 
 
+def _is_rate(row: Mapping[str, Any]) -> bool:
+    """Tell whether a row is about a rate. A query's row may hold anything under these names."""
+    return row.get("rate") is True or row.get("kind") in _RATE_KINDS
+
+
+def _distance(start: float | None, end: float | None) -> float | None:
+    return None if start is None or end is None else abs(end - start)
+
+
 class _Book:
+    """Adds a report's sheets to a workbook."""
+
     def __init__(self, workbook: Workbook) -> None:
         self._workbook = workbook
         self._styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
 
-    def add_rows(self, name: str, rows: Sequence[dict[str, Any]]) -> None:
-        sheet, header = (
-            self._workbook.add_worksheet(name),
-            list(dict.fromkeys(k for row in rows for k in row)),
-        )
+    def add_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        sheet = self._workbook.add_worksheet(name)
+        header = column_names(rows)
         self._write_line(sheet, 0, header, "header")
         for number, row in enumerate(rows, 1):
-            rate = row.get("rate") is True or row.get("kind") == "bool"
+            rate = _is_rate(row)
             for column, key in enumerate(header):
                 style = "rate" if rate and key in _IN_THE_METRICS_UNIT else ""
                 style = _TONES.get(str(row.get(key)), "") if key == "verdict" else style
                 self._write(sheet, number, column, row.get(key), style)
         for column, key in enumerate(header):
-            widths = (len(row[key]) for row in rows[:200] if isinstance(row.get(key), str))
+            widths = (len(row[key]) for row in rows[:_ROWS_MEASURED] if isinstance(row.get(key), str))
             sheet.set_column(column, column, min(40, max(10, len(key) + 3, *widths) + 1))
         sheet.freeze_panes(1, 0)
         if header:
             sheet.autofilter(0, 0, len(rows), len(header) - 1)
 
     def add_report(self, blocks: Sequence[Block]) -> None:
-        sheet, lines, widths = (
-            self._workbook.add_worksheet("Report"),
-            list[tuple[Sequence[Any], str]](),
-            dict[int, int](),
-        )
+        sheet = self._workbook.add_worksheet("Report")
+        lines: list[tuple[Sequence[str | Span], str]] = []
+        widths: dict[int, int] = {}
         for block in blocks:
             if isinstance(block, Table):
                 lines += [(block.header, "header"), *((row, "") for row in block.rows)]
-                for column, entry in (
-                    each for row in (block.header, *block.rows[:200]) for each in enumerate(row)
-                ):
-                    widths[column] = max(
-                        widths.get(column, 8), len(entry.text if isinstance(entry, Span) else entry)
-                    )
+                for row in (block.header, *block.rows[:_ROWS_MEASURED]):
+                    for column, entry in enumerate(row):
+                        widths[column] = max(widths.get(column, 8), len(as_span(entry).text))
             elif isinstance(block, Listing):
                 lines += [([line], "listing") for line in block.lines]
             elif isinstance(block, Heading):
-                lines += [((), "")] * bool(lines) + [([block.text], "heading")]
+                if lines:
+                    lines.append(([], ""))
+                lines.append(([block.text], "heading"))
             else:
                 lines.append(([block.text], block.tone))
         for number, (line, style) in enumerate(lines):
@@ -106,53 +123,64 @@ class _Book:
         sheet.hide_gridlines(2)
 
     def add_charts(self, charts: Sequence[Chart]) -> None:
-        """Names reach a chart through cells: given to it directly, one could be read as a formula."""
-        sheet, top = self._workbook.add_worksheet("Charts"), 0
+        sheet = self._workbook.add_worksheet("Charts")
         sheet.set_column(0, 0, 36)
+        top = 0
         for chart in charts:
-            kind = {"type": "scatter", "subtype": "straight_with_markers"} if chart.axis else {"type": "bar"}
-            drawn, row = self._workbook.add_chart(kind), top + 2
-            self._write_line(sheet, top, [chart.title], "heading")
-            self._write_line(
-                sheet, top + 1, [chart.axis, "value", "to its low end", "to its high end"], "header"
-            )
-            for name, points in chart.series.items():
-                self._write(sheet, row, 0, name)
-                for number, p in enumerate(points, row + 1):
-                    arms = [None if end is None else abs(end - p.value) for end in (p.low, p.high)]
-                    self._write(sheet, number, 0, p.at)
-                    self._write_line(sheet, number, [p.value, *arms], "rate" * chart.rate, 1)
-                at, value, down, up = (f"=Charts!${c}${row + 2}:${c}${row + 1 + len(points)}" for c in "ABCD")
-                bars = {"type": "custom", "minus_values": down, "plus_values": up}
-                drawn.add_series(
-                    {
-                        "name": ["Charts", row, 0],
-                        "categories": at,
-                        "values": value,
-                        "y_error_bars" if chart.axis else "x_error_bars": bars,
-                    }
-                )
-                row += len(points) + 1
-            drawn.set_title({"name": ["Charts", top, 0], "name_font": {"size": 11}})
-            drawn.set_legend({"none": len(chart.series) == 1})
-            values = {"num_format": "0.0%"} if chart.rate else {}
-            if chart.axis:
-                drawn.set_x_axis({"name": ["Charts", top + 1, 0]})
-                drawn.set_y_axis(values)
-            else:
-                drawn.set_x_axis(values)
-                drawn.set_y_axis({"reverse": True, "label_position": "low"})
-            rows = 16 if chart.axis else max(10, row - top + 3)
-            drawn.set_size({"width": 720, "height": 20 * rows})
-            sheet.insert_chart(top, 5, drawn)
-            top = max(row, top + rows) + 2
+            top = self._add_chart(sheet, top, chart) + 2
+
+    def _add_chart(self, sheet: Any, top: int, chart: Chart) -> int:
+        """Write a chart's numbers with the chart beside them, and return the first row below both.
+
+        Names reach the chart through the sheet. Given to it directly, one could be read as a formula.
+        """
+        kind = {"type": "scatter", "subtype": "straight_with_markers"} if chart.axis else {"type": "bar"}
+        drawn = self._workbook.add_chart(kind)
+        self._write_line(sheet, top, [chart.title], "heading")
+        self._write_line(sheet, top + 1, [chart.axis, "value", "to its low end", "to its high end"], "header")
+        series: dict[str, list[Mark]] = {}
+        for mark in chart.marks:
+            series.setdefault(mark.y, []).append(mark)
+        row = top + 2
+        for marks in series.values():
+            drawn.add_series(self._write_series(sheet, row, chart, marks))
+            row += len(marks) + 1
+        drawn.set_title({"name": ["Charts", top, 0], "name_font": {"size": 11}})
+        drawn.set_legend({"none": len(series) == 1})
+        value_axis = {"num_format": "0.0%"} if chart.measure.rate else {}
+        if chart.axis:
+            drawn.set_x_axis({"name": ["Charts", top + 1, 0]})
+            drawn.set_y_axis(value_axis)
+        else:
+            drawn.set_x_axis(value_axis)
+            drawn.set_y_axis({"reverse": True, "label_position": "low"})
+        rows_covered = 16 if chart.axis else max(10, row - top + 3)
+        drawn.set_size({"width": 720, "height": 20 * rows_covered})
+        sheet.insert_chart(top, 5, drawn)
+        return max(row, top + rows_covered)
+
+    def _write_series(self, sheet: Any, top: int, chart: Chart, marks: Sequence[Mark]) -> dict[str, Any]:
+        """Write one series' name and numbers, and return the description by which a chart finds them."""
+        self._write(sheet, top, 0, marks[0].y)
+        for row, mark in enumerate(sorted(marks, key=lambda mark: mark.x), top + 1):
+            arms = [_distance(mark.value, end) for end in (mark.low, mark.high)]
+            self._write(sheet, row, 0, mark.x if chart.axis else mark.name)
+            self._write_line(sheet, row, [mark.value, *arms], "rate" if chart.measure.rate else "", first=1)
+        places, values, down, up = (f"=Charts!${c}${top + 2}:${c}${top + 1 + len(marks)}" for c in "ABCD")
+        bars = {"type": "custom", "minus_values": down, "plus_values": up}
+        return {
+            "name": ["Charts", top, 0],
+            "categories": places,
+            "values": values,
+            "y_error_bars" if chart.axis else "x_error_bars": bars,
+        }
 
     def _write_line(self, sheet: Any, row: int, line: Sequence[Any], style: str, first: int = 0) -> None:
         for column, entry in enumerate(line, first):
             self._write(sheet, row, column, *(entry if isinstance(entry, Span) else (entry, style)))
 
     def _write(self, sheet: Any, row: int, column: int, value: Any, style: str = "") -> None:
-        """Text is always stored as text, so never runs as a formula."""
+        """Write one value. Text is always stored as text, so that it never runs as a formula."""
         look = self._styles[style]
         if isinstance(value, bool):
             sheet.write_boolean(row, column, value, look)
@@ -165,7 +193,7 @@ class _Book:
                 if isinstance(value, dict | list)
                 else str(value)
             )
-            if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
+            if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes this for its own XML.
                 sheet.write_rich_string(row, column, text[0], look, text[1:32000], look)
             else:
                 sheet.write_string(row, column, text, look)
