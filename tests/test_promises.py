@@ -91,7 +91,7 @@ def test_python_names():
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
-    """A store in format 1: a run `base`, and a run `head` after the Troll's hp went from 20 to 14."""
+    """Copy a store in format 1. Between its runs `base` and `head`, the Troll's hp went from 20 to 14."""
     project = Project(tmp_path_factory.mktemp("format-1"))
     shutil.copytree(FORMAT_1 / "runs", project.store_path / "runs")
     return project

@@ -113,7 +113,7 @@ def test_a_large_sweep_prints_what_needs_attention(project):
 def test_two_runs_write_while_others_read(project):
     project.write("spec.toml", 'trials = 1000\n[[sweep]]\nmodel = "duel"')
     project.run()
-    with duckdb.connect(project.store_path / "store.duckdb") as shell:  # holds the file, as a shell does
+    with duckdb.connect(project.store_path / "store.duckdb") as shell:  # It holds the file, as a shell does.
         writers = [
             project.start("run", "spec.toml", "--seed", seed, "--trials", 6_000_000) for seed in (1, 2)
         ]

@@ -1,4 +1,4 @@
-"""The slips of a first week: each gets its cure, and none a wrong number."""
+"""Each slip of a newcomer's first week gets its cure, and none gives a wrong number."""
 
 import pytest
 

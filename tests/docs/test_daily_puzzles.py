@@ -17,7 +17,7 @@ import pytest
 from support.number_puzzles import SumPuzzle, verify_king_math
 
 PAGE = (Path(__file__).parents[2] / "docs" / "daily-puzzles.md").read_text("utf-8")
-DAYS_PRINTED = 20  # replays are interpreted, and a whole year of them would only be slower
+DAYS_PRINTED = 20  # Replays are interpreted, and a whole year of them would only be slower.
 
 
 def blocks(language):
@@ -42,7 +42,7 @@ def folder(tmp_path_factory):
 
 
 def printed_days(folder, game):
-    """For each day, the lines of its puzzle and of its solution."""
+    """Return, for each day, the lines of its puzzle and of its solution."""
     (select,) = (block for block in blocks("sh") if f"--out {game}.json" in block)
     follow(select, folder)
     picks = json.loads((folder / f"{game}.json").read_bytes())
@@ -63,7 +63,7 @@ def printed_days(folder, game):
 def test_sum_paths(folder):
     days = printed_days(folder, "sum_paths")
     for puzzle, solution in days:
-        assert len(puzzle) == 7  # the date, the targets and the grid: nothing that gives the answer away
+        assert len(puzzle) == 7  # It has the date, the targets and the grid, and gives nothing away.
         day = SumPuzzle(puzzle + solution)
         day.verify(day.printed_solution())
     puzzle, solution = days[0]

@@ -18,7 +18,7 @@ TOOLS = {"python": [], "node": ["node"], "csharp": ["mcs", "mono"], "godot": ["g
 
 @cache
 def turns_needed(hold_at, goal=100, most=400):
-    """The chance that a player reaches the goal in exactly 1, 2, ... turns."""
+    """Return the chance that a player reaches the goal in exactly 1, 2, ... turns."""
     step = np.zeros((goal + 1, goal + 1))
     for score in range(goal):
         reached = np.zeros(goal + 6)

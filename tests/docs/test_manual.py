@@ -1,4 +1,4 @@
-"""The pages that no other test follows, and the links between them all."""
+"""Follows the pages that no other test follows, and checks the links between all pages."""
 
 import re
 import runpy

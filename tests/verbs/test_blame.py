@@ -1,4 +1,4 @@
-"""`--blame`, in real git repositories."""
+"""Tests `--blame` in real git repositories."""
 
 import json
 import sys
@@ -8,6 +8,9 @@ import xlsxwriter
 
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.formats import render
+from steelyard.verbs.cancel import cancel
+from steelyard.workers.progress import Progress
+from steelyard.workers.scheduling.scheduler import Stopped
 from support.dice_game import UNITS, commit_dice_game, compare, verdicts
 
 
@@ -96,3 +99,17 @@ def test_blame_takes_back_a_column_of_a_table_with_decimal_commas_and_odd_names(
     guilty = {e["metric"]: e["edit"] for e in found.blame if e["share"] == pytest.approx(1)}
     assert guilty == {"win": "units: column gear added", "spent": "units.<script>.cost 1,5 -> 2,5"}
     assert not any(b"<script>" in render(diff_report(found), format) for format in ("markdown", "html"))
+
+
+def test_cancelling_one_of_its_runs_stops_blame_and_keeps_the_compared_runs(game):
+    class CancelsBlame(Progress):
+        def started(self, run):
+            started = game.store.run(run)
+            if started.manifest.purpose == "blame":
+                cancel(started, wait_seconds=0)
+
+    game.write("units.csv", UNITS.replace("Knight,50,0,1.5", "Knight,70,0,1.75"))
+    with pytest.raises(Stopped, match="--blame stopped: it was cancelled") as caught:
+        compare(game, "HEAD", blame=True, progress=CancelsBlame())
+    assert caught.value.exit_code == 3
+    assert [run.manifest.purpose for run in game.store.runs()] == ["compare", "compare"]

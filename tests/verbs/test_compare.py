@@ -1,4 +1,4 @@
-"""`compare` and `diff`, in real git repositories."""
+"""Tests `compare` and `diff` in real git repositories."""
 
 import shutil
 import subprocess

@@ -1,4 +1,4 @@
-"""`history` and `bisect`, in real git repositories."""
+"""Tests `history` and `bisect` in real git repositories."""
 
 import pytest
 

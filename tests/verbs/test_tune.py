@@ -86,7 +86,7 @@ def test_six_knobs_bring_three_heroes_into_a_narrow_band(project):
     for name, (hp, hit, *damage) in HEROES.items():
         hero = (result.changes.get(f"heroes.{name}.hp", hp), result.changes.get(f"heroes.{name}.hit", hit))
         assert 0.45 <= exact_duel((*hero, *damage), ENEMIES["Warden"])[0] <= 0.55
-    assert len(result.changes) == 2  # the Barbarian is inside already, and one knob does for each other
+    assert len(result.changes) == 2  # The Barbarian is inside already, and each other hero needs one knob.
 
 
 def test_an_answer_that_needs_four_knobs_at_once(project):
