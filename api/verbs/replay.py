@@ -3,11 +3,13 @@
 import contextlib
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.wording import label, labelled, some
+from steelyard.results.analysis.diff.rows import FlippedGame
 from steelyard.results.format.rows import Labels
+from steelyard.results.reports.replay import ComparedGame, GameOutcome, ReplayedGame
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 from steelyard.verbs.run import StoreLike
@@ -31,7 +33,7 @@ class Replayed(NamedTuple):
     """Games of one cell, as the rows that the replay's report takes."""
 
     cell_name: str
-    games: list[dict[str, Any]]
+    games: list[ReplayedGame]
 
 
 class ReplayedAgainst(NamedTuple):
@@ -39,8 +41,8 @@ class ReplayedAgainst(NamedTuple):
 
     cell_name: str
     runs: tuple[str, str]  # These are the ids of the base and the head.
-    games: list[dict[str, Any]]
-    flipped: list[Any]
+    games: list[ComparedGame]
+    flipped: list[FlippedGame]
     more: bool  # This is true if more games flipped than are listed.
 
 
@@ -101,16 +103,20 @@ def _replay_against(
         raise InputError(f"--metric {metric}: the two runs share no such metric. {suggest(metric, shared)}")
     flipped = flipped_games(base, head, base_cell, cell, metric, _LISTED + 1)
     trials = trials or [flipped[0]["trial"] if flipped else 0]
-    games = [
-        {**_game_row(cell, both.trial, both.head), "against": both.base._asdict(), "line": both.line}
+    games: list[ComparedGame] = [
+        {**_game_row(cell, both.trial, both.head), "against": _outcome(both.base), "line": both.line}
         for both in replay_both(base, head, base_cell, cell, trials)
     ]
     name = f"Cell {cell} ({_cell_name(head, cell)})"
     return ReplayedAgainst(name, (base.id, head.id), games, flipped[:_LISTED], len(flipped) > _LISTED)
 
 
-def _game_row(cell: int, trial: int, game: Replay) -> dict[str, Any]:
-    return {"cell": cell, "trial": trial, **game._asdict()}
+def _game_row(cell: int, trial: int, game: Replay) -> ReplayedGame:
+    return {"cell": cell, "trial": trial, **_outcome(game)}
+
+
+def _outcome(game: Replay) -> GameOutcome:
+    return GameOutcome(metrics=game.metrics, log=game.log, error=game.error)
 
 
 def _cell_name(run: Run, cell: int) -> str:

@@ -8,7 +8,7 @@ from steelyard.results.reports.document import Heading, Paragraph, Report, Table
 
 
 def estimate_report(name: str, cores: int, sweeps: Sequence[dict[str, Any]]) -> Report:
-    """`sweeps` holds each sweep's cost, with its seconds on one core."""
+    """Report what a run would cost. `sweeps` holds each sweep's cost, with its seconds on one core."""
     rows = [sweep | {"seconds": sweep["seconds"] and sweep["seconds"] / cores} for sweep in sweeps]
     total = {
         key: sum(row[key] or 0 for row in rows) for key in ("cells", "games", "to_play", "seconds", "bytes")
@@ -29,10 +29,10 @@ def estimate_report(name: str, cores: int, sweeps: Sequence[dict[str, Any]]) -> 
         f"about {wording.duration(total['seconds'])} on {wording.count(cores, 'core')} plus start-up, "
         f"and {wording.size(total['bytes'])} of disk."
     )
-    grid = Table(["sweep", "model", "cells", "games", "to play", "time", "disk"], lines)
+    table = Table(["sweep", "model", "cells", "games", "to play", "time", "disk"], lines)
     return Report(
         name,
         lambda: total | {"sweeps": rows},
         lambda: rows,
-        lambda: [Heading(f"{name}: dry run"), Paragraph(sentence), grid],
+        lambda: [Heading(f"{name}: dry run"), Paragraph(sentence), table],
     )

@@ -1,30 +1,45 @@
 """The report of `golden check`: where games no longer play as they were recorded."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 from steelyard.core import wording
+from steelyard.results.format.rows import Labels
 from steelyard.results.reports.document import Block, Listing, Paragraph, Report
 from steelyard.results.reports.phrases import cell_name, rest
 
-Row = dict[str, Any]
 _MOST_DIFFERENCES = 10
 
 
-def golden_report(file: str, games: int, differences: list[Row]) -> Report:
-    blocks: list[Block] = []
-    for each in differences[:_MOST_DIFFERENCES]:
-        trial = "" if each["trial"] is None else f", trial {each['trial']}"
-        place = f" ({file}:{each['file_line']})" if each["file_line"] else ""
-        blocks.append(
-            Paragraph(f"{cell_name(each['sweep'], each['labels'])}{trial}: {each['problem']}{place}", "bad")
-        )
-        if (each["expected"], each["got"]) != (None, None):
-            texts = {
-                side: "(the log ends)" if each[side] is None else each[side] for side in ("expected", "got")
-            }
-            blocks.append(Listing([f"  {side + ':':9} {text}" for side, text in texts.items()]))
+class GameDifference(TypedDict):
+    """How one game differs from its recording."""
+
+    sweep: str
+    labels: Labels
+    trial: int | None  # It is None if the whole sweep has no recording.
+    line: int | None  # This is the first line of the game's log that differs.
+    file_line: int | None  # This is the place in the file of recorded games.
+    expected: str | None
+    got: str | None
+    problem: str
+
+
+def golden_report(file: str, games: int, differences: Sequence[Any]) -> Report:
+    blocks = [block for each in differences[:_MOST_DIFFERENCES] for block in _difference_blocks(file, each)]
     blocks += rest(differences, _MOST_DIFFERENCES)
     if not differences:
         blocks.append(Paragraph(f"{file}: {wording.count(games, 'game')} played as recorded.", "good"))
     data = {"file": file, "games": games, "passed": not differences, "differences": differences}
     return Report(f"Recorded games: {file}", lambda: data, lambda: differences, lambda: blocks)
+
+
+def _difference_blocks(file: str, difference: GameDifference) -> list[Block]:
+    cell = cell_name(difference["sweep"], difference["labels"])
+    trial = "" if difference["trial"] is None else f", trial {difference['trial']}"
+    place = f" ({file}:{difference['file_line']})" if difference["file_line"] else ""
+    sentence = Paragraph(f"{cell}{trial}: {difference['problem']}{place}", "bad")
+    texts = difference["expected"], difference["got"]
+    if texts == (None, None):
+        return [sentence]
+    expected, got = ("(the log ends)" if text is None else text for text in texts)
+    return [sentence, Listing([f"  expected: {expected}", f"  got:      {got}"])]

@@ -1,17 +1,39 @@
 """The reports of replayed games: alone, or in two versions."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from steelyard.core import wording
+from steelyard.results.analysis.diff.rows import FlippedGame
 from steelyard.results.reports.document import Block, Heading, Listing, Paragraph, Report, Table
 
-Row = dict[str, Any]
 _LINES_BEFORE, _LINES_AFTER = 2, 30
 
 
-def replay_report(name: str, games: list[Row]) -> Report:
-    """A game has cell, trial, metrics, log and error."""
+class GameOutcome(TypedDict):
+    """What one game gave. With an `error` there are no metrics, and the log goes as far as the game did."""
+
+    metrics: dict[str, Any]
+    log: list[str]
+    error: str
+
+
+class ReplayedGame(GameOutcome):
+    """One trial of a cell, played again."""
+
+    cell: int
+    trial: int
+
+
+class ComparedGame(ReplayedGame):
+    """One trial as the head plays it, beside the same trial in the base."""
+
+    against: GameOutcome
+    line: int | None  # This is the first line at which the logs differ, counted from 1.
+
+
+def replay_report(name: str, games: Sequence[ReplayedGame]) -> Report:
+    """Report games of the cell called `name`, each with its log."""
     blocks: list[Block] = []
     for game in games:
         heading = Heading(f"Cell {game['cell']} ({name}), trial {game['trial']}")
@@ -23,9 +45,13 @@ def replay_report(name: str, games: list[Row]) -> Report:
 
 
 def against_report(
-    name: str, runs: tuple[str, str], games: list[Row], flipped: list[Row], more: bool
+    name: str,
+    runs: tuple[str, str],
+    games: Sequence[ComparedGame],
+    flipped: Sequence[FlippedGame],
+    more: bool,
 ) -> Report:
-    """A game is the head's, with `against`, the base's, and `line`, where they part."""
+    """Report games of one cell in two runs. `more` says that more games flipped than `flipped` lists."""
     blocks: list[Block] = [Heading(f"{name}: run {runs[0]} -> run {runs[1]}")]
     if flipped:
         lines = [[str(game["trial"]), *_outcomes(game["base"], game["head"])] for game in flipped]
@@ -37,21 +63,24 @@ def against_report(
         blocks.append(Paragraph("No stored game of this cell flipped."))
     for game in games:
         blocks += _two_versions(game, runs)
-    data = [game | {"flipped": flipped} for game in games]
-    rows = [
-        {"trial": game["trial"]}
-        | {f"{side}.{name}": value for side in ("base", "head") for name, value in game[side].items()}
-        for game in flipped
-    ]
+    data = [{**game, "flipped": flipped} for game in games]
+    rows = [_flipped_row(game) for game in flipped]
     return Report("Replay", lambda: data if len(data) > 1 else data[0], lambda: rows, lambda: blocks)
 
 
+def _flipped_row(game: FlippedGame) -> dict[str, Any]:
+    base = {f"base.{name}": value for name, value in game["base"].items()}
+    head = {f"head.{name}": value for name, value in game["head"].items()}
+    return {"trial": game["trial"], **base, **head}
+
+
 def _outcomes(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[str]:
+    """Word, for the base and for the head, the metrics in which they differ."""
     differing = [name for name in head if base.get(name) != head[name]]
     return [wording.labelled({name: side.get(name) for name in differing}) for side in (base, head)]
 
 
-def _two_versions(game: Row, runs: tuple[str, str]) -> list[Block]:
+def _two_versions(game: ComparedGame, runs: tuple[str, str]) -> list[Block]:
     line = game["line"]
     if line is None:
         verdict = "the logs are the same" if game["log"] else "the game writes no log"
@@ -73,7 +102,7 @@ def _from_line(log: Sequence[str], line: int) -> list[str]:
 
 
 def around_line(log: Sequence[str], line: int, before: int, after: int) -> list[str]:
-    """Numbered, with a mark at `line`, which may be one past the log's end."""
+    """Return numbered lines of a log, with a mark at `line`, which may be one past the log's end."""
     numbers = range(max(1, line - before), min(len(log), line + after) + 1)
     shown = [f"{'>' if n == line else ' '} {n:4}  {log[n - 1]}" for n in numbers]
     return shown + [f"> {line:4}  (the log ends)"] * (len(log) < line)

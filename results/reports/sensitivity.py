@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow
@@ -10,7 +9,7 @@ from steelyard.results.reports.document import Block, Heading, Line, Paragraph, 
 from steelyard.results.reports.phrases import BAND_TONES
 
 
-def sensitivity_report(result: Any) -> Report:
+def sensitivity_report(result: Sensitivity) -> Report:
     title = f"{result['name']}: what one step of each knob does"
     return Report(
         title, lambda: result, lambda: flat_rows(result["rows"]), lambda: [Heading(title), *_blocks(result)]

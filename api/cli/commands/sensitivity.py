@@ -44,6 +44,6 @@ def sensitivity(
             store=store,
             progress=progress,
         )
-    output.write(sensitivity_report(dict(result)))
+    output.write(sensitivity_report(result))
     if result["status"] != "complete":
         raise SteelyardError(f"Run {result['run']} is incomplete: the steps whose games failed are left out.")
