@@ -1,1 +1,1 @@
-"""From a spec, its tables and a snapshot to a plan of cells."""
+"""Reads a spec, its tables and its code, and turns them into a plan of cells."""

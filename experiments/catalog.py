@@ -1,4 +1,4 @@
-"""The built-in games and the shipped specs, found by their files."""
+"""Finds the built-in games and the shipped specs by their files, and finds the spec that a user names."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _NOT_SPECS = dict.fromkeys((".py", ".js", ".cs", ".gd"), "code") | dict.fromkeys
 
 
 def built_in_games(source: Source) -> dict[str, str]:
-    """Name -> module."""
+    """Return the module of each built-in game, by the game's name."""
     families = [entry[:-1] for entry in source.entries(GAMES) or () if entry.endswith("/")]
     return {
         file[:-3]: f"steelyard.sims.games.{family}.{file[:-3]}"
@@ -35,7 +35,7 @@ def open_project(folder: Path, ref: str | None = None) -> Source:
 
 
 def find_spec(spec: str | os.PathLike[str], ref: str | None = None) -> tuple[Source, str]:
-    """The source and the name of a spec, given as a path or as a shipped spec's name."""
+    """Return the source and the name of a spec that is given as a path or as a shipped spec's name."""
     written = os.fspath(spec)
     _refuse_other_files(written)
     for path in (Path(written).expanduser(), Path(f"{written}.toml").expanduser()):

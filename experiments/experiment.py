@@ -1,4 +1,4 @@
-"""A spec, with where it came from and what the command line adds to it."""
+"""Loads an experiment: a spec, with where it came from and what the command line adds to it."""
 
 import os
 import tomllib
@@ -27,16 +27,20 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True)
 class Experiment:
-    """All that decides a run. Vary one with `dataclasses.replace`."""
+    """All that decides a run. Make an altered copy with `dataclasses.replace`.
+
+    `overrides`, `trials` and `seed` come from `--set`, `--trials` and `--seed`. `variants` gives, by sweep,
+    cells that are played in full in place of the sweep's own.
+    """
 
     source: Source
-    file: str  # the spec's name in the source
+    file: str  # This is the spec's name in the source.
     spec: Spec
-    overrides: dict[str, Any] = field(default_factory=dict)  # --set
-    trials: int | None = None  # --trials
-    seed: int | None = None  # --seed
-    lenient: bool = False  # bands and overrides that do not fit are left out, not refused
-    variants: Mapping[str, Sequence[Variant]] | None = None  # by sweep, played in full in place of its cells
+    overrides: dict[str, Any] = field(default_factory=dict)
+    trials: int | None = None
+    seed: int | None = None
+    lenient: bool = False  # If so, bands and overrides that do not fit are left out and not refused.
+    variants: Mapping[str, Sequence[Variant]] | None = None
 
     def __post_init__(self) -> None:
         if self.trials is not None and not (type(self.trials) is int and 1 <= self.trials <= MAX_TRIALS):
@@ -67,7 +71,7 @@ class Experiment:
 
     @property
     def shown(self) -> str:
-        """The spec's file, for messages."""
+        """The spec's file as messages name it."""
         return self.source.show(self.file)
 
 
@@ -79,7 +83,7 @@ def read_spec(source: Source, file: str) -> Spec:
 
 
 def parse_overrides(written: Overrides) -> dict[str, Any]:
-    """From "name=value" texts, whose values are TOML or else plain text, or from a dict."""
+    """Read `--set` from a dict, or from "name=value" texts whose values are TOML or else plain text."""
     if isinstance(written, Mapping):
         return {name: _plain(value) for name, value in written.items()}
     overrides = {}
@@ -95,7 +99,7 @@ def parse_overrides(written: Overrides) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Python's ways of writing a value, as TOML would have it."""
+    """Turn Python's ways of writing a value, such as a tuple or a Path, into what TOML would give."""
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
     if isinstance(value, PurePath):

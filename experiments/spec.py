@@ -1,4 +1,4 @@
-"""The keys of a spec."""
+"""Declares the keys of a spec, with the type and the limits of each."""
 
 import math
 import re
@@ -21,7 +21,9 @@ def _share(value: Any) -> Any:
 
 
 def _whole(value: Any) -> Any:
-    return int(value) if isinstance(value, float) and value.is_integer() else value  # 1e6
+    return (
+        int(value) if isinstance(value, float) and value.is_integer() else value
+    )  # TOML reads 1e6 as a float.
 
 
 def _stat(value: str) -> str:
@@ -122,7 +124,7 @@ class Spec(Effort):
 
     @property
     def table_specs(self) -> dict[str, TableSpec]:
-        """`tables`, with a bare path written out."""
+        """The spec's tables, each as a `TableSpec` even where the spec gives a bare path."""
         return {
             name: TableSpec.model_validate({"path": table}) if isinstance(table, str) else table
             for name, table in self.tables.items()

@@ -1,6 +1,6 @@
-"""The spec's JSON Schema, for editors.
+"""Builds the spec's JSON Schema, which editors use for completion.
 
-To publish it: python -m steelyard.experiments.spec_schema > docs/spec.schema.json
+To publish it, run: python -m steelyard.experiments.spec_schema > docs/spec.schema.json
 """
 
 import json
@@ -12,7 +12,7 @@ from steelyard.experiments.spec import Spec
 
 
 class _ForToml(GenerateJsonSchema):
-    """TOML has no null, and takes a lone table where the spec has a list of them."""
+    """Fits the schema to TOML, which has no null. A lone table may stand for a list of them."""
 
     def nullable_schema(self, schema: Any) -> Any:
         return self.generate_inner(schema["schema"])

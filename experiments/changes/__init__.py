@@ -1,1 +1,1 @@
-"""What differs between two runs, which numbers may be moved, and writing them back."""
+"""Finds what differs between two runs and which numbers may be moved, and writes tuned values back."""

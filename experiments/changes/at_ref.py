@@ -1,4 +1,4 @@
-"""An experiment as another commit has it."""
+"""Loads an experiment as another commit has it."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ _EFFORT = ("trials", "until", "precision")
 
 
 def at_ref(head: Experiment, ref: str) -> Experiment:
-    """The ref's own spec, code and tables, with the head's seed, trials and bands.
+    """Return the ref's own spec, code and tables, with the head's seed, trials and bands.
 
     Where the ref has no such spec it gets the head's.
     """
@@ -34,4 +34,4 @@ def _name(sweep: SweepSpec, source: Source, folder: str) -> str | None:
     try:
         return sweep.name or locate_model(sweep.model, source, folder).name
     except ValueError:
-        return None  # playing it will say what is wrong
+        return None  # Playing it will say what is wrong.

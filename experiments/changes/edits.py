@@ -1,4 +1,4 @@
-"""What was edited between two runs, and how to take each edit back alone."""
+"""Finds what was edited between two runs, and how to take each edit back alone."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -35,15 +35,20 @@ _Revert = Callable[[], Experiment]
 
 @dataclass(frozen=True)
 class Edit:
-    """`kind` is value, table, spec, set, code, file or environment. None stands for a side that lacks it."""
+    """One difference between the inputs of two runs.
+
+    `kind` is value, table, spec, set, code, file or environment. `base` or `head` is None for a run that
+    lacks the thing. `revert` returns the head's experiment without this edit. It is None if the edit moves
+    no cell that both runs have.
+    """
 
     kind: str
     name: str
     base: Any
     head: Any
     text: str
-    revert: _Revert | None = None  # gives the head without it; None if it moves no cell that both runs have
-    together: str = ""  # edits that share this name are taken back as one
+    revert: _Revert | None = None
+    together: str = ""  # Edits that share this name are taken back as one.
 
     def to_row(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("kind", "name", "base", "head", "text")}
@@ -57,6 +62,8 @@ def find_edits(base: StoredExperiment, head: StoredExperiment) -> list[Edit]:
 def _change(
     kind: str, name: str, base: Any, head: Any, revert: _Revert | None = None, together: str = ""
 ) -> Edit:
+    """Make an edit that is described as "name old -> new"."""
+
     def shown(value: Any) -> str:
         text = (
             "(none)"
@@ -75,7 +82,7 @@ def _differing(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[str]:
 
 
 def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
-    """A copy with one value replaced, or taken away if it is None."""
+    """Return a copy with one value replaced, or taken away if it is None."""
     return {k: v for k, v in {**mapping, key: value}.items() if v is not None}
 
 
@@ -130,7 +137,7 @@ def _table_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> I
 
 
 def _plain(text: str) -> Any:
-    """As a number where it plainly is one. 1.000 is not: somewhere that is a thousand."""
+    """Return the text as a number where it plainly is one. 1.000 is not: somewhere that is a thousand."""
     try:
         number = json.loads(text, parse_constant=str)
     except ValueError:
@@ -160,7 +167,7 @@ def _swap_sweeps(
 
 
 def _dotted(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """By dotted name. A range or a reference to a table stays whole."""
+    """Return nested keys by dotted name. A range or a reference to a table stays whole."""
     flat: dict[str, Any] = {}
     for key, value in keys.items():
         nested = (
@@ -212,7 +219,7 @@ def _is_code(name: str) -> bool:
 
 
 def _old_code(base: StoredExperiment, head: StoredExperiment) -> Experiment:
-    """With the base's code come the data files that only it reads."""
+    """Return the head's experiment with the base's code, and the data files that only that code reads."""
     files: dict[str, bytes | None] = {name: None for name in head.model_files if _is_code(name)}
     files |= {name: base.files[name] for name in base.model_files if _is_code(name) or name not in head.files}
     models = {name: {"model": sweep.model} for name, sweep in base.sweeps.items()}

@@ -1,4 +1,4 @@
-"""The numbers that `tune` and `sensitivity` may move, and the parameters of each cell that they feed."""
+"""Finds the numbers that `tune` and `sensitivity` may move, and the parameters that each one feeds."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,45 +8,49 @@ from typing import Any
 
 from steelyard.core.errors import at, key_text, suggest
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.planning.axes import Steps
+from steelyard.experiments.planning.axes import NumberRange
 from steelyard.experiments.planning.cells import Slot
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import SweepSpec
 
 Number = int | float
 Params = dict[str, Any]
-Place = tuple[str, int]  # a sweep, and a cell's place in it
+Place = tuple[str, int]  # It is a sweep's name and the index of a cell in that sweep.
 
 
 @dataclass(frozen=True)
 class Knob:
-    name: str  # as the spec writes it
-    label: str  # as its table or model does
-    values: Steps | list[Number] | None  # the legal ones, rising; None if the spec gives none
+    """A number that may be moved, with its legal values and its slots in each cell."""
+
+    name: str  # The spec writes it this way.
+    label: str  # Its table or model writes it this way.
+    values: NumberRange | list[Number] | None  # These rise. They are None if the spec gives none.
     slots: dict[Place, list[Slot]]
 
     @property
     def size(self) -> int:
-        return self.values.size if isinstance(self.values, Steps) else len(self.values or ())
+        return self.values.size if isinstance(self.values, NumberRange) else len(self.values or ())
 
     def at(self, i: int) -> Number:
+        """Return the legal value with this index."""
         assert self.values
         return self.plain(self.values[i])
 
     def plain(self, value: Number) -> Number:
+        """Return the value as the type of number that the knob's parameter takes."""
         kind = next(iter(self.slots.values()))[0].param.kind
         return int(value) if kind == "int" else float(value) if kind == "float" else value
 
     def place(self, value: Number) -> int:
-        """Of the first legal value that is no less; `size` if there is none."""
+        """Return the index of the first legal value that is not below `value`, or `size` if none is."""
         return bisect_left(range(self.size), value, key=self.at)
 
     def share(self, one: Number, other: Number) -> float:
-        """The distance between two values, as a share of the range."""
+        """Return the distance between two values, as a share of the range."""
         return abs(one - other) / (self.at(self.size - 1) - self.at(0) or 1)
 
     def one_step(self, value: Number) -> list[Number]:
-        """The values a step up and a step down, those within the range first."""
+        """Return the values a step up and a step down, with those within the range first."""
         if isinstance(self.values, list):
             return [v for v in self.values if v > value][:1] + [v for v in self.values if v < value][-1:]
         step = self.values.step if self.values else _usual_step(value, next(iter(self.slots.values()))[0])
@@ -62,7 +66,7 @@ def value_in(params: Params, slot: Slot) -> Any:
 
 
 def with_value(sweep_plan: SweepPlan, params: Params, slots: Sequence[Slot], value: Number) -> Params:
-    """Raises ValueError if a parameter does not accept it."""
+    """Return a copy of `params` with `value` in the slots. Raise ValueError if a parameter refuses it."""
     params = dict(params)
     for slot in slots:
         plain = sweep_plan.param_names.plain(slot.param, value)
@@ -79,7 +83,7 @@ def is_number(value: Any) -> bool:
 
 
 def read_knobs(experiment: Experiment, sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
-    """Those under [tune]."""
+    """Read and check the knobs that the spec lists under [tune]."""
     knobs: dict[str, Knob] = {}
     for name, written in sweep_plans[0].param_names.entries(experiment.spec.tune):
         with at(f"{experiment.shown}: tune {key_text(name)}"):
@@ -92,7 +96,7 @@ def read_knobs(experiment: Experiment, sweep_plans: Sequence[SweepPlan]) -> list
 
 
 def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
-    """A knob for each numeric parameter."""
+    """Return a knob for each numeric parameter of each sweep."""
     knobs = []
     for sweep_plan in sweep_plans:
         for name in sweep_plan.param_names.params:
@@ -109,7 +113,7 @@ def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
 def without_knob_axes(
     experiment: Experiment, sweep_plans: Sequence[SweepPlan]
 ) -> tuple[Experiment, dict[str, list[str]]]:
-    """The experiment with no sweep varying a knob, and by sweep the knobs that it did vary."""
+    """Return the experiment with no sweep varying a knob, and by sweep the knobs that it did vary."""
     labels = [knob.label for knob in read_knobs(experiment, sweep_plans)]
     varied = {d.sweep.name: [label for label in labels if label in d.sweep_cells.labels] for d in sweep_plans}
     sweeps = [_without(sweep_plan, labels) for sweep_plan in sweep_plans]
@@ -117,7 +121,10 @@ def without_knob_axes(
 
 
 def _without(sweep_plan: SweepPlan, labels: Sequence[str]) -> SweepSpec:
-    """A band or an `exclude` that names a knob's value is about that value, and not about the answer."""
+    """Return the sweep without its axes on these knobs.
+
+    A band or an `exclude` that names a knob's value goes too: it is about that value, not about the answer.
+    """
     sweep_cells, sweep = sweep_plan.sweep_cells, sweep_plan.spec
 
     def rest(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -142,7 +149,7 @@ def _without(sweep_plan: SweepPlan, labels: Sequence[str]) -> SweepSpec:
 
 
 def _starting_values(sweep_plan: SweepPlan, labels: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """A knob that only its axis gives a value starts from the axis's first."""
+    """Yield the first value of the axis for each knob that gets a value from nowhere else."""
     for label in labels:
         param = sweep_plan.param_names.params.get(label)
         if param and param.default is None and label in sweep_plan.cells[0].labels:
@@ -150,14 +157,14 @@ def _starting_values(sweep_plan: SweepPlan, labels: Sequence[str]) -> Iterator[t
                 yield label, sweep_plan.cells[0].params[label]
 
 
-def _read_values(written: Any) -> Steps | list[Number]:
+def _read_values(written: Any) -> NumberRange | list[Number]:
     if isinstance(written, list) and written and all(map(is_number, written)):
         return sorted(set(written))
     if not isinstance(written, dict):
         raise ValueError("give its legal values, as { from = 20, to = 60, step = 1 } or a list of numbers")
-    steps = Steps.read(written)
-    last = steps.first + (steps.size - 1) * steps.step
-    return replace(steps, first=min(steps.first, last), step=abs(steps.step))
+    numbers = NumberRange.read(written)
+    last = numbers.first + (numbers.size - 1) * numbers.step
+    return replace(numbers, first=min(numbers.first, last), step=abs(numbers.step))
 
 
 def _slots(sweep_plans: Sequence[SweepPlan], label: str) -> dict[Place, list[Slot]]:
@@ -189,11 +196,16 @@ def _check(knob: Knob, sweep_plans: Sequence[SweepPlan]) -> None:
 
 
 def _ends(size: int) -> list[int]:
+    """Return the indexes of the first two values and the last, which stand for a whole range."""
     return [0, min(1, size - 1), size - 1]
 
 
 def _usual_step(value: Number, slot: Slot) -> Decimal:
-    """1 for a whole number. For others the power of ten that is 1-10% of the value, or at 0 of the range."""
+    """Return the step of a knob that has no range in the spec.
+
+    It is 1 for a whole number. For others it is the power of ten that is 1-10% of the value, or of the
+    parameter's range if the value is 0.
+    """
     if isinstance(value, int):
         return Decimal(1)
     low, high = slot.param.low, slot.param.high

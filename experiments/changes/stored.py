@@ -1,4 +1,4 @@
-"""What a stored run was played from, read back from its snapshot. Its code is not run."""
+"""Reads back from a run's snapshot what the run was played from. None of its code is run."""
 
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from steelyard.results.runs.run import Run
 
 
 class StoredExperiment:
+    """The spec, tables and files of a stored run."""
+
     def __init__(self, run: Run) -> None:
         self.manifest = manifest = run.manifest
         snapshot = Snapshot.of_run(run)

@@ -17,6 +17,7 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.cells import SweepCells
 from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.tables import Table
+from steelyard.results.analysis.tuning import KnobEdit
 from steelyard.results.format.manifest import SPECS
 
 _LINE_END = re.compile(r"\r+\n?|\n")
@@ -24,12 +25,9 @@ _LINE_END = re.compile(r"\r+\n?|\n")
 
 @dataclass
 class PendingWrites:
-    """The new bytes of each file, and a row for each edit: its knob, value, place and whether it is written.
+    """The edits that tuning asks for, and each file's new bytes. An unwritten edit is the user's to make."""
 
-    An edit that is not written is the user's to make.
-    """
-
-    made: list[dict[str, Any]] = field(default_factory=list)
+    made: list[KnobEdit] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
 
     def add(self, knob: Knob, value: Number, place: str, written: bool) -> None:

@@ -1,4 +1,4 @@
-"""The axes of a sweep. An axis is counted before any of it is built."""
+"""Reads the axes of a sweep. An axis is counted before any of it is built."""
 
 import json
 import zlib
@@ -12,12 +12,12 @@ from steelyard.experiments.planning.names import Choice, ParamNames
 from steelyard.sims.params import percent
 from steelyard.sims.rng import Rng
 
-_FINE_STEPS = 1_000_000  # of a sampled range with no step
+_FINE_STEPS = 1_000_000  # A sampled range with no step is cut into this many.
 
 
 @dataclass(frozen=True)
-class Steps:
-    """`{ from, to, step }`, stepped in decimal, so that 0.2 to 0.3 by 0.025 is five clean values."""
+class NumberRange:
+    """The values of `{ from, to, step }`. It steps in decimal, so no value has a rounding error."""
 
     first: Decimal
     step: Decimal
@@ -33,8 +33,8 @@ class Steps:
         return int(self.step) if self.whole else float(self.step)
 
     @classmethod
-    def read(cls, keys: Mapping[str, Any], *, fine: bool = False) -> "Steps":
-        """With `fine`, a range of decimals needs no step. Raises ValueError."""
+    def read(cls, keys: Mapping[str, Any], *, fine: bool = False) -> "NumberRange":
+        """Read a range, or raise ValueError. With `fine`, a range of decimals needs no step."""
         for key in keys:
             if key not in ("from", "to", "step"):
                 raise ValueError(f'unknown key "{key}". {suggest(key, ["from", "to", "step"])}')
@@ -63,24 +63,26 @@ def _decimal(key: str, value: Any) -> Decimal:
 
 
 @dataclass(frozen=True)
-class Axis:
+class SweepAxis:
+    """One key under `vary`. `choice(i)` returns what its value number i gives a cell."""
+
     name: str
     size: int
     choice: Callable[[int], Choice]
 
 
-def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool) -> Axis:
-    """Raises ValueError with the cure."""
+def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool) -> SweepAxis:
+    """Read one key under `vary`, or raise ValueError with the cure."""
     if param_names.is_form(name, written) and "table" not in written:
-        steps = Steps.read(
+        numbers = NumberRange.read(
             written,
             fine=sampled and (name not in param_names.params or param_names.params[name].kind != "int"),
         )
-        for end in (0, steps.size - 1):
-            param_names.choose(name, steps[end])
-        return Axis(name, steps.size, lambda i: param_names.choose(name, steps[i]))
+        for end in (0, numbers.size - 1):
+            param_names.choose(name, numbers[end])
+        return SweepAxis(name, numbers.size, lambda i: param_names.choose(name, numbers[i]))
     param = param_names.params.get(name)
-    values = written if isinstance(written, list) else [written]  # a string is one value, never its letters
+    values = written if isinstance(written, list) else [written]  # A string is one value.
     if param_names.is_form(name, written) and not (param and param.kind == "table"):
         table, rows = param_names.table(written)
         values = [{"table": table.name, "row": row} for row in rows]
@@ -96,13 +98,13 @@ def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool
         if (label := json.dumps(list(choice.labels.values()), ensure_ascii=False, default=str)[1:-1]) in seen:
             raise ValueError(f"the label {label} appears twice. Remove the duplicate")
         seen.add(label)
-    return Axis(name, len(choices), choices.__getitem__)
+    return SweepAxis(name, len(choices), choices.__getitem__)
 
 
-def latin_hypercube(axes: Sequence[Axis], count: int) -> Iterator[tuple[int, ...]]:
-    """Places on the axes, such that each of `count` equal slices of every axis is used once.
+def latin_hypercube(axes: Sequence[SweepAxis], count: int) -> Iterator[tuple[int, ...]]:
+    """Return points on the axes, such that each of `count` equal slices of every axis is used once.
 
-    It does not depend on the spec's seed, so runs with different seeds have the same cells.
+    They do not depend on the spec's seed, so runs with different seeds have the same cells.
     """
     columns = []
     for axis in axes:

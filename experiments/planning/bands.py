@@ -1,19 +1,20 @@
-"""Which bands hold in which cell."""
+"""Checks a sweep's bands, and works out which of them apply to each cell."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 from steelyard.core.errors import InputError, at, suggest
+from steelyard.core.metrics import MetricKind
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
 from steelyard.results.format.bands import FIELD, Band
 
 
-def check_band(band: BandSpec, metrics: Mapping[str, str], sides: Sequence[str] | None = None) -> None:
-    """Raises ValueError with the cure. With no `metrics` known, its metric is taken on trust."""
+def check_band(band: BandSpec, metrics: Mapping[str, MetricKind], sides: Sequence[str] | None = None) -> None:
+    """Raise ValueError with the cure if the band is faulty. With no `metrics`, any metric is accepted."""
     if band.against:
         _check_field_band(band, sides)
-        metrics = {"score": "bool"}
+        metrics = {"score": MetricKind.BOOL}
     if metrics and band.metric not in metrics:
         if sides and band.metric == "score":
             raise ValueError('to judge each pick\'s score, add: against = "field"')
@@ -22,7 +23,7 @@ def check_band(band: BandSpec, metrics: Mapping[str, str], sides: Sequence[str] 
         raise ValueError("it has no ends. Give low, high or both")
     if band.low is not None and band.high is not None and band.low > band.high:
         raise ValueError(f"low ({band.low:g}) is above high ({band.high:g}). Swap them")
-    if metrics.get(band.metric) == "bool":
+    if metrics.get(band.metric, MetricKind.UNKNOWN).is_rate:
         for end, value in (("low", band.low), ("high", band.high)):
             if value is not None and not 0 <= value <= 1:
                 cure = f'Write {end} = "{value:g}%" or {value / 100:g}' if 0 < value <= 100 else "Use 0 to 1"
@@ -45,7 +46,7 @@ def assign_bands(
     bands: Sequence[BandSpec],
     sweep_cells: SweepCells,
     cells: list[Cell],
-    metrics: Mapping[str, str],
+    metrics: Mapping[str, MetricKind],
     sides: Sequence[str] | None = None,
     *,
     lenient: bool = False,

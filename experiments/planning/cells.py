@@ -1,4 +1,4 @@
-"""The cells of one sweep."""
+"""Builds the cells of one sweep, and finds those that a `where` or an `exclude` names."""
 
 import itertools
 import math
@@ -7,28 +7,35 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import at, key_text, suggest
-from steelyard.experiments.planning.axes import Axis, latin_hypercube, read_axis
-from steelyard.experiments.planning.names import Choice, Fill, ParamNames
+from steelyard.experiments.planning.axes import SweepAxis, latin_hypercube, read_axis
+from steelyard.experiments.planning.names import Choice, ParamNames
+from steelyard.experiments.planning.table_fills import Fill
 from steelyard.experiments.spec import SweepSpec
 from steelyard.sims.params import Param
 
 
 class Cell(NamedTuple):
+    """One combination of parameters. Its labels are the values that set it apart in its sweep."""
+
     labels: dict[str, Any]
     params: dict[str, Any]
 
 
 class Slot(NamedTuple):
-    """Where one value lies among a cell's parameters."""
+    """The place of one value among a cell's parameters."""
 
     name: str
-    param: Param  # of a whole table, the column
-    row: int | None = None  # of a whole table
-    source: str | None = None  # the table.row.column that fills it
+    param: Param  # Where a whole table fills the parameter, this is the column.
+    row: int | None = None  # Where a whole table fills the parameter, this is the row's index.
+    source: str | None = None  # If a table fills it, this is the table.row.column.
 
 
 class SweepCells:
-    """Later wins: model defaults, table rows, `set`, an axis, `--set`. `--set` on an axis replaces it."""
+    """Crosses a sweep's axes into cells. `size` is known before any cell is built.
+
+    A value comes from the last of these that gives it: the model's default, a table's row, `set`, an axis,
+    `--set`. `--set` on an axis replaces the axis.
+    """
 
     def __init__(self, sweep: SweepSpec, param_names: ParamNames, overrides: Mapping[str, Any]) -> None:
         self.param_names, self._sweep = param_names, sweep
@@ -47,7 +54,7 @@ class SweepCells:
         for name, value in self.overridden.items():
             with at(f"--set {name}"):
                 self._override(written, name, value)
-        self._axes: list[Axis] = []
+        self._axes: list[SweepAxis] = []
         for name, value in written.items():
             with at(f"--set {name}" if name in self.overridden else f"vary {key_text(name)}"):
                 self._axes.append(read_axis(param_names, name, value, sampled=sweep.sample is not None))
@@ -57,6 +64,7 @@ class SweepCells:
         self.size = len(self._listed) * (sweep.sample or math.prod(axis.size for axis in self._axes))
 
     def cells(self) -> list[Cell]:
+        """Build every cell that `exclude` leaves."""
         cells = [cell for cell, _ in self._combine()]
         for number, keys in enumerate(self._sweep.exclude, 1):
             with at(f"exclude {number}"):
@@ -71,7 +79,7 @@ class SweepCells:
             raise ValueError("exclude leaves no cell. Exclude less")
         for address in self.param_names.edited:
             name = ".".join(address)
-            if name not in self.overridden and address.column not in self.param_names.read.get(
+            if name not in self.overridden and address.column not in self.param_names.fills.columns_read.get(
                 address.table, ()
             ):
                 raise ValueError(
@@ -81,18 +89,18 @@ class SweepCells:
 
     @cached_property
     def slots(self) -> list[list[Slot]]:
-        """For each of `cells()`, all its values."""
+        """The slots of all the values of each cell, in the order of `cells()`."""
         excluded = [self.matcher(keys) for keys in self._sweep.exclude]
         kept = (each for each in self._combine() if not any(matches(each[0]) for matches in excluded))
         return [list(self._slots(*each)) for each in kept]
 
     def is_filled(self, name: str) -> bool:
-        """Whether a table would give the parameter a value if no key did."""
+        """Say whether a table would give the parameter a value if no key did."""
         fills = self._fills(next(self._combine())[1])
-        return any(name in self.param_names.filled(fill, {}) for fill in fills)
+        return any(name in self.param_names.fills.filled(fill, {}) for fill in fills)
 
     def select(self, where: Mapping[str, Any], cells: list[Cell]) -> list[int]:
-        """The places of the cells that match. None matching is an error, unless `--set` took them away."""
+        """Return the indexes of the cells that match. Matching none is an error, unless due to `--set`."""
         matches = self.matcher(where)
         found = [i for i, cell in enumerate(cells) if matches(cell)]
         for name, wanted in self.param_names.entries(where):
@@ -110,6 +118,7 @@ class SweepCells:
         return found
 
     def matcher(self, where: Mapping[str, Any]) -> Callable[[Cell], bool]:
+        """Return a test of whether a cell has the values that `where` names."""
         tests = {}
         for written, wanted in self.param_names.entries(where):
             name = self.label(written)
@@ -131,6 +140,7 @@ class SweepCells:
             return [self.param_names.plain(param, value) for value in values]
 
     def label(self, name: str) -> str:
+        """Return a name as the cells' labels spell it."""
         address = self.param_names.address(name)
         return ".".join(address) if address else name
 
@@ -150,6 +160,7 @@ class SweepCells:
         return list(listed.values())
 
     def _override(self, axes: dict[str, Any], name: str, value: Any) -> None:
+        """Apply one `--set`: it replaces or adds an axis, or else forces a value on every cell."""
         param, old = self.param_names.params.get(name), axes.get(name)
         takes_lists = param is not None and (
             param.kind in ("list", "table") or isinstance(param.default, list)
@@ -174,7 +185,7 @@ class SweepCells:
     def _slots(self, cell: Cell, choice: Choice) -> Iterator[Slot]:
         given, sources = self._fixed.values | choice.values | self._forced.values, {}
         for fill in self._fills(choice):
-            for row, param, address in self.param_names.feeds(fill):
+            for row, param, address in self.param_names.fills.feeds(fill):
                 if row is None and param.name not in given:
                     sources[param.name] = ".".join(address)
                 elif row is not None and fill.name not in given:
@@ -184,6 +195,7 @@ class SweepCells:
         )
 
     def _combine(self) -> Iterator[tuple[Cell, Choice]]:
+        """Yield every cell, excluded or not, with the choice that its axes and listed values make."""
         pickers = [cache(axis.choice) for axis in self._axes]
         if self._sweep.sample:
             places = list(latin_hypercube(self._axes, self._sweep.sample))
@@ -200,7 +212,7 @@ class SweepCells:
             if fixed.fills or cell.fills or forced.fills:
                 edits = fixed.edits | cell.edits | forced.edits
                 for fill in self._fills(cell):
-                    params |= param_names.filled(fill, edits)
+                    params |= param_names.fills.filled(fill, edits)
             params |= fixed.values
             params |= cell.values
             params |= forced.values
@@ -218,7 +230,7 @@ def _look_up(cell: Cell, name: str) -> Any:
 
 
 def _folded(value: Any) -> Any:
-    """Row names match in any letter case, and also when written as numbers."""
+    """Return a form in which row names match in any letter case, and also when written as numbers."""
     if isinstance(value, str):
         return value.strip().casefold()
     return str(int(value)) if type(value) in (int, float) and value == int(value) else value

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from steelyard.core.errors import suggest
+from steelyard.core.metrics import MetricKind
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.results.analysis.matchups.roster import Roster, rosters, side_axes
 
@@ -12,7 +13,7 @@ def rosters_in(sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Ce
 
 
 def is_narrowed(sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Cell]) -> bool:
-    """Whether `--set` took picks from a side, so that what is left is not the field that the spec means."""
+    """Say whether `--set` took picks from a side, so that the rest is not the field that the spec means."""
     first, second = side_axes(sides, sweep_cells.labels)
     return any(axis in sweep_cells.overridden for axis in first + second) and any(
         roster.gap or not roster.shared for roster in rosters_in(sides, sweep_cells, cells)
@@ -20,9 +21,9 @@ def is_narrowed(sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[C
 
 
 def check_sides(
-    sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Cell], metrics: Mapping[str, str]
+    sides: Sequence[str], sweep_cells: SweepCells, cells: Sequence[Cell], metrics: Mapping[str, MetricKind]
 ) -> None:
-    """Raises ValueError with the cure."""
+    """Raise ValueError with the cure unless the sweep plays every pair of picks in both seats."""
     if sides[0] == sides[1]:
         raise ValueError(f'both sides are "{sides[0]}". Name the two groups that oppose each other')
     for side, axes in zip(sides, side_axes(sides, sweep_cells.labels)):

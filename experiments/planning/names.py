@@ -1,43 +1,29 @@
-"""What the names in a sweep stand for: a parameter, a group of them, or a value in a table."""
+"""Works out what each name in a sweep stands for: a parameter, a group of them, or a value in a table."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from steelyard.core.errors import suggest
-from steelyard.experiments.tables import BLANK, Table
+from steelyard.experiments.planning.table_fills import Address, Fill, TableFills
+from steelyard.experiments.tables import Table
 from steelyard.sims.params import ModelInfo, Param, coerce, flatten
 
 _FORM_KEYS = {"table", "from", "to", "step"}
 
 
-class Address(NamedTuple):
-    """One value of a table, written table.row.column."""
-
-    table: str
-    row: str
-    column: str
-
-
-class Fill(NamedTuple):
-    """A table's row filling a group, or with no row, the whole table filling a parameter."""
-
-    name: str
-    table: str
-    row: str | None
-
-
 @dataclass
 class Choice:
-    """Part of a cell: what one key, one step of an axis or one listed combination says."""
+    """The part of a cell that one key, one value of an axis or one listed combination gives."""
 
     labels: dict[str, Any] = field(default_factory=dict)
-    values: dict[str, Any] = field(default_factory=dict)  # plain, by parameter
+    values: dict[str, Any] = field(default_factory=dict)  # These are plain values, by parameter.
     fills: list[Fill] = field(default_factory=list)
     edits: dict[Address, Any] = field(default_factory=dict)
 
     def absorb(self, other: "Choice") -> "Choice":
+        """Take in another choice, which wins where the two differ."""
         self.labels |= other.labels
         self.values |= other.values
         self.fills += other.fills
@@ -46,16 +32,17 @@ class Choice:
 
 
 class ParamNames:
-    """Of one sweep. Its methods raise ValueError with the cure."""
+    """The names that one sweep may use, and what giving one a value means.
+
+    Its methods raise ValueError with the cure.
+    """
 
     def __init__(self, info: ModelInfo, tables: Mapping[str, Table], name_file: Callable[[str], str]) -> None:
         self.params = {param.name: param for param in info.params}
-        self.open, self.tables, self._name_file = info.open, tables, name_file
+        self.open, self.tables, self.name_file = info.open, tables, name_file
         self.groups = {name[:i] for name in self.params for i, letter in enumerate(name) if letter == "."}
-        self.read: dict[str, set[str]] = {}  # by table, the columns that some parameter reads
         self.edited: set[Address] = set()
-        self.blanks: dict[str, None] = {}  # places whose empty cell left a default standing
-        self._filled: dict[Any, dict[str, Any]] = {}
+        self.fills = TableFills(self)
         for name in tables:
             if name in self.groups:
                 raise ValueError(
@@ -64,7 +51,7 @@ class ParamNames:
                 )
 
     def entries(self, keys: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-        """By dotted name, whether the keys were quoted or not."""
+        """Yield each value with its dotted name, whether the spec quotes the name or nests its keys."""
         for key, value in keys.items():
             name = f"{prefix}{key}"
             if (
@@ -78,7 +65,7 @@ class ParamNames:
                 yield name, value
 
     def is_form(self, name: str, value: Any) -> bool:
-        """Whether it is a range or a table reference, and no parameter that happens to be called `from`."""
+        """Say whether it is a range or a table reference, and not a group with a member called `from`."""
         keys = _FORM_KEYS.intersection(value) if isinstance(value, dict) else set()
         if self.open:
             return "table" in keys or keys >= {"from", "to"}
@@ -88,11 +75,12 @@ class ParamNames:
         return self.open or name in self.params or name in self.groups or self.address(name) is not None
 
     def unknown(self, name: str) -> ValueError:
+        """Return the error for a name that the model lacks."""
         cure = suggest(name, [*self.params, *sorted(self.groups)])
         return ValueError(f'the model has no parameter "{name}". {cure}')
 
     def address(self, name: str) -> Address | None:
-        """None if the name does not start with a table's."""
+        """Return the table's value that a name stands for, or None if it starts with no table's name."""
         table = next((t for key, t in self.tables.items() if name.startswith(f"{key}.")), None)
         if table is None or name in self.params:
             return None
@@ -109,7 +97,7 @@ class ParamNames:
         raise ValueError(f'{table.file} has no column "{column}". {suggest(column, table.columns)}')
 
     def table(self, reference: Mapping[str, Any]) -> tuple[Table, list[str]]:
-        """The table and the rows that `{ table = ..., rows = [...] }` names."""
+        """Return the table and the rows that `{ table = ..., rows = [...] }` names."""
         for key in reference:
             if key not in ("table", "rows", "row"):
                 raise ValueError(f'unknown key "{key}". {suggest(key, ["table", "rows", "row"])}')
@@ -126,7 +114,7 @@ class ParamNames:
         return table, rows
 
     def choose(self, name: str, value: Any) -> Choice:
-        """What `name = value` says."""
+        """Return what `name = value` gives a cell."""
         if address := self.address(name):
             self.edited.add(address)
             return Choice({".".join(address): value}, edits={address: value})
@@ -150,6 +138,7 @@ class ParamNames:
         return Choice({name: value if self.params[name].kind == "path" else plain}, {name: plain})
 
     def param(self, name: str) -> Param:
+        """Return the parameter of this name. A model that declares no parameters gains it."""
         if name not in self.params:
             if not self.open:
                 raise self.unknown(name)
@@ -161,38 +150,13 @@ class ParamNames:
         return self.params[name]
 
     def plain(self, param: Param, value: Any) -> Any:
+        """Check a written value, and return it in the form that is stored and sent to the game."""
         if param.kind == "any" and type(param.default) in (int, float) and type(value) not in (int, float):
             raise ValueError(f"expected a number, as its default is, got {json.dumps(value, default=str)}")
-        if param.kind == "text" and type(value) is int:  # a row's name may look like a number
+        if param.kind == "text" and type(value) is int:  # A row's name may look like a number.
             value = str(value)
         plain = coerce(param, value)
-        return self._name_file(plain) if param.kind == "path" and plain is not None else plain
-
-    def filled(self, fill: Fill, edits: Mapping[Address, Any]) -> dict[str, Any]:
-        """The values that a fill gives, with the table's `edits` made."""
-        mine = {a: v for a, v in edits.items() if a.table == fill.table and fill.row in (None, a.row)}
-        key = (fill, repr(mine)) if mine else fill
-        if key not in self._filled:
-            table = self.tables[fill.table]
-            if fill.row is None:
-                self._filled[key] = {fill.name: self._whole(self.param(fill.name), table, mine)}
-            else:
-                self._filled[key] = self._row(self._members(fill.name, table), table, fill.row, mine)
-        return self._filled[key]
-
-    def feeds(self, fill: Fill) -> Iterator[tuple[int | None, Param, Address]]:
-        """The table's values that a fill reads, each with its row's place if the whole table is filled in."""
-        table = self.tables[fill.table]
-        rows: dict[int | None, str] = (
-            {None: fill.row} if fill.row is not None else dict(enumerate(table.rows))
-        )
-        if fill.row is None:
-            members = {column.name: column for column in _columns(self.params[fill.name], table)}
-        else:
-            members = self._members(fill.name, table)
-        for written, param in members.items():
-            if (column := table.find_column(written)) is not None:
-                yield from ((place, param, Address(table.name, row, column)) for place, row in rows.items())
+        return self.name_file(plain) if param.kind == "path" and plain is not None else plain
 
     def _choose_rows(self, name: str, reference: Mapping[str, Any]) -> Choice:
         table, rows = self.table(reference)
@@ -209,10 +173,10 @@ class ParamNames:
             return self.choose(name, rows[0])
         else:
             fill = Fill(name, table.name, rows[0])
-        if not self.filled(fill, {}) and not self.read[table.name]:
+        if not self.fills.filled(fill, {}) and not self.fills.columns_read[table.name]:
             if name not in self.groups:
                 raise self.unknown(name)
-            wanted = ", ".join(self._members(name, table))
+            wanted = ", ".join(self.fills.members(name, table))
             raise ValueError(
                 f"{table.file} has none of the columns {wanted}. Rename them, or map them with `columns`"
             )
@@ -226,50 +190,6 @@ class ParamNames:
         label = members.get("name") or ", ".join(f"{key}={value}" for key, value in flatten(members).items())
         choice.labels = {name: label}
         return choice
-
-    def _members(self, group: str, table: Table) -> dict[str, Param]:
-        """By the column that would fill it. A name that is no group stands for the top level."""
-        if self.open:
-            return {column: self.param(f"{group}.{column}") for column in table.columns}
-        prefix = f"{group}." if group in self.groups else ""
-        return {
-            name.removeprefix(prefix): param for name, param in self.params.items() if name.startswith(prefix)
-        }
-
-    def _whole(self, param: Param, table: Table, edits: Mapping[Address, Any]) -> list[dict[str, Any]]:
-        columns = _columns(param, table)
-        for column in columns:
-            if column.required and table.find_column(column.name) is None:
-                raise ValueError(
-                    f'{table.file} needs a column "{column.name}". Add it, or map it with `columns`'
-                )
-        defaults, members = {c.name: c.default for c in columns}, {c.name: c for c in columns}
-        return [defaults | self._row(members, table, row, edits) for row in table.rows]
-
-    def _row(
-        self, members: Mapping[str, Param], table: Table, row: str, edits: Mapping[Address, Any]
-    ) -> dict[str, Any]:
-        values, read = {}, self.read.setdefault(table.name, set())
-        for written, param in members.items():
-            if (column := table.find_column(written)) is None:
-                continue
-            read.add(column)
-            if (address := Address(table.name, row, column)) in edits:
-                try:
-                    values[param.name] = self.plain(param, edits[address])
-                except ValueError as error:
-                    raise ValueError(f'"{".".join(address)}": {error}') from None
-            elif (value := table.value(row, column, param)) is not BLANK:
-                values[param.name] = self._name_file(value) if param.kind == "path" else value
-            elif param.required:
-                raise ValueError(f"{table.place(row, column)} is empty. Give it {param.accepts}")
-            elif param.default not in (None, [], ""):
-                self.blanks[table.place(row, column)] = None
-        return values
-
-
-def _columns(param: Param, table: Table) -> list[Param]:
-    return list(param.columns) or [Param(column, "any") for column in table.columns]
 
 
 def _no_row(table: Table, row: str) -> ValueError:

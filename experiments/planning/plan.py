@@ -1,4 +1,4 @@
-"""From an experiment and its models to a plan: numbered cells, each with its parameters, bands and key."""
+"""Turns an experiment and its models into a plan: numbered cells with their parameters, bands and keys."""
 
 import hashlib
 import json
@@ -71,21 +71,22 @@ class Plan:
 
 
 class Planner:
-    """Plans in two steps, `plan_sweeps` and `finish`, since between them the game's own code has its say."""
+    """Makes a plan in two steps, `plan_sweeps` and `finish`. Between them the game checks the cells."""
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.files = {experiment.file}  # the spec and its tables
-        self.data_files: set[str] = set()  # the values of path parameters
+        self.files = {experiment.file}  # These are the spec and its tables.
+        self.data_files: set[str] = set()  # These are the files that path parameters name.
         self.tables = {
             name: self._read_table(name, table) for name, table in experiment.spec.table_specs.items()
         }
 
     def place(self, name: str) -> str:
+        """Name a sweep for a message."""
         return f'{self.experiment.shown}: sweep "{name}"'
 
     def plan_sweeps(self, models: Sequence[tuple[ModelRecord, ModelInfo]]) -> list[SweepPlan]:
-        """`models` has an entry for each sweep."""
+        """Build the cells of every sweep. `models` has an entry for each sweep."""
         experiment, spec = self.experiment, self.experiment.spec
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
         self._check_names(names)
@@ -129,11 +130,11 @@ class Planner:
                 SweepPlan(written, sweep, info, sweep_cells, cells, [_encode(cell.params) for cell in cells])
             )
         if not experiment.lenient:
-            self._check_overrides(all_sweep_cells)
+            self._check_overrides([sweep_cells.param_names for sweep_cells in all_sweep_cells])
         return sweep_plans
 
     def finish(self, sweep_plans: Sequence[SweepPlan], code: Snapshot) -> Plan:
-        """`code` holds the models' files and the data files."""
+        """Add the manifest, the bands and the keys. `code` holds the models' files and the data files."""
         experiment, spec, source = self.experiment, self.experiment.spec, self.experiment.source
         snapshot = Snapshot(code.files | Snapshot.take(source, self.files).files)
         manifest = Manifest(
@@ -158,9 +159,8 @@ class Planner:
             with at(self.place(sweep_plan.sweep.name)):
                 bands = self._bands(sweep_plan, plan.notices)
             labels = [cell.labels for cell in sweep_plan.cells]
-            plan.cells += map(
-                PlannedCell, labels, sweep_plan.params_json, bands, _reuse_keys(sweep_plan, manifest)
-            )
+            keys = _reuse_keys(sweep_plan, manifest)
+            plan.cells += map(PlannedCell, labels, sweep_plan.params_json, bands, keys)
         known = {name for sweep in manifest.sweeps for name in sweep.metrics}
         for name in spec.margin if known and not experiment.lenient else ():
             if name not in known:
@@ -195,6 +195,7 @@ class Planner:
         return read_table(name, data, shown, sheet=table.sheet, key=table.key, columns=table.columns)
 
     def _name_file(self, written: str) -> str:
+        """Return the source's name for a path in the spec, or raise ValueError if there is no such file."""
         source = self.experiment.source
         name = source.name_of(written, self.experiment.folder)
         if not source.is_file(name):
@@ -203,7 +204,7 @@ class Planner:
         return name
 
     def _with_named_files(self, info: ModelInfo) -> ModelInfo:
-        """A default path comes as a snapshot name, or absolute if it lies beyond the snapshot."""
+        """Give each default path its name in the snapshot, or an absolute one if it lies outside."""
         name_of = self.experiment.source.name_of
         params = (
             replace(p, default=name_of(p.default)) if p.kind == "path" and p.default else p
@@ -237,44 +238,37 @@ class Planner:
                 "Use larger steps or fewer axes, or try a spread of them with: sample = 1000"
             )
 
-    def _check_overrides(self, all_sweep_cells: list[SweepCells]) -> None:
-        for name, _ in all_sweep_cells[0].param_names.entries(self.experiment.overrides):
+    def _check_overrides(self, sweeps: list[ParamNames]) -> None:
+        """Refuse a `--set` that no sweep would notice."""
+        for name, _ in sweeps[0].entries(self.experiment.overrides):
             with at(f"{self.experiment.shown}: --set {name}"):
-                if not any(sweep_cells.param_names.knows(name) for sweep_cells in all_sweep_cells):
-                    known = dict.fromkeys(
-                        each for sweep_cells in all_sweep_cells for each in sweep_cells.param_names.params
-                    )
-                    known |= {
-                        f"{table}.{name}": None
-                        for table, t in self.tables.items()
-                        if t.find_row(name.rpartition(".")[0])
-                    }
-                    raise ValueError(f'no model here has a parameter "{name}". {suggest(name, known)}')
-                address = all_sweep_cells[0].param_names.address(name)
-                if address and not any(
-                    address.column in g.param_names.read.get(address.table, ()) for g in all_sweep_cells
-                ):
-                    raise ValueError("it would change nothing: no parameter is filled from that column")
+                if not any(sweep.knows(name) for sweep in sweeps):
+                    row = name.rpartition(".")[0]
+                    known = [param for sweep in sweeps for param in sweep.params]
+                    known += [f"{key}.{name}" for key, table in self.tables.items() if table.find_row(row)]
+                    cure = suggest(name, dict.fromkeys(known))
+                    raise ValueError(f'no model here has a parameter "{name}". {cure}')
+                if address := sweeps[0].address(name):
+                    read = (sweep.fills.columns_read.get(address.table, ()) for sweep in sweeps)
+                    if not any(address.column in columns for columns in read):
+                        raise ValueError("it would change nothing: no parameter is filled from that column")
 
     def _notices(self, sweep_plans: Sequence[SweepPlan]) -> list[str]:
-        if self.experiment.variants is not None:  # the experiment that they alter has said it all
+        """Say what was skipped, ignored or empty in the tables."""
+        if self.experiment.variants is not None:  # The experiment that they alter has said it all.
             return []
         notices = [note for table in self.tables.values() for note in table.notes]
+        all_fills = [sweep_plan.param_names.fills for sweep_plan in sweep_plans]
         for name, table in self.tables.items():
-            read = [
-                sweep_plan.param_names.read[name]
-                for sweep_plan in sweep_plans
-                if name in sweep_plan.param_names.read
-            ]
-            ignored = [c for c in table.columns if c != table.key and not any(c in each for each in read)]
+            read = [fills.columns_read[name] for fills in all_fills if name in fills.columns_read]
+            used = {table.key}.union(*read)
+            ignored = [column for column in table.columns if column not in used]
             if read and ignored:
                 notices.append(
                     f"{table.file}: ignored, since no parameter reads them: {some(ignored, 20)}. "
                     "If one should count, `steelyard doctor` shows what it could fill."
                 )
-        if blanks := list(
-            dict.fromkeys(place for sweep_plan in sweep_plans for place in sweep_plan.param_names.blanks)
-        ):
+        if blanks := list(dict.fromkeys(place for fills in all_fills for place in fills.blanks)):
             notices.append(f"Empty, so the model's default stands: {some(blanks, 3, '; ')}.")
         return notices
 

@@ -15,11 +15,15 @@ _CHECK = "unread-column"
 def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
     """A spare column is usual, and so is a default. One table with both may hold a misnamed column."""
     for name, written in spec.table_specs.items():
-        readers = [sweep_plan for sweep_plan in plan.sweep_plans if name in sweep_plan.param_names.read]
+        readers = [
+            sweep_plan for sweep_plan in plan.sweep_plans if name in sweep_plan.param_names.fills.columns_read
+        ]
         if not readers:
             continue
         table, sweep = readers[0].param_names.tables[name], readers[0].sweep.name
-        read = {column for sweep_plan in readers for column in sweep_plan.param_names.read[name]}
+        read = {
+            column for sweep_plan in readers for column in sweep_plan.param_names.fills.columns_read[name]
+        }
         unread = [column for column in table.columns if column != table.key and column not in read]
         if not unread:
             continue

@@ -10,7 +10,7 @@ from steelyard.core.errors import InputError, SteelyardError, key_text
 from steelyard.experiments.changes.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
 from steelyard.experiments.changes.write_back import PendingWrites, check_writable, plan_edits, write_edits
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.planning.axes import Steps
+from steelyard.experiments.planning.axes import NumberRange
 from steelyard.results.analysis.overview import problems
 from steelyard.results.analysis.tuning import CurvePoint, TunedBand, TunedKnob, Tuning, save_tuning
 from steelyard.results.runs.run import Run
@@ -224,7 +224,7 @@ class Tuner:
 
 
 def _describe_knob(knob: Knob, current: Number, value: Number) -> TunedKnob:
-    step = knob.plain(knob.values.stride) if isinstance(knob.values, Steps) else None
+    step = knob.plain(knob.values.stride) if isinstance(knob.values, NumberRange) else None
     return {
         "knob": knob.name,
         "current": current,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Experiment
-from steelyard.experiments.planning.axes import Steps
+from steelyard.experiments.planning.axes import NumberRange
 from steelyard.experiments.sources.source import INSTALLED
 from steelyard.results.format.manifest import SPECS
 from steelyard.workers.runner import Runner
@@ -78,7 +78,7 @@ def test_ranges_step_in_decimal(plan):
 
 @given(st.integers(-999, 999), st.integers(-50, 50).filter(bool), st.integers(0, 200))
 def test_a_range_includes_both_ends(first, step, count):
-    steps = Steps.read({"from": first / 100, "to": (first + step * count) / 100, "step": step / 100})
+    steps = NumberRange.read({"from": first / 100, "to": (first + step * count) / 100, "step": step / 100})
     assert [steps[i] for i in range(steps.size)] == [(first + step * i) / 100 for i in range(count + 1)]
 
 
