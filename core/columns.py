@@ -1,4 +1,4 @@
-"""Metrics in memory: one NumPy array a metric, with a marker for "does not apply"."""
+"""In memory each metric is one NumPy array, in which a marker value stands for "does not apply"."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -29,11 +29,12 @@ def as_kind(column: np.ndarray, kind: MetricKind) -> np.ndarray:
 
 
 def missing_value(dtype: np.dtype[Any]) -> Any:
-    return np.nan if dtype.kind == "f" else np.iinfo(dtype).min
+    return _KIND_OF_DTYPE[dtype].traits.missing
 
 
 def is_missing(column: np.ndarray) -> np.ndarray:
-    return np.isnan(column) if column.dtype.kind == "f" else column == missing_value(column.dtype)
+    kind = kind_of(column)
+    return np.isnan(column) if kind is MetricKind.FLOAT else column == kind.traits.missing
 
 
 def convert(column: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
@@ -49,8 +50,8 @@ def convert(column: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
 
 
 def as_floats(column: np.ndarray) -> np.ndarray:
-    """The column as floats, NaN where the metric does not apply."""
-    return convert(column, DTYPES["float"])
+    """Return the column as floats, with NaN where the metric does not apply."""
+    return as_kind(column, MetricKind.FLOAT)
 
 
 def concatenate(pieces: Sequence[Columns]) -> Columns:
@@ -61,10 +62,9 @@ def concatenate(pieces: Sequence[Columns]) -> Columns:
     for name in dict.fromkeys(name for piece in pieces for name in piece):
         arrays = [piece[name] if name in piece else np.full(_length(piece), np.nan) for piece in pieces]
         if len({array.dtype for array in arrays}) > 1:
-            dtype = np.result_type(
-                *({a.dtype for a in arrays if not is_missing(a).all()} or {DTYPES["float"]})
-            )
-            arrays = [convert(array, dtype) for array in arrays]
+            kinds = [kind_of(array) for array in arrays if not is_missing(array).all()]
+            widest = max(kinds, key=KNOWN_KINDS.index, default=MetricKind.FLOAT)
+            arrays = [as_kind(array, widest) for array in arrays]
         joined[name] = np.concatenate(arrays)
     return joined
 
@@ -74,16 +74,16 @@ def _length(columns: Columns) -> int:
 
 
 def row_at(columns: Columns, i: int) -> dict[str, Any]:
-    """One game's metrics as Python values."""
+    """Return one game's metrics as Python values."""
     row: dict[str, Any] = {}
     for name, column in columns.items():
-        value = bool(column[i]) if column.dtype == DTYPES["bool"] else column[i].item()
+        value = kind_of(column).traits.python_type(column[i])
         row[name] = None if is_missing(column[i : i + 1])[0] else value
     return row
 
 
 def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
-    """The first metric on which two plays of one trial disagree: ints exactly, floats to 1e-9."""
+    """Name the first metric on which two plays of one trial disagree. Floats may differ by 1e-9."""
     for name in {**one, **other}:
         a, b = one.get(name), other.get(name)
         if a is None or b is None or not (isinstance(a, float) or isinstance(b, float)):

@@ -1,4 +1,4 @@
-"""Errors that reach the user as a plain message, without a traceback."""
+"""These errors reach the user as a plain message, without a traceback."""
 
 import json
 import re
@@ -13,7 +13,7 @@ class SteelyardError(Exception):
 
 
 class InputError(SteelyardError, ValueError):
-    """Bad input, refused before any work. The message names the file, the place and the cure."""
+    """The input was refused before any work. The message names the file, the place and the cure."""
 
     exit_code = 2
 
@@ -25,7 +25,7 @@ class GateFailed(SteelyardError):
 
 
 def suggest(word: object, known: Iterable[object]) -> str:
-    """The cure for an unknown name: its nearest match, or else the names there are."""
+    """Return the cure for an unknown name: its nearest match, or else the names to choose from."""
     from difflib import get_close_matches
 
     names = {str(name).casefold(): str(name) for name in known}
@@ -48,6 +48,7 @@ def at(place: str) -> Iterator[None]:
 
 
 def key_text(name: str) -> str:
+    """Write a name as a TOML key, in quotes if it needs them."""
     return name if re.fullmatch(r"[\w-]+", name) else json.dumps(name, ensure_ascii=False)
 
 

@@ -1,7 +1,8 @@
-"""The store: a folder of self-contained runs."""
+"""A store is a folder of self-contained runs."""
 
 import os
 import secrets
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ _NAME = ".steelyard"
 
 
 def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> "Store":
-    """The store at `path`; else at STEELYARD_STORE; else the nearest `.steelyard` at or above here.
+    """Open the store at `path`; else at STEELYARD_STORE; else the nearest `.steelyard` at or above here.
 
     With none of these it is a new one at the git root, or here. Nothing is created until a run is.
     """
@@ -45,6 +46,8 @@ def _nearest() -> Path:
 
 
 class Store:
+    """Lists, opens, queries and deletes the runs in one folder or bucket."""
+
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
 
@@ -52,16 +55,20 @@ class Store:
         return f"<Store {self.folder.location}>"
 
     def runs(self) -> list[Run]:
-        """The runs that can be read, newest first."""
+        """Return the runs that can be read, newest first."""
         return self.scan()[0]
 
-    def scan(self) -> tuple[list[Run], dict[str, str]]:
-        """The runs, newest first, and what is wrong with each of the others."""
+    def scan(self, known: Mapping[str, Run] | None = None) -> tuple[list[Run], dict[str, str]]:
+        """Return the runs that can be read, newest first, and what is wrong with each of the others.
+
+        `known` holds, by id, runs that need not be read again.
+        """
+        already_read = known or {}
         runs, problems = [], {}
 
         def read(name: str) -> None:
             try:
-                runs.append(Run(self.folder / f"runs/{name}"))
+                runs.append(already_read.get(name) or Run(self.folder / f"runs/{name}"))
             except UnreadableRun as error:
                 if self.folder.exists(f"runs/{name}/run.json"):  # else it is being made or deleted
                     problems[name] = str(error)
@@ -71,11 +78,11 @@ class Store:
         return sorted(runs, key=lambda run: run.manifest.created, reverse=True), problems
 
     def run(self, name: str | Run = "latest") -> Run:
-        """By its id, a unique prefix or `latest`."""
+        """Open a run by its id, by a unique prefix of its id, or as `latest`."""
         return name if isinstance(name, Run) else Run(self.folder / f"runs/{self._resolve(name)}")
 
     def sql(self, query: str) -> "pa.Table":
-        """DuckDB over the views `runs`, `cells`, `summary` and `trials`."""
+        """Run a DuckDB query over the views `runs`, `cells`, `summary` and `trials`."""
         from steelyard.results.sql.views import run_query
 
         return run_query(self.runs(), query)

@@ -1,4 +1,4 @@
-"""How a run stands against its bands, for its headline and for `--check`."""
+"""Says how a run stands against its bands, for its headline and for `--check`."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -37,11 +37,11 @@ class _Counts(NamedTuple):
     outside: int
     undecided: int
     inside: int
-    accepted: int  # outside, but the spec accepts that
+    accepted: int  # These miss their band, but the spec accepts that.
 
 
 class BandStatus(_Counts):
-    """How many cells, and picks of a matchup, are in each state. Each counts once, at its worst."""
+    """Counts the cells, and the picks of matchups, in each state. Each counts once, at its worst."""
 
     picks = 0  # how many of them are picks
 

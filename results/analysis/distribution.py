@@ -1,12 +1,13 @@
-"""One metric of one cell, closely: its histogram, its quantiles, and how its estimate settled."""
+"""Looks closely at one metric of one cell: its histogram, its quantiles, and how its estimate settled."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from steelyard.core.columns import as_floats
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.summary import ranked_games
-from steelyard.results.format.tallies import KIND_NAMES, bin_ends
+from steelyard.results.format.tallies import bin_ends
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import quantile_ranks, t_interval, wilson
 
@@ -27,15 +28,15 @@ class Distribution(NamedTuple):
 
 
 class Games(NamedTuple):
-    """Those to which the metric applies."""
+    """The games of a cell in which a metric has a value."""
 
     trials: np.ndarray
     values: np.ndarray
-    scanned: int  # with those to which it does not
+    scanned: int  # how many games were read, with a value or without
 
 
 def distribution(run: Run, cell: int, metric: str, shares: tuple[float, ...]) -> Distribution | None:
-    """From the stored histogram, at one cost for any number of games. None if no game has a value."""
+    """Read a metric's distribution from its stored histogram. Return None if no game has a value."""
     tallies = run.histograms
     code = tallies.metrics.index(metric) if metric in tallies.metrics else -1
     found = np.flatnonzero((tallies.cell == cell) & (tallies.metric == code))
@@ -44,12 +45,12 @@ def distribution(run: Run, cell: int, metric: str, shares: tuple[float, ...]) ->
     one, alpha = tallies.take(found), 1 - run.manifest.confidence
     quantiles = {s: ranked_games(one, 0, 0, quantile_ranks(s, int(one.n[0]), alpha), None) for s in shares}
     lows, highs = (np.clip(end, one.least[0], one.most[0]) for end in bin_ends(one.values, one.shift[0]))
-    whole = KIND_NAMES[one.kind[0]] != "float"
+    whole = KNOWN_KINDS[one.kind[0]] is not MetricKind.FLOAT
     return Distribution(_bars(lows, highs, one.counts, whole), whole, quantiles)
 
 
 def _bars(lows: np.ndarray, highs: np.ndarray, counts: np.ndarray, whole: bool) -> list[Bar]:
-    """Of equal width. A stored bin that lies across an edge is shared out evenly."""
+    """Regroup stored bins into bars of equal width. A bin that lies across an edge is shared out evenly."""
     least, most = float(lows.min()), float(highs.max())
     if whole:
         width = np.ceil((most - least + 1) / _BARS)
@@ -66,6 +67,7 @@ def _bars(lows: np.ndarray, highs: np.ndarray, counts: np.ndarray, whole: bool) 
 
 
 def first_games(run: Run, cell: int, metric: str) -> Games:
+    """Read a cell's games from the first on, until about `SCANNED_GAMES` have been read."""
     trials, values, scanned = [np.zeros(0, np.int64)], [np.zeros(0)], 0
     for block in run.blocks(cell, [metric]):
         if metric in block.columns:
@@ -79,7 +81,7 @@ def first_games(run: Run, cell: int, metric: str) -> Games:
 
 
 def settling(values: np.ndarray, rate: bool, alpha: float, steps: int = 30) -> tuple[np.ndarray, ...]:
-    """(games, mean, low, high) after ever more of the games. There must be at least one."""
+    """Return (games, mean, low, high) after ever more of the games, of which there must be at least one."""
     n = np.unique(np.geomspace(min(10, len(values)), len(values), steps).round().astype(np.int64))
     if rate:
         mean = np.cumsum(values)[n - 1] / n
@@ -94,7 +96,7 @@ def settling(values: np.ndarray, rate: bool, alpha: float, steps: int = 30) -> t
 
 
 def notable_trials(games: Games) -> dict[str, int]:
-    """The first game with the median value, with the lowest and with the highest."""
+    """Find the first game with the median value, with the lowest and with the highest."""
     values = games.values
     median = np.partition(values, (len(values) - 1) // 2)[(len(values) - 1) // 2]
     places = {"typical": np.argmax(values == median), "lowest": values.argmin(), "highest": values.argmax()}

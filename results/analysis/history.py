@@ -1,4 +1,4 @@
-"""Balance over time, as plain data."""
+"""Follows a spec's balance from commit to commit, as plain data."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from steelyard.results.runs.run import Run
 
 @dataclass
 class CommitResult:
-    """One commit. What changed is against the last commit before it that could run."""
+    """The result of one commit. Its changes are measured against the last commit before it that could run."""
 
     commit: str
     date: str
@@ -19,13 +19,22 @@ class CommitResult:
     run: Run | None = None
     skipped: str = ""  # why it has no run
     edits: list[Any] = field(default_factory=list)
-    counts: dict[str, int] = field(default_factory=dict)  # cells by verdict
+    counts: dict[str, int] = field(default_factory=dict)  # how many cells have each verdict
     changes: list[Any] = field(default_factory=list)  # the diff's changed rows, largest first
 
     def to_row(self) -> Any:
-        run, manifest = (self.run.id, self.run.manifest) if self.run else (None, None)
-        games = {name: getattr(manifest, name, 0) for name in ("played", "reused")}
-        return vars(self) | {"run": run, "skipped": self.skipped or None} | games
+        return CommitRow(
+            commit=self.commit,
+            date=self.date,
+            subject=self.subject,
+            run=self.run.id if self.run else None,
+            skipped=self.skipped or None,
+            edits=self.edits,
+            counts=self.counts,
+            changes=self.changes,
+            played=self.run.manifest.played if self.run else 0,
+            reused=self.run.manifest.reused if self.run else 0,
+        )
 
 
 class CommitRow(TypedDict):
@@ -64,7 +73,7 @@ class HistoryRow(TypedDict):
 
 
 def stored_history(runs: Iterable[Run], name: str) -> list[Run]:
-    """The complete runs of the spec called `name`, in the order played. Of alike runs only the last stays."""
+    """Return the complete runs of the spec called `name`, oldest first. Of alike runs only the last stays."""
     latest = {}
     for run in sorted(runs, key=lambda run: run.manifest.created):
         manifest = run.manifest
@@ -75,11 +84,25 @@ def stored_history(runs: Iterable[Run], name: str) -> list[Run]:
 
 
 def history_rows(runs: Iterable[Run]) -> list[Any]:
-    """Each run's summary rows, with its place in the order (`step`), its id and its commit."""
-    kept = ("sweep", "labels", "metric", "kind", "stat", "n", "value", "low", "high", "band", "verdict")
+    """Return the summary rows of each run in turn."""
     return [
-        {"step": step, "run": run.id, "commit": run.manifest.commit, "dirty": run.manifest.dirty}
-        | {name: row[name] for name in kept}
+        HistoryRow(
+            step=step,
+            run=run.id,
+            commit=run.manifest.commit,
+            dirty=run.manifest.dirty,
+            sweep=row["sweep"],
+            labels=row["labels"],
+            metric=row["metric"],
+            kind=row["kind"],
+            stat=row["stat"],
+            n=row["n"],
+            value=row["value"],
+            low=row["low"],
+            high=row["high"],
+            band=row["band"],
+            verdict=row["verdict"],
+        )
         for step, run in enumerate(runs)
         for row in run.rows()
     ]

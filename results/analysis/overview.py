@@ -1,4 +1,4 @@
-"""A run at a glance: its line in a list of runs, and what keeps it from being complete."""
+"""Sums up a run: its line in a list of runs, and what keeps it from being complete."""
 
 import contextlib
 from collections import Counter
@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from steelyard.core import wording
 from steelyard.core.errors import SteelyardError
+from steelyard.results.format.manifest import Failure
 from steelyard.results.runs.run import Run
 
 _FAILURES_SHOWN = 5
@@ -78,21 +79,13 @@ def _pick_verdicts(run: Run) -> list[str]:
 
 
 def problems(run: Run) -> list[str]:
-    """Why the run is not complete, each with its cure."""
+    """Say why the run is not complete. Each sentence comes with its cure."""
     if run.status == "complete":
         return []
     manifest = run.manifest
-    lines = [
-        f"Cell {f.cell} ({wording.labelled(run.labels(f.cell)) or manifest.sweep_of(f.cell).name}) "
-        f"failed at trial "
-        f"{f.trial}: {f.message.rstrip('.')}. "
-        f"See it with: steelyard replay {run.id} --cell {f.cell} --trial {f.trial}"
-        for f in manifest.failures[:_FAILURES_SHOWN]
-    ]
-    if len(manifest.failures) > _FAILURES_SHOWN:
-        lines.append(
-            f"{len(manifest.failures) - _FAILURES_SHOWN:,} more cells failed; --format json lists them all."
-        )
+    lines = [_describe_failure(run, failure) for failure in manifest.failures[:_FAILURES_SHOWN]]
+    if (more := len(manifest.failures) - _FAILURES_SHOWN) > 0:
+        lines.append(f"{more:,} more cells failed; --format json lists them all.")
     games = f"{sum(part.rows for part in manifest.parts):,} of {manifest.planned:,} games"
     if run.status == "running":
         lines.append(f"Still running: these figures are from {games}.")
@@ -102,3 +95,12 @@ def problems(run: Run) -> list[str]:
         why = manifest.stopped or "its process ended"
         lines.append(f"Incomplete: {why} after {games}. Go on with: steelyard resume {run.id}")
     return lines
+
+
+def _describe_failure(run: Run, failure: Failure) -> str:
+    cell, trial = failure.cell, failure.trial
+    name = wording.labelled(run.labels(cell)) or run.manifest.sweep_of(cell).name
+    return (
+        f"Cell {cell} ({name}) failed at trial {trial}: {failure.message.rstrip('.')}. "
+        f"See it with: steelyard replay {run.id} --cell {cell} --trial {trial}"
+    )

@@ -1,18 +1,19 @@
-"""Skill against luck: where a sweep varies `policy`, the gap between the bots at a metric's two ends."""
+"""Weighs skill against luck. Where a sweep varies `policy`, it compares a metric's top and bottom bots."""
 
 import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
+from steelyard.core.metrics import Metric
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.format.rows import Labels
-from steelyard.results.runs.derived import kept
+from steelyard.results.format.rows import Labels, SummaryRow, float_or_none
+from steelyard.results.runs.derived import cached_json
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 
-Data = Any
+_CACHE_VERSION = 1
 
 
 class SkillGap(TypedDict):
@@ -33,57 +34,85 @@ class SkillGap(TypedDict):
     n: int
 
 
-def skill_gaps(run: Run) -> list[Data]:
-    """Nothing until every cell has been played or has failed."""
+class _Contest(NamedTuple):
+    """The summary rows of the two bots at a metric's ends."""
+
+    axis: str
+    lowest: SummaryRow
+    highest: SummaryRow
+    alpha: float  # It allows for choosing these two among all pairs of bots.
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        return self.lowest["cell"], self.highest["cell"]
+
+
+def skill_gaps(run: Run) -> list[Any]:
+    """Return the run's skill gaps. There are none until every cell has been played or has failed."""
     if not any(map(_policy_axes, run.manifest.sweeps)):
         return []
     ended = run.status == "complete" or (
         run.manifest.status == "incomplete" and not run.manifest.stopped and not run.lost_parts
     )
-    return kept(run, "skill", _measure) if ended else []
+    return cached_json(run, "skill", _CACHE_VERSION, _measure) if ended else []
 
 
 def _policy_axes(sweep: SweepRecord) -> list[str]:
-    """The bots of a matchup's sides are picks, and are analysed as such."""
+    """List the axes that vary a bot, but for a matchup's sides, whose bots are analysed as picks."""
     return [a for a in sweep.axes if a == "policy" or (a.endswith(".policy") and not sweep.matchup)]
 
 
-def _measure(run: Run) -> list[Data]:
+def _measure(run: Run) -> list[SkillGap]:
     from steelyard.results.analysis.diff.pairing import differences, pair_cells
 
     contests = list(_contests(run))
-    pairs = {pair: i for i, pair in enumerate(dict.fromkeys(pair for _, pair, _ in contests))}
+    pairs = {cells: i for i, cells in enumerate(dict.fromkeys(contest.cells for contest in contests))}
     if not pairs:
         return []
     paired = pair_cells(run, run, list(pairs))
-    by_alpha = {alpha: differences(paired, alpha) for alpha in {alpha for *_, alpha in contests}}
+    by_alpha = {alpha: differences(paired, alpha) for alpha in {contest.alpha for contest in contests}}
     gaps = []
-    for entry, pair, alpha in contests:
-        place, found = (pairs[pair], paired.metrics.index(entry["metric"])), by_alpha[alpha]
+    for contest in contests:
+        axis, lowest, highest, alpha = contest
+        place = pairs[contest.cells], paired.metrics.index(highest["metric"])
         if n := int(paired.n[place]):
-            ends = {"gap": found.delta[place], "low": found.low[place], "high": found.high[place]}
-            entry |= {name: float(value) if math.isfinite(value) else None for name, value in ends.items()}
-            gaps.append(entry | {"upsets": int(paired.down[place]) / n, "n": n})
+            gap = SkillGap(
+                sweep=highest["sweep"],
+                labels=_without(highest["labels"], axis),
+                axis=axis,
+                metric=highest["metric"],
+                rate=Metric.of_row(highest).is_rate,
+                highest=highest["labels"][axis],
+                lowest=lowest["labels"][axis],
+                luck=_pooled(lowest["sd"], highest["sd"]),
+                gap=float_or_none(by_alpha[alpha].delta[place]),
+                low=float_or_none(by_alpha[alpha].low[place]),
+                high=float_or_none(by_alpha[alpha].high[place]),
+                upsets=int(paired.down[place]) / n,
+                n=n,
+            )
+            gaps.append(gap)
     return gaps
 
 
-def _contests(run: Run) -> Iterator[tuple[Data, tuple[int, int], float]]:
-    """Each with its (lowest, highest) cells, and an alpha that allows for choosing among all pairs."""
-    labels = [json.loads(text) for text in run.cells["labels"].to_pylist()]
-    groups: dict[tuple[str, str, str, str], dict[int, Data]] = defaultdict(dict)
-    for row in run.measures.select(["sweep", "cell", "metric", "kind", "mean", "sd"]).to_pylist():
-        cell = row["cell"]
-        for axis in _policy_axes(run.manifest.sweep_of(cell)) if row["mean"] is not None else ():
-            if axis in labels[cell]:
-                rest = json.dumps({name: value for name, value in labels[cell].items() if name != axis})
-                groups[row["sweep"], axis, rest, row["metric"]][cell] = row
-    for (sweep, axis, rest, metric), rows in groups.items():
+def _contests(run: Run) -> Iterator[_Contest]:
+    """Yield a contest for each metric, wherever several cells differ only in their bot."""
+    groups: dict[tuple[str, str, str, str], dict[int, SummaryRow]] = defaultdict(dict)
+    for row in run.rows():
+        for axis in _policy_axes(run.manifest.sweep_of(row["cell"])):
+            if row["mean"] is not None and axis in row["labels"]:
+                other_axes = json.dumps(_without(row["labels"], axis))
+                groups[row["sweep"], axis, other_axes, row["metric"]][row["cell"]] = row
+    for (_, axis, _, _), rows in groups.items():
         if (bots := len(rows)) > 1:
-            lowest, *_, highest = sorted(rows.values(), key=lambda row: row["mean"])
-            spreads = [row["sd"] for row in (lowest, highest)]
-            entry = {"sweep": sweep, "labels": json.loads(rest), "axis": axis, "metric": metric}
-            entry |= {"rate": highest["kind"] == "bool"}
-            entry |= {"highest": labels[highest["cell"]][axis], "lowest": labels[lowest["cell"]][axis]}
-            entry |= {"luck": None if None in spreads else math.hypot(*spreads) / math.sqrt(2)}
+            lowest, *_, highest = sorted(rows.values(), key=lambda row: row["mean"] or 0)
             alpha = look_alpha(run.manifest.confidence, len(run.manifest.sweep_of(lowest["cell"]).looks))
-            yield entry, (lowest["cell"], highest["cell"]), alpha / math.comb(bots, 2)
+            yield _Contest(axis, lowest, highest, alpha / math.comb(bots, 2))
+
+
+def _without(labels: Labels, axis: str) -> Labels:
+    return {name: value for name, value in labels.items() if name != axis}
+
+
+def _pooled(sd: float | None, other_sd: float | None) -> float | None:
+    return None if sd is None or other_sd is None else math.hypot(sd, other_sd) / math.sqrt(2)

@@ -1,4 +1,7 @@
-"""Between NumPy and Arrow, by buffers. PyArrow's own converters import pandas, which costs half a second."""
+"""Converts between NumPy and Arrow through their buffers.
+
+PyArrow's own converters import pandas, which would add about a third of a second to every command.
+"""
 
 from collections.abc import Sequence
 
@@ -13,12 +16,12 @@ def to_arrow(values: np.ndarray, absent: np.ndarray | None = None) -> pa.Array:
 
 
 def floats_to_arrow(values: np.ndarray) -> pa.Array:
-    """With NULL for what is not finite."""
+    """Convert floats, with NULL for each that is not finite."""
     return to_arrow(values, ~np.isfinite(values))
 
 
 def texts_to_arrow(texts: Sequence[str], picks: np.ndarray | None = None) -> pa.Array:
-    """`texts`, or `texts[pick]` for each pick; a negative pick is NULL."""
+    """Convert `texts`, or `texts[pick]` for each of `picks`. A negative pick gives NULL."""
     encoded = [text.encode() for text in texts]
     ends = np.zeros(len(encoded) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=ends[1:])
@@ -28,7 +31,7 @@ def texts_to_arrow(texts: Sequence[str], picks: np.ndarray | None = None) -> pa.
 
 
 def to_numpy(array: pa.Array | pa.ChunkedArray, absent: float = np.nan) -> np.ndarray:
-    """Numbers as they are and bools as int8, with `absent` for NULL."""
+    """Convert numbers as they are and bools to int8, with `absent` in place of NULL."""
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     boolean = pa.types.is_boolean(array.type)
@@ -47,7 +50,7 @@ def to_numpy(array: pa.Array | pa.ChunkedArray, absent: float = np.nan) -> np.nd
 
 
 def text_codes(array: pa.Array | pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
-    """The distinct texts in order of appearance, and each row's place among them (-1 for NULL)."""
+    """Return the distinct texts in order of appearance, and each row's place among them (-1 for NULL)."""
     coded = (array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array).dictionary_encode()
     return coded.dictionary.to_pylist(), to_numpy(coded.indices, -1)
 

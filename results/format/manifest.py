@@ -1,4 +1,4 @@
-"""`run.json`: what a run is, and which parts it has."""
+"""A run's manifest, kept as `run.json`, says what the run is and which parts it has."""
 
 import json
 import re
@@ -22,16 +22,16 @@ VARIABLE, OUTSIDE_FILE, PROCESS = "<variable>", "<file>", "<process>"
 
 @dataclass
 class ModelRecord:
-    """Where a model's code lies in the snapshot. Paths are snapshot names."""
+    """Records where a model's code lies in the snapshot. Paths are snapshot names."""
 
     name: str
     folder: str = ""  # its working directory
-    module: str = ""  # of a Python model
+    module: str = ""  # the module of a Python model
     function: str = ""
     roots: list[str] = field(default_factory=list)  # where its imports are looked for
-    command: list[str] = field(default_factory=list)  # of an outside engine
+    command: list[str] = field(default_factory=list)  # the command that starts an external game
     build: list[str] = field(default_factory=list)
-    in_place: str = ""  # the real folder of an outside engine that declares no files
+    in_place: str = ""  # the real folder of an external game that declares no files
     files: list[str] = field(default_factory=list)
     code: str = ""  # a hash of the files that its source names
     touched: list[str] = field(default_factory=list)  # what it was seen to look for, found or not
@@ -45,6 +45,8 @@ class ModelRecord:
 
 @dataclass
 class SweepRecord:
+    """Records one sweep of a run: its model, its cells, and how many trials they play."""
+
     name: str
     model: ModelRecord
     params: list[dict[str, Any]]  # the fields of each `Param`, in the order of a cell's values
@@ -73,14 +75,14 @@ class SweepRecord:
 
     @property
     def looks(self) -> list[int]:
-        """The trial counts at which a cell may stop. Being fixed, they can share out the error."""
+        """The trial counts at which a cell may stop. They are fixed, so that they can share out the error."""
         if self.until is None and self.precision is None:
             return [self.trials]
         return [*(n for n in (1000 << i for i in range(40)) if n < self.trials), self.trials]
 
     @property
     def folder(self) -> str:
-        """Its name, percent-encoded so that every file system takes it."""
+        """The name of the sweep's folder, percent-encoded so that every file system takes it."""
         safe = re.sub(r"[^\w-]", lambda m: _encode(m[0]), self.name, flags=re.ASCII)
         return _encode(safe[0]) + safe[1:] if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", safe) else safe
 
@@ -96,7 +98,7 @@ def _encode(text: str) -> str:
 
 @dataclass
 class Part:
-    """One Parquet file: trials `start` to `start + count - 1` of each of its cells, cell after cell."""
+    """A Parquet file that holds trials `start` to `start + count - 1` of each cell, cell after cell."""
 
     name: str
     spans: list[list[int]]  # its cells, as [first, last + 1] runs
@@ -122,6 +124,7 @@ class Part:
 
 
 def spans_of(cells: Iterable[int]) -> list[list[int]]:
+    """Group consecutive cells into [first, last + 1] spans."""
     spans: list[list[int]] = []
     for cell in cells:
         if spans and spans[-1][1] == cell:
@@ -133,6 +136,8 @@ def spans_of(cells: Iterable[int]) -> list[list[int]]:
 
 @dataclass
 class Failure:
+    """The trial that failed a cell, and its error."""
+
     cell: int
     trial: int
     message: str
@@ -140,8 +145,10 @@ class Failure:
 
 @dataclass
 class Manifest:
-    name: str  # the spec's
-    spec: str  # its snapshot name
+    """The contents of `run.json`."""
+
+    name: str  # the spec's name
+    spec: str  # the spec's path in the snapshot
     seed: int
     confidence: float
     sweeps: list[SweepRecord]
@@ -154,8 +161,8 @@ class Manifest:
     commit: str | None = None
     branch: str | None = None
     dirty: bool = False
-    overrides: dict[str, Any] = field(default_factory=dict)  # --set
-    trials: int | None = None  # --trials
+    overrides: dict[str, Any] = field(default_factory=dict)  # the values given with --set
+    trials: int | None = None  # the number given with --trials
     margin: dict[str, float] = field(default_factory=dict)
     reuse: bool = True  # it may take trials from other runs
     reusable: bool = True  # other runs may take trials from it
@@ -163,22 +170,22 @@ class Manifest:
     stopped: str = ""  # why it is incomplete, where no failure says so
     lacks: list[str] = field(default_factory=list)  # what a game looked for late, and the project may have
     engine: str = "local"
-    planned: int = 0  # trials; with early stopping, the most
+    planned: int = 0  # how many trials it plays if no cell stops early
     played: int = 0
     reused: int = 0
     seconds: float = 0.0
-    verdicts: dict[str, int] = field(default_factory=dict)  # summary rows by verdict
+    verdicts: dict[str, int] = field(default_factory=dict)  # how many summary rows have each verdict
     failures: list[Failure] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
 
     @property
     def size(self) -> int:
-        """Its number of cells."""
+        """The number of cells in the run."""
         return sum(sweep.size for sweep in self.sweeps)
 
     @property
     def as_written(self) -> bool:
-        """Whether it played a spec as it stood at some time, and no variation that a verb made up."""
+        """Whether it played a spec as it stood at some time, and not a variation that a verb made up."""
         return self.purpose in ("run", "compare", "history", "bisect")
 
     def sweep_of(self, cell: int) -> SweepRecord:

@@ -1,4 +1,4 @@
-"""Trials as Parquet parts."""
+"""Writes and reads parts, which are the Parquet files that hold a run's trials."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from steelyard.core.columns import DTYPES, Columns, is_missing, missing_value
+from steelyard.core.columns import Columns, is_missing, kind_of
 from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.arrow import to_arrow, to_numpy
 from steelyard.results.format.manifest import Part, spans_of
@@ -18,13 +18,11 @@ from steelyard.results.storage.folder import Folder
 BLOCK_ROWS = 1 << 17  # the most rows in memory at a time, and in a row group
 _PART_BYTES = 16 << 20
 _KIND_OF_ARROW_TYPE = {kind.traits.arrow_type: kind for kind in KNOWN_KINDS}
-_ENCODINGS = {"bool": "PLAIN", "int64": "DELTA_BINARY_PACKED", "double": "BYTE_STREAM_SPLIT"}
-_ENCODINGS["int32"] = _ENCODINGS["int64"]
 
 
 @dataclass
 class WrittenPart:
-    """A new part. It carries its bytes if its maker could not reach the store."""
+    """A part that has just been written. It carries its bytes if its writer could not reach the store."""
 
     part: Part
     tallies: Tallies
@@ -33,7 +31,7 @@ class WrittenPart:
 
 @dataclass(frozen=True)
 class TrialBlock:
-    """Trials `start` to `start + count - 1` of each cell, cell after cell."""
+    """Holds trials `start` to `start + count - 1` of each of its cells, cell after cell."""
 
     cells: Sequence[int]
     start: int
@@ -46,7 +44,7 @@ class PartWriter:
 
     def __init__(self, run: Folder | None, sweep_folder: str) -> None:
         self._run, self._sweep_folder = run, sweep_folder
-        self._made: list[WrittenPart] = []
+        self._written: list[WrittenPart] = []
         self._nullable: set[str] = set()
         self._writer: pq.ParquetWriter | None = None
 
@@ -74,7 +72,7 @@ class PartWriter:
     def finish(self) -> list[WrittenPart]:
         if self._writer:
             self._close()
-        return self._made
+        return self._written
 
     def discard(self) -> None:
         """Forget the blocks that are not yet in a part."""
@@ -83,6 +81,7 @@ class PartWriter:
         self._writer = None
 
     def _extend(self, block: TrialBlock) -> bool:
+        """Count the block into the open part, or return False if it does not follow on from that part."""
         if (
             len(self._cells) == 1
             and self._cells == list(block.cells)
@@ -113,7 +112,7 @@ class PartWriter:
         )
         if self._run:
             self._run.write(name, data)
-        self._made.append(WrittenPart(part, merge(join(self._tallies)), None if self._run else data))
+        self._written.append(WrittenPart(part, merge(join(self._tallies)), None if self._run else data))
 
 
 def _arrays(block: TrialBlock) -> dict[str, pa.Array]:
@@ -123,7 +122,8 @@ def _arrays(block: TrialBlock) -> dict[str, pa.Array]:
         "trial": to_arrow(trials if len(block.cells) == 1 else np.tile(trials, len(block.cells))),
     }
     for name, column in block.columns.items():
-        arrays[name] = to_arrow(column > 0 if column.dtype == DTYPES["bool"] else column, is_missing(column))
+        values = column > 0 if kind_of(column) is MetricKind.BOOL else column
+        arrays[name] = to_arrow(values, is_missing(column))
     return arrays
 
 
@@ -132,12 +132,13 @@ def _kinds(schema: pa.Schema) -> dict[str, MetricKind]:
 
 
 def _open_writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
-    """These encodings are several times smaller than Parquet's defaults on such columns, and faster."""
+    # On such columns these encodings are several times smaller than Parquet's defaults, and faster.
+    kinds = {"cell": MetricKind.INT, "trial": MetricKind.INT} | _kinds(schema)
     return pq.ParquetWriter(
         sink,
         schema,
         use_dictionary=False,
-        column_encoding={f.name: _ENCODINGS[str(f.type)] for f in schema},
+        column_encoding={name: kind.traits.parquet_encoding for name, kind in kinds.items()},
         compression="zstd",
         compression_level=1,
         write_statistics=["cell", "trial"],
@@ -157,7 +158,7 @@ def is_intact(run: Folder, part: Part) -> bool:
 def read_blocks(
     run: Folder, part: Part, metrics: Sequence[str] | None = None, cell: int | None = None
 ) -> Iterator[TrialBlock]:
-    """A part's blocks as they were written, with those of `metrics` that it has; or only those of `cell`."""
+    """Yield a part's blocks as they were written, narrowed to `metrics` and to `cell` if they are given."""
     cells, row = part.cells, 0
     names = [name for name in part.kinds if metrics is None or name in metrics]
     with run.open(part.name) as source:
@@ -168,19 +169,20 @@ def read_blocks(
             held = cells[place : place + max(1, rows // part.count)]
             row += rows
             if cell is None or cell in held:
-                columns = _columns(file.read_row_group(group, names, use_threads=False), part.kinds)
+                columns = columns_of(file.read_row_group(group, names, use_threads=False), part.kinds)
                 block = TrialBlock(held, part.start + offset, rows // len(held), columns)
                 yield block if cell is None else select(block, [held.index(cell)], [cell], 0, 2**63)
 
 
-def _columns(table: pa.Table, kinds: dict[str, MetricKind]) -> Columns:
-    return {name: to_numpy(table[name], missing_value(DTYPES[kinds[name]])) for name in table.column_names}
+def columns_of(table: pa.Table, kinds: dict[str, MetricKind]) -> Columns:
+    """Convert metrics that were read from a part to their form in memory."""
+    return {name: to_numpy(table[name], kinds[name].traits.missing) for name in table.column_names}
 
 
 def select(
     block: TrialBlock, places: Sequence[int], cells: Sequence[int], start: int, stop: int
 ) -> TrialBlock:
-    """The trials from `start` up to `stop` of the block's cells at `places`, renumbered as `cells`."""
+    """Take trials `start` up to `stop` of the block's cells at `places`, and renumber those as `cells`."""
     first = max(start, block.start)
     count = max(0, min(stop, block.start + block.count) - first)
     window = slice(first - block.start, first - block.start + count)
@@ -192,7 +194,7 @@ def select(
 
 
 def describe_file(run: Folder, name: str) -> WrittenPart:
-    """The record of a part that a killed run wrote but did not get to list."""
+    """Rebuild the record of a part that a killed run wrote but did not get to list."""
     data = run.read(name)
     table = pq.ParquetFile(pa.BufferReader(data)).read(["cell", "trial"])
     cell, trial = to_numpy(table["cell"]), to_numpy(table["trial"])

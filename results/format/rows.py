@@ -1,5 +1,6 @@
 """The rows of a run's summary, as Python code and the JSON of `show` see them."""
 
+import math
 from typing import Any, TypedDict
 
 Labels = dict[str, Any]  # A cell's value on each axis of its sweep.
@@ -28,3 +29,8 @@ class SummaryRow(TypedDict):
     accepted: bool
     verdict: str | None  # None in a row that has no band and has not failed
     band: BandEnds | None
+
+
+def float_or_none(value: float) -> float | None:
+    """Return a number as a row holds it, which is None if it is not finite."""
+    return float(value) if math.isfinite(value) else None

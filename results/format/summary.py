@@ -1,24 +1,24 @@
-"""A run's summary: each metric of each cell, with its interval and its verdict."""
+"""Works out a run's summary, which gives each metric of each cell its interval and its verdict."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.arrow import floats_to_arrow, text_codes, texts_to_arrow, to_arrow
-from steelyard.results.format.bands import FIELD, Band
+from steelyard.results.format.bands import FIELD, Band, decode_bands
 from steelyard.results.format.manifest import Manifest
-from steelyard.results.format.tallies import KIND_NAMES, Tallies, bin_ends
+from steelyard.results.format.tallies import Tallies, bin_ends
 from steelyard.results.stats.intervals import look_alpha, quantile_ranks, quantile_share, t_interval, wilson
 from steelyard.results.stats.verdicts import FAILED, VERDICTS, judge
 
-Scan = Callable[[int, str], Iterator[np.ndarray]]  # a metric's values in a cell, piece by piece
+Scan = Callable[[int, str], Iterator[np.ndarray]]  # It yields a metric's values in a cell, piece by piece.
 
 
 def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan: Scan | None) -> pa.Table:
-    """One row for each cell and metric, or one for each `stat` where its bands name some.
+    """Return one row for each cell and metric, or one for each `stat` where its bands name some.
 
     A quantile of a binned histogram is made exact through `scan`; without it, it is widened to its bins.
     """
@@ -43,11 +43,11 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
 
     value, low, high = mean.copy(), np.full(len(n), np.nan), np.full(len(n), np.nan)
     alphas = np.array([look_alpha(manifest.confidence, len(each.looks)) for each in manifest.sweeps])[sweep]
-    rate = kind == KIND_NAMES.index("bool")
+    by_wilson = np.array([each.traits.interval == "wilson" for each in KNOWN_KINDS])[kind]
     for alpha in set(alphas.tolist()):
-        pick = (alphas == alpha) & rate & (n > 0)
+        pick = (alphas == alpha) & by_wilson & (n > 0)
         low[pick], high[pick] = wilson(mean[pick], n[pick], alpha)
-        pick = (alphas == alpha) & ~rate & (n > 1)
+        pick = (alphas == alpha) & ~by_wilson & (n > 1)
         low[pick], high[pick] = t_interval(mean[pick], sd[pick], n[pick], alpha)
     starts = merged.starts
     for row in np.flatnonzero((stat > 0) & (n > 0)):
@@ -61,7 +61,7 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
         "model": texts_to_arrow([each.model.name for each in manifest.sweeps], sweep),
         "cell": to_arrow(cell.astype(np.int32)),
         "metric": texts_to_arrow(metrics, metric),
-        "kind": texts_to_arrow(KIND_NAMES, kind),
+        "kind": texts_to_arrow(KNOWN_KINDS, kind),
         "stat": texts_to_arrow(stats, stat),
         "n": to_arrow(n),
         **{
@@ -78,21 +78,24 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
 
 
 def _lay_out(manifest: Manifest, bands: pa.ChunkedArray, metrics: list[str], stats: list[str]) -> np.ndarray:
-    """Rows of [cell, metric, stat, kind, sweep, band low, band high, accepted]. New stats join `stats`."""
+    """Return the summary's rows as [cell, metric, stat, kind, sweep, band low, band high, accepted].
+
+    Metrics and stats are given by their places in `metrics` and `stats`, to which new ones are added.
+    """
     texts, codes = text_codes(bands)
     blocks = []
     for number, sweep in enumerate(manifest.sweeps):
         mine = codes[sweep.first : sweep.first + sweep.size]
         for code in set(mine.tolist()):
-            banded = [Band(*band) for band in json.loads(texts[code]) if band[1] != FIELD]
+            banded = [band for band in decode_bands(texts[code]) if band.stat != FIELD]
             pattern: list[list[Any]] = []
             # With no metrics known, as when every game failed, a nameless row still shows the cell.
-            for name, kind in sweep.metrics.items() or [("", "float")]:
+            for name, kind in sweep.metrics.items() or [("", MetricKind.FLOAT)]:
                 for band in [b for b in banded if b.metric == name] or [Band(name, "mean", None, None)]:
                     places = (
                         _place(metrics, name),
                         _place(stats, band.stat),
-                        KIND_NAMES.index(kind or "float"),
+                        KNOWN_KINDS.index(kind or MetricKind.FLOAT),
                         number,
                     )
                     pattern.append([0, *places, band.low, band.high, band.accepted])
@@ -113,7 +116,7 @@ def _place(names: list[str], name: str) -> int:
 def ranked_games(
     merged: Tallies, row: int, start: int, ranks: Sequence[int], values: Iterator[np.ndarray] | None
 ) -> list[float]:
-    """The games of these three ranks; NaN for a rank that no game has."""
+    """Return the values of the games at three ranks, with NaN for a rank that no game has."""
     window = slice(start, start + merged.bins[row])
     reached = np.cumsum(merged.counts[window])
     bins = np.minimum(np.searchsorted(reached, ranks), len(reached) - 1)

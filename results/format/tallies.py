@@ -1,4 +1,4 @@
-"""Tallies: the moments and the histogram of one metric in one cell, made as trials are played.
+"""A tally holds the moments and the histogram of one metric in one cell. It is made as trials are played.
 
 Tallies merge, and the result does not depend on how the trials were split. For that:
 - totals are kept to twice a float's precision, in units of a power of two, so 1e300 does not overflow;
@@ -22,20 +22,20 @@ KIND_NAMES = KNOWN_KINDS
 
 @dataclass(frozen=True)
 class Tallies:
-    """Columns with one entry a tally. The histograms lie end to end in `values` and `counts`."""
+    """Holds many tallies, each as one entry of every array. The histograms lie end to end in `values`."""
 
     cell: np.ndarray
     metric: np.ndarray  # a place in `metrics`
-    kind: np.ndarray  # a place in KIND_NAMES
-    n: np.ndarray  # above 0
+    kind: np.ndarray  # a place in KNOWN_KINDS
+    n: np.ndarray  # the number of games, which is above 0
     least: np.ndarray
     most: np.ndarray
     total: np.ndarray  # this and the next three are in units of 2 ** exponent
     total_rest: np.ndarray  # what `total` was too coarse for
     drift: np.ndarray  # the sum of deviations from the rounded mean
     squares: np.ndarray  # the sum of their squares
-    shift: np.ndarray
-    bins: np.ndarray
+    shift: np.ndarray  # how many bits were cleared from the histogram's values
+    bins: np.ndarray  # how many entries of `values` and `counts` are this tally's
     values: np.ndarray
     counts: np.ndarray
     metrics: list[str]
@@ -59,7 +59,10 @@ class Tallies:
 
     @property
     def sd(self) -> np.ndarray:
-        """NaN for one game. Binned tallies give 11 digits: further ones depend on how they were split."""
+        """The standard deviation, which is NaN for one game.
+
+        A binned tally gives 11 digits, since further ones depend on how its trials were split.
+        """
         with np.errstate(all="ignore"):
             spread = np.maximum(self.squares - self.drift**2 / self.n, 0) * (self.least < self.most)
             sd = np.ldexp(np.sqrt(spread / (self.n - 1)), self.exponent)
@@ -102,18 +105,18 @@ _PER_TALLY = [f.name for f in fields(Tallies) if f.name not in ("values", "count
 
 
 def tally(cells: Sequence[int], columns: Columns) -> Tallies:
-    """Of a block of trials: equally many for each cell, cell after cell."""
-    made = []
+    """Tally a block of trials, which has equally many for each cell, cell after cell."""
+    by_metric = []
     for name, column in columns.items():
         owner, values, counts = _count(column.reshape(len(cells), -1))
         kind = KNOWN_KINDS.index(kind_of(column))
         one = _coarsen(_from_exact(owner, values, counts))
-        made.append(replace(one, cell=np.array(cells)[one.cell], kind=one.kind + kind, metrics=[name]))
-    return join(made)
+        by_metric.append(replace(one, cell=np.array(cells)[one.cell], kind=one.kind + kind, metrics=[name]))
+    return join(by_metric)
 
 
 def join(many: Sequence[Tallies]) -> Tallies:
-    """One after another, unmerged."""
+    """Put tallies one after another, without merging them."""
     many = many or [_from_exact(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))]
     places = {name: i for i, name in enumerate(dict.fromkeys(name for one in many for name in one.metrics))}
     columns = {
@@ -127,7 +130,7 @@ def join(many: Sequence[Tallies]) -> Tallies:
 
 
 def merge(pieces: Tallies) -> Tallies:
-    """One tally for each cell and metric, in no stated order."""
+    """Merge the pieces into one tally for each cell and metric, in no stated order."""
     _, group, sizes = np.unique(pieces.cell * len(pieces.metrics) + pieces.metric, False, True, True)
     shared = sizes[group] > 1
     if not shared.any():
@@ -138,7 +141,7 @@ def merge(pieces: Tallies) -> Tallies:
 
 
 def bin_ends(values: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the greatest number that each bin can hold."""
+    """Return the least and the greatest number that each bin can hold."""
     far = (values.view(np.int64) | (1 << int(shift)) - 1).view(np.float64)
     return np.minimum(values, far), np.maximum(values, far)
 
@@ -148,7 +151,7 @@ def _exponent(least: np.ndarray, most: np.ndarray) -> np.ndarray:
 
 
 def _count(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's distinct values in rising order, as (row, value, how often)."""
+    """Return each row's distinct values in rising order, as (row, value, how often)."""
     if games.dtype.kind == "i":
         low = int(games.min())
         width = int(games.max()) - low + 1
@@ -169,7 +172,7 @@ def _count(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _add_up(
     terms: np.ndarray, weights: np.ndarray, starts: np.ndarray, bound: np.ndarray
 ) -> list[np.ndarray]:
-    """Weighted sums as [exact coarse part, rest]. `bound` is, for each term, above its group's total.
+    """Return weighted sums as [exact coarse part, rest]. Each term's `bound` is above its group's total.
 
     Adding and taking off a power of two leaves multiples of one unit, which add without rounding
     (Rump, Ogita and Oishi 2008, "Accurate floating-point summation").
@@ -179,11 +182,12 @@ def _add_up(
 
 
 def _above(n: np.ndarray) -> np.ndarray:
+    """Return a power of two that is more than twice `n`."""
     return np.ldexp(2.0, np.frexp(n)[1])
 
 
 def _from_exact(owner: np.ndarray, values: np.ndarray, counts: np.ndarray) -> Tallies:
-    """Tallies of exact histograms, each with its owner as its cell."""
+    """Make tallies from exact histograms, each with its owner as its cell."""
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
     bins = np.diff(starts, append=len(owner))
     n, least, most = np.add.reduceat(counts, starts), values[starts], values[starts + bins - 1]
@@ -209,6 +213,7 @@ def _collapse(
 
 
 def _coarsen(one: Tallies) -> Tallies:
+    """Widen the bins of each histogram that has more than `BINS` of them."""
     crowded = np.flatnonzero(one.bins > BINS)
     if not len(crowded):
         return one
@@ -222,6 +227,7 @@ def _coarsen(one: Tallies) -> Tallies:
 
 
 def _merge_groups(pieces: Tallies, sizes: np.ndarray) -> Tallies:
+    """Merge each group of neighbouring pieces into one tally. `sizes` says how many pieces each has."""
     starts, group = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
     shift = np.maximum.reduceat(pieces.shift, starts)
     owner = np.repeat(group, pieces.bins)

@@ -1,4 +1,4 @@
-"""A stored run, for reading. Nothing here runs its code."""
+"""Reads a stored run. Nothing here runs its code."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class UnreadableRun(InputError):
-    """It was deleted, is damaged, or comes from a later release."""
+    """The run was deleted, is damaged, or comes from a later release."""
 
 
 class Run:
@@ -37,7 +37,7 @@ class Run:
 
     @cached_property
     def status(self) -> str:
-        """`complete`, `running` or `incomplete`."""
+        """Whether the run is `complete`, `running` or `incomplete`."""
         if self.manifest.status == "running" and not holders(self.folder):
             self.manifest = self._read_manifest()  # it may have finished just now
             if self.manifest.status == "running":
@@ -48,7 +48,7 @@ class Run:
 
     @cached_property
     def lost_parts(self) -> list[Part]:
-        """Parts that are missing or have the wrong size. `resume` also checks their contents."""
+        """The parts that are missing or have the wrong size. `resume` also checks their contents."""
         sizes = (self.folder / "trials").sizes()
         return [
             part for part in self.manifest.parts if sizes.get(part.name.removeprefix("trials/")) != part.size
@@ -56,7 +56,7 @@ class Run:
 
     @cached_property
     def cells(self) -> "pa.Table":
-        """Row i is cell i: sweep, model, cell, key, and as JSON text labels, params and bands."""
+        """A table with each cell's sweep, model, cell and key, and its labels, params and bands as JSON."""
         return self.table("cells")
 
     @cached_property
@@ -66,7 +66,7 @@ class Run:
 
     @cached_property
     def summary(self) -> "pa.Table":
-        """One row for each metric of each cell. `labels` and `params` are JSON text."""
+        """A table with one row for each metric of each cell. `labels` and `params` are JSON text."""
         table = self.measures
         for place, name in enumerate(("labels", "params"), 3):
             table = table.add_column(place, name, self.cells[name].take(table["cell"]))
@@ -113,7 +113,7 @@ class Run:
         return [_summary_row(row, labels[row["cell"]], params[row["cell"]]) for row in stored]
 
     def blocks(self, cell: int, metrics: Sequence[str] | None = None) -> Iterator["TrialBlock"]:
-        """A cell's stored trials, in order, a bounded number at a time."""
+        """Yield a cell's stored trials in order, a bounded number at a time."""
         for part in sorted((p for p in self.manifest.parts if p.holds(cell)), key=lambda part: part.start):
             yield from self.read_part(part, metrics, cell)
 
@@ -128,6 +128,7 @@ class Run:
             raise SteelyardError(self.lost_message([part])) from error
 
     def stored_trial(self, cell: int, trial: int) -> dict[str, Any] | None:
+        """Return one trial's metrics, or None if the run does not hold that trial."""
         from steelyard.core.columns import row_at
 
         for part in self.manifest.parts:
@@ -143,6 +144,7 @@ class Run:
         return f"Run {self.id} has a damaged or missing part: {parts[0].name}{more}. {cure}"
 
     def table(self, name: str) -> "pa.Table":
+        """Read one of the Parquet files beside the manifest."""
         try:
             return self.folder.read_table(f"{name}.parquet")
         except (OSError, ValueError) as error:

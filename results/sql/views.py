@@ -1,4 +1,4 @@
-"""DuckDB views over a store's files. Our own queries run in memory, so they lock nothing."""
+"""Defines DuckDB views over a store's files. Our own queries run in memory, so they lock nothing."""
 
 import contextlib
 import json
@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.files import swap_in, temp_path
+from steelyard.core.metrics import KNOWN_KINDS
 from steelyard.results.analysis.overview import overview
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.folder import Folder
@@ -48,7 +49,6 @@ _MEASURES = {
     "verdict": "VARCHAR",
 }
 _TRIALS = {"run": "VARCHAR", "sweep": "VARCHAR", "cell": "INTEGER", "trial": "BIGINT"}
-_KINDS = {"bool": "BOOLEAN", "int": "BIGINT", "float": "DOUBLE"}
 
 
 class _File(NamedTuple):
@@ -57,7 +57,8 @@ class _File(NamedTuple):
     constants: dict[str, str]  # the columns that it does not hold: its run, and a part's sweep
 
 
-_Reader = Callable[[Sequence[_File], dict[str, str]], str]  # files and their SQL columns -> a FROM item
+# A reader takes files and the SQL types of their columns, and returns what to put after FROM.
+_Reader = Callable[[Sequence[_File], dict[str, str]], str]
 
 
 def quote(name: str) -> str:
@@ -69,6 +70,7 @@ def literal(text: str) -> str:
 
 
 def run_query(runs: Sequence[Run], query: str) -> pa.Table:
+    """Run any SQL over these runs, creating only the views that it mentions."""
     mentioned = {word.lower() for word in re.findall(r"\w+", query)}
     if "trials" in mentioned and (lost := next((r for r in runs if r.lost_parts), None)):
         raise SteelyardError(lost.lost_message(lost.lost_parts))
@@ -95,20 +97,21 @@ def register_views(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -
 
 def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
     """Build the views for other tools, and swap them in. The file is a convenience: failing is harmless."""
-    draft = temp_path(target)
+    temporary = temp_path(target)
     with contextlib.suppress(OSError, duckdb.Error), FileLock(target.with_suffix(".lock")):
         try:
             options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
             current = runs()
-            with duckdb.connect(draft, config=options) as connection:
+            with duckdb.connect(temporary, config=options) as connection:
                 views = (f"CREATE VIEW {name} AS {view(current, _by_path)};" for name, view in _VIEWS.items())
                 connection.execute(f"BEGIN; {' '.join(views)} COMMIT;")
-            swap_in(draft, target)
+            swap_in(temporary, target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
 
 def _nothing(columns: dict[str, str]) -> str:
+    """Return a query that has these columns and no rows."""
     return f"SELECT {', '.join(f'NULL::{kind} AS {quote(name)}' for name, kind in columns.items())} LIMIT 0"
 
 
@@ -120,10 +123,13 @@ def _create_views(
 
 
 def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
-    """DuckDB reads these with no extension and no right to a file. A filter on a constant skips files."""
+    """Return a reader that registers files as a PyArrow dataset.
+
+    DuckDB reads one with no extension and no right to open a file. A filter on a constant skips files.
+    """
     import pyarrow.dataset as ds
 
-    types = {"BOOLEAN": "bool", "INTEGER": "int32", "BIGINT": "int64", "DOUBLE": "double"}
+    types = {"INTEGER": "int32"} | {kind.traits.sql_type: kind.traits.arrow_type for kind in KNOWN_KINDS}
     numbers = count()
 
     def read(files: Sequence[_File], columns: dict[str, str]) -> str:
@@ -142,7 +148,7 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
 
 
 def _by_path(files: Sequence[_File], columns: dict[str, str]) -> str:
-    """Several times quicker than a dataset, and it can be kept in a database file."""
+    """Read files by their paths. This is several times quicker than a dataset, and a database can keep it."""
     patterns = (literal(re.sub(r"[\[*?]", r"[\g<0>]", file.folder.path(file.name))) for file in files)
     source = f"read_parquet([{', '.join(patterns)}], filename = '#file', hive_partitioning = false)"
     if "sweep" in files[0].constants:
@@ -151,7 +157,7 @@ def _by_path(files: Sequence[_File], columns: dict[str, str]) -> str:
 
 
 def _folder(up: int) -> str:
-    """The name of the folder that lies `up` levels above a row's file."""
+    """Return SQL for the name of the folder that lies `up` levels above a row's file."""
     return f"""split_part(replace("#file", '\\', '/'), '/', -{up + 1})"""
 
 
@@ -180,7 +186,7 @@ def _summary(runs: Sequence[Run], read: _Reader) -> str:
 
 
 def _trials(runs: Sequence[Run], read: _Reader) -> str:
-    """Parts of one shape are read together, so DuckDB need not open every file to learn the columns."""
+    # Parts of one shape are read together, so DuckDB need not open every file to learn the columns.
     shapes = defaultdict(list)
     for run in runs:
         for part in run.manifest.parts:
@@ -188,8 +194,9 @@ def _trials(runs: Sequence[Run], read: _Reader) -> str:
             shapes[tuple(part.kinds.items())].append(_File(run.folder, part.name, constants))
     selects = []
     for kinds, files in shapes.items():
-        metrics = (f"{quote(n)}::INTEGER AS {quote(n)}" if kind == "bool" else quote(n) for n, kind in kinds)
-        source = read(files, _TRIALS | {name: _KINDS[kind] for name, kind in kinds})
+        # A rate is shown as 0 or 1, so that it can be averaged.
+        metrics = (f"{quote(n)}::INTEGER AS {quote(n)}" if kind.is_rate else quote(n) for n, kind in kinds)
+        source = read(files, _TRIALS | {name: kind.traits.sql_type for name, kind in kinds})
         selects.append(f"(SELECT run, sweep, cell, trial, {', '.join(metrics)} FROM {source})")
     return " UNION ALL BY NAME ".join(selects) or _nothing(_TRIALS)
 

@@ -1,4 +1,4 @@
-"""Intervals of a difference, head minus base, and its verdict. `alpha` is the chance of missing the truth."""
+"""Gives a difference, head minus base, its interval and verdict. `alpha` is the chance of a miss."""
 
 from typing import Any
 
@@ -12,14 +12,14 @@ Ends = tuple[np.ndarray, np.ndarray]
 
 
 def bonferroni(confidence: float, comparisons: int) -> float:
-    """The `alpha` at which all of that many intervals hold at once."""
+    """Return the `alpha` at which all of that many intervals hold at once."""
     return (1 - confidence) / max(1, comparisons)
 
 
 def tango(up: Any, down: Any, n: Any, alpha: float) -> Ends:
-    """For a rate over `n` paired games, of which `up` turned true and `down` turned false.
+    """Bound the change in a rate over `n` paired games, of which `up` turned true and `down` turned false.
 
-    Tango 1998, "Equivalence test and confidence interval for the difference in proportions for the
+    See Tango 1998, "Equivalence test and confidence interval for the difference in proportions for the
     paired-sample design". It stays honest when flips are rare, where the paired t interval does not.
     """
     up, down, n = np.broadcast_arrays(*(np.asarray(each, np.float64) for each in (up, down, n)))
@@ -28,7 +28,7 @@ def tango(up: Any, down: Any, n: Any, alpha: float) -> Ends:
 
 
 def _tango_high(up: np.ndarray, down: np.ndarray, n: np.ndarray, z: float) -> np.ndarray:
-    """The greatest difference that the score test accepts, by bisection."""
+    """Find the greatest difference that the score test accepts, by bisection."""
     with np.errstate(all="ignore"):
         up, down = up / n, down / n
         seen = up - down
@@ -43,7 +43,7 @@ def _tango_high(up: np.ndarray, down: np.ndarray, n: np.ndarray, z: float) -> np
 
 
 def newcombe(base: Any, base_n: Any, head: Any, head_n: Any, alpha: float) -> Ends:
-    """For two unpaired rates: Newcombe's 1998 hybrid of their Wilson intervals."""
+    """Bound the difference of two unpaired rates, by Newcombe's 1998 hybrid of their Wilson intervals."""
     (base_low, base_high), (head_low, head_high) = wilson(base, base_n, alpha), wilson(head, head_n, alpha)
     delta = head - base
     return (
@@ -53,7 +53,7 @@ def newcombe(base: Any, base_n: Any, head: Any, head_n: Any, alpha: float) -> En
 
 
 def welch(delta: Any, base_sd: Any, base_n: Any, head_sd: Any, head_n: Any, alpha: float) -> Ends:
-    """For two unpaired means, whose spreads may differ."""
+    """Bound the difference of two unpaired means, whose spreads may differ."""
     with np.errstate(all="ignore"):
         one, other = base_sd / np.sqrt(base_n), head_sd / np.sqrt(head_n)
         error = np.hypot(one, other)
@@ -63,6 +63,6 @@ def welch(delta: Any, base_sd: Any, base_n: Any, head_sd: Any, head_n: Any, alph
 
 
 def judge_change(low: Any, high: Any, margin: Any, alike: Any) -> np.ndarray:
-    """Places in CHANGES. `alike` says that no paired game differs."""
+    """Return each verdict as a place in CHANGES. `alike` says that no paired game differs."""
     within = (low >= -margin) & (high <= margin)
     return np.select([alike | within, (low > 0) | (high < 0)], [SAME, CHANGED], UNDECIDED)

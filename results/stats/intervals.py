@@ -1,4 +1,4 @@
-"""Confidence intervals of one cell's rate, mean or quantile. `alpha` is the chance of missing the truth."""
+"""Gives one cell's rate, mean or quantile a confidence interval. `alpha` is the chance of a miss."""
 
 from statistics import NormalDist
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 
 def look_alpha(confidence: float, looks: int) -> float:
-    """Each look's share of the error, so that the interval holds at whichever look play stops."""
+    """Return each look's share of the error, so that the interval holds at whichever look play stops."""
     return (1 - confidence) / looks
 
 
@@ -16,10 +16,10 @@ def normal_cutoff(alpha: float) -> float:
 
 
 def t_cutoff(alpha: float, freedom: np.ndarray) -> np.ndarray:
-    """Student's two-sided cutoff; NaN with no degrees of freedom."""
+    """Return Student's two-sided cutoff, which is NaN with no degrees of freedom."""
     z = normal_cutoff(alpha)
     v = np.maximum(np.asarray(freedom, np.float64), 1)
-    # Abramowitz and Stegun 26.7.5. It spares most runs the import of SciPy.
+    # This series is Abramowitz and Stegun 26.7.5. It spares most runs SciPy's import, a quarter of a second.
     cutoff = np.atleast_1d(
         z
         + (z**3 + z) / (4 * v)
@@ -36,7 +36,7 @@ def t_cutoff(alpha: float, freedom: np.ndarray) -> np.ndarray:
 
 
 def wilson(rate: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's score interval (1927), which stays honest near 0% and 100%."""
+    """Return Wilson's score interval (1927), which stays honest near 0% and 100%."""
     z = normal_cutoff(alpha)
     with np.errstate(all="ignore"):
         pull = z * z / np.asarray(n, np.float64)
@@ -46,7 +46,7 @@ def wilson(rate: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def bounded_interval(mean: Any, variance: Any, n: int, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-    """For the mean of values from 0 to 1: Wilson's interval, with their own variance in place of a rate's.
+    """Bound the mean of values from 0 to 1 by Wilson's interval, with their variance in place of a rate's.
 
     Unlike a t interval it keeps a width when every game so far gave the same value.
     """
@@ -62,12 +62,12 @@ def t_interval(mean: Any, sd: Any, n: Any, alpha: float) -> tuple[np.ndarray, np
 
 
 def quantile_share(stat: str) -> float | None:
-    """0.9 for "p90"; None for "mean"."""
+    """Return the share of games below a quantile, such as 0.9 for "p90". The mean gives None."""
     return None if stat == "mean" else 0.5 if stat == "median" else float(stat[1:]) / 100
 
 
 def quantile_ranks(share: float, n: int, alpha: float) -> tuple[int, int, int]:
-    """The ranks, from 1, of the games that are a quantile's lower bound, estimate and upper bound.
+    """Return the ranks, from 1, of the games that are a quantile's lower bound, estimate and upper bound.
 
     The count of games below the true quantile is binomial. A rank of 0 or n + 1 means that there are too
     few games to bound that side.

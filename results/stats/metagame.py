@@ -1,4 +1,4 @@
-"""What a table of scores, [pick, opponent], says about which picks people will make."""
+"""Works out which picks people will make, from a table of scores indexed [pick, opponent]."""
 
 from collections import deque
 
@@ -13,13 +13,16 @@ _LEAST_NUDGE = 1e-5  # well above the solver's tolerance
 
 
 def equilibrium(scores: np.ndarray) -> np.ndarray:
-    """The pick rates that do best against an opponent who knows them. Picks that score alike share evenly."""
+    """Return the pick rates that do best against an opponent who knows them. Equal picks share evenly."""
     distinct, place, copies = np.unique(scores, axis=0, return_inverse=True, return_counts=True)
     return (_solve(distinct[None])[0] / copies)[place.ravel()]
 
 
 def _solve(tables: np.ndarray) -> np.ndarray:
-    """[table, pick]. Small tables are solved as one linear programme, which is mostly overhead."""
+    """Return each table's equilibrium, indexed [table, pick].
+
+    The tables are solved as one linear programme, since solving a small one is mostly overhead.
+    """
     from scipy.optimize import linprog
     from scipy.sparse import block_diag
 
@@ -37,10 +40,10 @@ def _solve(tables: np.ndarray) -> np.ndarray:
 
 
 def resampled_equilibria(scores: np.ndarray, errors: np.ndarray, games: int, shared: bool) -> np.ndarray:
-    """[resample, pick]: the equilibria of tables that the same experiment might have given.
+    """Return the equilibria of tables that the same experiment might have given, indexed [resample, pick].
 
-    A multiplier bootstrap over `errors`' batches. Each score is also nudged by about one game, so that where
-    several equilibria are equally good the resamples spread over them.
+    This is a multiplier bootstrap over the batches of `errors`. Each score is also nudged by about one game,
+    so that where several equilibria are equally good the resamples spread over them.
     """
     rng = np.random.default_rng(0)
     found = []
@@ -53,7 +56,7 @@ def resampled_equilibria(scores: np.ndarray, errors: np.ndarray, games: int, sha
 
 
 def dominators(scores: np.ndarray, errors: np.ndarray, games: int, alpha: float) -> list[list[int]]:
-    """For each pick, those that are surely better against some opponent and no worse against any."""
+    """For each pick, list those that are surely better against some opponent and no worse against any."""
     picks, opponents = scores.shape
     found: list[list[int]] = [[] for _ in range(picks)]
     # A claim about every opponent needs each test to pass, so only a claim about some one shares the error.
@@ -72,7 +75,7 @@ def dominators(scores: np.ndarray, errors: np.ndarray, games: int, alpha: float)
 
 
 def cycles(beats: np.ndarray) -> list[tuple[int, ...]]:
-    """Every ring of three in which each beats the next, and the shortest ring through each other win."""
+    """Find every ring of three in which each beats the next, and the shortest ring through each other win."""
     edges = [(a, b) for a, b in np.argwhere(beats).tolist()]
     found: set[tuple[int, ...]] = set()
     for a, b in edges:
@@ -84,6 +87,7 @@ def cycles(beats: np.ndarray) -> list[tuple[int, ...]]:
 
 
 def _way_back(beats: np.ndarray, a: int, b: int) -> list[int]:
+    """Find the shortest ring that starts with `a` beating `b`. It is empty if there is none."""
     paths, seen = deque([[a, b]]), np.arange(len(beats)) == b
     while paths:
         path = paths.popleft()

@@ -1,4 +1,4 @@
-"""Is it in the band? A verdict needs the whole interval on one side of each edge."""
+"""Judges an interval against a band. A verdict needs the whole interval on one side of each edge."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ NO_BAND = -1
 
 
 def judge(low: Any, high: Any, band_low: Any, band_high: Any) -> np.ndarray:
-    """Places in VERDICTS. NaN is an open end, of the interval or of the band."""
+    """Return each verdict as a place in VERDICTS. NaN is an open end, of the interval or of the band."""
     open_low, open_high = np.isnan(band_low), np.isnan(band_high)
     inside = (open_low | (low >= band_low)) & (open_high | (high <= band_high))
     cases = [open_low & open_high, inside, high < band_low, low > band_high]
@@ -18,5 +18,5 @@ def judge(low: Any, high: Any, band_low: Any, band_high: Any) -> np.ndarray:
 
 
 def verdict_of(low: float | None, high: float | None, band_low: float | None, band_high: float | None) -> str:
-    """Of one interval, against a band with at least one end."""
+    """Return the verdict of one interval against a band that has at least one end."""
     return VERDICTS[int(judge(*np.array([low, high, band_low, band_high], np.float64)))]

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 
-from steelyard.core.columns import DTYPES, Columns, missing_value
+from steelyard.core.columns import Columns
 from steelyard.core.errors import SteelyardError
-from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import Part
-from steelyard.results.format.parts import is_intact
+from steelyard.results.format.parts import columns_of, is_intact
 from steelyard.results.runs.run import Run
 
 _TILE_ROWS = 1 << 20
@@ -19,7 +18,7 @@ _CELL = 1 << 32  # above any trial number, so that cell * _CELL + trial orders g
 
 
 class Stretch(NamedTuple):
-    """Games of both runs, side by side: `lengths[i]` games of pair `pairs[i]`, one pair after another."""
+    """Holds games of both runs side by side: `lengths[i]` games of pair `pairs[i]`, pair after pair."""
 
     pairs: np.ndarray
     lengths: np.ndarray
@@ -28,7 +27,7 @@ class Stretch(NamedTuple):
 
 
 class _Index:
-    """Where the trials of some cells lie. A segment is one cell's share of one row group."""
+    """Knows where the trials of some cells lie. A segment is one cell's share of one row group."""
 
     def __init__(self, run: Run, cells: np.ndarray) -> None:
         self.run = run
@@ -67,11 +66,11 @@ class _Index:
                 table = file.read_row_group(number, names, use_threads=False)
         except (OSError, ValueError) as error:
             raise SteelyardError(self.run.lost_message([part])) from error
-        return {name: to_numpy(table[name], missing_value(DTYPES[part.kinds[name]])) for name in names}
+        return columns_of(table, part.kinds)
 
 
 class Alignment:
-    """The games that both cells of each pair have, in tiles of bounded size that can be read at once."""
+    """Splits the games that both cells of each pair have into tiles, each small enough to read at once."""
 
     def __init__(self, base: Run, head: Run, base_cells: np.ndarray, head_cells: np.ndarray) -> None:
         with ThreadPoolExecutor(2) as pool:  # most of the work is checking every part's checksum
@@ -93,7 +92,7 @@ class Alignment:
         self.tiles = _split(pieces[:, order], tile[order])
 
     def read(self, tile: np.ndarray, metrics: Sequence[str]) -> Iterator[Stretch]:
-        """No stretch has a pair twice."""
+        """Yield a tile's games. No stretch has a pair twice."""
         held: dict[int, Columns] = {}
         last_use = dict(zip(tile[1].tolist(), tile[0].tolist()))
         for sharing in _split(tile, tile[0]):
@@ -110,7 +109,7 @@ class Alignment:
 
 
 def _overlaps(index: _Index, start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each (range, segment) that has games in common."""
+    """Find each (range, segment) that has games in common."""
     first = np.searchsorted(index.stop, start, "right")
     counts = np.searchsorted(index.start, stop) - first
     return np.repeat(np.arange(len(start)), counts), _ranges(first, counts)

@@ -1,14 +1,16 @@
-"""Each edit's share of a shift: the head against the head without that edit, game by game."""
+"""Finds each edit's share of a change, by comparing the head with the head without that edit."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
+from steelyard.results.analysis.diff.diff import APPLIES, Diff
 from steelyard.results.analysis.diff.flips import side_by_side
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.pairing import differences, gaps, pair_cells
+from steelyard.results.analysis.diff.rows import BlameRow, DiffRow
+from steelyard.results.format.rows import float_or_none
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import bonferroni
 from steelyard.results.stats.intervals import t_interval
@@ -18,28 +20,29 @@ _MOST_ROWS = 200
 
 
 class Suspect(NamedTuple):
+    """An edit that may have caused a change."""
+
     edit: str
     without: Run | None  # the head with this edit taken back
     problem: str = ""  # why there is no such run
 
 
-def blamed_rows(found: Diff) -> list[Row]:
-    """The largest changes."""
+def blamed_rows(found: Diff) -> list[Any]:
+    """Return the largest changes, which are the ones that get shared out."""
     return [row for row in found.by_size() if not row["metric"].endswith(APPLIES)][:_MOST_ROWS]
 
 
-def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[Row]:
-    """For each blamed row an entry for each edit, then one for the interaction that is left over.
+def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[Any]:
+    """For each blamed row, return an entry for each edit and then one for the interaction that is left.
 
-    An entry has sweep, labels, metric, rate, base_cell, head_cell, edit, delta, low, high, share (of the
-    row's own delta) and problem. An edit that cannot be taken back alone has a `problem` and no numbers,
-    and its effect stays in the interaction.
+    The effect of an edit that cannot be taken back alone stays in the interaction.
     """
     rows = blamed_rows(found)
     alpha = bonferroni(found.head.manifest.confidence, len(rows) * (len(suspects) + 1))
     metrics = list(dict.fromkeys(row["metric"] for row in rows))
-    cells = np.unique([row["head_cell"] for row in rows])
-    entries: list[list[Row]] = [[] for _ in rows]
+    head_cells = np.array([row["head_cell"] for row in rows], np.int64)
+    cells = np.unique(head_cells)
+    entries: list[list[BlameRow]] = [[] for _ in rows]
     moved: list[list[tuple[Run, int]]] = [[] for _ in rows]
     for edit, without, problem in suspects:
         theirs = match_cells(without, found.head)[cells] if without else np.full(len(cells), -1)
@@ -49,42 +52,51 @@ def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[Row]:
         if without:
             paired = pair_cells(without, found.head, np.stack([theirs, cells], axis=1)[usable], metrics)
             effect = differences(paired, alpha)
-        for i, row in enumerate(rows):
-            cell = int(theirs[np.searchsorted(cells, row["head_cell"])])
-            if without and row["head_cell"] in places:
-                at = places[row["head_cell"]], metrics.index(row["metric"])
+        for i, (row, head_cell) in enumerate(zip(rows, head_cells.tolist())):
+            cell = int(theirs[np.searchsorted(cells, head_cell)])
+            if without and head_cell in places:
+                at = places[head_cell], metrics.index(row["metric"])
                 entries[i].append(_entry(row, edit, effect.delta[at], effect.low[at], effect.high[at]))
                 moved[i] += [(without, cell)] * bool(effect.flipped[at])
             else:
                 why = problem or failures.get(cell, "the cell does not exist without it")
-                entries[i].append(_entry(row, edit, np.nan, np.nan, np.nan) | {"problem": why})
+                entries[i].append(_entry(row, edit, np.nan, np.nan, np.nan, why))
     for row, mine, others in zip(rows, entries, moved):
         mine.append(_entry(row, INTERACTION, *_interaction(found, row, others, alpha)))
     return [entry for mine in entries for entry in mine]
 
 
-def _entry(row: Row, edit: str, delta: float, low: float, high: float) -> Row:
-    numbers = {"delta": delta, "low": low, "high": high, "share": delta / row["delta"] + 0.0}
-    return (
-        {name: row[name] for name in ("sweep", "labels", "metric", "rate", "base_cell", "head_cell")}
-        | {"edit": edit}
-        | {name: float(value) if np.isfinite(value) else None for name, value in numbers.items()}
-        | {"problem": None}
+def _entry(
+    row: DiffRow, edit: str, delta: float, low: float, high: float, problem: str | None = None
+) -> BlameRow:
+    return BlameRow(
+        sweep=row["sweep"],
+        labels=row["labels"],
+        metric=row["metric"],
+        rate=row["rate"],
+        base_cell=row["base_cell"],
+        head_cell=row["head_cell"],
+        edit=edit,
+        delta=float_or_none(delta),
+        low=float_or_none(low),
+        high=float_or_none(high),
+        share=float_or_none(delta / row["delta"] + 0.0)
+        if row["delta"]
+        else None,  # Adding 0 turns -0 into 0.
+        problem=problem,
     )
 
 
 def _interaction(
-    found: Diff, row: Row, others: list[tuple[Run, int]], alpha: float
+    found: Diff, row: DiffRow, others: list[tuple[Run, int]], alpha: float
 ) -> tuple[float, float, float]:
-    """The mean of each game's shift less its edits' effects, with a t interval."""
-    metric, unit = (
-        row["metric"],
-        2.0 ** int(np.frexp(max(abs(row["base"]), abs(row["head"]), abs(row["delta"])))[1] - 1),
-    )
+    """Return the mean of each game's shift less its edits' effects, and the ends of its t interval."""
+    metric, base_cell, head_cell = row["metric"], row["base_cell"], row["head_cell"]
+    assert base_cell is not None and head_cell is not None  # A changed cell is in both runs.
+    largest = max(abs(value or 0) for value in (row["base"], row["head"], row["delta"]))
+    unit = 2.0 ** int(np.frexp(largest)[1] - 1)  # In this unit, squares do not overflow.
     n, mean, squares = 0, 0.0, 0.0
-    for _, sides in side_by_side(
-        [(found.head, row["head_cell"]), (found.base, row["base_cell"]), *others], [metric]
-    ):
+    for _, sides in side_by_side([(found.head, head_cell), (found.base, base_cell), *others], [metric]):
         head, base, *without = (side[metric] for side in sides)
         left = (gaps(base, head) - sum(gaps(each, head) for each in without)) / unit
         if len(left := left[~np.isnan(left)]):

@@ -1,19 +1,17 @@
-"""The difference between two stored runs, as plain data. Nothing here runs their code."""
+"""Works out the difference between two stored runs, as plain data. Nothing here runs their code."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.results.analysis.diff.band_moves import band_moves, floats_or_none
-from steelyard.results.analysis.diff.kept_pairs import kept_pairs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
-from steelyard.results.analysis.diff.pairing import Paired, differences
-from steelyard.results.format.arrow import to_arrow
+from steelyard.results.analysis.diff.pairing import Paired, differences, pair_cells_cached
+from steelyard.results.analysis.diff.rows import CellPair, DiffRow
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import (
     ADDED,
@@ -28,7 +26,7 @@ from steelyard.results.stats.differences import (
 
 Row = Any
 OUTSIDE = ("below", "above")
-APPLIES = " applies"  # after a metric's name: the share of games in which it has a value
+APPLIES = " applies"  # After a metric's name, this means the share of games in which it has a value.
 _NUMBERS = ("base", "head", "delta", "low", "high")
 _COUNTS = ("n", "flipped", "dropped")
 
@@ -39,24 +37,13 @@ class NothingInCommon(InputError):
 
 @dataclass(repr=False)
 class Diff:
-    """Head against base.
-
-    A row is one metric of one cell: sweep, labels, metric, base, head, delta, low, high, paired, verdict,
-    rate, margin, n, flipped, dropped, base_cell, head_cell. Where it is paired, `base` and `head` are means
-    over the `n` games that both sides have.
-
-    `bands` has an entry for each band of each head cell: sweep, labels, metric, stat, rate, band, accepted,
-    base, head, base_verdict, head_verdict, base_cell, head_cell. Both sides are judged by the head's band.
-    A pick's score against the field has an entry too, with no cells.
-
-    An edit has kind, name, base, head and text.
-    """
+    """The changes from a base run to a head run."""
 
     base: Run
     head: Run
     rows: list[Row]
     bands: list[Row]
-    alpha: float  # of each interval
+    alpha: float  # each interval's chance of missing the truth
     edits: list[Row] = field(default_factory=list)
     blame: list[Row] | None = None
 
@@ -69,7 +56,7 @@ class Diff:
         return self.base.manifest.seed == self.head.manifest.seed
 
     def counts(self) -> dict[str, int]:
-        """Cells by verdict. A cell counts once, under the gravest of its rows."""
+        """Count the cells by verdict. A cell counts once, under the gravest of its rows."""
         order = ["changed", "undecided", "same", "added", "removed"]
         gravest: dict[tuple[int | None, int | None], int] = {}
         for row in self.rows:
@@ -79,22 +66,22 @@ class Diff:
         return {verdict: n for verdict, n in zip(order, counts) if n}
 
     def by_size(self, verdict: str = "changed") -> list[Row]:
-        """Rates first, by their points; then means, by their change as a share of their size."""
+        """Return the rows of one verdict, largest first: rates by points, then means by relative change."""
 
-        def size(row: Row) -> tuple[bool, float]:
+        def size(row: DiffRow) -> tuple[bool, float]:
             scale = 1 if row["rate"] else max(abs(row["base"] or 0), abs(row["head"] or 0))
             return row["rate"], abs(row["delta"] or 0) / (scale or 1)
 
         return sorted((row for row in self.rows if row["verdict"] == verdict), key=size, reverse=True)
 
     def crossings(self) -> list[Row]:
-        """The bands whose verdict differs between the sides; those now outside come first."""
+        """Return the bands whose verdict differs between the runs. Those now outside come first."""
         moved = [b for b in self.bands if b["base_verdict"] not in (None, b["head_verdict"])]
         return sorted(moved, key=lambda band: band["head_verdict"] not in OUTSIDE)
 
 
 def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -> Diff:
-    """`margin` adds to the margins of the head's spec."""
+    """Compare two complete runs. `margin` adds to the margins of the head's spec."""
     for run in (base, head):
         if run.status != "complete":
             cure = "Wait for it" if run.status == "running" else f"Finish it with: steelyard resume {run.id}"
@@ -112,38 +99,39 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
 
     both, paired = np.flatnonzero(matched >= 0), None
     if base.manifest.seed == head.manifest.seed:
-        paired = kept_pairs(base, head, np.stack([matched[both], both], axis=1), metrics)
+        paired = pair_cells_cached(base, head, np.stack([matched[both], both], axis=1), metrics)
     lopsided = np.argwhere((paired.gained + paired.lost > 0) & compared[both]) if paired else np.zeros((0, 2))
     # A run that stops early has had several looks at its games, which share the error.
     looks = max(len(sweep.looks) for run in (base, head) for sweep in run.manifest.sweeps)
     alpha = bonferroni(head.manifest.confidence, (int(compared.sum()) + len(lopsided)) * looks)
 
-    grid = {name: np.full(compared.shape, np.nan) for name in _NUMBERS + _COUNTS}
-    grid |= {"base": one.mean.copy(), "head": other.mean.copy()}
+    figures = {name: np.full(compared.shape, np.nan) for name in _NUMBERS + _COUNTS}
+    figures |= {"base": one.mean.copy(), "head": other.mean.copy()}
     for name, values in (_paired(paired, alpha) if paired else _unpaired(one, other, both, alpha)).items():
-        grid[name][both] = np.where(compared[both], values, grid[name][both])
+        figures[name][both] = np.where(compared[both], values, figures[name][both])
     never = (one.n == 0) & (other.n == 0)
-    alike = never | ((grid["flipped"] == 0) & (grid["n"] > 0))
-    verdict = judge_change(grid["low"], grid["high"], margins, alike)
+    alike = never | ((figures["flipped"] == 0) & (figures["n"] > 0))
+    verdict = judge_change(figures["low"], figures["high"], margins, alike)
     verdict = np.select([compared, other.known], [verdict, ADDED], REMOVED)
 
     rate = np.where(other.n > 0, other.rate & (one.rate | (one.n == 0)), one.rate | other.rate)
-    cells = _name_cells(base, head, base_cells, head_cells)
+    cells = _name_cells(base, head, matched, removed)
     place, metric = np.nonzero(one.known | other.known)
     columns = {
         "metric": [metrics[m] for m in metric.tolist()],
-        **{name: floats_or_none(grid[name][place, metric]) for name in _NUMBERS},
+        **{name: floats_or_none(figures[name][place, metric]) for name in _NUMBERS},
         "paired": (compared[place, metric] & (paired is not None)).tolist(),
         "verdict": [CHANGES[code] for code in verdict[place, metric].tolist()],
         "rate": rate[place, metric].tolist(),
         "margin": margins[metric].tolist(),
-        **{name: _whole(grid[name][place, metric]) for name in _COUNTS},
+        **{name: _ints_or_none(figures[name][place, metric]) for name in _COUNTS},
     }
-    rows = [cells[i] | dict(zip(columns, values)) for i, *values in zip(place.tolist(), *columns.values())]
+    rows = [
+        cast(DiffRow, {**cells[i], **dict(zip(columns, values))})
+        for i, *values in zip(place.tolist(), *columns.values())
+    ]
     if paired and len(lopsided):
-        rows += [
-            cells[both[i]] | row for i, row in zip(lopsided[:, 0], _applies(paired, lopsided, margins, alpha))
-        ]
+        rows += _applies_rows([cells[i] for i in both], paired, lopsided, margins, alpha)
         rows.sort(key=lambda row: len(matched) if row["head_cell"] is None else row["head_cell"])
     return Diff(base, head, rows, band_moves(base, head, cells), alpha)
 
@@ -164,7 +152,7 @@ def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
 def choose_margins(
     is_rate: Mapping[str, bool], of_spec: Mapping[str, float], given: Mapping[str, float]
 ) -> np.ndarray:
-    """One for each metric of `is_rate`."""
+    """Return the margin of each metric in `is_rate`. One that is `given` overrides the spec's."""
     for name in given:
         if name not in is_rate:
             raise InputError(f"--margin {name}: there is no such metric. {suggest(name, is_rate)}")
@@ -194,46 +182,60 @@ def _unpaired(one: Moments, other: Moments, both: np.ndarray, alpha: float) -> d
     return {"delta": delta, "low": low, "high": high, "n": np.minimum(one.n, other.n)}
 
 
-def _applies(paired: Paired, lopsided: np.ndarray, margins: np.ndarray, alpha: float) -> list[Row]:
-    """Dropping the games that only one side measures must not hide that their number has changed."""
+def _applies_rows(
+    cells: list[CellPair], paired: Paired, lopsided: np.ndarray, margins: np.ndarray, alpha: float
+) -> list[DiffRow]:
+    """Report how often a metric applies, for each (pair, metric) in `lopsided`.
+
+    Dropping the games that only one side measures must not hide that their number has changed.
+    """
     pair, metric = lopsided.T
     kept, gained, lost, games = (
         *(a[pair, metric] for a in (paired.n, paired.gained, paired.lost)),
         paired.games[pair],
     )
     low, high = tango(gained, lost, games, alpha)
-    numbers = ((kept + lost) / games, (kept + gained) / games, (gained - lost) / games, low, high)
     # A metric that has a margin tolerates this share moving by a point.
     margin = np.where(margins[metric] > 0, 0.01, 0.0)
     verdicts = judge_change(low, high, margin, False)
     return [
-        {"metric": paired.metrics[metric[i]] + APPLIES}
-        | {name: float(values[i]) for name, values in zip(_NUMBERS, numbers)}
-        | {"paired": True, "verdict": CHANGES[verdicts[i]], "rate": True, "margin": float(margin[i])}
-        | {"n": int(games[i]), "flipped": int(gained[i] + lost[i]), "dropped": 0}
+        DiffRow(
+            **cells[int(pair[i])],
+            metric=paired.metrics[metric[i]] + APPLIES,
+            base=float((kept[i] + lost[i]) / games[i]),
+            head=float((kept[i] + gained[i]) / games[i]),
+            delta=float((gained[i] - lost[i]) / games[i]),
+            low=float(low[i]),
+            high=float(high[i]),
+            paired=True,
+            verdict=CHANGES[verdicts[i]],
+            rate=True,
+            margin=float(margin[i]),
+            n=int(games[i]),
+            flipped=int(gained[i] + lost[i]),
+            dropped=0,
+        )
         for i in range(len(pair))
     ]
 
 
-def _name_cells(base: Run, head: Run, base_cells: np.ndarray, head_cells: np.ndarray) -> list[Row]:
-    gone = to_arrow(base_cells[head.manifest.size :])
-    sweeps, labels = (
-        head.cells[name].to_pylist() + base.cells[name].take(gone).to_pylist() for name in ("sweep", "labels")
-    )
-    return [
-        {
-            "sweep": sweep,
-            "labels": named,
-            "base_cell": None if b < 0 else b,
-            "head_cell": None if h < 0 else h,
-        }
-        for sweep, named, b, h in zip(
-            sweeps, json.loads(f"[{','.join(labels)}]"), base_cells.tolist(), head_cells.tolist()
-        )
+def _name_cells(base: Run, head: Run, matched: np.ndarray, removed: np.ndarray) -> list[CellPair]:
+    """Name each head cell with its match in the base, and then each base cell that was removed."""
+    sweeps = head.cells["sweep"].to_pylist()
+    in_head = [
+        CellPair(sweep=sweep, labels=dict(labels), base_cell=None if match < 0 else match, head_cell=cell)
+        for cell, (sweep, labels, match) in enumerate(zip(sweeps, head.cell_labels, matched.tolist()))
     ]
+    only_in_base = [
+        CellPair(
+            sweep=base.manifest.sweep_of(cell).name, labels=base.labels(cell), base_cell=cell, head_cell=None
+        )
+        for cell in removed.tolist()
+    ]
+    return in_head + only_in_base
 
 
-def _whole(values: np.ndarray) -> list[int | None]:
+def _ints_or_none(values: np.ndarray) -> list[int | None]:
     return np.where(
         np.isnan(values), np.array(None), np.nan_to_num(values).astype(np.int64).astype(object)
     ).tolist()

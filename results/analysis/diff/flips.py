@@ -1,4 +1,4 @@
-"""The games that came out differently in two runs, and where two logs of one game part."""
+"""Finds the games that came out differently in two runs, and where two logs of one game part."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -8,13 +8,14 @@ import numpy as np
 
 from steelyard.core.columns import Columns, is_missing, row_at
 from steelyard.results.analysis.diff.pairing import gaps
+from steelyard.results.analysis.diff.rows import FlippedGame
 from steelyard.results.runs.run import Run
 
 
 def side_by_side(
     cells: Sequence[tuple[Run, int]], metrics: Sequence[str]
 ) -> Iterator[tuple[int, list[Columns]]]:
-    """The trials that all these cells have, a stretch at a time: its first trial, and each cell's columns."""
+    """Yield the trials that all these cells have, in stretches of (first trial, each cell's columns)."""
     readers = [run.blocks(cell, metrics) for run, cell in cells]
     blocks, start = [next(reader, None) for reader in readers], 0
     while len(held := [block for block in blocks if block]) == len(readers):
@@ -29,10 +30,10 @@ def side_by_side(
 def flipped_games(
     base: Run, head: Run, base_cell: int, head_cell: int, metric: str | None = None, limit: int = 20
 ) -> list[Any]:
-    """The first games that differ in `metric`, or in any metric: each one's trial, base and head metrics."""
+    """Find the first games that differ in `metric`, or in any metric if none is given."""
     known = base.manifest.sweep_of(base_cell).metrics
     metrics = [name for name in head.manifest.sweep_of(head_cell).metrics if name in known]
-    found: list[Any] = []
+    found: list[FlippedGame] = []
     for start, (one, other) in side_by_side([(base, base_cell), (head, head_cell)], metrics):
         differing = [_differs(one[name], other[name]) for name in metrics if metric in (None, name)]
         for i in np.flatnonzero(np.any(differing, axis=0))[: limit - len(found)].tolist():
@@ -47,5 +48,5 @@ def _differs(base: np.ndarray, head: np.ndarray) -> np.ndarray:
 
 
 def parting_line(one: Sequence[str], other: Sequence[str]) -> int | None:
-    """The first line, from 1, that differs or that only one log has."""
+    """Return the number, from 1, of the first line that differs or that only one log has."""
     return next((number for number, (a, b) in enumerate(zip_longest(one, other), 1) if a != b), None)

@@ -1,21 +1,24 @@
-"""A run's summary as arrays indexed [cell, metric]."""
+"""Reads a run's summary into arrays indexed [cell, metric]."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.core.metrics import MetricKind
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.runs.run import Run
 
 
 class Moments(NamedTuple):
+    """The summary's figures, each as an array indexed [cell, metric]."""
+
     known: np.ndarray  # the cell's model has this metric
     rate: np.ndarray
     n: np.ndarray
     mean: np.ndarray
     sd: np.ndarray
-    largest: np.ndarray  # in size
+    largest: np.ndarray  # the greatest absolute value
 
 
 def metrics_of(*runs: Run) -> list[str]:
@@ -23,7 +26,7 @@ def metrics_of(*runs: Run) -> list[str]:
 
 
 def moments(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Moments:
-    """A row for each of `cells`. The cell -1 stands for none."""
+    """Return the moments with a row for each of `cells`. The cell -1 gives an empty row."""
     table = run.measures
     names, codes = text_codes(table["metric"])
     # The last row and column take what is not asked for, and stay empty for -1.
@@ -38,7 +41,7 @@ def moments(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Moments:
     kinds, kind = text_codes(table["kind"])
     return Moments(
         places >= 0,
-        pick(np.array([each == "bool" for each in kinds])[kind], False),
+        pick(np.array([MetricKind(each).is_rate for each in kinds])[kind], False),
         pick(to_numpy(table["n"]), 0),
         pick(to_numpy(table["mean"])),
         pick(to_numpy(table["sd"])),
@@ -47,7 +50,7 @@ def moments(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Moments:
 
 
 def trial_counts(run: Run) -> np.ndarray:
-    """How many trials each cell has."""
+    """Count the trials of each cell."""
     counts = np.zeros(run.manifest.size, np.int64)
     for part in run.manifest.parts:
         for first, stop in part.spans:

@@ -1,5 +1,6 @@
-"""Paired differences: trial i of one cell against trial i of another, in one pass over the stored games."""
+"""Compares trial i of one cell with trial i of another, in one pass over the stored games."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,19 +13,22 @@ from steelyard.core.processes import usable_cores
 from steelyard.results.analysis.diff.alignment import Alignment
 from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments, trial_counts
 from steelyard.results.format.arrow import to_arrow
+from steelyard.results.runs.derived import Arrays, cached_arrays
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import tango
 from steelyard.results.stats.intervals import t_interval
 
 _ROUNDING = 1e-12  # floats this close, as a share of their size, are the same sum added up in another order
+_CACHE_VERSION = 1
 _THREADS = 8
 _MODEST = 2**21  # the squared gaps of a row group of such ints add up within 64 bits
+# These are places along the first axis of an array of sums.
 _N, _UP, _DOWN, _GAINED, _LOST, _TOTAL, _BASE, _SQUARES = range(8)
 
 
 @dataclass(frozen=True)
 class Paired:
-    """Arrays indexed [pair, metric], over the games in which the metric applies on both sides."""
+    """Describes the games in which a metric applies on both sides. Arrays are indexed [pair, metric]."""
 
     metrics: list[str]
     games: np.ndarray  # [pair]: the trials that both cells have
@@ -34,15 +38,15 @@ class Paired:
     up: np.ndarray  # games in which the head's value is the greater
     down: np.ndarray
     gained: np.ndarray  # dropped games: the metric applies in the head alone
-    lost: np.ndarray  # or in the base alone
-    base: np.ndarray  # the means
+    lost: np.ndarray  # dropped games: the metric applies in the base alone
+    base: np.ndarray  # the base's mean
     head: np.ndarray
     delta: np.ndarray  # the mean of head minus base; NaN where n is 0
-    sd: np.ndarray  # of those differences
+    sd: np.ndarray  # the standard deviation of those differences
 
 
 class Differences(NamedTuple):
-    """Arrays indexed [pair, metric]. NaN where there are too few games to tell."""
+    """Holds differences and their intervals, indexed [pair, metric]. NaN means too few games to tell."""
 
     delta: np.ndarray
     low: np.ndarray
@@ -56,7 +60,7 @@ def pair_cells(
     pairs: Sequence[tuple[int, int]] | np.ndarray,
     metrics: Sequence[str] | None = None,
 ) -> Paired:
-    """For any (base cell, head cell) pairs of two runs with one seed, which may be the same run."""
+    """Compare (base cell, head cell) pairs game by game. The runs share a seed, and may be the same run."""
     names = list(metrics_of(base, head) if metrics is None else metrics)
     base_cells, head_cells = np.asarray(pairs, np.int64).reshape(-1, 2).T
     one, other = moments(base, base_cells, names), moments(head, head_cells, names)
@@ -99,8 +103,27 @@ def pair_cells(
     )
 
 
+def pair_cells_cached(base: Run, head: Run, pairs: np.ndarray, metrics: list[str]) -> Paired:
+    """Do what `pair_cells` does, and keep the result in the head's folder for the next diff."""
+
+    def work_out() -> Arrays:
+        paired = pair_cells(base, head, pairs, metrics)
+        return {name: value for name, value in vars(paired).items() if name != "metrics"}
+
+    def needed_a_scan(arrays: Arrays) -> bool:
+        return not arrays["identical"].all()
+
+    # The name depends on both runs' parts, so the cache cannot go stale.
+    parts = [
+        sorted((part.name, part.size, part.crc32) for part in run.manifest.parts) for run in (base, head)
+    ]
+    digest = hashlib.sha256(repr((parts, metrics)).encode() + pairs.tobytes()).hexdigest()
+    name = f"diffs/{base.id}-{digest[:16]}"
+    return Paired(metrics, **cached_arrays(head, name, _CACHE_VERSION, work_out, needed_a_scan))
+
+
 def differences(paired: Paired, alpha: float) -> Differences:
-    """Tango's interval for rates, and the paired t interval for means."""
+    """Give rates Tango's interval, and means the paired t interval."""
     low, high = np.full((2, *paired.n.shape), np.nan)
     certain = paired.identical[:, None] & (paired.n > 0)
     low[certain] = high[certain] = 0.0
@@ -112,7 +135,7 @@ def differences(paired: Paired, alpha: float) -> Differences:
 
 
 def gaps(base: np.ndarray, head: np.ndarray, unit: np.ndarray | float = 1.0) -> np.ndarray:
-    """Head minus base for each game, as floats in units of `unit`. NaN where either side is missing."""
+    """Return head minus base for each game, in units of `unit`. It is NaN where either side is missing."""
     one, other = as_floats(base) / unit, as_floats(head) / unit
     gap = other - one
     if base.dtype.kind == head.dtype.kind == "i":
@@ -126,7 +149,7 @@ def _summaries_agree(one: Moments, other: Moments) -> np.ndarray:
 
 
 def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """Sums indexed [sum, pair, metric]. Tiles are added in order, so threads do not change a digit."""
+    """Return sums indexed [sum, pair, metric]. Tiles are added in order, so threads change no digit."""
 
     def add_up(tile: np.ndarray) -> list[tuple[np.ndarray, int, np.ndarray]]:
         found = []
@@ -161,7 +184,7 @@ def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.
 
 
 def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The quick way, for bools and modest ints with nothing missing. The summaries have their means."""
+    """Sum bools or modest ints with nothing missing, which is quick. The summaries have their means."""
     sums, gap = np.zeros((8, len(lengths))), head - base
     up, down = _count(gap > 0, lengths), _count(gap < 0, lengths)
     if gap.itemsize == 1:
@@ -177,6 +200,7 @@ def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.n
 
 
 def _any_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Sum columns of any kind, in which values may be missing."""
     sums, units = np.zeros((8, len(lengths))), _each(unit, lengths)
     gap, one = gaps(base, head, units), as_floats(base) / units
     absent, no_base, no_head = np.isnan(gap), np.isnan(one), np.isnan(as_floats(head))

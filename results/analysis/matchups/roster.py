@@ -1,4 +1,4 @@
-"""Which cell of a `matchup` sweep holds which pair of picks."""
+"""Finds which cell of a `matchup` sweep holds which pair of picks."""
 
 import json
 from collections import defaultdict
@@ -11,19 +11,18 @@ import numpy as np
 from steelyard.core.wording import label
 from steelyard.results.format.bands import FIELD, Band, decode_bands
 
-Labels = Mapping[str, Any]
 NO_CELL = -1
 
 
 @dataclass(frozen=True)
 class Roster:
-    """Every pair of picks, at one setting of the sweep's other axes."""
+    """Holds the cell of every pair of picks, at one combination of the sweep's other axes."""
 
     sides: Sequence[str]
     labels: dict[str, Any]  # those other axes
     first: list[str]  # the picks of each side
     second: list[str]
-    cells: np.ndarray  # [first, second]
+    cells: np.ndarray  # indexed [first, second]
 
     @property
     def shared(self) -> bool:
@@ -32,7 +31,7 @@ class Roster:
 
     @property
     def picks(self) -> list[tuple[str | None, str]]:
-        """(side, name), in the order of every result by pick. A shared list has no side."""
+        """Each pick's (side, name), in the order of every result by pick. A shared list has no side."""
         if self.shared:
             return [(None, name) for name in self.first]
         return [(side, name) for side, names in zip(self.sides, (self.first, self.second)) for name in names]
@@ -43,7 +42,7 @@ class Roster:
 
     @property
     def gap(self) -> str:
-        """What keeps it from being a whole table. A pick need not meet itself."""
+        """The reason why this is not a whole table, if there is one. A pick need not meet itself."""
         if self.shared and len(self.first) < 2:
             return f"there is only one pick, {self.first[0]}"
         for i, j in np.argwhere(self.cells == NO_CELL):
@@ -52,8 +51,8 @@ class Roster:
         return ""
 
     def bands(self, by_cell: Sequence[str | Sequence[Band]]) -> list[Band | None]:
-        """Each pick's band against the field: what all its cells, in either seat, ask for."""
-        held = {cell: field_band(by_cell[cell]) for cell in self.played}
+        """Return each pick's band against the field, which is what all its cells, in either seat, ask for."""
+        held = {cell: _field_band(by_cell[cell]) for cell in self.played}
         rows, columns = (
             [_common([held[cell] for cell in line if cell != NO_CELL]) for line in lines.tolist()]
             for lines in (self.cells, self.cells.T)
@@ -61,42 +60,50 @@ class Roster:
         return [_both(*pair) for pair in zip(rows, columns)] if self.shared else rows + columns
 
 
-def field_band(bands: str | Sequence[Band]) -> Band | None:
+def _field_band(bands: str | Sequence[Band]) -> Band | None:
     bands = decode_bands(bands) if isinstance(bands, str) else bands
     return next((band for band in bands if band.stat == FIELD), None)
 
 
 def side_axes(sides: Sequence[str], axes: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The axes that make up each side's pick: those that both sides have, or else each side's own."""
+    """Return the axes that make up each side's pick: those that both sides have, or else each side's own."""
     ends = [[a.removeprefix(side) for a in axes if a == side or a.startswith(f"{side}.")] for side in sides]
     both = [end for end in ends[0] if end in ends[1]]
     first, second = ([side + end for end in both or own] for side, own in zip(sides, ends))
     return first, second
 
 
-def rosters(sides: Sequence[str], axes: Sequence[str], cells: Mapping[int, Labels]) -> list[Roster]:
+def rosters(
+    sides: Sequence[str], axes: Sequence[str], cells: Mapping[int, Mapping[str, Any]]
+) -> list[Roster]:
+    """Group a sweep's cells, given by their labels, into a roster for each combination of other axes."""
     named = side_axes(sides, axes)
     groups: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
+    other_axes: dict[str, dict[str, Any]] = {}
     for cell, labels in cells.items():
         rest = {name: value for name, value in labels.items() if name not in named[0] + named[1]}
         one, other = (_pick(side, own, labels) for side, own in zip(sides, named))
-        groups[json.dumps(rest, default=str)][one, other] = cell
+        key = json.dumps(rest, default=str)
+        other_axes[key] = rest
+        groups[key][one, other] = cell
     found = []
-    for setting, pairs in groups.items():
+    for key, pairs in groups.items():
         first, second = (list(dict.fromkeys(names)) for names in zip(*pairs))
         second = first if set(first) == set(second) else second
         table = np.array([[pairs.get((one, other), NO_CELL) for other in second] for one in first])
-        found.append(Roster(sides, json.loads(setting), first, second, table))
+        found.append(Roster(sides, other_axes[key], first, second, table))
     return found
 
 
-def _pick(side: str, axes: Sequence[str], labels: Labels) -> str:
+def _pick(side: str, axes: Sequence[str], labels: Mapping[str, Any]) -> str:
+    """Name the pick that one side makes in a cell."""
     values = {axis.removeprefix(side)[1:]: labels.get(axis) for axis in axes}
     plain = len(values) == 1 and isinstance(next(iter(values.values())), str)
     return ", ".join(label(v) if plain or not k else f"{k} = {label(v)}" for k, v in values.items()) or side
 
 
 def _common(bands: Sequence[Band | None]) -> Band | None:
+    """Return the narrowest band that covers all of these, or None if any of them is None."""
     held = [band for band in bands if band]
     if not held or len(held) < len(bands):
         return None
@@ -109,6 +116,7 @@ def _common(bands: Sequence[Band | None]) -> Band | None:
 
 
 def _both(one: Band | None, other: Band | None) -> Band | None:
+    """Return the band in which both of these hold."""
     if not (one and other):
         return one or other
     return one._replace(

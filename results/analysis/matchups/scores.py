@@ -1,4 +1,4 @@
-"""Scores (a win 1, a draw 1/2) of many cells, with errors that respect their shared seeds.
+"""Scores many cells (a win is 1, a draw 1/2), with errors that respect their shared seeds.
 
 Trial i meets the same dice in every cell, so the cells' errors are not independent. Trials are dealt into
 batches by their number, and batches are independent: any average of cells takes its variance from the same
@@ -25,7 +25,7 @@ class Scores:
 
     value: np.ndarray
     errors: np.ndarray
-    games: int  # the fewest of any cell
+    games: int  # the fewest games in any cell
 
     @property
     def variance(self) -> np.ndarray:
@@ -42,12 +42,12 @@ class Scores:
         )
 
     def opposed(self) -> "Scores":
-        """A table as the other side sees it."""
+        """Return the table as the other side sees it."""
         return Scores(1 - self.value.T, -self.errors.swapaxes(0, 1), self.games)
 
 
 class ScoreSheet:
-    """One pass over the stored games of some cells. `win` and `draw` are those of the first side."""
+    """Adds up the stored games of some cells in one pass. `win` and `draw` are those of the first side."""
 
     def __init__(self, run: Run, cells: Sequence[int]) -> None:
         self._rows = {cell: row for row, cell in enumerate(dict.fromkeys(cells))}
@@ -63,11 +63,11 @@ class ScoreSheet:
                     self._add(block.cells, block.start, block.count, block.columns)
 
     def games(self, cells: Sequence[int]) -> int:
-        """The fewest that any of the cells has."""
+        """Return the fewest games that any of the cells has."""
         return int(self._games[[self._rows[cell] for cell in cells]].sum(axis=1).min())
 
     def seats(self, roster: Roster) -> Scores:
-        """[first, second]: the first side's score. A pick that does not meet itself is given 1/2."""
+        """Return the first side's scores, indexed [first, second]. A mirror that is not played gets 1/2."""
         rows, played = self._places(roster)
         games, points = self._games[rows], self._points[rows]
         n = games.sum(axis=-1)
@@ -76,13 +76,13 @@ class ScoreSheet:
         return Scores(np.where(played, value, 0.5), errors * played[..., None], int(n.min()))
 
     def draws(self, roster: Roster) -> np.ndarray:
-        """[first, second]: the share of games drawn, over both seats where both are played."""
+        """Return the share of games drawn, indexed [first, second], over both seats if both are played."""
         rows, played = self._places(roster)
         share = np.where(played, self._draws[rows] / self._games[rows].sum(axis=-1), np.nan)
         return (share + share.T) / 2 if roster.shared else share
 
     def pairs(self, roster: Roster) -> Scores:
-        """[pick, opponent]: the score over both seats where both are played."""
+        """Return the scores, indexed [pick, opponent], over both seats if both are played."""
         seats = self.seats(roster)
         if not roster.shared:
             return seats
@@ -90,7 +90,7 @@ class ScoreSheet:
         return Scores((seats.value + other.value) / 2, (seats.errors + other.errors) / 2, seats.games)
 
     def field(self, roster: Roster) -> Scores:
-        """By `roster.picks`: the score against each other pick equally often."""
+        """Return the score of each of `roster.picks` when it meets every other pick equally often."""
         pairs = self.pairs(roster)
         if roster.shared:
             return pairs.average(1 - np.eye(len(roster.first)), 1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from steelyard.core.errors import InputError
-from steelyard.results.analysis.diff import kept_pairs
+from steelyard.results.analysis.diff import pairing
 from steelyard.results.analysis.diff.blame import Suspect, share_out
 from steelyard.results.analysis.diff.diff import diff_runs
 from steelyard.results.analysis.diff.flips import flipped_games, parting_line
@@ -100,7 +100,7 @@ def test_the_scan_is_kept_and_its_loss_is_harmless(tmp_path, monkeypatch):
         rows = diff_runs(base, head).rows
     assert diff_runs(base, head).rows == rows
     with monkeypatch.context() as patch:
-        patch.setattr(kept_pairs, "pair_cells", refuse)
+        patch.setattr(pairing, "pair_cells", refuse)
         assert diff_runs(base, head).rows == rows
     (name,) = (head.folder / "diffs").names()
     for damaged in (b"", head.folder.read(f"diffs/{name}")[:200]):

@@ -22,9 +22,13 @@ def test_bars_and_quantiles_agree_with_the_games(tmp_path_factory, games, spread
         )
         slack = 0 if len(set(values)) <= 512 else 0.02 * games
         assert surely.sum() - slack <= bar.games <= at_most.sum() + slack
-    for share, (low, _, high) in found.quantiles.items():
+    assert list(found.quantiles) == [0.1, 0.5]
+    for share, (low, estimate, high) in found.quantiles.items():
         true = np.quantile(values, share, method="inverted_cdf")
-        assert not (true < low or true > high)
+        assert estimate == pytest.approx(true, abs=0 if len(set(values)) <= 512 else 0.02 * np.ptp(values))
+        # An end is open only if all the games could well lie on one side of the quantile.
+        assert np.isnan(low) if (1 - share) ** games >= 0.025 else low <= true
+        assert np.isnan(high) if share**games > 0.025 else true <= high
 
 
 @pytest.mark.parametrize("unit", [1, 1e200])
