@@ -8,28 +8,12 @@ import numpy as np
 from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 
 Columns = dict[str, np.ndarray]
-DTYPES: dict[str, np.dtype[Any]] = {
-    "bool": np.dtype(np.int8),
-    "int": np.dtype(np.int64),
-    "float": np.dtype(np.float64),
-}
-KINDS = {dtype: kind for kind, dtype in DTYPES.items()}
-
-
 _KIND_OF_DTYPE = {np.dtype(kind.traits.dtype): kind for kind in KNOWN_KINDS}
+KINDS = _KIND_OF_DTYPE
 
 
 def kind_of(column: np.ndarray) -> MetricKind:
     return _KIND_OF_DTYPE[column.dtype]
-
-
-def as_kind(column: np.ndarray, kind: MetricKind) -> np.ndarray:
-    """Convert a column to another kind. What is missing stays missing."""
-    return convert(column, np.dtype(kind.traits.dtype))
-
-
-def missing_value(dtype: np.dtype[Any]) -> Any:
-    return _KIND_OF_DTYPE[dtype].traits.missing
 
 
 def is_missing(column: np.ndarray) -> np.ndarray:
@@ -37,15 +21,15 @@ def is_missing(column: np.ndarray) -> np.ndarray:
     return np.isnan(column) if kind is MetricKind.FLOAT else column == kind.traits.missing
 
 
-def convert(column: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
-    """The column in another type, with what is missing still missing."""
-    if column.dtype == dtype:
+def as_kind(column: np.ndarray, kind: MetricKind) -> np.ndarray:
+    """Convert a column to another kind. What is missing stays missing."""
+    if kind_of(column) is kind:
         return column
     absent = is_missing(column)
     if not absent.any():
-        return column.astype(dtype)
-    converted = np.where(absent, 0, column).astype(dtype)
-    converted[absent] = missing_value(dtype)
+        return column.astype(kind.traits.dtype)
+    converted = np.where(absent, 0, column).astype(kind.traits.dtype)
+    converted[absent] = kind.traits.missing
     return converted
 
 

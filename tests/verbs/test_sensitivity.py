@@ -1,6 +1,6 @@
 import pytest
 
-from steelyard.results.runs import derived as findings
+from steelyard.results.analysis.tuning import load_sensitivity
 from steelyard.verbs.sensitivity import sensitivity
 from support.duels import ROSTER, write_duels
 from support.exact_duel import ENEMIES, HEROES, exact_duel
@@ -30,7 +30,7 @@ def test_the_duel_matches_exact_differences_and_max_turns_does_nothing(project):
         for row in rows:
             assert row["low"] <= truths[row["knob"]][place] <= row["high"]
             assert row["verdict"] == ("same" if row["knob"] == "max_turns" else "changed")
-    assert findings.sensitivity(project.store.run(result["run"])) == result
+    assert load_sensitivity(project.store.run(result["run"])) == result
 
 
 def test_with_knobs_only_they_move_by_their_own_steps_in_the_cells_that_they_feed(project):

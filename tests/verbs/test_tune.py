@@ -4,9 +4,9 @@ import pytest
 
 import steelyard
 from steelyard.core.errors import InputError
+from steelyard.results.analysis.tuning import load_tuning
 from steelyard.results.reports.formats.terminal import render
 from steelyard.results.reports.tune import tune_report
-from steelyard.results.runs import derived as findings
 from support.duels import ROSTER, write_duels
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.exact_pvp import exact_field
@@ -60,7 +60,7 @@ def test_the_witch_needs_34_hit_points(project, seed, trials):
     assert confirming.id == result.run
     assert {run.manifest.seed for run in searches if run.manifest.name != "warden"} == {seed}
     assert confirming.manifest.seed != seed
-    assert findings.tuning(confirming) == vars(result)
+    assert load_tuning(confirming) == result
 
 
 def test_the_command_writes_the_answer_and_the_spec_then_passes(project):
