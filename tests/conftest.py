@@ -1,9 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from steelyard.workers.engines.ray.embedded import environment
 from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -18,3 +20,24 @@ os.environ.pop("STEELYARD_STORE", None)
 def project(tmp_path):
     """An empty project folder with a store of its own."""
     return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    """Start one S3 server for all tests. It is None if SeaweedFS is not installed."""
+    from support.s3_server import S3Server
+
+    if not shutil.which("weed"):
+        yield None
+        return
+    with S3Server(tmp_path_factory.mktemp("s3")) as started:
+        yield started
+
+
+@pytest.fixture
+def s3(s3_server):
+    """Give the S3 server, with the variables set that lead a client to it."""
+    if s3_server is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS's `weed` is not on PATH")
+    with environment(s3_server.env):
+        yield s3_server

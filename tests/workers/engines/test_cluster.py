@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -16,7 +15,7 @@ from support.cluster import Cluster, free_port
 from support.faults import Drill
 from support.pages import Page, write_game
 from support.project import COMMAND, wait_for
-from support.s3_server import BUCKET, S3Server
+from support.s3_server import BUCKET
 
 pytestmark = [
     pytest.mark.xdist_group("cluster"),
@@ -39,26 +38,10 @@ def play(p: Level, rng: Rng):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    if not shutil.which("weed"):
-        yield None
-        return
-    with S3Server(tmp_path_factory.mktemp("s3")) as started:
-        yield started
-
-
-@pytest.fixture
-def s3(server):
-    if server is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS's `weed` is not on PATH")
-    with environment(server.env):
-        yield server
-
-
-@pytest.fixture(scope="module")
-def head(server):
+def head(s3_server):
     """The nodes have keys of their own, and learn the endpoint from the driver."""
-    with Cluster({k: v for k, v in (server.env if server else {}).items() if "KEY" in k}) as started:
+    env = s3_server.env if s3_server else {}
+    with Cluster({name: value for name, value in env.items() if "KEY" in name}) as started:
         yield started
 
 
