@@ -89,6 +89,10 @@ class Folder:
     def exists(self, name: str) -> bool:
         return os.path.exists(self.path(name))
 
+    def modified(self, name: str) -> float:
+        """Return when a file was last written, in seconds since 1970, or raise FileNotFoundError."""
+        return os.path.getmtime(self.path(name))
+
     def names(self) -> list[str]:
         """List what lies directly in the folder. A folder that does not exist is empty."""
         try:

@@ -7,7 +7,6 @@ import secrets
 import socket
 import threading
 import time
-from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.processes import is_alive, start_time
@@ -25,20 +24,37 @@ def machine() -> str:
     return socket.gethostname() + namespace
 
 
-def _is_alive(holder: dict[str, Any]) -> bool:
-    if holder["machine"] != machine():
-        return bool(time.time() - holder["beat"] < STALE_SECONDS)
-    return is_alive(holder["pid"], holder["born"])
-
-
 def holders(run: Folder) -> list[str]:
     """Return the file names of the run's live leases."""
-    leases, alive = run / "leases", []
-    for name in leases.names():
-        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-            if name.endswith(".json") and _is_alive(json.loads(leases.read(name))):
-                alive.append(name)
-    return alive
+    leases = run / "leases"
+    names = _lease_names(leases)
+    live = [name for name in names if _is_live(leases, name)]
+    if names and not live and _lease_names(leases) != names:
+        return holders(run)  # The run may have been handed over while its leases were being read.
+    return live
+
+
+def _lease_names(leases: Folder) -> list[str]:
+    return [name for name in leases.names() if name.endswith(".json")]
+
+
+def _is_live(leases: Folder, name: str) -> bool:
+    try:
+        holder = json.loads(leases.read(name))
+        if holder["machine"] == machine():
+            return is_alive(holder["pid"], holder["born"])
+        return _is_recent(holder["beat"])
+    except FileNotFoundError:
+        return False
+    except (ValueError, KeyError, TypeError):
+        # A damaged lease may still have a holder, who would have written it within the last few beats.
+        with contextlib.suppress(FileNotFoundError):
+            return _is_recent(leases.modified(name))
+        return False
+
+
+def _is_recent(beat: float) -> bool:
+    return time.time() - beat < STALE_SECONDS
 
 
 class LeaseLost(SteelyardError):
@@ -70,9 +86,9 @@ class Lease:
     def __enter__(self) -> "Lease":
         for _ in range(5):
             self._beat(self._run)
-            names = set((self._run / "leases").names())
+            names = set(_lease_names(self._run / "leases"))
             if self._family.issuperset(holders(self._run)):
-                for name in (name for name in names - self._family if name.endswith(".json")):
+                for name in names - self._family:
                     self._run.remove(f"leases/{name}")
                 self._heartbeat.start()
                 return self

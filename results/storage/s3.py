@@ -19,8 +19,9 @@ from steelyard.results.storage.folder import Folder
 T = TypeVar("T")
 OUTAGE_SECONDS = 120.0
 _TRANSIENT_ERROR = re.compile(
-    "NETWORK_CONNECTION|SERVICE_UNAVAILABLE|INTERNAL_FAILURE|SLOW_DOWN|TIMEOUT|HTTP status 5"
+    "NETWORK_CONNECTION|SERVICE_UNAVAILABLE|INTERNAL_FAILURE|TIMEOUT|SLOW_DOWN|THROTTLING|HTTP status (5|429)"
 )
+_READ_ATTEMPTS = 10
 _NO_METADATA = "AWS_EC2_METADATA_DISABLED"
 CURE = "Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL."
 
@@ -70,11 +71,7 @@ class S3Folder(Folder):
         return replace(self, patience=0.0)
 
     def read(self, name: str) -> bytes:
-        def get(client: Any, path: str) -> bytes:
-            with client.open_input_file(path) as file:
-                return file.read()
-
-        return self._ask(get, name)
+        return self._ask(_read_whole, name)
 
     def open(self, name: str) -> Any:
         return pa.BufferReader(self.read(name))
@@ -91,6 +88,12 @@ class S3Folder(Folder):
 
     def exists(self, name: str) -> bool:
         return self._ask(lambda client, path: client.get_file_info(path).type != fs.FileType.NotFound, name)
+
+    def modified(self, name: str) -> float:
+        info = self._ask(lambda client, path: client.get_file_info(path), name)
+        if not info.is_file:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.path(name))
+        return info.mtime_ns / 1e9
 
     def names(self) -> list[str]:
         return sorted(info.base_name for info in self._list(recursive=False))
@@ -134,6 +137,25 @@ class S3Folder(Folder):
                 if time.monotonic() >= deadline or not _TRANSIENT_ERROR.search(str(error)):
                     raise OSError(errno.EIO, _reason(error), self.path(name).rstrip("/")) from None
             time.sleep(1)
+
+
+def _read_whole(client: fs.S3FileSystem, path: str) -> bytes:
+    """Return one version of a file, even if it is being replaced.
+
+    PyArrow asks for a file's size as it opens it, and then for that many bytes. If the file is replaced in
+    between, it comes cut short or padded. So a read counts only if the file has the same ETag afterwards.
+    """
+    for _ in range(_READ_ATTEMPTS):
+        with client.open_input_file(path) as before:
+            version, data = _version(before), before.read()
+        with client.open_input_file(path) as after:
+            if _version(after) == version:
+                return data
+    raise OSError("The file is rewritten faster than it can be read")
+
+
+def _version(file: pa.NativeFile) -> tuple[int, bytes | None]:
+    return file.size(), file.metadata().get("ETag")
 
 
 def _reason(error: OSError) -> str:

@@ -5,6 +5,17 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+def _read_body(request):
+    if request.headers["Transfer-Encoding"] != "chunked":
+        return request.rfile.read(int(request.headers.get("Content-Length", 0)))
+    body = b""
+    while size := int(request.rfile.readline(), 16):
+        body += request.rfile.read(size)
+        request.rfile.readline()
+    request.rfile.readline()
+    return body
+
+
 @contextlib.contextmanager
 def web_server(answer):
     """Yield the URL of a server that answers with `answer(request)`: a status, headers and a body."""
@@ -13,7 +24,7 @@ def web_server(answer):
         protocol_version = "HTTP/1.1"
 
         def respond(self):
-            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.body = _read_body(self)
             status, headers, body = answer(self)
             with contextlib.suppress(ConnectionError):
                 self.send_response_only(status)
