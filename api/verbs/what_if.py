@@ -1,5 +1,6 @@
-"""Play a stored run again with a few values changed. It plays the run's snapshot, not the user's files."""
+"""Plays a stored run again with a few values changed. It plays the run's snapshot, not the user's files."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,25 +12,27 @@ from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.experiment import parse_overrides
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
+from steelyard.results.store import Store
 from steelyard.sims.params import Param, flatten
+from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
 _SAMPLED_CELLS = 200
 
 
 class Adjustable(NamedTuple):
-    """Something that `--set` can change."""
+    """A parameter, or a value in a table, that `--set` can change."""
 
-    param: Param  # for a table's value, the parameter that it fills
-    now: str  # empty if it differs from cell to cell
-    axis_of: list[str]  # the sweeps that vary it, where one value takes the axis's place
-    knob: bool  # the spec lists it under [tune]
+    param: Param  # For a table's value, this is the parameter that it fills.
+    now: str  # This is the value as text. It is empty if the value differs from cell to cell.
+    axis_of: list[str]  # These sweeps vary it. There, one value takes the axis's place.
+    knob: bool  # The spec lists it under [tune].
 
 
-def settings_of(run: Run) -> dict[str, Adjustable]:
-    """The tables' values that some parameter reads, then the parameters. No game code runs."""
-    version, sweeps = StoredExperiment(run), run.manifest.sweeps
-    knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(version.spec.tune)}
+def adjustables_of(run: Run) -> dict[str, Adjustable]:
+    """Return by name the tables' values that some parameter reads, then the parameters. No game code runs."""
+    stored, sweeps = StoredExperiment(run), run.manifest.sweeps
+    knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(stored.spec.tune)}
     params = {p["name"]: Param.from_json(p) for sweep in sweeps for p in sweep.params}
     readers = {
         _folded(name): each
@@ -38,8 +41,8 @@ def settings_of(run: Run) -> dict[str, Adjustable]:
         for name in (each.name, each.name.rpartition(".")[2])
     }
     found: dict[str, tuple[Param, str]] = {}
-    for table in version.tables:
-        for row, cells in version.contents(table).rows.items():
+    for table in stored.tables:
+        for row, cells in stored.contents(table).rows.items():
             for column, cell in cells.items():
                 if (param := readers.get(_folded(column))) and cell.text != row:
                     name = f"{table}.{row}.{column}"
@@ -58,6 +61,7 @@ def _folded(name: str) -> str:
 
 
 def _values(run: Run) -> dict[str, set[str]]:
+    """Return the values that each parameter has in a sample of the run's cells."""
     values: dict[str, set[str]] = {}
     for sweep in run.manifest.sweeps:
         for cell in _sample(sweep):
@@ -67,12 +71,20 @@ def _values(run: Run) -> dict[str, set[str]]:
 
 
 def _sample(sweep: SweepRecord) -> list[int]:
-    """The stride is a prime, so that it does not keep meeting one value of an axis."""
+    """Return some cells of the sweep. The stride is a prime, so as not to keep meeting one value of an axis."""
     return [sweep.first + i * 1_000_003 % sweep.size for i in range(min(sweep.size, _SAMPLED_CELLS))]
 
 
-def what_if(runner: Runner, run: Run, changes: Mapping[str, str], trials: int | None = None) -> Run:
-    """`changes` are written as for `--set`. The seed stays, so the new run pairs with the old."""
+def what_if(
+    run: Run,
+    changes: Mapping[str, str],
+    *,
+    trials: int | None = None,
+    engine: str = "auto",
+    store: str | os.PathLike[str] | Store | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Play the run with `changes`, which are written as for `--set`. The seed stays, so the two runs pair."""
     if not changes:
         raise InputError("Nothing is changed yet. Choose a value, and type what it should be.")
     if run.status != "complete":
@@ -83,6 +95,8 @@ def what_if(runner: Runner, run: Run, changes: Mapping[str, str], trials: int | 
         experiment,
         overrides=experiment.overrides | changed,
         trials=trials or experiment.trials,
-        lenient=run.manifest.as_written and run.manifest.purpose != "run",  # as they were played
+        # The runs of `compare`, `history` and their like were planned leniently, so this one is too.
+        lenient=run.manifest.as_written and run.manifest.purpose != "run",
     )
-    return runner.run(experiment, "what_if")
+    with Runner(store, engine=engine, progress=progress) as runner:
+        return runner.run(experiment, "what_if")

@@ -1,4 +1,4 @@
-"""Start `steelyard run` or `resume` as a process of its own, which outlives whoever asked for it."""
+"""Starts `steelyard run` or `resume` as a process of its own, which outlives whoever asked for it."""
 
 import contextlib
 import json
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,14 +24,16 @@ _SKIPPED = {"node_modules", "venv", "build", "site-packages", "Library", "__pyca
 _SWEEP = re.compile(rb"(?m)^\s*(\[\[?\s*sweep\b|sweep\s*=)")
 
 
-class Launched(NamedTuple):
+class Launch(NamedTuple):
+    """The state of a process that `launch` started."""
+
     alive: bool
-    run: str  # its id, once the process has ended with a result
-    said: list[str]  # its progress, notices and errors
+    run: str  # This is the run's id once the process has ended with a result, and empty until then.
+    messages: list[str]  # These are its progress lines, notices and errors.
 
 
 def specs_at(folder: Path) -> tuple[list[str], list[str]]:
-    """The specs in and below the folder, as relative paths, and the names of the shipped ones."""
+    """Return the specs in and below the folder, as relative paths, and the names of the shipped ones."""
     own = []
     for _, (place, below, names) in zip(range(_SEARCHED_FOLDERS), os.walk(folder)):
         here = Path(place).relative_to(folder)
@@ -44,14 +47,14 @@ def specs_at(folder: Path) -> tuple[list[str], list[str]]:
 
 
 def launch(command: str, target: str, flags: Sequence[str], store: Store) -> str:
-    """Gives a token for `follow`. Each flag is one argument, written --name=value."""
+    """Start the command, and return a token for `follow`. Each flag is one argument: --name=value."""
     token = secrets.token_hex(6)
     folder = cache_folder() / "launches" / token
     folder.mkdir(parents=True)
-    arguments = [command, *flags, f"--store={store.folder.location}", "--format=markdown", "--", target]
-    apart: dict[str, Any] = {"start_new_session": True}
+    arguments = [command, *flags, f"--store={store.folder.location}", "--format=json", "--", target]
+    detached: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
-        apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+        detached = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
     with open(folder / "out", "wb") as out, open(folder / "err", "wb") as err:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "steelyard", *arguments],
@@ -59,7 +62,7 @@ def launch(command: str, target: str, flags: Sequence[str], store: Store) -> str
             stdout=out,
             stderr=err,
             env=os.environ | {"PYTHONIOENCODING": "utf-8"},
-            **apart,
+            **detached,
         )
     born = start_time(process.pid)
     (folder / "process").write_text(json.dumps([process.pid, born]), encoding="utf-8")
@@ -67,12 +70,20 @@ def launch(command: str, target: str, flags: Sequence[str], store: Store) -> str
     return token
 
 
-def follow(token: str) -> Launched:
+def follow(token: str) -> Launch:
     folder = cache_folder() / "launches" / token
     if not (re.fullmatch("[0-9a-f]{12}", token) and (folder / "process").is_file()):
         raise InputError("That launch is not known on this machine. Its run, if it made one, is under Runs.")
     pid, born = json.loads((folder / "process").read_bytes())
     alive = is_alive(pid, born)
-    out, err = ((folder / name).read_text(encoding="utf-8", errors="replace") for name in ("out", "err"))
-    heading = re.search(r"(?m)^#.*: run (\w+), \w+$", out)
-    return Launched(alive, heading[1] if heading else "", err.splitlines())
+    messages = (folder / "err").read_text(encoding="utf-8", errors="replace").splitlines()
+    return Launch(alive, "" if alive else _run_id(folder / "out"), messages)
+
+
+@lru_cache(maxsize=32)  # The page asks every second, and a large run has a large result.
+def _run_id(result: Path) -> str:
+    """Return the run's id from the JSON of a process that has ended, or nothing if it wrote no result."""
+    try:
+        return json.loads(result.read_bytes())["run"]
+    except ValueError:
+        return ""

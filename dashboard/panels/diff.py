@@ -7,15 +7,17 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.panels import sweep_chart
 from steelyard.dashboard.panels.diff_summary import Digest, digest_of
-from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
+from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
 from steelyard.results.analysis.diff.flips import flipped_games
 from steelyard.results.reports.charts import Measure
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.replay import around_line
 from steelyard.results.runs.run import Run
+from steelyard.results.store import open_store
 from steelyard.verbs.diff import diff
 
 STATE = ("sweep", "metric", "cell", "trial", *sweep_chart.STATE)  # what it keeps in the link
@@ -25,13 +27,13 @@ _CONTEXT_LINES, _LINES_AFTER = 3, 200
 
 def difference(base: Run, head: Run) -> Diff:
     """With its blame, if this visitor has asked for that."""
-    found = _difference(run_picker.stamp(base), run_picker.stamp(head), base, head)
+    found = _difference(state_of(base), state_of(head), base, head)
     return replace(found, blame=st.session_state.get(f"blame {base.id} {head.id}"))
 
 
 @st.cache_resource(max_entries=4, show_spinner="Comparing the games")
-def _difference(one: tuple[object, ...], other: tuple[object, ...], _base: Run, _head: Run) -> Diff:
-    return diff(_base, _head, store=run_picker.store())
+def _difference(base: RunState, head: RunState, _base: Run, _head: Run) -> Diff:
+    return diff(_base, _head, store=open_store())
 
 
 def answer(found: Diff) -> None:
@@ -80,7 +82,7 @@ def _offer_blame(found: Diff) -> None:
     page.heading("Blame")
     if page.allowed("Blame") and st.button("Find which edit did it"):
         with st.spinner("Playing again with each edit taken back"):
-            blamed = diff(found.base, found.head, blame=True, engine="local", store=run_picker.store())
+            blamed = diff(found.base, found.head, blame=True, engine="local", store=open_store())
         st.session_state[f"blame {found.base.id} {found.head.id}"] = blamed.blame
         st.rerun()
 

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import run_picker
+from steelyard.dashboard.data.runs import state_of
 from steelyard.results.analysis.diff.diff import OUTSIDE, Diff, Row
 from steelyard.results.reports.diff import diff_blocks
 from steelyard.results.reports.document import Block, Heading, Paragraph, Table
@@ -87,9 +87,7 @@ def _without_numbers(block: Block) -> Block:
 
 def digest_of(found: Diff) -> Digest:
     edits = [edit["text"] for edit in found.edits]
-    return _digest(
-        (run_picker.stamp(found.base), run_picker.stamp(found.head), edits, found.blame is None), found
-    )
+    return _digest((state_of(found.base), state_of(found.head), edits, found.blame is None), found)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

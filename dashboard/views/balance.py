@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.panels import matchup, sweep_chart
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.sweep_table import SweepTable
@@ -26,7 +27,7 @@ def show() -> None:
         overall = standing(run)
         page.answer(overall.sentence, overall.tone)
         run_picker.say_state(run)
-    states = _standings(run_picker.stamp(run), run)
+    states = _standings(state_of(run), run)
     by_name = {sweep.name: sweep for sweep in run.manifest.sweeps}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
@@ -57,7 +58,7 @@ def show() -> None:
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
-def _standings(stamp: tuple[object, ...], _run: Run) -> dict[str, BandStatus]:
+def _standings(state: RunState, _run: Run) -> dict[str, BandStatus]:
     return {sweep.name: standing(_run, sweep) for sweep in _run.manifest.sweeps}
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.results.analysis import distribution
@@ -49,7 +50,7 @@ def show() -> None:
         with left, page.guarded():
             spread = _distribution(run, row)
         with right, page.guarded():
-            games = _first_games(run_picker.stamp(run), cell, row["metric"], run)
+            games = _first_games(state_of(run), cell, row["metric"], run)
             _settling(run, row, games)
     if spread:
         _quantiles(spread)
@@ -149,7 +150,7 @@ def _known(value: float) -> float | None:
 
 
 @st.cache_resource(max_entries=3, show_spinner=False)
-def _first_games(stamp: tuple[object, ...], cell: int, metric: str, _run: Run) -> distribution.Games:
+def _first_games(state: RunState, cell: int, metric: str, _run: Run) -> distribution.Games:
     return distribution.first_games(_run, cell, metric)
 
 

@@ -1,4 +1,4 @@
-"""Compare: what changed between two runs, and why."""
+"""The Compare page shows what changed between two runs, and why."""
 
 from collections.abc import Sequence
 
@@ -35,13 +35,13 @@ def show() -> None:
 
 
 def _previous(runs: Sequence[Run], head: Run) -> Run | None:
-    """The complete run of the same spec before it; for the first one, the one after it."""
+    """Return the complete run of the same spec before `head`. The first run gets the one after it."""
     alike = [
         run
         for run in runs
         if run.manifest.name == head.manifest.name
         and run.id != head.id
-        and run_picker.is_version(run)
+        and run.manifest.as_written
         and run.status == "complete"
     ]
     earlier = [run for run in alike if run.manifest.created < head.manifest.created]

@@ -9,6 +9,7 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data import timeline
+from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.results.analysis.diff.diff import NothingInCommon, Row, diff_runs
@@ -39,7 +40,7 @@ def show() -> None:
     with st.spinner("Comparing each version with the one before"):
         changes = [
             [],
-            *(_changes(run_picker.stamp(a), run_picker.stamp(b), a, b) for a, b in pairwise(steps)),
+            *(_changes(state_of(a), state_of(b), a, b) for a, b in pairwise(steps)),
         ]
     names = _names(steps, subjects)
     with top:
@@ -60,7 +61,7 @@ def show() -> None:
 
 
 def _anchor(runs: Sequence[Run]) -> Run:
-    current, runs = run_picker.current(runs), list(filter(run_picker.is_version, runs)) or runs
+    current, runs = run_picker.current(runs), [run for run in runs if run.manifest.as_written] or runs
     names = list(dict.fromkeys(run.manifest.name for run in runs))
     name = links.choice("Spec", "spec", names, current.manifest.name, resets=["cell", "metric", "page"])
     links.pin("spec", name)
@@ -81,7 +82,7 @@ def _page(runs: list[Run]) -> list[Run]:
 
 
 @st.cache_resource(max_entries=4 * _PAGE_RUNS, show_spinner=False)
-def _changes(one: tuple[object, ...], other: tuple[object, ...], _base: Run, _head: Run) -> list[Row]:
+def _changes(base: RunState, head: RunState, _base: Run, _head: Run) -> list[Row]:
     try:
         return diff_runs(_base, _head).by_size()
     except NothingInCommon:

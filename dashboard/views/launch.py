@@ -1,4 +1,4 @@
-"""Launch: start a spec, follow it, cancel it or resume it."""
+"""The Launch page starts a spec, and follows, cancels or resumes a run."""
 
 from pathlib import Path
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import streamlit as st
 
 from steelyard.dashboard.data import launches
+from steelyard.dashboard.data.runs import list_runs, open_run
 from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.reports.estimate import estimate_report
 from steelyard.results.reports.run import problems, standing
 from steelyard.results.runs.run import Run
+from steelyard.results.store import open_store
 
 _UNFINISHED_ROWS = 10
 
@@ -53,50 +55,52 @@ def _form() -> None:
         from steelyard.verbs.run import run
 
         with st.spinner("Playing a few games to measure them"):
-            cost = run(spec, dry_run=True, store=run_picker.store(), **options)
+            cost = run(spec, dry_run=True, store=open_store(), **options)
         page.blocks(estimate_report(cost.name, cost.cores, [vars(each) for each in cost.sweeps]).blocks())
 
 
 def _start(command: str, target: str, options: dict[str, Any]) -> None:
     options = options | {"address": st.session_state.get("address", "").strip() or None}
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    links.write("launch", launches.launch(command, target, flags, run_picker.store()))
+    links.write("launch", launches.launch(command, target, flags, open_store()))
     st.rerun()
 
 
 @st.fragment(run_every=1)
 def _headline() -> None:
+    """Say how the launch that the link names is going."""
     with page.guarded():
         if not links.read("launch"):
             return page.answer("Pick a spec and start it. A run goes on if you close this tab.")
         launched = launches.follow(links.read("launch"))
         if launched.alive:
             page.answer("Playing. The run goes on if you close this tab.", "unsure")
-            page.text(launched.said[-1] if launched.said else "Getting ready.", "faint")
+            page.text(launched.messages[-1] if launched.messages else "Getting ready.", "faint")
         elif launched.run:
-            run = run_picker.opened(launched.run)
+            run = open_run(launched.run)
             state, ended = standing(run), "is done" if run.status == "complete" else f"is {run.status}"
             page.answer(f"{run_picker.name(run)} {ended}: {state.sentence}", state.tone)
             links.button("See its balance", "balance", run=run.id)
         else:
             page.answer("The run stopped without a result.", "bad")
-            page.note("\n".join(launched.said[-12:]) or "Its process was ended from outside.", "bad")
+            page.note("\n".join(launched.messages[-12:]) or "Its process was ended from outside.", "bad")
 
 
 @st.fragment(run_every=run_picker.LIVE_SECONDS)
 def _unfinished() -> None:
+    """List the runs that are not complete, those that are playing first."""
     with page.guarded():
-        runs = [run for run in run_picker.listed().runs if run.status != "complete"]
+        runs = [run for run in list_runs().runs if run.status != "complete"]
         runs.sort(key=lambda run: run.status != "running")
         if runs:
             page.heading("Runs that are not finished")
         for run in runs[:_UNFINISHED_ROWS]:
             with st.container(border=True), page.guarded():
-                _one(run)
+                _unfinished_run(run)
         page.partial_notice(_UNFINISHED_ROWS, len(runs), "runs", "Runs lists them all.")
 
 
-def _one(run: Run) -> None:
+def _unfinished_run(run: Run) -> None:
     running = run.status == "running"
     with st.container(horizontal=True, vertical_alignment="center"):
         page.text(f"{run_picker.title(run)}: {run.status}")

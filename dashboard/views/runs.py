@@ -1,9 +1,11 @@
-"""Runs: what has been played, newest first."""
+"""The Runs page lists what has been played, newest first."""
 
+import math
 from collections.abc import Sequence
 
 import streamlit as st
 
+from steelyard.dashboard.data.runs import list_runs, open_run
 from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.phrases import BAND_TONES
@@ -20,7 +22,7 @@ _ANY = "any"
 @st.fragment(run_every=run_picker.LIVE_SECONDS)
 def show() -> None:
     with page.guarded():
-        found = run_picker.listed()
+        found = list_runs()
         if not found.runs:
             return run_picker.say_empty(found)
         with page.guarded():
@@ -30,10 +32,7 @@ def show() -> None:
         page.partial_notice(5, len(found.unreadable), "unreadable runs", "List them with: steelyard runs")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             runs = _filtered(found.runs)
-            starts = [str(number + 1) for number in range(max(1, -(-len(runs) // _PAGE_ROWS)))]
-            first = _PAGE_ROWS * (
-                int(links.choice("Page", "page", starts, width=90)) - 1 if starts[1:] else 0
-            )
+            first = _first_on_page(len(runs))
             page.downloads(page.lazy_report("Runs", lambda: list(map(overview, runs))), "runs")
         shown = runs[first : first + _PAGE_ROWS]
         if not shown:
@@ -43,8 +42,16 @@ def show() -> None:
         page.table(header, [_line(run) for run in shown])
 
 
+def _first_on_page(total: int) -> int:
+    """Offer the pages if there are several, and return the place of the chosen one's first run."""
+    numbers = [str(number + 1) for number in range(math.ceil(total / _PAGE_ROWS))]
+    if len(numbers) < 2:
+        return 0
+    return _PAGE_ROWS * (int(links.choice("Page", "page", numbers, width=90)) - 1)
+
+
 def _answer(runs: Sequence[Run]) -> None:
-    latest = run_picker.opened(run_picker.newest(runs).id)
+    latest = open_run(run_picker.newest(runs).id)
     state = standing(latest)
     so_far = {"running": ", still playing", "incomplete": ", incomplete"}.get(latest.status, "")
     page.answer(f"Latest run, {run_picker.name(latest)}{so_far}: {state.sentence}", state.tone)
@@ -52,6 +59,7 @@ def _answer(runs: Sequence[Run]) -> None:
 
 
 def _filtered(runs: list[Run]) -> list[Run]:
+    """Draw the filters, and return the runs that pass them."""
     facts = {
         "spec": lambda run: run.manifest.name,
         "branch": lambda run: run.manifest.branch,
@@ -68,8 +76,9 @@ def _filtered(runs: list[Run]) -> list[Run]:
     return [run for run in kept if run.id.startswith(start) or (run.manifest.commit or "").startswith(start)]
 
 
-def _is_finding(run: Run) -> bool:
-    return not run_picker.is_version(run) and bool(tuning(run) or sensitivity(run))
+def _has_search_result(run: Run) -> bool:
+    """Return whether the run holds a result of `tune` or `sensitivity`, which the What if page shows."""
+    return not run.manifest.as_written and bool(tuning(run) or sensitivity(run))
 
 
 def _line(run: Run) -> list[page.Entry]:
@@ -78,7 +87,9 @@ def _line(run: Run) -> list[page.Entry]:
     tones = {BAND_TONES[verdict] for verdict in VERDICTS if row[verdict]}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
     return [
-        page.Link(run_picker.name(run), links.url("what_if" if _is_finding(run) else "balance", run=run.id)),
+        page.Link(
+            run_picker.name(run), links.url("what_if" if _has_search_result(run) else "balance", run=run.id)
+        ),
         run_picker.started(run),
         run_picker.commit(run),
         row["branch"] or "",

@@ -1,11 +1,12 @@
-"""SQL: any question that the other pages do not answer."""
+"""The SQL page answers any question that the other pages do not."""
 
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import links, page, run_picker
+from steelyard.dashboard.widgets import links, page
 from steelyard.results.reports.document import plain_report
 from steelyard.results.sql.restricted import Answer, Limits, bounded_query
+from steelyard.results.store import open_store
 
 _EXAMPLE = """SELECT sweep, labels, metric, round(value, 4) AS value, band_low, band_high, verdict
 FROM summary
@@ -51,9 +52,10 @@ def show() -> None:
 
 
 def _answer(query: str) -> Answer:
+    """Run the query, unless this visitor's last answer was to the same one."""
     if st.session_state.get("answer", ("",))[0] != query or not query:
         with st.spinner("Running the query"):
-            st.session_state["answer"] = query, bounded_query(run_picker.store(), query)
+            st.session_state["answer"] = query, bounded_query(open_store(), query)
     return st.session_state["answer"][1]
 
 

@@ -1,4 +1,4 @@
-"""What if: change a few numbers, play, and see what that does."""
+"""The What if page changes a few numbers, plays again, and shows what that does."""
 
 import time
 from collections.abc import Mapping
@@ -8,20 +8,20 @@ from typing import Any
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.dashboard.data.runs import open_run
 from steelyard.dashboard.panels import diff, tuning
 from steelyard.dashboard.widgets import links, page, run_picker
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.runs.run import Run
-from steelyard.verbs.what_if import Adjustable, settings_of, what_if
+from steelyard.verbs.what_if import Adjustable, adjustables_of, what_if
 from steelyard.workers.progress import Progress, Status
-from steelyard.workers.runner import Runner
 
-_RESULT = ("played", *diff.STATE)
-_SUGGESTED = 4
+_RESULT = ("played", *diff.STATE)  # These names in the link describe the last result.
+_SUGGESTED = 4  # An empty form offers this many of the spec's knobs.
 
 
-class _Bar(Progress):
-    """Drawing is also how Streamlit stops the work when the visitor leaves."""
+class _ProgressBar(Progress):
+    """Shows progress on the page. Drawing is also how Streamlit stops the work when the visitor leaves."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ def show() -> None:
             _form(run, controls)
     if links.read("played"):
         with page.guarded():
-            played = run_picker.opened(links.read("played"))
+            played = open_run(links.read("played"))
             run_picker.say_state(played)
             found = _in_plain_words(diff.difference(run, played))
             with top:
@@ -63,75 +63,83 @@ def show() -> None:
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
-def _settings(location: str, _run: Run) -> dict[str, Adjustable]:
-    return settings_of(_run)
+def _adjustables(location: str, _run: Run) -> dict[str, Adjustable]:
+    return adjustables_of(_run)
 
 
 def _in_plain_words(found: Diff) -> Diff:
-    """The diff knows a change as a `--set` that the base lacks, and so not what the value was."""
-    settings, before = _settings(found.base.folder.location, found.base), found.base.manifest.overrides
-    texts = {
-        name: f"{_title(name, settings[name])} {settings[name].now or '(varies)'} -> {wording.label(value)}"
-        for name, value in found.head.manifest.overrides.items()
-        if name in settings and name not in before
-    }
-    named = ((edit, edit["name"].removeprefix("--set ")) for edit in found.edits)
-    return replace(found, edits=[edit | {"text": texts.get(name, edit["text"])} for edit, name in named])
+    """Name each edit with the value that it replaced. The diff knows only that the base lacks a `--set`."""
+    adjustables = _adjustables(found.base.folder.location, found.base)
+    before = found.base.manifest.overrides
+    texts = {}
+    for name, value in found.head.manifest.overrides.items():
+        if name in adjustables and name not in before:
+            was = adjustables[name].now or "(varies)"
+            texts[f"--set {name}"] = f"{_title(name, adjustables[name])} {was} -> {wording.label(value)}"
+    edits = [edit.copy() for edit in found.edits]
+    for edit in edits:
+        edit["text"] = texts.get(edit["name"], edit["text"])
+    return replace(found, edits=edits)
 
 
 def _form(run: Run, controls: Any) -> None:
-    settings = _settings(run.folder.location, run)
-    if st.session_state.get("suggested for") != run.id and not (_chosen(settings) or links.read("played")):
-        for name in [name for name, setting in settings.items() if setting.knob][:_SUGGESTED]:
+    """Draw a field for each chosen value, and play the changes when the visitor asks."""
+    adjustables = _adjustables(run.folder.location, run)
+    if st.session_state.get("suggested for") != run.id and not (_chosen(adjustables) or links.read("played")):
+        for name in [name for name, adjustable in adjustables.items() if adjustable.knob][:_SUGGESTED]:
             st.query_params[f"set.{name}"] = ""
     st.session_state["suggested for"] = run.id
-    if st.session_state.get("chosen") != _chosen(settings):
-        st.session_state["chosen"] = _chosen(settings)
+    if st.session_state.get("chosen") != _chosen(adjustables):
+        st.session_state["chosen"] = _chosen(adjustables)
     with controls:
         st.multiselect(
             "Values to change",
-            list(settings),
-            format_func=lambda name: _title(name, settings[name]),
+            list(adjustables),
+            format_func=lambda name: _title(name, adjustables[name]),
             placeholder="Type a name, such as hp",
             select_all=False,
             key="chosen",
-            on_change=_choose,
+            on_change=_store_choice,
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        written = {name: _field(name, settings[name]) for name in _chosen(settings)}
+        written = {name: _field(name, adjustables[name]) for name in _chosen(adjustables)}
         trials = st.number_input("Games a cell", 1, value=None, step=1000, placeholder="as before", width=170)
         typed = links.as_typed(*(f"set.{name}" for name in written))
         play = st.button("Play", type="primary", icon=":material/play_arrow:", on_click=typed)
     changes = {name: text for name, text in written.items() if text}
-    for name in (name for name in changes if settings[name].axis_of):
-        where = ", ".join(settings[name].axis_of)
+    for name in (name for name in changes if adjustables[name].axis_of):
+        where = ", ".join(adjustables[name].axis_of)
         page.text(f"{name} is an axis of {where}. There, this one value takes the axis's place.", "faint")
     if play:
-        with Runner(run_picker.store(), engine="local", progress=_Bar()) as runner:
-            played = what_if(runner, run, changes, trials)
+        played = what_if(run, changes, trials=trials, engine="local", progress=_ProgressBar())
         links.forget(*_RESULT)
         st.query_params.update(run=run.id, played=played.id)
         st.rerun()
 
 
-def _chosen(settings: Mapping[str, Adjustable]) -> list[str]:
-    return [key[4:] for key in st.query_params if key.startswith("set.") and key[4:] in settings]
+def _chosen(adjustables: Mapping[str, Adjustable]) -> list[str]:
+    """Return the names that the link has a field for."""
+    names = [key.removeprefix("set.") for key in st.query_params if key.startswith("set.")]
+    return [name for name in names if name in adjustables]
 
 
-def _choose() -> None:
+def _store_choice() -> None:
+    """Write the chosen names into the link, keeping what is typed for them."""
     written = {f"set.{name}": links.read(f"set.{name}") for name in st.session_state["chosen"]}
     links.forget("set.", *_RESULT)
     st.query_params.update(written)
 
 
-def _title(name: str, setting: Adjustable) -> str:
-    return name + " (assumption)" * setting.param.assumption
+def _title(name: str, adjustable: Adjustable) -> str:
+    return name + " (assumption)" * adjustable.param.assumption
 
 
-def _field(name: str, setting: Adjustable) -> str:
-    param, key, now = setting.param, f"set.{name}", setting.now or "varies"
-    label = f"{_title(name, setting)}, now {now}"
-    if options := ["true", "false"] if param.kind == "bool" else list(map(wording.label, param.choices)):
+def _field(name: str, adjustable: Adjustable) -> str:
+    """Draw the field for one value, and return what is written there."""
+    param, key, now = adjustable.param, f"set.{name}", adjustable.now or "varies"
+    label = f"{_title(name, adjustable)}, now {now}"
+    options = ["true", "false"] if param.kind == "bool" else list(map(wording.label, param.choices))
+    if options:
         return links.choice(
             label, key, ["", *options], show=lambda v: v or "as it is", resets=_RESULT, width=280
         )

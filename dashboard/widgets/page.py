@@ -1,4 +1,4 @@
-"""What pages are written with. All text given here is plain, and stays text."""
+"""The text, tables and downloads that pages are made of. All text given here is plain, and stays text."""
 
 import contextlib
 import logging
@@ -43,12 +43,12 @@ Entry = str | Span | Link
 
 
 def may_run_code() -> bool:
-    """Whether visitors may launch, replay and cancel. The command decides, by the address it serves on."""
+    """Return whether visitors may launch, replay and cancel. server.py decides that, by its address."""
     return "--allow-code" in sys.argv[1:]
 
 
 def allowed(doing: str) -> bool:
-    """As `may_run_code`, and says so on the page if not."""
+    """Return whether visitors may run code. If not, say on the page that `doing` needs it."""
     if not may_run_code():
         note(f"This dashboard only reads. {doing} runs game code: start it with --allow-code to permit that.")
     return may_run_code()
@@ -56,7 +56,7 @@ def allowed(doing: str) -> bool:
 
 @contextlib.contextmanager
 def guarded() -> Iterator[None]:
-    """Whatever goes wrong inside becomes a message on the page."""
+    """Turn whatever goes wrong inside the block into a message on the page."""
     try:
         yield
     except SteelyardError as error:
@@ -70,7 +70,7 @@ def guarded() -> Iterator[None]:
 
 
 def answer(words: str, tone: str = "") -> None:
-    """The sentence that a page opens on."""
+    """Write the sentence that a page opens with."""
     st.html(f'<h1 class="sy-answer {tone}">{escape(words)}</h1>')
 
 
@@ -108,12 +108,13 @@ def _entry(entry: Entry) -> str:
 
 
 def partial_notice(shown: int, total: int, things: str, rest: str = "The download has them all.") -> None:
+    """Say so if only some of the things are shown. `rest` tells where the others are."""
     if shown < total:
         text(f"Showing {shown:,} of {total:,} {things}. {rest}", "faint")
 
 
 def blocks(content: Iterable[Block]) -> None:
-    """A report, as the command line words it."""
+    """Write the blocks of a report."""
     for block in content:
         if isinstance(block, Heading):
             heading(block.text)
@@ -126,17 +127,17 @@ def blocks(content: Iterable[Block]) -> None:
 
 
 def plain(label: str) -> str:
-    """For a widget's label, which Streamlit reads as Markdown with links, emoji and icons."""
+    """Escape a widget's label, which Streamlit would read as Markdown with links, emoji and icons."""
     return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0] + "\u2060" * (mark[0] in ":@"), label)
 
 
 def lazy_report(title: str, rows: Callable[[], list[dict[str, Any]]], data: Any = None) -> Report:
-    """Of like records, which are gathered only for a download. `data` is its JSON, if that is more."""
+    """Return a report of rows that are gathered only for a download. `data` replaces them in its JSON."""
     return Report(title, lambda: data or rows(), rows, lambda: plain_report(title, rows()).blocks())
 
 
 def downloads(report: Report, name: str) -> None:
-    """Each file is made only when it is asked for."""
+    """Offer the report in each format. A file is made only when it is asked for."""
     stem = re.sub(r"[^\w-]+", "-", name)
     with st.popover("Download", icon=":material/download:"):
         for format, label in _DOWNLOADS.items():

@@ -1,100 +1,49 @@
-"""The store's runs, kept between page draws, and the choice of one."""
+"""Names runs, lets the visitor choose one, and shows how far it has got."""
 
-import time
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.dashboard.data.runs import RunList, RunState, list_runs, open_run, state_of
 from steelyard.dashboard.widgets import links, page
 from steelyard.results.format.manifest import SPECS
 from steelyard.results.reports.run import problems
-from steelyard.results.runs.run import Run, UnreadableRun
-from steelyard.results.store import Store, open_store
+from steelyard.results.runs.run import Run
+from steelyard.results.store import open_store
 
-LIVE_SECONDS = 2
-_TRUSTED_SECONDS = 60  # for how long a complete run is listed without being read again
-_PURPOSES = {"what_if": "what if"}
-
-
-class Listed(NamedTuple):
-    runs: list[Run]  # newest first
-    unreadable: list[str]  # what is wrong with each of the others
-
-
-@st.cache_resource(show_spinner=False)
-def _complete_runs(location: str) -> dict[str, tuple[float, Run]]:
-    return {}
-
-
-def store() -> Store:
-    return open_store()
-
-
-def listed() -> Listed:
-    """As `Store.scan`, which is too slow to repeat at every click in a store of many runs."""
-    folder, now = store().folder / "runs", time.monotonic()
-    kept, found = _complete_runs(folder.location), Listed([], [])
-    for name in (name for name in folder.names() if not name.startswith(".")):
-        expires, run = kept.get(name, (0.0, None))
-        try:
-            if run is None or expires < now:
-                run = Run(folder / name)
-                if run.manifest.status == "complete":
-                    kept[name] = now + _TRUSTED_SECONDS, run
-            found.runs.append(run)
-        except UnreadableRun as error:
-            if folder.exists(f"{name}/run.json"):
-                found.unreadable.append(str(error))
-    found.runs.sort(key=lambda run: run.manifest.created, reverse=True)
-    return found
-
-
-def stamp(run: Run) -> tuple[object, ...]:
-    """Changes whenever the run's tables do."""
-    return run.folder.location, run.status, run.manifest.seconds, len(run.manifest.parts)
-
-
-@st.cache_resource(max_entries=6, show_spinner=False)
-def _loaded(stamp: tuple[object, ...], _run: Run) -> Run:
-    return _run
-
-
-def opened(name: str) -> Run:
-    """The run as it stands now, with the tables that earlier draws have read."""
-    run = store().run(name)
-    return _loaded(stamp(run), run)
+LIVE_SECONDS = 2  # A page that follows a run looks at the store this often.
+_PURPOSE_NAMES = {"what_if": "what if"}
 
 
 def started(run: Run) -> str:
+    """Return when the run began, in this machine's time zone."""
     return f"{datetime.fromisoformat(run.manifest.created).astimezone():%Y-%m-%d %H:%M}"
 
 
 def commit(run: Run) -> str:
     manifest = run.manifest
-    return f"{manifest.commit[:8]}{' with edits' * manifest.dirty}" if manifest.commit else ""
+    if not manifest.commit:
+        return ""
+    return manifest.commit[:8] + (" with edits" if manifest.dirty else "")
 
 
 def name(run: Run) -> str:
+    """Return the name of the run's spec, with the verb that made the run if that is not `run`."""
     purpose = run.manifest.purpose
-    return run.manifest.name + ("" if purpose == "run" else f" ({_PURPOSES.get(purpose, purpose)})")
+    return run.manifest.name + ("" if purpose == "run" else f" ({_PURPOSE_NAMES.get(purpose, purpose)})")
 
 
 def spec(run: Run) -> str:
-    """As it is written in a command."""
+    """Return the run's spec as it is written in a command."""
     file = run.manifest.spec
     return file.removeprefix(f"{SPECS}/").removesuffix(".toml") if file.startswith(f"{SPECS}/") else file
 
 
-def is_version(run: Run) -> bool:
-    """Whether it plays a spec as written, and is no step of a search or trial of a change."""
-    return run.manifest.as_written
-
-
 def newest(runs: Sequence[Run]) -> Run:
-    return next(filter(is_version, runs), runs[0])
+    """Return the newest run of a spec as written. A what-if or a search's step is only a last resort."""
+    return next((run for run in runs if run.manifest.as_written), runs[0])
 
 
 def title(run: Run) -> str:
@@ -102,15 +51,15 @@ def title(run: Run) -> str:
 
 
 def require_runs() -> list[Run]:
-    """Ends the page, with what to do next, if there are none."""
-    found = listed()
+    """Return the store's runs. If there are none, say what to do next and end the page."""
+    found = list_runs()
     if not found.runs:
         say_empty(found)
         st.stop()
     return found.runs
 
 
-def say_empty(found: Listed) -> None:
+def say_empty(found: RunList) -> None:
     page.answer("There are no runs yet.")
     for problem in found.unreadable[:5]:
         page.note(problem, "bad")
@@ -124,17 +73,20 @@ def say_empty(found: Listed) -> None:
 
 
 def current(runs: Sequence[Run]) -> Run:
-    """For a link that names none: the run last looked at, or else the newest."""
+    """Return the run for a link that names none: the one last looked at, or else the newest."""
     return next((run for run in runs if run.id == st.session_state.get("last run")), newest(runs))
 
 
 def pick(
     label: str, key: str, runs: Sequence[Run], default: Run, resets: Sequence[str] = (), remember: bool = True
 ) -> Run:
-    """The run that the link names under `key`. A default is written there, so the link keeps its meaning."""
+    """Draw the choice of a run, and return the one that the link names under `key`.
+
+    A default is written into the link, so that the link keeps its meaning when newer runs arrive.
+    """
     titles = {run.id: title(run) for run in runs}
     try:
-        run = opened(links.read(key) or default.id)
+        run = open_run(links.read(key) or default.id)
     except Exception:
         if st.button(f"Open {page.plain(name(default))} instead", key=f"instead {key}"):
             links.forget(*resets)
@@ -156,9 +108,9 @@ def progress(run: Run) -> None:
 
 
 def say_state(run: Run) -> None:
-    """Why the run is not complete. One that is being played redraws the page as it grows."""
+    """Say why the run is not complete. A run that is being played redraws the page as it grows."""
     if run.status == "running":
-        _follow(run.id, stamp(run))
+        _follow(run.id, state_of(run))
     for line in problems(run):
         page.note(line, "unsure" if run.status == "running" else "bad")
     if run.status == "incomplete" and page.may_run_code():
@@ -166,10 +118,12 @@ def say_state(run: Run) -> None:
 
 
 @st.fragment(run_every=LIVE_SECONDS)
-def _follow(name: str, drawn: tuple[object, ...]) -> None:
+def _follow(name: str, drawn: RunState) -> None:
+    """Show the run's progress, and redraw the page if the run has changed since it was `drawn`."""
     with page.guarded():
-        run = store().run(name)
-        if st.session_state.get("followed") == drawn != stamp(run):  # never before the page is drawn once
+        run = open_store().run(name)
+        # The page is drawn in full once before a change of the run may start it again.
+        if st.session_state.get("followed") == drawn and state_of(run) != drawn:
             st.session_state["followed"] = None
             st.rerun()
         st.session_state["followed"] = drawn

@@ -10,7 +10,8 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.widgets import links, page, run_picker
+from steelyard.dashboard.data.runs import RunState, state_of
+from steelyard.dashboard.widgets import links, page
 from steelyard.results.analysis.band_status import RANKS, UNBANDED, urgency
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import SweepRecord
@@ -146,11 +147,11 @@ def cell_rows(run: Run, cell: int) -> dict[str, dict[str, Any]]:
 
 
 def table_of(run: Run, sweep: SweepRecord) -> SweepTable:
-    return _table(run_picker.stamp(run), sweep.first, run)
+    return _table(state_of(run), sweep.first, run)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _table(stamp: tuple[object, ...], first: int, _run: Run) -> SweepTable:
+def _table(state: RunState, first: int, _run: Run) -> SweepTable:
     sweep = _run.manifest.sweep_of(first)
     start, stop = np.searchsorted(to_numpy(_run.measures["cell"]), [first, sweep.cells.stop]).tolist()
     rows = _run.measures.slice(start, stop - start).drop_columns(["sweep", "model"]).to_pandas()
