@@ -71,7 +71,7 @@ def _values(run: Run) -> dict[str, set[str]]:
 
 
 def _sample(sweep: SweepRecord) -> list[int]:
-    """Return some cells of the sweep. The stride is a prime, so as not to keep meeting one value of an axis."""
+    """Return some cells of the sweep. The stride is a prime, so that it meets many values of each axis."""
     return [sweep.first + i * 1_000_003 % sweep.size for i in range(min(sweep.size, _SAMPLED_CELLS))]
 
 
@@ -95,7 +95,7 @@ def what_if(
         experiment,
         overrides=experiment.overrides | changed,
         trials=trials or experiment.trials,
-        # The runs of `compare`, `history` and their like were planned leniently, so this one is too.
+        # Runs that `compare`, `history` and their like made were planned leniently.
         lenient=run.manifest.as_written and run.manifest.purpose != "run",
     )
     with Runner(store, engine=engine, progress=progress) as runner:
