@@ -1,18 +1,19 @@
-"""A diff on the page, for Compare and What if."""
+"""Draws a diff, for the Compare and What if pages."""
 
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.panels import sweep_chart
-from steelyard.dashboard.panels.diff_summary import Digest, digest_of
+from steelyard.dashboard.panels.diff_summary import DiffSummary, summary_of
 from steelyard.dashboard.widgets import links, page, sweep_table
-from steelyard.results.analysis.diff.diff import APPLIES, Diff, Row
+from steelyard.results.analysis.diff.diff import APPLIES, Diff
 from steelyard.results.analysis.diff.flips import flipped_games
+from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.reports.charts import Measure
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.replay import around_line
@@ -20,13 +21,16 @@ from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 from steelyard.verbs.diff import diff
 
-STATE = ("sweep", "metric", "cell", "trial", *sweep_chart.STATE)  # what it keeps in the link
+if TYPE_CHECKING:
+    from steelyard.verbs.replay import TwoVersions
+
+STATE = ("sweep", "metric", "cell", "trial", *sweep_chart.STATE)  # The panel keeps these names in the link.
 _FLIPPED_CELLS, _FLIPPED_GAMES = 200, 20
 _CONTEXT_LINES, _LINES_AFTER = 3, 200
 
 
 def difference(base: Run, head: Run) -> Diff:
-    """With its blame, if this visitor has asked for that."""
+    """Return the diff of two runs, with its blame if this visitor has asked for that."""
     found = _difference(state_of(base), state_of(head), base, head)
     return replace(found, blame=st.session_state.get(f"blame {base.id} {head.id}"))
 
@@ -37,7 +41,7 @@ def _difference(base: RunState, head: RunState, _base: Run, _head: Run) -> Diff:
 
 
 def answer(found: Diff) -> None:
-    page.answer(*digest_of(found).answer)
+    page.answer(*summary_of(found).answer)
 
 
 def downloads(found: Diff) -> None:
@@ -45,33 +49,37 @@ def downloads(found: Diff) -> None:
 
 
 def details(found: Diff) -> None:
-    digest = digest_of(found)
-    sections = dict(digest.sections)
-    for column, title in zip(st.columns([1, 2], gap="large"), ("Edits", "Bands")):
-        with column:
-            page.blocks(sections.pop(title, []))
-    _chart(found.head, digest)
-    sweep_table.say_assumptions(sweep for sweep in found.head.manifest.sweeps if sweep.name in digest.moved)
-    blame, notes = sections.pop("Blame", None), sections.pop("Notes", [])
-    page.blocks(block for section in sections.values() for block in section)
-    if blame:
-        page.blocks(blame)
-    elif found.paired and digest.changed and len(found.edits) > 1:
+    """Draw all that follows the answer: the report's sections, a chart, blame and a flipped game."""
+    summary = summary_of(found)
+    sections = summary.sections
+    left, right = st.columns([1, 2], gap="large")
+    with left:
+        page.blocks(sections.edits)
+    with right:
+        page.blocks(sections.bands)
+    _chart(found.head, summary)
+    sweeps = found.head.manifest.sweeps
+    sweep_table.say_assumptions(sweep for sweep in sweeps if sweep.name in summary.moved_sweeps)
+    page.blocks([*sections.changes, *sections.pick_rates, *sections.unmatched])
+    if sections.blame:
+        page.blocks(sections.blame)
+    elif found.paired and summary.changed and len(found.edits) > 1:
         with page.guarded():
             _offer_blame(found)
-    if digest.flipped:
+    if summary.flipped:
         with page.guarded():
-            _flipped_game(found, digest.flipped)
-    page.blocks(notes)
+            _flipped_game(found, summary.flipped)
+    page.blocks(sections.notes)
 
 
-def _chart(head: Run, digest: Digest) -> None:
+def _chart(head: Run, summary: DiffSummary) -> None:
+    """Draw the changes of one metric in one sweep. A click opens the cell."""
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
-        crossed = next((band["sweep"] for band in digest.crossings), None)
-        name = links.choice("Sweep", "sweep", list(digest.rows), crossed, resets=STATE)
-        metric = links.choice("Metric", "metric", list(digest.rows[name]), resets=["cell", "trial"])
-    rows = digest.frame(name, metric)
+        crossed = next((band["sweep"] for band in summary.crossings), None)
+        name = links.choice("Sweep", "sweep", list(summary.rows), crossed, resets=STATE)
+        metric = links.choice("Metric", "metric", list(summary.rows[name]), resets=["cell", "trial"])
+    rows = summary.frame(name, metric)
     table = sweep_table.table_of(head, head.manifest.sweep_of(int(rows["cell"].iloc[0])))
     measure = Measure(f"change in {metric}" + ", in points" * bool(rows["rate"].any()))
     if clicked := sweep_chart.draw(table, rows, measure, controls, change=True):
@@ -87,12 +95,15 @@ def _offer_blame(found: Diff) -> None:
         st.rerun()
 
 
-def _flipped_game(found: Diff, rows: dict[str, dict[str, Row]]) -> None:
+def _flipped_game(found: Diff, rows: dict[str, dict[str, DiffRow]]) -> None:
+    """Let the visitor choose a game that came out differently, and replay it in both versions."""
     page.heading("A flipped game, side by side")
     if not page.allowed("A replay"):
         return
     offered = list(islice(rows, _FLIPPED_CELLS))
-    offered += [links.read("cell")] * (links.read("cell") in rows and links.read("cell") not in offered)
+    linked = links.read("cell")
+    if linked in rows and linked not in offered:
+        offered.append(linked)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cell = links.choice(
             "Cell",
@@ -102,7 +113,9 @@ def _flipped_game(found: Diff, rows: dict[str, dict[str, Row]]) -> None:
             resets=["trial"],
         )
         row = rows[cell].get(links.read("metric")) or next(iter(rows[cell].values()))
-        metric, cells = row["metric"].removesuffix(APPLIES), (row["base_cell"], row["head_cell"])
+        metric = row["metric"].removesuffix(APPLIES)
+        assert row["base_cell"] is not None  # Only a cell that both runs have can have flipped games.
+        cells = row["base_cell"], int(cell)
         games = _flips(found.base.id, found.head.id, cells, metric, found)
         trial = int(links.choice("Game", "trial", list(games), show=games.__getitem__))
         key = found.base.id, found.head.id, cell, trial
@@ -119,15 +132,16 @@ def _flipped_game(found: Diff, rows: dict[str, dict[str, Row]]) -> None:
 
 @st.cache_data(max_entries=32, show_spinner=False)
 def _flips(base: str, head: str, cells: tuple[int, int], metric: str, _found: Diff) -> dict[str, str]:
+    """Return a description of each of the cell's first flipped games, by trial."""
     games = flipped_games(_found.base, _found.head, *cells, metric, _FLIPPED_GAMES)
     return {
         str(game["trial"]): f"trial {game['trial']}: {metric} "
-        + " → ".join(wording.label(game[side][metric]) for side in ("base", "head"))
+        + f"{wording.label(game['base'][metric])} → {wording.label(game['head'][metric])}"
         for game in games
     }
 
 
-def _side_by_side(game: Any) -> None:
+def _side_by_side(game: "TwoVersions") -> None:
     line = game.line
     page.note(
         f"The logs part at line {line}." if line else "The logs do not differ, or the game writes none."
@@ -138,5 +152,5 @@ def _side_by_side(game: Any) -> None:
             if line:
                 shown = around_line(side.log, line, _CONTEXT_LINES, _LINES_AFTER)
                 page.listing(shown)
-                count = len(shown) - (len(side.log) < line)  # without the mark at its end
+                count = len(shown) - (len(side.log) < line)  # The mark of the log's end is no line.
                 page.partial_notice(count, len(side.log), "lines", "Its Cell page has the whole game.")

@@ -9,11 +9,11 @@ import streamlit as st
 
 from steelyard.dashboard.widgets import links, page
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.sweep_table import Axis, SweepTable, worst_first
+from steelyard.dashboard.widgets.sweep_table import ChartAxis, SweepTable, worst_first
 from steelyard.results.reports import charts
 from steelyard.results.reports.charts import Measure
 
-STATE = ("chart", "across", "down", "colour", "at.")  # what it keeps in the link
+STATE = ("chart", "across", "down", "colour", "at.")  # The chart keeps these names in the link.
 _INTERVAL_ROWS = 40
 _TILES_A_SIDE = 40
 _POINTS = 1500
@@ -21,12 +21,12 @@ _FILTER_OPTIONS = 2000
 
 
 def shapes_for(table: SweepTable) -> list[str]:
-    """The charts that can show the sweep, the most fitting first."""
+    """Return the charts that can show the sweep, the most fitting first."""
     axes, size = table.axes, table.sweep.size
     numeric = any(axis.numbers and len(axis.labels) > 2 for axis in axes)
     if len(axes) < 2:
         return ["curve", "intervals"] if numeric else ["intervals"]
-    if size * 2 <= np.prod([float(len(axis.labels)) for axis in axes]):  # a sample, or listed cells
+    if size * 2 <= np.prod([float(len(axis.labels)) for axis in axes]):  # The cells are sampled or listed.
         return ["scatter", "intervals"] if numeric and size > 20 else ["intervals", *["scatter"] * numeric]
     shapes = ["heatmap", *["curve"] * numeric]
     return ["intervals", *shapes] if len(axes) > 2 and size <= 16 else [*shapes, "intervals"]
@@ -35,7 +35,11 @@ def shapes_for(table: SweepTable) -> list[str]:
 def draw(
     table: SweepTable, rows: pd.DataFrame, measure: Measure, controls: Any, *, change: bool = False
 ) -> str:
-    """Adds its choices to `controls`, and gives the target of a click. `change` is for differences."""
+    """Draw the chart, add its choices to `controls`, and return the cell that was clicked, if any.
+
+    `rows` is one of the table's `metrics` or, with `change`, the frame of a diff. Either has the columns
+    cell, value, verdict, urgency and miss.
+    """
     shapes = shapes_for(table)
     with controls:
         shape = shapes[0]
@@ -67,8 +71,8 @@ def draw(
     return show_chart(chart, f"{table.sweep.name} {measure.title} {shape}")
 
 
-def _drawn_axes(table: SweepTable, shape: str) -> list[Axis]:
-    """The axis that runs across; then, if there is one, the axis that runs down or tells curves apart."""
+def _drawn_axes(table: SweepTable, shape: str) -> list[ChartAxis]:
+    """Return the axis that runs across and then, if any, the one that runs down or tells curves apart."""
     if shape == "intervals":
         return []
     longest = sorted(table.axes, key=lambda axis: -len(axis.labels))
@@ -84,13 +88,14 @@ def _drawn_axes(table: SweepTable, shape: str) -> list[Axis]:
     return [across, _choose("A curve for each", "down", others, len(others) > 1)]
 
 
-def _choose(label: str, key: str, axes: Sequence[Axis], ask: bool) -> Axis:
+def _choose(label: str, key: str, axes: Sequence[ChartAxis], ask: bool) -> ChartAxis:
+    """Return the axis that the visitor chooses or, without `ask`, the first."""
     named = {axis.name: axis for axis in axes}
     return named[links.choice(label, key, list(named), show=lambda n: named[n].title)] if ask else axes[0]
 
 
-def _filtered(table: SweepTable, rows: pd.DataFrame, axes: Sequence[Axis]) -> pd.DataFrame:
-    """One value of each of these axes: by default, those of the cell that most needs attention."""
+def _filtered(table: SweepTable, rows: pd.DataFrame, axes: Sequence[ChartAxis]) -> pd.DataFrame:
+    """Keep one chosen value of each axis. The defaults are those of the cell that most needs attention."""
     for axis in axes:
         worst = table.label(axis, int(worst_first(rows)["cell"].iloc[0]))
         codes, key = table.codes(axis, rows), f"at.{axis.name}"
@@ -102,12 +107,14 @@ def _filtered(table: SweepTable, rows: pd.DataFrame, axes: Sequence[Axis]) -> pd
 
 
 def _evenly(count: int, most: int) -> np.ndarray:
+    """Return at most `most` evenly spaced places among `count`."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
 
 
 def _heatmap(
-    table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[Axis], colour: str
+    table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[ChartAxis], colour: str
 ) -> tuple[Any, int]:
+    """Return a heatmap, and how many cells it shows."""
     sides = []
     for axis in drawn:
         kept = _evenly(len(axis.labels), _TILES_A_SIDE)
@@ -120,8 +127,9 @@ def _heatmap(
 
 
 def _curve(
-    table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[Axis], joined: bool
+    table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[ChartAxis], joined: bool
 ) -> tuple[Any, int]:
+    """Return a curve, or a scatter if it is not `joined`, and how many cells it shows."""
     across, series = drawn[0], drawn[1] if len(drawn) > 1 else None
     places = np.unique(table.codes(across, rows))
     kept = places[_evenly(len(places), max(2, _POINTS * len(places) // len(rows)))]
@@ -130,6 +138,5 @@ def _curve(
     marks = table.marks(rows)
     for mark, cell, code in zip(marks, rows["cell"], table.codes(across, rows)):
         mark.x, mark.y = (across.numbers or [])[code], table.label(series, cell) if series else ""
-    return charts.curve(marks, measure, across.title, series.title if series else "", joined=joined), len(
-        rows
-    )
+    chart = charts.curve(marks, measure, across.title, series.title if series else "", joined=joined)
+    return chart, len(rows)

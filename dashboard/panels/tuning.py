@@ -1,111 +1,162 @@
-"""The stored results of `tune` and `sensitivity`."""
+"""Draws the stored results of `tune` and `sensitivity`."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
+from steelyard.dashboard.widgets.estimates import change_mark, estimate_mark, verdict_span
+from steelyard.results.analysis.tuning import (
+    CurvePoint,
+    Sensitivity,
+    SensitivityRow,
+    TunedBand,
+    Tuning,
+    load_sensitivity,
+    load_tuning,
+)
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Mark, Measure
-from steelyard.results.reports.document import Span, flat_rows
-from steelyard.results.reports.phrases import BAND_TONES, cell_name, shift
-from steelyard.results.runs.derived import sensitivity, tuning
+from steelyard.results.reports.charts import Measure
+from steelyard.results.reports.document import Report, flat_rows
+from steelyard.results.reports.phrases import cell_name, shift
 from steelyard.results.runs.run import Run
 
-Data = dict[str, Any]
-_KNOBS = 30
+Result = TypeVar("Result")
+_MOST_KNOBS = 30
 
 
 def show(runs: Sequence[Run], current: Run) -> None:
-    """The newest of each kind for the current run's spec, or the current run's own."""
-    alike = [current, *(run for run in runs if run.manifest.name == current.manifest.name)]
-    kinds = (("tune", "Tuning", tuning, _tuning), ("sensitivity", "Sensitivity", sensitivity, _sensitivity))
-    for verb, title, read, draw in kinds:
-        made = (run for run in alike if run.manifest.purpose == verb)
-        run, data = next(((run, data) for run in made if (data := read(run))), (current, None))
-        page.heading(title)
-        if data is None:
-            page.text(f"None yet. To get one, use: steelyard {verb} {run_picker.spec(run)}", "faint")
-            continue
-        with page.guarded():
-            if run.manifest.files != current.manifest.files:
-                page.text("This was worked out on another version of the files than the run above.", "bad")
-            draw(run, data)
-            for line in [*data["notes"], f"From {run_picker.title(run)}."]:
-                page.text(line, "faint")
-            page.downloads(
-                page.lazy_report(title, partial(flat_rows, data["rows"]), data), f"{verb}-{run.id}"
-            )
+    """Draw the current run's own results, or else the newest ones for its spec."""
+    candidates = [current, *(run for run in runs if run.manifest.name == current.manifest.name)]
+    page.heading("Tuning")
+    _show_first(candidates, "tune", load_tuning, _draw_tuning)
+    page.heading("Sensitivity")
+    _show_first(candidates, "sensitivity", load_sensitivity, _draw_sensitivity)
 
 
-def _titled(run: Run, knob: str) -> str:
+def _show_first(
+    candidates: Sequence[Run],
+    verb: str,
+    load: Callable[[Run], Result | None],
+    draw: Callable[[Run, Result], None],
+) -> None:
+    """Draw the first result of this verb that one of the candidates holds. The current run comes first."""
+    current = candidates[0]
+    for run in candidates:
+        if run.manifest.purpose == verb and (result := load(run)):
+            with page.guarded():
+                if run.manifest.files != current.manifest.files:
+                    warning = "This was worked out on another version of the files than the run above."
+                    page.text(warning, "bad")
+                draw(run, result)
+            return
+    page.text(f"None yet. To get one, use: steelyard {verb} {run_picker.spec(current)}", "faint")
+
+
+def _draw_footer(run: Run, notes: Sequence[str], report: Report) -> None:
+    for line in [*notes, f"From {run_picker.title(run)}."]:
+        page.text(line, "faint")
+    page.downloads(report, f"{run.manifest.purpose}-{run.id}")
+
+
+def _knob_title(run: Run, knob: str) -> str:
+    """Return the knob's name, marked as an assumption if it is one in any sweep."""
     return max((sweep_table.titled(sweep, knob) for sweep in run.manifest.sweeps), key=len)
 
 
-def _tuning(run: Run, data: Data) -> None:
-    now = {knob["knob"]: knob["current"] for knob in data["knobs"]}
-    moves = "; ".join(
-        f"{_titled(run, knob)} from {wording.label(now.get(knob))} to {wording.label(value)}"
-        for knob, value in (data["changes"] if data["found"] else data["nearest"] or {}).items()
-    )
-    if not data["found"]:
-        page.note(f"No answer: {data['reason']}" + f"\nThe nearest miss moves {moves}." * bool(moves), "bad")
-    else:
-        safe = "".join(f" Safe range: {low} to {high}." for low, high in (data["safe"] or {}).values())
-        page.note((f"To meet every band, move {moves}." if moves else "Nothing has to move.") + safe, "good")
-    bands = data["bands"]
-    names = [f"{cell_name(band['sweep'], band['labels'])}, {band['metric']}" for band in bands]
-    if data["curve"] and bands:
-        place = _moving_band(data["curve"])
-        options = list(map(str, range(len(bands))))
-        place = int(links.choice("Band", "band", options, str(place), show=lambda i: names[int(i)]))
-        knob, band = _titled(run, data["knobs"][0]["knob"]), bands[place]
-        marks = [_mark(f"{knob} = {p['value']}", band | p["bands"][place], p["value"]) for p in data["curve"]]
-        show_chart(charts.curve(marks, Measure(band["metric"], band["rate"]), knob, height=320), "tuning")
-    lines: list[list[page.Entry]] = [
-        [
-            name,
-            wording.band(band["band"][0], band["band"][1], band["rate"]),
-            _mark(name, band, 0).words,
-            Span(charts.signed(band["verdict"] or ""), BAND_TONES.get(band["verdict"], "")),
-        ]
-        for name, band in zip(names, bands)
-    ]
+def _draw_tuning(run: Run, tuning: Tuning) -> None:
+    _say_outcome(run, tuning)
+    if tuning.curve and tuning.bands:
+        _draw_curve(run, tuning)
+    lines = [_band_line(band) for band in tuning.bands]
     page.table(["Cell", "Band", "On fresh seeds", "Verdict"], lines)
+    _draw_footer(run, tuning.notes, page.lazy_report("Tuning", lambda: flat_rows(tuning.rows), vars(tuning)))
 
 
-def _moving_band(curve: Sequence[Data]) -> int:
-    """The place of the first band whose verdict the knob changes."""
+def _say_outcome(run: Run, tuning: Tuning) -> None:
+    now = {knob["knob"]: knob["current"] for knob in tuning.knobs}
+    values = tuning.changes if tuning.found else tuning.nearest or {}
+    moves = "; ".join(
+        f"{_knob_title(run, knob)} from {wording.label(now.get(knob))} to {wording.label(value)}"
+        for knob, value in values.items()
+    )
+    if tuning.found:
+        advice = f"To meet every band, move {moves}." if moves else "Nothing has to move."
+        safe = "".join(f" Safe range: {low} to {high}." for low, high in (tuning.safe or {}).values())
+        page.note(advice + safe, "good")
+    else:
+        nearest = f"\nThe nearest miss moves {moves}." if moves else ""
+        page.note(f"No answer: {tuning.reason}{nearest}", "bad")
+
+
+def _band_name(band: TunedBand) -> str:
+    return f"{cell_name(band['sweep'], band['labels'])}, {band['metric']}"
+
+
+def _band_line(band: TunedBand) -> list[page.Entry]:
+    low, high = band["band"]
+    return [
+        _band_name(band),
+        wording.band(low, high, band["rate"]),
+        wording.estimate(band["value"], band["low"], band["high"], band["rate"]),
+        verdict_span(band["verdict"]),
+    ]
+
+
+def _draw_curve(run: Run, tuning: Tuning) -> None:
+    """Draw how the estimate of one band follows the only knob."""
+    names = {str(place): _band_name(band) for place, band in enumerate(tuning.bands)}
+    default = str(_first_moving_band(tuning.curve))
+    place = int(links.choice("Band", "band", list(names), default, show=names.__getitem__))
+    knob, band = _knob_title(run, tuning.knobs[0]["knob"]), tuning.bands[place]
+    marks = []
+    for point in tuning.curve:
+        reading = point["bands"][place]
+        ends = reading["value"], reading["low"], reading["high"]
+        name = f"{knob} = {point['value']}"
+        mark = estimate_mark(name, *ends, rate=band["rate"], verdict=reading["verdict"], band=band["band"])
+        mark.x = point["value"]
+        marks.append(mark)
+    show_chart(charts.curve(marks, Measure(band["metric"], band["rate"]), knob, height=320), "tuning")
+
+
+def _first_moving_band(curve: Sequence[CurvePoint]) -> int:
+    """Return the place of the first band whose verdict the knob changes."""
     verdicts = zip(*([band["verdict"] for band in point["bands"]] for point in curve))
     return next((place for place, seen in enumerate(verdicts) if len(set(seen)) > 1), 0)
 
 
-def _mark(name: str, row: Data, x: float) -> Mark:
-    ends = row["value"], row["low"], row["high"]
-    words = wording.estimate(*ends, row["rate"])
-    return Mark(name, *ends, words, "", row["verdict"] or "no band", row["band"][0], row["band"][1], x)
+def _draw_sensitivity(run: Run, sensitivity: Sensitivity) -> None:
+    if sensitivity["rows"]:
+        _draw_effects(run, _choose_effects(sensitivity["rows"]))
+    if sensitivity["inert"]:
+        knobs = ", ".join(_knob_title(run, knob) for knob in sensitivity["inert"])
+        page.text(f"A step of these changed no game: {knobs}.")
+    report = page.lazy_report("Sensitivity", lambda: flat_rows(sensitivity["rows"]), sensitivity)
+    _draw_footer(run, sensitivity["notes"], report)
 
 
-def _sensitivity(run: Run, data: Data) -> None:
-    groups: dict[str, dict[str, list[Data]]] = {}
-    for row in sorted(data["rows"], key=lambda row: (not row["rate"], -abs(row["delta"] or 0))):
-        groups.setdefault(row["metric"], {}).setdefault(cell_name(row["sweep"], row["labels"]), []).append(
-            row
-        )
-    if groups:
-        with st.container(horizontal=True):
-            metric = links.choice("Effect on", "effect", list(groups), resets=["within"])
-            rows = groups[metric][links.choice("In the cell", "within", list(groups[metric]))]
-        names = [f"{_titled(run, row['knob'])} {row['step']:+g}" for row in rows]
-        if rows[0]["verdict"] == "changed":
-            page.note(f"{names[0]} moves {metric} most: {shift(rows[0])}.")
-        marks = [sweep_table.change_mark(row, name) for row, name in zip(rows[:_KNOBS], names)]
-        measure = Measure(f"change in {metric}" + ", in points" * rows[0]["rate"])
-        show_chart(charts.intervals(marks, measure, zero=True), "sensitivity")
-        page.partial_notice(len(marks), len(rows), "knobs")
-    if data["inert"]:
-        page.text(f"A step of these changed no game: {', '.join(_titled(run, k) for k in data['inert'])}.")
+def _choose_effects(rows: Sequence[SensitivityRow]) -> list[SensitivityRow]:
+    """Draw the choice of a metric and a cell, and return their rows with the largest effect first."""
+    by_metric: dict[str, dict[str, list[SensitivityRow]]] = {}
+    for row in sorted(rows, key=lambda row: (not row["rate"], -abs(row["delta"] or 0))):
+        by_cell = by_metric.setdefault(row["metric"], {})
+        by_cell.setdefault(cell_name(row["sweep"], row["labels"]), []).append(row)
+    with st.container(horizontal=True):
+        by_cell = by_metric[links.choice("Effect on", "effect", list(by_metric), resets=["within"])]
+        return by_cell[links.choice("In the cell", "within", list(by_cell))]
+
+
+def _draw_effects(run: Run, rows: Sequence[SensitivityRow]) -> None:
+    largest = rows[0]
+    marks = [
+        change_mark(row, f"{_knob_title(run, row['knob'])} {row['step']:+g}") for row in rows[:_MOST_KNOBS]
+    ]
+    if largest["verdict"] == "changed":
+        page.note(f"{marks[0].name} moves {largest['metric']} most: {shift(largest)}.")
+    measure = Measure(f"change in {largest['metric']}" + (", in points" if largest["rate"] else ""))
+    show_chart(charts.intervals(marks, measure, zero=True), "sensitivity")
+    page.partial_notice(len(marks), len(rows), "knobs")

@@ -1,4 +1,4 @@
-"""Cell: one combination of parameters, its distributions, and its games."""
+"""The Cell page shows one combination of parameters: its distributions and its games."""
 
 import math
 from typing import Any
@@ -7,19 +7,26 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
+from steelyard.dashboard.widgets.estimates import (
+    band_text,
+    estimate_mark,
+    estimate_text,
+    verdict_span,
+)
 from steelyard.results.analysis import distribution
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Mark, Measure
+from steelyard.results.reports.charts import Measure
 from steelyard.results.reports.document import Heading, Report, Span, Table, flat_rows
 from steelyard.results.runs.run import Run
 
-Row = dict[str, Any]
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
-_STANDS = {
+_VERDICT_PHRASES = {
     "inside": "inside its band of",
     "below": "below its band of",
     "above": "above its band of",
@@ -42,7 +49,7 @@ def show() -> None:
         page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
     row = rows[title]
     with top:
-        page.answer(f"{name}: {_sentence(title, row)}", sweep_table.verdict(row).tone)
+        page.answer(f"{name}: {_sentence(title, row)}", verdict_span(row["verdict"], row["accepted"]).tone)
         run_picker.say_state(run)
     games = spread = None
     if row["n"]:
@@ -66,22 +73,23 @@ def show() -> None:
         page.table(*_parameters(sweep, run.params(cell)))
 
 
-def _sentence(title: str, row: Row) -> str:
+def _sentence(title: str, row: SummaryRow) -> str:
+    """Return the page's answer, which gives the estimate and how it stands against its band."""
     if row["verdict"] == "failed":
         return "a game failed, so there is no estimate."
     if row["value"] is None:
         return f"no game has a value for {title}."
-    stands = f", {_STANDS[row['verdict']]} {sweep_table.band(row)}" if row["verdict"] else ""
-    return f"{title} is {sweep_table.mark(row, '').words}{stands}."
+    stands = f", {_VERDICT_PHRASES[row['verdict']]} {band_text(row)}" if row["verdict"] else ""
+    return f"{title} is {estimate_text(row)}{stands}."
 
 
-def _metrics(rows: dict[str, Row]) -> Table:
+def _metrics(rows: dict[str, SummaryRow]) -> Table:
     lines: list[list[str | Span]] = [
         [
             title,
-            sweep_table.mark(row, "").words,
-            sweep_table.band(row),
-            sweep_table.verdict(row),
+            estimate_text(row),
+            band_text(row),
+            verdict_span(row["verdict"], row["accepted"]),
             f"{row['n']:,}",
         ]
         for title, row in rows.items()
@@ -99,16 +107,18 @@ def _parameters(sweep: SweepRecord, params: dict[str, Any]) -> Table:
     return Table(["Parameter", "Value", ""], lines)
 
 
-def _report(run: Run, cell: int, name: str, rows: dict[str, Row]) -> Report:
-    def data() -> list[Row]:
+def _report(run: Run, cell: int, name: str, rows: dict[str, SummaryRow]) -> Report:
+    """Return the cell's report, for the download."""
+
+    def data() -> list[SummaryRow]:
         return [row for row in run.rows() if row["cell"] == cell]
 
-    grids = [_metrics(rows), _parameters(run.manifest.sweep_of(cell), run.params(cell))]
-    return Report(name, data, lambda: flat_rows(data()), lambda: [Heading(name), *grids])
+    tables = [_metrics(rows), _parameters(run.manifest.sweep_of(cell), run.params(cell))]
+    return Report(name, data, lambda: flat_rows(data()), lambda: [Heading(name), *tables])
 
 
-def _distribution(run: Run, row: Row) -> distribution.Distribution | None:
-    """Draws it, and gives it if it has quantiles to show."""
+def _distribution(run: Run, row: SummaryRow) -> distribution.Distribution | None:
+    """Draw how the metric is spread, and return the distribution if it has quantiles to show."""
     metric = row["metric"]
     page.heading(f"How {metric} is spread")
     found = distribution.distribution(run, row["cell"], metric, tuple(_QUANTILES))
@@ -116,7 +126,7 @@ def _distribution(run: Run, row: Row) -> distribution.Distribution | None:
         page.note("No game has a value yet.")
         return None
     total = sum(bar.games for bar in found.bars)
-    if row["kind"] == "bool":
+    if Metric.of_row(row).is_rate:
         true = sum(bar.games for bar in found.bars if bar.least)
         page.table([metric, "Games"], [["true", f"{true:,}"], ["false", f"{total - true:,}"]])
         page.text("Choose a metric that is a number to see its histogram and quantiles.", "faint")
@@ -134,18 +144,18 @@ def _distribution(run: Run, row: Row) -> distribution.Distribution | None:
 
 
 def _quantiles(found: distribution.Distribution) -> None:
-    """One that has too few games beyond it for an interval gets the digits of the median."""
-    low, _, high = map(_known, found.quantiles[0.5])
+    """Draw the quantiles. One with too few games beyond it for an interval gets the median's digits."""
+    low, _, high = map(_finite, found.quantiles[0.5])
     places, line = wording.decimals(low, high, False), []
     for ends in found.quantiles.values():
-        low, value, high = (_known(end) for end in ends)
+        low, value, high = (_finite(end) for end in ends)
         if None in (low, high) and places is not None:
             low, value, high = (end and round(end, places) for end in (low, value, high))
         line.append(wording.estimate(value, low, high, False))
     page.table(["Quantile", *_QUANTILES.values()], [["", *line]])
 
 
-def _known(value: float) -> float | None:
+def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
@@ -154,16 +164,19 @@ def _first_games(state: RunState, cell: int, metric: str, _run: Run) -> distribu
     return distribution.first_games(_run, cell, metric)
 
 
-def _settling(run: Run, row: Row, games: distribution.Games) -> None:
+def _settling(run: Run, row: SummaryRow, games: distribution.Games) -> None:
+    """Draw the estimate and its interval against the number of games played."""
     page.heading("How the estimate settles")
     if not len(games.values):
         return page.note("No stored game has a value.")
-    rate, marks = row["kind"] == "bool", []
-    band = {end: row[end] for end in ("band_low", "band_high") if row["stat"] == "mean"}
+    rate = Metric.of_row(row).is_rate
+    band = row["band"] if row["stat"] == "mean" else None
+    marks = []
     for n, *ends in zip(*distribution.settling(games.values, rate, 1 - run.manifest.confidence)):
-        value, low, high = map(_known, ends)
-        words = wording.estimate(value, low, high, rate)
-        marks.append(Mark(wording.count(n, "game"), value, low, high, words, x=int(n), **band))
+        value, low, high = map(_finite, ends)
+        mark = estimate_mark(wording.count(n, "game"), value, low, high, rate=rate, band=band)
+        mark.x = int(n)
+        marks.append(mark)
     measure = Measure(row["metric"] if rate else f"mean {row['metric']}", rate)
     show_chart(charts.curve(marks, measure, "games", height=280), "settling")
     stored = sum(part.count for part in run.manifest.parts if part.holds(row["cell"]))
@@ -171,6 +184,7 @@ def _settling(run: Run, row: Row, games: distribution.Games) -> None:
 
 
 def _replay(run: Run, cell: int, metric: str, games: distribution.Games | None) -> None:
+    """Let the visitor choose a game of the cell, play it again and read its log."""
     page.heading("Replay a game")
     if not page.allowed("A replay"):
         return

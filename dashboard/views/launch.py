@@ -8,8 +8,9 @@ import streamlit as st
 from steelyard.dashboard.data import launches
 from steelyard.dashboard.data.runs import list_runs, open_run
 from steelyard.dashboard.widgets import links, page, run_picker
+from steelyard.results.analysis.band_status import band_status
+from steelyard.results.analysis.overview import problems
 from steelyard.results.reports.estimate import estimate_report
-from steelyard.results.reports.run import problems, standing
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 
@@ -78,7 +79,7 @@ def _headline() -> None:
             page.text(launched.messages[-1] if launched.messages else "Getting ready.", "faint")
         elif launched.run:
             run = open_run(launched.run)
-            state, ended = standing(run), "is done" if run.status == "complete" else f"is {run.status}"
+            state, ended = band_status(run), "is done" if run.status == "complete" else f"is {run.status}"
             page.answer(f"{run_picker.name(run)} {ended}: {state.sentence}", state.tone)
             links.button("See its balance", "balance", run=run.id)
         else:

@@ -7,13 +7,13 @@ import streamlit as st
 
 from steelyard.dashboard.data.runs import list_runs, open_run
 from steelyard.dashboard.widgets import links, page, run_picker
+from steelyard.results.analysis.band_status import band_status
+from steelyard.results.analysis.overview import overview
+from steelyard.results.analysis.tuning import load_sensitivity, load_tuning
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.phrases import BAND_TONES
-from steelyard.results.reports.run import standing
-from steelyard.results.runs.derived import sensitivity, tuning
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.verdicts import VERDICTS
-from steelyard.results.store import overview
 
 _PAGE_ROWS = 50
 _ANY = "any"
@@ -52,7 +52,7 @@ def _first_on_page(total: int) -> int:
 
 def _answer(runs: Sequence[Run]) -> None:
     latest = open_run(run_picker.newest(runs).id)
-    state = standing(latest)
+    state = band_status(latest)
     so_far = {"running": ", still playing", "incomplete": ", incomplete"}.get(latest.status, "")
     page.answer(f"Latest run, {run_picker.name(latest)}{so_far}: {state.sentence}", state.tone)
     links.button("See its balance", "balance", run=latest.id)
@@ -78,13 +78,14 @@ def _filtered(runs: list[Run]) -> list[Run]:
 
 def _has_search_result(run: Run) -> bool:
     """Return whether the run holds a result of `tune` or `sensitivity`, which the What if page shows."""
-    return not run.manifest.as_written and bool(tuning(run) or sensitivity(run))
+    return not run.manifest.as_written and bool(load_tuning(run) or load_sensitivity(run))
 
 
 def _line(run: Run) -> list[page.Entry]:
     row = overview(run)
-    counts = [f"{row[v]:,} {v}" for v in VERDICTS if row[v]]
-    tones = {BAND_TONES[verdict] for verdict in VERDICTS if row[verdict]}
+    counts = {name: count for name, count in row.items() if name in VERDICTS and count}
+    verdicts = [f"{count:,} {verdict}" for verdict, count in counts.items()]
+    tones = {BAND_TONES[verdict] for verdict in counts}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
     return [
         page.Link(
@@ -95,7 +96,7 @@ def _line(run: Run) -> list[page.Entry]:
         row["branch"] or "",
         Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, "")),
         f"{row['trials']:,}",
-        Span(", ".join(counts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
+        Span(", ".join(verdicts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
         Span(run.id, "faint"),
     ]
 

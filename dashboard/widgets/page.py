@@ -22,7 +22,7 @@ from steelyard.results.reports.document import (
     Table,
     plain_report,
 )
-from steelyard.results.reports.formats import render
+from steelyard.results.reports.formats import render_file
 
 _TABLE_ROWS = 200
 _LOG_LINES = 5000
@@ -119,7 +119,7 @@ def blocks(content: Iterable[Block]) -> None:
         if isinstance(block, Heading):
             heading(block.text)
         elif isinstance(block, Paragraph):
-            text(re.sub(r"--format \w+ has", "the download has", block.text), block.tone)
+            text(block.text, block.tone)
         elif isinstance(block, Listing):
             listing(block.lines)
         elif isinstance(block, Table):
@@ -131,7 +131,7 @@ def plain(label: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0] + "\u2060" * (mark[0] in ":@"), label)
 
 
-def lazy_report(title: str, rows: Callable[[], list[dict[str, Any]]], data: Any = None) -> Report:
+def lazy_report(title: str, rows: Callable[[], list[Any]], data: Any = None) -> Report:
     """Return a report of rows that are gathered only for a download. `data` replaces them in its JSON."""
     return Report(title, lambda: data or rows(), rows, lambda: plain_report(title, rows()).blocks())
 
@@ -143,15 +143,9 @@ def downloads(report: Report, name: str) -> None:
         for format, label in _DOWNLOADS.items():
             st.download_button(
                 label,
-                partial(_file, report, format),
+                partial(render_file, report, format),
                 f"{stem}.{format}",
                 key=f"download {stem} {format}",
                 on_click="ignore",
                 width="stretch",
             )
-
-
-def _file(report: Report, format: str) -> bytes:
-    data = render(report, format)
-    # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
-    return b"\xef\xbb\xbf" + data if format == "csv" and not data.isascii() else data

@@ -8,8 +8,8 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunList, RunState, list_runs, open_run, state_of
 from steelyard.dashboard.widgets import links, page
+from steelyard.results.analysis.overview import problems
 from steelyard.results.format.manifest import SPECS
-from steelyard.results.reports.run import problems
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 

@@ -1,6 +1,5 @@
-"""A sweep's summary, arranged for drawing. It is made from the summary alone, never from the trials."""
+"""Arranges a sweep's summary for drawing, and names its cells. It never reads the trials."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,50 +11,69 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page
-from steelyard.results.analysis.band_status import RANKS, UNBANDED, urgency
+from steelyard.dashboard.widgets.estimates import change_mark, summary_mark
+from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Mark, Measure
-from steelyard.results.reports.document import Span
-from steelyard.results.reports.phrases import BAND_TONES, shift
+from steelyard.results.format.rows import Labels, SummaryRow
+from steelyard.results.reports.charts import Mark
 from steelyard.results.runs.run import Run
 
-_NAMED_CELLS = 2000  # in a larger run, a cell is chosen by its number
+_NAMED_CELLS = 2000  # In a larger run, a cell is chosen by its number.
 
 
 @dataclass
-class Axis:
+class ChartAxis:
+    """One axis of a sweep, with its values in the order in which a chart shows them."""
+
     name: str
     title: str
-    labels: list[str]  # rising, if they are numbers; else in the spec's order
-    numbers: list[float] | None
-    codes: np.ndarray  # each cell's place in `labels`
+    labels: list[str]  # Numbers rise, and other values keep the spec's order.
+    numbers: list[float] | None  # This is None unless every value is a number.
+    codes: np.ndarray  # This holds each cell's place in `labels`.
 
 
 @dataclass
 class SweepTable:
-    sweep: SweepRecord
-    axes: list[Axis]  # those with more than one value
-    metrics: dict[str, pd.DataFrame]  # summary rows by title, those most in need of attention first
+    """A sweep's summary, split by metric.
 
-    def codes(self, axis: Axis, rows: pd.DataFrame) -> np.ndarray:
+    `metrics` has a frame for each title, those most in need of attention first. A frame's index is the
+    place in the run's summary. Its `urgency` and `miss` (the distance outside the band) rank the rows.
+    """
+
+    run: Run
+    sweep: SweepRecord
+    axes: list[ChartAxis]  # An axis with only one value is left out.
+    metrics: dict[str, pd.DataFrame]
+
+    def codes(self, axis: ChartAxis, rows: pd.DataFrame) -> np.ndarray:
+        """Return each row's place among the axis's labels."""
         return axis.codes[rows["cell"].to_numpy() - self.sweep.first]
 
-    def label(self, axis: Axis, cell: int) -> str:
+    def label(self, axis: ChartAxis, cell: int) -> str:
         return axis.labels[axis.codes[cell - self.sweep.first]]
 
     def name(self, cell: int) -> str:
         return ", ".join(f"{a.title} = {self.label(a, cell)}" for a in self.axes) or self.sweep.name
 
-    def marks(self, rows: pd.DataFrame) -> list[Mark]:
-        """Of summary rows, or of a diff's."""
-        make = change_mark if "delta" in rows else mark
-        return [make(row, self.name(row["cell"])) for row in records(rows)]
+    def rows(self, frame: pd.DataFrame) -> list[SummaryRow]:
+        """Return the whole summary rows behind some rows of one of `metrics`."""
+        return self.run.rows(frame.index.to_numpy())
+
+    def marks(self, frame: pd.DataFrame) -> list[Mark]:
+        """Return a mark for each row of one of `metrics`, or of a diff's frame. A click gives its cell."""
+        cells = frame["cell"].tolist()
+        if "diff_row" in frame:
+            marks = [change_mark(row, self.name(cell)) for row, cell in zip(frame["diff_row"], cells)]
+        else:
+            marks = [summary_mark(row, self.name(cell)) for row, cell in zip(self.rows(frame), cells)]
+        for mark, cell in zip(marks, cells):
+            mark.target = str(cell)
+        return marks
 
 
 def titled(sweep: SweepRecord, name: str) -> str:
-    """A parameter's name, or that of a table's value, with a mark if it is an assumption about players."""
+    """Return the name of a parameter or a table's value, marked if it is an assumption about players."""
     assumed = {param["name"] for param in sweep.params if param["assumption"]}
     if name not in sweep.names and name.count(".") >= 2:
         inner = [column for param in sweep.params for column in param["columns"] if column["assumption"]]
@@ -70,54 +88,8 @@ def say_assumptions(shown: Iterable[SweepRecord]) -> None:
         page.text(f"Assumptions about players, not measurements: {', '.join(names)}.", "faint")
 
 
-def cell_name(sweep: SweepRecord, labels: dict[str, Any]) -> str:
+def cell_name(sweep: SweepRecord, labels: Labels) -> str:
     return wording.labelled({titled(sweep, name): value for name, value in labels.items()}) or sweep.name
-
-
-def records(rows: pd.DataFrame) -> list[dict[str, Any]]:
-    """With None for what is missing."""
-    return [{k: None if v != v else v for k, v in row.items()} for row in rows.to_dict("records")]
-
-
-def mark(row: dict[str, Any], name: str) -> Mark:
-    rate, (value, low, high) = row["kind"] == "bool", (row[end] for end in ("value", "low", "high"))
-    words = wording.estimate(value, low, high, rate)
-    verdict = row["verdict"] or "no band"
-    short = words.partition(" [")[0]
-    band = row["band_low"], row["band_high"]
-    return Mark(name, value, low, high, words, short, verdict, *band, target=str(row["cell"]))
-
-
-def change_mark(row: dict[str, Any], name: str) -> Mark:
-    """A change of a rate is drawn in points."""
-    unit = 100 if row["rate"] else 1
-    delta, low, high = (None if row[end] is None else row[end] * unit for end in ("delta", "low", "high"))
-    verdict = ("up" if row["delta"] > 0 else "down") if row["verdict"] == "changed" else row["verdict"]
-    words = charts.NO_CHANGE if verdict == "same" and not delta else shift(row)
-    return Mark(
-        name,
-        delta,
-        low,
-        high,
-        words,
-        words.split()[0] if delta else "0",
-        verdict,
-        target=str(row.get("cell", "")),
-    )
-
-
-def verdict(row: dict[str, Any]) -> Span:
-    accepted = row["accepted"] and row["verdict"] != "inside"
-    words = charts.signed(row["verdict"] or "") + " (accepted)" * accepted
-    return Span(words, "" if accepted else BAND_TONES.get(row["verdict"], ""))
-
-
-def band(row: dict[str, Any]) -> str:
-    return wording.band(row["band_low"], row["band_high"], row["kind"] == "bool")
-
-
-def measure(title: str, rows: pd.DataFrame) -> Measure:
-    return Measure(title, bool(rows["kind"].iloc[0] == "bool"))
 
 
 def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
@@ -125,25 +97,31 @@ def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def pick_cell(run: Run, default: int = 0) -> int:
+    """Draw the choice of a cell, and return its number."""
     manifest, resets = run.manifest, ["trial"]
     if manifest.size > _NAMED_CELLS:
         return links.number("Cell", "cell", default, manifest.size, resets=resets)
-    links.whole("cell", default, manifest.size)
+    links.whole("cell", default, manifest.size)  # This refuses a link to a cell that the run lacks.
     names = {str(cell): full_name(run, cell) for cell in range(manifest.size)}
     return int(links.choice("Cell", "cell", list(names), str(default), show=names.__getitem__, resets=resets))
 
 
 def full_name(run: Run, cell: int) -> str:
     sweep, labels = run.manifest.sweep_of(cell), run.labels(cell)
-    return sweep.name + f": {cell_name(sweep, labels)}" * bool(labels)
+    return f"{sweep.name}: {cell_name(sweep, labels)}" if labels else sweep.name
 
 
-def cell_rows(run: Run, cell: int) -> dict[str, dict[str, Any]]:
-    """Its summary rows by title, those most in need of attention first."""
-    start, stop = np.searchsorted(to_numpy(run.measures["cell"]), [cell, cell + 1]).tolist()
-    rows = run.measures.slice(start, stop - start).to_pylist()
-    rows.sort(key=lambda row: RANKS.get(row["verdict"], UNBANDED))
+def cell_rows(run: Run, cell: int) -> dict[str, SummaryRow]:
+    """Return a cell's summary rows by title, those most in need of attention first."""
+    rows = run.rows(_summary_places(run, range(cell, cell + 1)))
+    rows.sort(key=lambda row: Urgency.of_verdict(row["verdict"]))
     return {wording.measure(row): row for row in rows}
+
+
+def _summary_places(run: Run, cells: range) -> range:
+    """Return where the rows of these cells are in the run's summary."""
+    start, stop = np.searchsorted(to_numpy(run.measures["cell"]), [cells.start, cells.stop]).tolist()
+    return range(start, stop)
 
 
 def table_of(run: Run, sweep: SweepRecord) -> SweepTable:
@@ -153,26 +131,28 @@ def table_of(run: Run, sweep: SweepRecord) -> SweepTable:
 @st.cache_resource(max_entries=16, show_spinner=False)
 def _table(state: RunState, first: int, _run: Run) -> SweepTable:
     sweep = _run.manifest.sweep_of(first)
-    start, stop = np.searchsorted(to_numpy(_run.measures["cell"]), [first, sweep.cells.stop]).tolist()
-    rows = _run.measures.slice(start, stop - start).drop_columns(["sweep", "model"]).to_pandas()
-    rows["urgency"] = urgency(_run)[start:stop]
+    places = _summary_places(_run, sweep.cells)
+    rows = _run.measures.slice(places.start, len(places)).drop_columns(["sweep", "model"]).to_pandas()
+    rows.index = places
+    rows["urgency"] = urgency(_run)[places.start : places.stop]
     rows["miss"] = np.fmax(rows["band_low"] - rows["value"], rows["value"] - rows["band_high"]).fillna(0)
     titles = rows["metric"] + (" " + rows["stat"]).where(rows["stat"] != "mean", "")
     groups = sorted(rows.groupby(titles, sort=False), key=lambda group: _interest(group[1]))
-    labels = json.loads(f"[{','.join(_run.cells['labels'].slice(first, sweep.size).to_pylist())}]")
-    return SweepTable(sweep, axes_of(sweep, labels), {str(title): group for title, group in groups})
+    axes = _axes(sweep, _run.cell_labels[first : sweep.cells.stop])
+    return SweepTable(_run, sweep, axes, {str(title): group for title, group in groups})
 
 
 def _interest(rows: pd.DataFrame) -> tuple[float, bool]:
+    """Return a sort key that puts urgent metrics first, and among equals those that vary."""
     return rows["urgency"].min(), rows["value"].nunique() <= 1
 
 
-def axes_of(sweep: SweepRecord, labels: list[dict[str, Any]]) -> list[Axis]:
+def _axes(sweep: SweepRecord, labels: list[Labels]) -> list[ChartAxis]:
     axes = (_axis(sweep, name, (each.get(name, "default") for each in labels)) for name in sweep.axes)
     return [axis for axis in axes if len(axis.labels) > 1]
 
 
-def _axis(sweep: SweepRecord, name: str, values: Iterable[Any]) -> Axis:
+def _axis(sweep: SweepRecord, name: str, values: Iterable[Any]) -> ChartAxis:
     keys = [value if type(value) in (int, float) else wording.label(value) for value in values]
     distinct: list[Any] = list(dict.fromkeys(keys))
     numeric = not any(isinstance(key, str) for key in distinct)
@@ -181,4 +161,4 @@ def _axis(sweep: SweepRecord, name: str, values: Iterable[Any]) -> Axis:
     places = {key: place for place, key in enumerate(distinct)}
     codes = np.fromiter(map(places.__getitem__, keys), np.int64, len(keys))
     labels = [key if isinstance(key, str) else str(key).removesuffix(".0") for key in distinct]
-    return Axis(name, titled(sweep, name), labels, distinct if numeric else None, codes)
+    return ChartAxis(name, titled(sweep, name), labels, distinct if numeric else None, codes)
