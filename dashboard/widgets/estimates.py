@@ -8,7 +8,7 @@ from steelyard.results.format.rows import BandEnds, SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.charts import Mark
 from steelyard.results.reports.document import Span
-from steelyard.results.reports.phrases import BAND_TONES, bare_shift, shift
+from steelyard.results.reports.phrases import BAND_TONES, change_decimals, shift
 
 
 def estimate_text(row: SummaryRow) -> str:
@@ -60,4 +60,5 @@ def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:
     if verdict == "changed":
         verdict = "up" if delta and delta > 0 else "down"
     words = charts.NO_CHANGE if verdict == "same" and not delta else shift(row)
-    return Mark(name, delta, low, high, words, bare_shift(row) if delta else "0", verdict)
+    short = wording.number(row["delta"], change_decimals(row), row["rate"], sign=True) if delta else "0"
+    return Mark(name, delta, low, high, words, short, verdict)
