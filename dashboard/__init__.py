@@ -1,1 +1,1 @@
-"""The Streamlit dashboard."""
+"""The dashboard is a Streamlit app that browses, compares and launches runs."""

@@ -1,1 +1,1 @@
-"""What the pages read and start: cached runs, timelines and launches."""
+"""These modules read and start things for the pages: cached runs, timelines and launches."""

@@ -1,1 +1,1 @@
-"""Larger parts of pages, each showing one kind of result."""
+"""A panel is a large part of a page, which shows one kind of result."""

@@ -81,7 +81,7 @@ def _chart(head: Run, summary: DiffSummary) -> None:
         metric = links.choice("Metric", "metric", list(summary.rows[name]), resets=["cell", "trial"])
     rows = summary.frame(name, metric)
     table = sweep_table.table_of(head, head.manifest.sweep_of(int(rows["cell"].iloc[0])))
-    measure = Measure(f"change in {metric}" + ", in points" * bool(rows["rate"].any()))
+    measure = Measure(f"change in {metric}" + (", in points" if rows["rate"].any() else ""))
     if clicked := sweep_chart.draw(table, rows, measure, controls, change=True):
         links.go("cell", run=head.id, cell=clicked, metric=metric)
 

@@ -27,8 +27,10 @@ def shapes_for(table: SweepTable) -> list[str]:
     if len(axes) < 2:
         return ["curve", "intervals"] if numeric else ["intervals"]
     if size * 2 <= np.prod([float(len(axis.labels)) for axis in axes]):  # The cells are sampled or listed.
-        return ["scatter", "intervals"] if numeric and size > 20 else ["intervals", *["scatter"] * numeric]
-    shapes = ["heatmap", *["curve"] * numeric]
+        if not numeric:
+            return ["intervals"]
+        return ["scatter", "intervals"] if size > 20 else ["intervals", "scatter"]
+    shapes = ["heatmap", "curve"] if numeric else ["heatmap"]
     return ["intervals", *shapes] if len(axes) > 2 and size <= 16 else [*shapes, "intervals"]
 
 
@@ -66,7 +68,9 @@ def draw(
     else:
         chart, shown = _curve(table, rows, measure, drawn, joined=shape == "curve")
         rest = "They are evenly spaced."
-    how = [rest] * (shown < len(rows)) + ["The filters choose the others."] * (len(rows) < total)
+    how = [rest] if shown < len(rows) else []
+    if len(rows) < total:
+        how.append("The filters choose the others.")
     page.partial_notice(shown, total, "cells", " ".join([*how, "The download has them all."]))
     return show_chart(chart, f"{table.sweep.name} {measure.title} {shape}")
 

@@ -1,1 +1,1 @@
-"""The dashboard's pages, one file each."""
+"""Each module here is one page of the dashboard. Its name is the page's path in a link."""

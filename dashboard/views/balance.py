@@ -93,7 +93,7 @@ def _caption(run: Run, table: SweepTable, metric: str, rows: pd.DataFrame) -> st
     distinct = rows.drop_duplicates(["band_low", "band_high"]).head(_MOST_BANDS)
     bands = [band_text(row) for row in table.rows(distinct) if row["band"]]
     band = f"Band for {metric}: {' or '.join(bands)}." if bands else f"There is no band for {metric}."
-    games = f"{'up to ' * (len(sweep.looks) > 1)}{wording.count(sweep.trials, 'game')}"
+    games = ("up to " if len(sweep.looks) > 1 else "") + wording.count(sweep.trials, "game")
     return (
         f"{band} {wording.count(sweep.size, 'cell')} of {sweep.model.name}, {games} each, "
         f"with {run.manifest.confidence * 100:g}% intervals. Click a cell to open it."

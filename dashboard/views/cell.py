@@ -208,9 +208,9 @@ def _replay(run: Run, cell: int, metric: str, games: distribution.Games | None) 
                 st.session_state["replay"] = (run.id, cell, trial), replay(run, cell, [trial])[0]
     replayed, game = st.session_state.get("replay", (None, None))
     if replayed != (run.id, cell, trial):
-        by = f", by {metric}" * (kind not in ("any", "failed"))
+        by = "" if kind in ("any", "failed") else f", by {metric}"
         return page.text(f"Trial {trial:,}{by}. Replaying runs the game code stored with this run.", "faint")
-    page.note(f"Trial {trial:,}: {game.error or wording.labelled(game.metrics)}", "bad" * bool(game.error))
+    page.note(f"Trial {trial:,}: {game.error or wording.labelled(game.metrics)}", "bad" if game.error else "")
     page.listing(game.log or ["This game writes no log. Call log(...) in it to see its moves here."])
     if game.log:
         st.download_button("Download the log", "\n".join(game.log), f"trial-{trial}.txt", on_click="ignore")

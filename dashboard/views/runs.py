@@ -86,7 +86,7 @@ def _line(run: Run) -> list[page.Entry]:
     counts = {name: count for name, count in row.items() if name in VERDICTS and count}
     verdicts = [f"{count:,} {verdict}" for verdict, count in counts.items()]
     tones = {BAND_TONES[verdict] for verdict in counts}
-    share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" * (run.status == "running")
+    share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" if run.status == "running" else ""
     return [
         page.Link(
             run_picker.name(run), links.url("what_if" if _has_search_result(run) else "balance", run=run.id)

@@ -131,7 +131,7 @@ def _store_choice() -> None:
 
 
 def _title(name: str, adjustable: Adjustable) -> str:
-    return name + " (assumption)" * adjustable.param.assumption
+    return f"{name} (assumption)" if adjustable.param.assumption else name
 
 
 def _field(name: str, adjustable: Adjustable) -> str:

@@ -1,1 +1,1 @@
-"""Small parts that many pages share."""
+"""A widget is a small part that many pages share."""

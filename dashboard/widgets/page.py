@@ -1,4 +1,4 @@
-"""The text, tables and downloads that pages are made of. All text given here is plain, and stays text."""
+"""Writes a page's text, tables and downloads. All text given here is plain, and stays text."""
 
 import contextlib
 import logging
@@ -128,7 +128,9 @@ def blocks(content: Iterable[Block]) -> None:
 
 def plain(label: str) -> str:
     """Escape a widget's label, which Streamlit would read as Markdown with links, emoji and icons."""
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0] + "\u2060" * (mark[0] in ":@"), label)
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", label)
+    # A backslash does not stop emoji or addresses from being recognised, but an invisible joiner does.
+    return escaped.replace(":", ":\u2060").replace("@", "@\u2060")
 
 
 def lazy_report(title: str, rows: Callable[[], list[Any]], data: Any = None) -> Report:

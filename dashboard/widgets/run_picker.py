@@ -103,7 +103,7 @@ def pick(
 
 def progress(run: Run) -> None:
     done, planned = sum(part.rows for part in run.manifest.parts), run.manifest.planned
-    most = "at most " * any(len(sweep.looks) > 1 for sweep in run.manifest.sweeps)
+    most = "at most " if any(len(sweep.looks) > 1 for sweep in run.manifest.sweeps) else ""
     st.progress(min(1.0, done / max(planned, 1)), f"{done:,} of {most}{wording.count(planned, 'game')}")
 
 
