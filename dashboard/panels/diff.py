@@ -14,8 +14,8 @@ from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.results.analysis.diff.diff import APPLIES, Diff
 from steelyard.results.analysis.diff.flips import flipped_games
 from steelyard.results.analysis.diff.rows import DiffRow
-from steelyard.results.reports.charts import Measure
 from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.document import Measure
 from steelyard.results.reports.replay import around_line
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store

@@ -11,7 +11,7 @@ from steelyard.results.analysis.diff.diff import OUTSIDE, Diff
 from steelyard.results.analysis.diff.rows import BandMove, DiffRow
 from steelyard.results.reports.diff import DiffSections, diff_sections
 from steelyard.results.reports.document import Paragraph
-from steelyard.results.reports.phrases import tally
+from steelyard.results.reports.phrases import verdict_counts
 
 _URGENCY = {"changed": 0, "undecided": 1, "same": 2}
 
@@ -84,7 +84,7 @@ class DiffSummary:
         if same == total:
             margin = " by more than the margin" if any(row["delta"] for row in self._diff.rows) else ""
             return f"Nothing changed{margin} in {wording.count(total, 'cell')}", "good"
-        others = f" ({tally(counts)})" if counts else ""
+        others = f" ({verdict_counts(counts)})" if counts else ""
         return f"{changed:,} of {wording.count(total, 'cell')} changed{others}", "unsure"
 
 

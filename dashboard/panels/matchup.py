@@ -6,12 +6,12 @@ import streamlit as st
 
 from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import estimate_mark
+from steelyard.dashboard.widgets.estimates import interval_mark
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.matchups.rows import Matchup, PairRow, PickRow
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Mark, Measure
+from steelyard.results.reports.document import Mark, Measure
 from steelyard.results.reports.matchup import pick_name, table_sentences
 from steelyard.results.runs.run import Run
 
@@ -50,12 +50,12 @@ def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
 
 def _score_mark(pick: PickRow) -> Mark:
     ends = pick["score"], pick["low"], pick["high"]
-    return estimate_mark(pick_name(pick), *ends, rate=True, verdict=pick["verdict"], band=pick["band"])
+    return interval_mark(pick_name(pick), *ends, rate=True, verdict=pick["verdict"], band=pick["band"])
 
 
 def _pick_rate_mark(pick: PickRow) -> Mark:
     ends = pick["pick_rate"], pick["pick_rate_low"], pick["pick_rate_high"]
-    return estimate_mark(pick_name(pick), *ends, rate=True)
+    return interval_mark(pick_name(pick), *ends, rate=True)
 
 
 def _draw_matrix(names: list[str], pairs: list[PairRow]) -> None:
@@ -64,7 +64,7 @@ def _draw_matrix(names: list[str], pairs: list[PairRow]) -> None:
     for pair in pairs:
         if pair["pick"] in names and pair["opponent"] in names:
             name = f"{pair['pick']} against {pair['opponent']}"
-            mark = estimate_mark(name, pair["score"], pair["low"], pair["high"], rate=True)
+            mark = interval_mark(name, pair["score"], pair["low"], pair["high"], rate=True)
             mark.x, mark.y = pair["opponent"], pair["pick"]
             marks.append(mark)
     chart = charts.heatmap(marks, Measure("score", True), ("opponent", names), ("pick", names), "score")

@@ -11,7 +11,7 @@ from steelyard.dashboard.widgets import links, page
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.sweep_table import ChartAxis, SweepTable, worst_first
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Measure
+from steelyard.results.reports.document import Measure
 
 STATE = ("chart", "across", "down", "colour", "at.")  # The chart keeps these names in the link.
 _INTERVAL_ROWS = 40

@@ -8,7 +8,7 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import change_mark, estimate_mark, verdict_span
+from steelyard.dashboard.widgets.estimates import change_mark, interval_mark, verdict_span
 from steelyard.results.analysis.tuning import (
     CurvePoint,
     Sensitivity,
@@ -19,9 +19,8 @@ from steelyard.results.analysis.tuning import (
     load_tuning,
 )
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Measure
-from steelyard.results.reports.document import Report, flat_rows
-from steelyard.results.reports.phrases import cell_name, shift
+from steelyard.results.reports.document import Measure, Report, flat_rows
+from steelyard.results.reports.phrases import band_text, cell_name, shift
 from steelyard.results.runs.run import Run
 
 Result = TypeVar("Result")
@@ -97,10 +96,9 @@ def _band_name(band: TunedBand) -> str:
 
 
 def _band_line(band: TunedBand) -> list[page.Entry]:
-    low, high = band["band"]
     return [
         _band_name(band),
-        wording.band(low, high, band["rate"]),
+        band_text(band["band"], band["rate"]),
         wording.estimate(band["value"], band["low"], band["high"], band["rate"]),
         verdict_span(band["verdict"]),
     ]
@@ -117,7 +115,7 @@ def _draw_curve(run: Run, tuning: Tuning) -> None:
         reading = point["bands"][place]
         ends = reading["value"], reading["low"], reading["high"]
         name = f"{knob} = {point['value']}"
-        mark = estimate_mark(name, *ends, rate=band["rate"], verdict=reading["verdict"], band=band["band"])
+        mark = interval_mark(name, *ends, rate=band["rate"], verdict=reading["verdict"], band=band["band"])
         mark.x = point["value"]
         marks.append(mark)
     show_chart(charts.curve(marks, Measure(band["metric"], band["rate"]), knob, height=320), "tuning")

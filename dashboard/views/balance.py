@@ -9,14 +9,13 @@ from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.panels import matchup, sweep_chart
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.estimates import (
-    band_text,
+    band_of,
     estimate_text,
     verdict_span,
 )
 from steelyard.dashboard.widgets.sweep_table import SweepTable
 from steelyard.results.analysis.band_status import BandStatus, band_status
-from steelyard.results.reports.charts import Measure
-from steelyard.results.reports.document import Span
+from steelyard.results.reports.document import Measure, Span
 from steelyard.results.reports.run import run_report
 from steelyard.results.runs.run import Run
 
@@ -91,7 +90,7 @@ def _caption(run: Run, table: SweepTable, metric: str, rows: pd.DataFrame) -> st
     """Return the sentences above the chart, which give the metric's bands and the sweep's size."""
     sweep = table.sweep
     distinct = rows.drop_duplicates(["band_low", "band_high"]).head(_MOST_BANDS)
-    bands = [band_text(row) for row in table.rows(distinct) if row["band"]]
+    bands = [band_of(row) for row in table.rows(distinct) if row["band"]]
     band = f"Band for {metric}: {' or '.join(bands)}." if bands else f"There is no band for {metric}."
     games = ("up to " if len(sweep.looks) > 1 else "") + wording.count(sweep.trials, "game")
     return (
@@ -109,7 +108,7 @@ def _cells(run: Run, table: SweepTable, metric: str) -> None:
                 table.name(row["cell"]), links.url("cell", run=run.id, cell=row["cell"], metric=metric)
             ),
             estimate_text(row),
-            band_text(row),
+            band_of(row),
             verdict_span(row["verdict"], row["accepted"]),
             f"{row['n']:,}",
         ]

@@ -12,17 +12,16 @@ from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.estimates import (
-    band_text,
-    estimate_mark,
+    band_of,
     estimate_text,
+    interval_mark,
     verdict_span,
 )
 from steelyard.results.analysis import distribution
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Measure
-from steelyard.results.reports.document import Heading, Report, Span, Table, flat_rows
+from steelyard.results.reports.document import Heading, Measure, Report, Span, Table, flat_rows
 from steelyard.results.runs.run import Run
 
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
@@ -79,7 +78,7 @@ def _sentence(title: str, row: SummaryRow) -> str:
         return "a game failed, so there is no estimate."
     if row["value"] is None:
         return f"no game has a value for {title}."
-    stands = f", {_VERDICT_PHRASES[row['verdict']]} {band_text(row)}" if row["verdict"] else ""
+    stands = f", {_VERDICT_PHRASES[row['verdict']]} {band_of(row)}" if row["verdict"] else ""
     return f"{title} is {estimate_text(row)}{stands}."
 
 
@@ -88,7 +87,7 @@ def _metrics(rows: dict[str, SummaryRow]) -> Table:
         [
             title,
             estimate_text(row),
-            band_text(row),
+            band_of(row),
             verdict_span(row["verdict"], row["accepted"]),
             f"{row['n']:,}",
         ]
@@ -174,7 +173,7 @@ def _settling(run: Run, row: SummaryRow, games: distribution.Games) -> None:
     marks = []
     for n, *ends in zip(*distribution.settling(games.values, rate, 1 - run.manifest.confidence)):
         value, low, high = map(_finite, ends)
-        mark = estimate_mark(wording.count(n, "game"), value, low, high, rate=rate, band=band)
+        mark = interval_mark(wording.count(n, "game"), value, low, high, rate=rate, band=band)
         mark.x = int(n)
         marks.append(mark)
     measure = Measure(row["metric"] if rate else f"mean {row['metric']}", rate)

@@ -24,9 +24,8 @@ from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.history import history_rows
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
-from steelyard.results.reports.charts import Mark, Measure
-from steelyard.results.reports.document import flat_rows
-from steelyard.results.reports.phrases import shift
+from steelyard.results.reports.document import Mark, Measure, flat_rows
+from steelyard.results.reports.phrases import shift, short_commit
 from steelyard.results.runs.run import Run
 
 _PAGE_RUNS = 30
@@ -110,7 +109,7 @@ def _names(versions: Sequence[Run], subjects: dict[str, str]) -> list[str]:
     names: list[str] = []
     for run in versions:
         subject = "" if run.manifest.dirty else subjects.get(run.manifest.commit or "", "")
-        name = f"{run_picker.commit(run) or run_picker.started(run)} {subject}".strip()
+        name = f"{short_commit(run) or run_picker.started(run)} {subject}".strip()
         names.append(f"{name} (run {run.id})" if name in names else name)
     return names
 

@@ -11,7 +11,7 @@ from steelyard.results.analysis.band_status import band_status
 from steelyard.results.analysis.overview import overview
 from steelyard.results.analysis.tuning import load_sensitivity, load_tuning
 from steelyard.results.reports.document import Span
-from steelyard.results.reports.phrases import BAND_TONES
+from steelyard.results.reports.phrases import BAND_TONES, short_commit
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.verdicts import VERDICTS
 
@@ -92,7 +92,7 @@ def _line(run: Run) -> list[page.Entry]:
             run_picker.name(run), links.url("what_if" if _has_search_result(run) else "balance", run=run.id)
         ),
         run_picker.started(run),
-        run_picker.commit(run),
+        short_commit(run),
         row["branch"] or "",
         Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, "")),
         f"{row['trials']:,}",

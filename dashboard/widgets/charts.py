@@ -5,17 +5,12 @@ from typing import Any
 import altair as alt
 import streamlit as st
 
+from steelyard.results.reports.charts import with_theme
+
 
 def show_chart(chart: Any, key: str) -> str:
     """Draw a chart in the dashboard's theme, and return the target of the mark that was clicked, if any."""
-    chart = chart.configure_axis(labelFontSize=13, titleFontSize=13, labelFlush=False).configure_legend(
-        orient="bottom",
-        labelFontSize=13,
-        titleFontSize=13,
-        titleOrient="left",
-        labelLimit=260,
-        titleLimit=300,
-    )
+    chart = with_theme(chart)
     if not chart.params or chart.params is alt.Undefined:
         st.altair_chart(chart, width="stretch", key=f"chart {key}")
         return ""

@@ -10,6 +10,7 @@ from steelyard.dashboard.data.runs import RunList, RunState, list_runs, open_run
 from steelyard.dashboard.widgets import links, page
 from steelyard.results.analysis.overview import problems
 from steelyard.results.format.manifest import SPECS
+from steelyard.results.reports.phrases import short_commit
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 
@@ -20,13 +21,6 @@ _PURPOSE_NAMES = {"what_if": "what if"}
 def started(run: Run) -> str:
     """Return when the run began, in this machine's time zone."""
     return f"{datetime.fromisoformat(run.manifest.created).astimezone():%Y-%m-%d %H:%M}"
-
-
-def commit(run: Run) -> str:
-    manifest = run.manifest
-    if not manifest.commit:
-        return ""
-    return manifest.commit[:8] + (" with edits" if manifest.dirty else "")
 
 
 def name(run: Run) -> str:
@@ -47,7 +41,7 @@ def newest(runs: Sequence[Run]) -> Run:
 
 
 def title(run: Run) -> str:
-    return " · ".join(filter(None, [name(run), started(run), commit(run), run.id]))
+    return " · ".join(filter(None, [name(run), started(run), short_commit(run), run.id]))
 
 
 def require_runs() -> list[Run]:

@@ -16,7 +16,7 @@ from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import Labels, SummaryRow
-from steelyard.results.reports.charts import Mark
+from steelyard.results.reports.document import Mark
 from steelyard.results.runs.run import Run
 
 _NAMED_CELLS = 2000  # In a larger run, a cell is chosen by its number.

@@ -50,7 +50,7 @@ def to_svg(chart: Chart) -> str:
 
     marks, measure = chart.marks, chart.measure
     if chart.changes and measure.rate:
-        marks = [_in_points(mark) for mark in marks]
+        marks = [in_points(mark) for mark in marks]
         measure = Measure(f"{measure.title}, in points")
     if chart.axis:
         series = "cell" if any(mark.y for mark in marks) else ""
@@ -61,7 +61,7 @@ def to_svg(chart: Chart) -> str:
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
-def _in_points(mark: Mark) -> Mark:
+def in_points(mark: Mark) -> Mark:
     value, low, high = (None if end is None else end * 100 for end in (mark.value, mark.low, mark.high))
     return replace(mark, value=value, low=low, high=high)
 

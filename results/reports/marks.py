@@ -3,6 +3,7 @@
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.diff.rows import DiffRow
+from steelyard.results.analysis.tuning import SensitivityRow
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Mark
 from steelyard.results.reports.phrases import shift
@@ -19,7 +20,7 @@ def estimate_mark(row: SummaryRow, name: str, x: float = 0, y: str = "") -> Mark
     return Mark(name, *ends, words, verdict=verdict, band_low=low, band_high=high, x=x, y=y)
 
 
-def change_mark(row: DiffRow, name: str) -> Mark:
+def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:
     """Return the mark of a change, whose verdict says which way it went."""
     verdict, delta = row["verdict"], row["delta"] or 0
     if verdict == "changed":
