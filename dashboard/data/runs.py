@@ -25,7 +25,7 @@ def list_runs() -> RunList:
     cache = _complete_runs(store.folder.location)
     # Another visitor's thread may add to the cache meanwhile, so this loops over a copy.
     trusted = {run.id: run for expires, run in cache.copy().values() if expires >= now}
-    runs, problems = store.scan()
+    runs, problems = store.scan(trusted)
     for run in runs:
         if run.id not in trusted and run.manifest.status == "complete":
             cache[run.id] = now + _TRUSTED_SECONDS, run
