@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.changes.edits import find_edits
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.sources.git import git_text
 from steelyard.results.analysis.diff.diff import Diff, diff_runs
+from steelyard.results.analysis.diff.rows import EditRow
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.sims.params import percent
@@ -57,7 +57,7 @@ def _find_run(store: Store, name: str | Run) -> Run:
         raise
 
 
-def edits_between(base: Run, head: Run) -> list[dict[str, Any]]:
+def edits_between(base: Run, head: Run) -> list[EditRow]:
     """List the edits between two runs. If a snapshot is unreadable, the files' hashes tell what changed."""
     try:
         return [edit.to_row() for edit in find_edits(StoredExperiment(base), StoredExperiment(head))]

@@ -12,6 +12,7 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.sources.source import Overlay
 from steelyard.experiments.spec import TableSpec
 from steelyard.experiments.tables.contents import Contents
+from steelyard.results.analysis.diff.rows import EditRow
 from steelyard.results.format.manifest import GAMES, SPECS
 
 CODE = "code"
@@ -50,8 +51,8 @@ class Edit:
     revert: _Revert | None = None
     together: str = ""  # Edits that share this name are taken back as one.
 
-    def to_row(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("kind", "name", "base", "head", "text")}
+    def to_row(self) -> EditRow:
+        return EditRow(kind=self.kind, name=self.name, base=self.base, head=self.head, text=self.text)
 
 
 def find_edits(base: StoredExperiment, head: StoredExperiment) -> list[Edit]:

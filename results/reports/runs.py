@@ -14,7 +14,7 @@ def runs_report(overviews: list[Overview]) -> Report:
     block: Block = Paragraph("There are no runs yet. Try: steelyard run warden")
     if overviews:
         block = Table(_HEADER, [_line(run) for run in overviews])
-    return Report("Runs", lambda: overviews, lambda: [dict(run) for run in overviews], lambda: [block])
+    return Report("Runs", lambda: overviews, lambda: overviews, lambda: [block])
 
 
 def _line(run: Overview) -> list[str]:

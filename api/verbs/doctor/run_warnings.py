@@ -1,7 +1,6 @@
-"""The faults that show in a finished run's summary or its source, at no further play."""
+"""Finds the faults that show in a finished run's summary or its source, with no further play."""
 
 import ast
-import json
 import posixpath
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,8 +12,8 @@ from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.results.runs.run import Run
 
-ENOUGH_GAMES = 20  # with fewer, games may be alike by luck
-_MOST_CELLS = 20_000  # for reading every label
+ENOUGH_GAMES = 20  # With fewer, games may be alike by luck.
+_MOST_CELLS = 20_000  # A larger sweep is not searched for idle axes, since that reads every label.
 
 
 def warnings_for(run: Run) -> list[str]:
@@ -47,21 +46,22 @@ def warnings_for(run: Run) -> list[str]:
 
 
 def _idle_axes(run: Run, sweep: SweepRecord, cells: np.ndarray, results: np.ndarray) -> Iterator[str]:
-    """`results` has a row for each metric of each of `cells`, which are in order."""
+    """Yield the axes that change no result. `cells` is sorted, and has the cell of each row of `results`."""
     numbers, starts = np.unique(cells, return_index=True)
-    marks = [rows.tobytes() for rows in np.split(results, starts[1:])]
-    if len(set(marks)) == len(marks):
+    fingerprints = [rows.tobytes() for rows in np.split(results, starts[1:])]
+    if len(set(fingerprints)) == len(fingerprints):
         return
-    written = run.cells["labels"].slice(sweep.first, sweep.size).to_pylist()
-    labels = [json.loads(written[number - sweep.first]) for number in numbers]
+    labels = [run.cell_labels[number] for number in numbers]
     for axis in sweep.axes:
         groups = rival_cells(labels, axis)
-        if groups and all(marks[place] == marks[group[0]] for group in groups for place in group):
+        if groups and all(
+            fingerprints[place] == fingerprints[group[0]] for group in groups for place in group
+        ):
             yield axis
 
 
 def rival_cells(labels: Sequence[Mapping[str, object]], axis: str) -> list[list[int]]:
-    """The places of the cells, in groups of two or more that differ in `axis` alone."""
+    """Return the places of the cells, in groups of two or more that differ in `axis` alone."""
     groups: dict[str, list[int]] = {}
     for place, each in enumerate(labels):
         groups.setdefault(repr([item for item in each.items() if item[0] != axis]), []).append(place)
@@ -69,7 +69,7 @@ def rival_cells(labels: Sequence[Mapping[str, object]], axis: str) -> list[list[
 
 
 def f_string_advice(model: ModelRecord, files: Mapping[str, bytes | None]) -> str:
-    """Empty unless the model's source builds the text of a `log` line itself."""
+    """Return advice if the model's source builds the text of a `log` line itself, or else no text."""
     places = [
         f"{posixpath.basename(name)}, line {line}"
         for name in model.files

@@ -1,4 +1,4 @@
-"""What `doctor` finds in a plan's tables: numbers that a designer wrote and the game never gets."""
+"""Looks in a plan's tables for numbers that a designer wrote and the game never gets."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,10 @@ _CHECK = "unread-column"
 
 
 def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
-    """A spare column is usual, and so is a default. One table with both may hold a misnamed column."""
+    """Report tables that may hold a misnamed column.
+
+    A spare column is usual, and so is a parameter left at its default, but one table with both is suspect.
+    """
     for name, written in spec.table_specs.items():
         readers = [
             sweep_plan for sweep_plan in plan.sweep_plans if name in sweep_plan.param_names.fills.columns_read
@@ -46,7 +49,7 @@ def table_findings(plan: Plan, spec: Spec) -> Iterator[Finding]:
 
 
 def _unfilled(sweep_plan: SweepPlan, table: Table) -> Iterator[str]:
-    """The columns that the table lacks, for parameters that keep their default in every cell."""
+    """Yield the columns that the table lacks, for parameters that keep their default in every cell."""
     params = sweep_plan.param_names.params
     fed = (
         slot
@@ -54,7 +57,8 @@ def _unfilled(sweep_plan: SweepPlan, table: Table) -> Iterator[str]:
         for slot in cell
         if (slot.source or "").startswith(f"{table.name}.")
     )
-    slots = {(slot.name, slot.row is None) for slot in fed}  # a parameter, and whether it is a single value
+    # Each pair is a parameter's name, and whether the table gives it a single value.
+    slots = {(slot.name, slot.row is None) for slot in fed}
     groups = {name.rpartition(".")[0] for name, single in slots if single}
     for name, param in params.items():
         group, _, field = name.rpartition(".")

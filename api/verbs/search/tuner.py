@@ -52,7 +52,7 @@ class Tuner:
     def tune(self) -> Tuning:
         self._search.run(self._plan.manifest.seed)
         candidate, run, found = self._choose()
-        moved = [(k, new) for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old]
+        moved = self._moves(candidate)
         edits = plan_edits(self._written, self._plan, moved, self._varied) if found else PendingWrites()
         result = self._describe(candidate, run, found, {knob.name: value for knob, value in moved})
         result.edits = [edit | {"written": False} for edit in edits.made]  # Nothing is written yet.
@@ -66,6 +66,11 @@ class Tuner:
         finally:
             save_tuning(run, result)
         return result
+
+    def _moves(self, candidate: Candidate) -> list[tuple[Knob, Number]]:
+        """Return the knobs that a candidate moves, each with its new value."""
+        values = zip(self._knobs, candidate, self._search.current)
+        return [(knob, new) for knob, new, old in values if new != old]
 
     def _current(self, knob: Knob) -> Number:
         """Return the one value that a knob has now in all its cells."""
@@ -106,24 +111,22 @@ class Tuner:
 
     def _confirm(self, candidate: Candidate, patient: bool) -> Run:
         """Play the whole spec on a fresh seed, with the knobs given as by --set."""
-        experiment = self._experiment
-        if patient:
-            sweeps = [
-                sweep.model_copy(
-                    update={"until": "decided", "precision": None, "trials": _patient_trials(d.sweep.trials)}
-                )
-                for sweep, d in zip(experiment.spec.sweep, self._plan.sweep_plans)
-            ]
-            spec = experiment.spec.model_copy(update={"sweep": sweeps, "precision": None})
-            experiment = replace(experiment, spec=spec, trials=None)
-        moved = {
-            k.label: new for k, new, old in zip(self._knobs, candidate, self._search.current) if new != old
-        }
-        run = self._runner.run(
-            replace(experiment, overrides=experiment.overrides | moved, seed=next(self._seeds)), "tune"
-        )
+        experiment = self._patient_experiment() if patient else self._experiment
+        overrides = experiment.overrides | {knob.label: value for knob, value in self._moves(candidate)}
+        run = self._runner.run(replace(experiment, overrides=overrides, seed=next(self._seeds)), "tune")
         require_complete(run)
         return run
+
+    def _patient_experiment(self) -> Experiment:
+        """Return the experiment with many more trials, each cell stopping once its verdicts are decided."""
+        sweeps = []
+        for written, planned in zip(self._experiment.spec.sweep, self._plan.manifest.sweeps):
+            trials = max(planned.trials, min(planned.trials * _PATIENCE, _MOST_GAMES))
+            sweeps.append(
+                written.model_copy(update={"until": "decided", "precision": None, "trials": trials})
+            )
+        spec = self._experiment.spec.model_copy(update={"sweep": sweeps, "precision": None})
+        return replace(self._experiment, spec=spec, trials=None)
 
     def _describe(self, candidate: Candidate, run: Run, found: bool, moved: dict[str, float]) -> Tuning:
         evaluator, search, single = self._evaluator, self._search, len(self._knobs) == 1
@@ -205,15 +208,13 @@ class Tuner:
         for sweep, labels in self._varied.items():
             if labels:
                 yield f'In the sweep "{sweep}", the tuned value replaced the axis {", ".join(labels)}.'
-        if dropped := sum(
-            len(a.band) - len(b.band) for a, b in zip(self._written.spec.sweep, self._experiment.spec.sweep)
-        ):
+        sweeps = zip(self._written.spec.sweep, self._experiment.spec.sweep)
+        if dropped := sum(len(written.band) - len(played.band) for written, played in sweeps):
             yield f"Bands whose `where` names a knob were left out: {dropped}."
         if others := [f"{s[0]} to {s[-1]}" for s in stretches if candidate[0] not in s]:
             yield f"Also inside, but not next to the safe range: {wording.some(others, 5)}."
-        if stretches and (
-            close := [c[0] for c in sorted(evaluator.tried) if evaluator.verdict(c) == "undecided"]
-        ):
+        close = [tried[0] for tried in sorted(evaluator.tried) if evaluator.verdict(tried) == "undecided"]
+        if stretches and close:
             yield f"Too close to a band's edge to call: {wording.some(close, 8)}."
         if stretches and any(knob.place(s[-1]) - knob.place(s[0]) >= len(s) for s in stretches):
             yield "Not every value within the safe range was played."
@@ -233,10 +234,6 @@ def _describe_knob(knob: Knob, current: Number, value: Number) -> TunedKnob:
         "to": knob.at(knob.size - 1),
         "step": step,
     }
-
-
-def _patient_trials(trials: int) -> int:
-    return max(trials, min(trials * _PATIENCE, _MOST_GAMES))
 
 
 def _fresh_seeds(seed: int) -> Iterator[int]:
