@@ -51,6 +51,7 @@ def survivors(folder):
     return [process for process in psutil.wait_procs(found, timeout=3)[1] if process.status() != "zombie"]
 
 
+@pytest.mark.slow
 def test_faults_fail_their_own_cells_and_leave_the_other_rows_right(tmp_path):
     faults = ["chatter", "crash", "stderr", "helper", "reversed", "type", "wrong-seed"]
     run = play(write_spec(tmp_path, unruly(""), vary={"fault": faults}, timeout=1.5), workers=2)
@@ -64,6 +65,7 @@ def test_faults_fail_their_own_cells_and_leave_the_other_rows_right(tmp_path):
     assert not survivors(tmp_path)
 
 
+@pytest.mark.slow
 def test_killing_the_driver_ends_a_hung_engine_and_its_children(tmp_path):
     write_spec(tmp_path, unruly("helper"))
     command = [*COMMAND, "run", "spec.toml", "--engine", "local", "--workers", "1"]
@@ -76,6 +78,7 @@ def test_killing_the_driver_ends_a_hung_engine_and_its_children(tmp_path):
     assert not survivors(tmp_path)
 
 
+@pytest.mark.slow
 def test_files_are_built_in_the_snapshot_and_decide_reuse(tmp_path):
     (tmp_path / "data" / "deep").mkdir(parents=True)
     (tmp_path / "reader.py").write_text(READER, "utf-8")
