@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from steelyard.results.analysis.diff.rows import DiffRow, EditRow
 from steelyard.results.format.rows import BandEnds, Labels
@@ -18,11 +18,11 @@ class CommitResult:
     subject: str
     run: Run | None = None
     skipped: str = ""  # why it has no run
-    edits: list[Any] = field(default_factory=list)
+    edits: list[EditRow] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)  # how many cells have each verdict
-    changes: list[Any] = field(default_factory=list)  # the diff's changed rows, largest first
+    changes: list[DiffRow] = field(default_factory=list)  # the diff's changed rows, largest first
 
-    def to_row(self) -> Any:
+    def to_row(self) -> "CommitRow":
         return CommitRow(
             commit=self.commit,
             date=self.date,
@@ -83,7 +83,7 @@ def stored_history(runs: Iterable[Run], name: str) -> list[Run]:
     return sorted(latest.values(), key=lambda run: run.manifest.created)
 
 
-def history_rows(runs: Iterable[Run]) -> list[Any]:
+def history_rows(runs: Iterable[Run]) -> list[HistoryRow]:
     """Return the summary rows of each run in turn."""
     return [
         HistoryRow(

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from steelyard.core import wording
 from steelyard.core.errors import SteelyardError
@@ -39,7 +39,7 @@ class Overview(TypedDict):
     failed: int
 
 
-def overview(run: Run) -> Any:
+def overview(run: Run) -> Overview:
     status = run.status  # This may read the manifest again, so it comes first.
     manifest = run.manifest
     verdicts = Counter(manifest.verdicts) + Counter(_pick_verdicts(run))

@@ -47,7 +47,7 @@ class _Contest(NamedTuple):
         return self.lowest["cell"], self.highest["cell"]
 
 
-def skill_gaps(run: Run) -> list[Any]:
+def skill_gaps(run: Run) -> list[SkillGap]:
     """Return the run's skill gaps. There are none until every cell has been played or has failed."""
     if not any(map(_policy_axes, run.manifest.sweeps)):
         return []

@@ -1,10 +1,10 @@
 """The results of `tune` and `sensitivity`, which are also their JSON and are kept in their run's folder."""
 
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from steelyard.results.format.manifest import from_fields
-from steelyard.results.format.rows import BandEnds, Labels
+from steelyard.results.format.rows import BandEnds, Labels, SummaryRow
 from steelyard.results.runs.derived import read_json, write_json
 from steelyard.results.runs.run import Run
 
@@ -65,7 +65,7 @@ class Tuning:
     found: bool
     changes: dict[str, float]  # By knob. It is empty if nothing has to change, or if there is no answer.
     safe: dict[str, list[float]]  # With one knob, this holds the [low, high] that meet every band.
-    rows: list[Any]  # the confirming run's rows that have a band
+    rows: list[SummaryRow]  # the confirming run's rows that have a band
     run: str  # the confirming run's id
     name: str
     confidence: float
@@ -74,11 +74,11 @@ class Tuning:
     candidates: int  # how many were tried
     reason: str  # why no answer was found
     nearest: dict[str, float]  # With no answer, this is the nearest miss.
-    knobs: list[Any]
-    bands: list[Any]
-    curve: list[Any]  # With one knob, this holds each value tried, in rising order.
+    knobs: list[TunedKnob]
+    bands: list[TunedBand]
+    curve: list[CurvePoint]  # With one knob, this holds each value tried, in rising order.
     conflicts: list[list[int]]  # groups of places in `bands` that no candidate met together
-    edits: list[Any]
+    edits: list[KnobEdit]
     notes: list[str]
 
 

@@ -101,7 +101,7 @@ class Run:
         """Return one cell's parameters, without decoding those of the others."""
         return json.loads(self.cells["params"][cell].as_py())
 
-    def rows(self, places: "Sequence[int] | np.ndarray | None" = None) -> list[Any]:
+    def rows(self, places: "Sequence[int] | np.ndarray | None" = None) -> list[SummaryRow]:
         """Return the summary as the JSON of `show` has it, or only its rows at `places`."""
         from steelyard.results.format.arrow import take_rows
 

@@ -1,7 +1,7 @@
 """Finds each edit's share of a change, by comparing the head with the head without that edit."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,12 +27,12 @@ class Suspect(NamedTuple):
     problem: str = ""  # why there is no such run
 
 
-def blamed_rows(found: Diff) -> list[Any]:
+def blamed_rows(found: Diff) -> list[DiffRow]:
     """Return the largest changes, which are the ones that get shared out."""
     return [row for row in found.by_size() if not row["metric"].endswith(APPLIES)][:_MOST_ROWS]
 
 
-def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[Any]:
+def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[BlameRow]:
     """For each blamed row, return an entry for each edit and then one for the interaction that is left.
 
     The effect of an edit that cannot be taken back alone stays in the interaction.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from steelyard.results.analysis.diff.band_moves import band_moves, floats_or_non
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
 from steelyard.results.analysis.diff.pairing import Paired, differences, pair_cells_cached
-from steelyard.results.analysis.diff.rows import CellPair, DiffRow
+from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import (
     ADDED,
@@ -24,7 +24,6 @@ from steelyard.results.stats.differences import (
     welch,
 )
 
-Row = Any
 OUTSIDE = ("below", "above")
 APPLIES = " applies"  # After a metric's name, this means the share of games in which it has a value.
 _NUMBERS = ("base", "head", "delta", "low", "high")
@@ -41,11 +40,11 @@ class Diff:
 
     base: Run
     head: Run
-    rows: list[Row]
-    bands: list[Row]
+    rows: list[DiffRow]
+    bands: list[BandMove]
     alpha: float  # each interval's chance of missing the truth
-    edits: list[Row] = field(default_factory=list)
-    blame: list[Row] | None = None
+    edits: list[EditRow] = field(default_factory=list)
+    blame: list[BlameRow] | None = None
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{n} {verdict}" for verdict, n in self.counts().items())
@@ -65,7 +64,7 @@ class Diff:
         counts = np.bincount(list(gravest.values()), minlength=len(order)).tolist()
         return {verdict: n for verdict, n in zip(order, counts) if n}
 
-    def by_size(self, verdict: str = "changed") -> list[Row]:
+    def by_size(self, verdict: str = "changed") -> list[DiffRow]:
         """Return the rows of one verdict, largest first: rates by points, then means by relative change."""
 
         def size(row: DiffRow) -> tuple[bool, float]:
@@ -74,7 +73,7 @@ class Diff:
 
         return sorted((row for row in self.rows if row["verdict"] == verdict), key=size, reverse=True)
 
-    def crossings(self) -> list[Row]:
+    def crossings(self) -> list[BandMove]:
         """Return the bands whose verdict differs between the runs. Those now outside come first."""
         moved = [b for b in self.bands if b["base_verdict"] not in (None, b["head_verdict"])]
         return sorted(moved, key=lambda band: band["head_verdict"] not in OUTSIDE)

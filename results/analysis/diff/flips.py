@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def side_by_side(
 
 def flipped_games(
     base: Run, head: Run, base_cell: int, head_cell: int, metric: str | None = None, limit: int = 20
-) -> list[Any]:
+) -> list[FlippedGame]:
     """Find the first games that differ in `metric`, or in any metric if none is given."""
     known = base.manifest.sweep_of(base_cell).metrics
     metrics = [name for name in head.manifest.sweep_of(head_cell).metrics if name in known]

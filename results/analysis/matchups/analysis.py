@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ _CACHE_VERSION = 1
 _MOST_CYCLES = 1000
 
 
-def matchups(run: Run) -> list[Any]:
+def matchups(run: Run) -> list[Matchup]:
     """Return an analysis of each matchup sweep, at each combination of its other axes."""
     if not any(sweep.matchup for sweep in run.manifest.sweeps):
         return []
@@ -42,7 +41,7 @@ def rosters_of(run: Run, sweep: SweepRecord) -> list[Roster]:
     return rosters(sweep.matchup, sweep.axes, {cell: run.cell_labels[cell] for cell in sweep.cells})
 
 
-def field_rows(roster: Roster, field: Scores, bands: Sequence[Band | None], alpha: float) -> list[Any]:
+def field_rows(roster: Roster, field: Scores, bands: Sequence[Band | None], alpha: float) -> list[FieldScore]:
     """Return each pick's score against the field, with its verdict."""
     lows, highs = field.interval(alpha)
     return [
@@ -69,7 +68,7 @@ def unplayable(sheet: ScoreSheet, roster: Roster) -> str:
     return "" if sheet.bounded else "`win` must be true or false"
 
 
-def pick_rate_moves(base: Run, head: Run) -> list[Any]:
+def pick_rate_moves(base: Run, head: Run) -> list[PickRateMove]:
     """Say how the equilibrium moved in each matchup that both runs have. Picks are lined up by name."""
     before = {_key(matchup): matchup for matchup in matchups(base) if matchup["picks"]}
     moves = []
