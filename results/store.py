@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steelyard.core.errors import InputError
-from steelyard.results.analysis.overview import overview as overview
 from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders

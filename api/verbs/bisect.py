@@ -79,7 +79,7 @@ def _changes_to_watch(whole: Diff, metric: str | None) -> _Changes:
     names = {row["metric"] for row in whole.rows}
     if metric is not None and metric not in names:
         raise InputError(f"--metric {metric}: there is no such metric. {suggest(metric, sorted(names))}")
-    return {_name(row): row["delta"] > 0 for row in whole.by_size() if metric in (None, row["metric"])}
+    return {_name(row): _rose(row) for row in whole.by_size() if metric in (None, row["metric"])}
 
 
 def _narrow(commits: CommitRange, good: Run, watched: _Changes, margins: dict[str, float]) -> tuple[int, int]:
@@ -106,6 +106,10 @@ def _run_of(end: CommitResult) -> Run:
     return end.run
 
 
+def _rose(row: DiffRow) -> bool:
+    return (row["delta"] or 0) > 0
+
+
 def _name(row: DiffRow) -> tuple[int | None, str]:
     return row["base_cell"], row["metric"]
 
@@ -119,4 +123,4 @@ def _has_moved(good: Run, run: Run, watched: _Changes, margins: dict[str, float]
     present = {_name(row) for row in rows if row["paired"]}
     if not any((cell, metric.removesuffix(APPLIES)) in present for cell, metric in watched):
         return None
-    return any(row["verdict"] == "changed" and watched.get(_name(row)) == (row["delta"] > 0) for row in rows)
+    return any(row["verdict"] == "changed" and watched.get(_name(row)) == _rose(row) for row in rows)

@@ -144,9 +144,12 @@ def _most_changed(base: Run, head: Run, metric: str | None) -> tuple[int, str | 
     _require_one_seed(base, head)
     found = diff_runs(base, head)
     for row in (row for verdict in ("changed", "undecided", "same") for row in found.by_size(verdict)):
-        if row["flipped"] and metric in (None, name := row["metric"].removesuffix(APPLIES)):
-            return row["head_cell"], name
-    return next(row["head_cell"] for row in found.rows if row["paired"]), metric
+        cell, name = row["head_cell"], row["metric"].removesuffix(APPLIES)
+        if cell is not None and row["flipped"] and metric in (None, name):
+            return cell, name
+    return next(
+        row["head_cell"] for row in found.rows if row["paired"] and row["head_cell"] is not None
+    ), metric
 
 
 def _require_one_seed(base: Run, head: Run) -> None:

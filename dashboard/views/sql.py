@@ -55,7 +55,7 @@ def _answer(query: str) -> Answer:
     """Run the query, unless this visitor's last answer was to the same one."""
     if st.session_state.get("answer", ("",))[0] != query or not query:
         with st.spinner("Running the query"):
-            st.session_state["answer"] = query, bounded_query(open_store(), query)
+            st.session_state["answer"] = query, bounded_query(open_store().runs(), query)
     return st.session_state["answer"][1]
 
 

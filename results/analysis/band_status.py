@@ -28,10 +28,6 @@ class Urgency(IntEnum):
         return cls.OUTSIDE if verdict in ("below", "above") else cls[verdict.upper()]
 
 
-RANKS = {"failed": 0, "below": 1, "above": 1, "undecided": 2, "inside": 4}
-UNBANDED = 5
-
-
 class _Counts(NamedTuple):
     failed: int
     outside: int
@@ -95,9 +91,6 @@ def band_status(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
     )
     status.picks = len(picks)
     return status
-
-
-standing = band_status
 
 
 def _excused(urgencies: np.ndarray, accepted: np.ndarray) -> np.ndarray:

@@ -26,7 +26,6 @@ _MOST_LISTED_CELLS = 60
 _MATRIX_COLUMNS, _MATRIX_ROWS = 6, 40
 _ATTENTION_ROWS = 20
 _METRIC_COLUMNS = 4
-standing = band_status
 
 
 class _Caption(NamedTuple):

@@ -1,4 +1,4 @@
-"""SQL from someone who may only read: no files, no writes, and bounded time, memory and rows.
+"""Runs SQL for someone who may only read. It opens no files, and its time, memory and rows are bounded.
 
 The query runs in a child process, since DuckDB's own limits do not hold inside one costly function call.
 There it sees registered datasets and no folder: with a folder allowed, COPY could overwrite files in it.
@@ -10,12 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import psutil
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.results.store import Store
+from steelyard.results.runs.run import Run
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,10 +34,12 @@ class Answer(NamedTuple):
     cut: bool  # there were more rows than the limit
 
 
-def bounded_query(store: Store, query: str, limits: Limits = Limits()) -> Answer:  # noqa: B008
+def bounded_query(runs: Sequence[Run], query: str, limits: Limits = Limits()) -> Answer:  # noqa: B008
+    """Answer one SELECT over the views of these runs, or raise InputError if it passes a limit."""
+    bare_runs = [Run(run.folder, run.manifest) for run in runs]  # The tables they have loaded stay here.
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as answered:
-        pickle.dump((store, query, limits), asked)
+        pickle.dump((bare_runs, query, limits), asked)
         asked.seek(0)
         child = subprocess.Popen(command, stdin=asked, stdout=answered, stderr=subprocess.DEVNULL)
         try:
@@ -55,15 +58,14 @@ def bounded_query(store: Store, query: str, limits: Limits = Limits()) -> Answer
 
 
 def _watch(child: "subprocess.Popen[bytes]", limits: Limits) -> None:
-    deadline, cure = (
-        time.monotonic() + limits.seconds,
-        "Narrow it, or use `steelyard sql`, which has no limit.",
-    )
+    """Wait for the child, and raise InputError as soon as it has used too much time or memory."""
+    deadline = time.monotonic() + limits.seconds
+    cure = "Narrow it, or use `steelyard sql`, which has no limit."
     while child.poll() is None:
         if time.monotonic() > deadline:
             raise InputError(f"The query was stopped after {limits.seconds:g} seconds. {cure}")
         with contextlib.suppress(psutil.Error):
-            process = psutil.Process(child.pid)  # on Windows, a launcher with Python as its child
+            process = psutil.Process(child.pid)  # On Windows this is a launcher, with Python as its child.
             if sum(p.memory_info().rss for p in (process, *process.children())) > limits.memory_bytes:
                 raise InputError(
                     f"The query needs more than {limits.memory_bytes / 1e9:g} GB of memory. {cure}"
@@ -72,7 +74,7 @@ def _watch(child: "subprocess.Popen[bytes]", limits: Limits) -> None:
 
 
 def serve() -> None:
-    """The child's side."""
+    """In the child process, read one query from standard input and write its answer to standard output."""
     answer: Answer | SteelyardError
     try:
         answer = _ask(*pickle.load(sys.stdin.buffer))
@@ -81,13 +83,13 @@ def serve() -> None:
     pickle.dump(answer, sys.stdout.buffer)
 
 
-def _ask(store: Store, query: str, limits: Limits) -> Answer:
+def _ask(runs: Sequence[Run], query: str, limits: Limits) -> Answer:
     import duckdb
     import pyarrow as pa
 
     from steelyard.results.sql.views import OFFLINE, register_views
 
-    settings = {
+    options = {
         "memory_limit": f"'{limits.memory_bytes // 2}B'",
         "max_execution_time": int(limits.seconds * 1000) + 1000,  # in case no one is left to watch
         "temp_directory": "''",
@@ -95,13 +97,12 @@ def _ask(store: Store, query: str, limits: Limits) -> Answer:
         "enable_external_access": "false",
         "lock_configuration": "true",
     }
-    runs = store.runs()
     if "trials" in query.lower() and (lost := next((run for run in runs if run.lost_parts), None)):
         raise SteelyardError(lost.lost_message(lost.lost_parts))
     try:
         with duckdb.connect(config=OFFLINE) as connection:
             register_views(connection, runs)
-            connection.execute("".join(f"SET {name} = {value};" for name, value in settings.items()))
+            connection.execute("".join(f"SET {name} = {value};" for name, value in options.items()))
             # `query()` takes one SELECT and nothing else, not even a COPY inside a WITH.
             connection.execute(f"FROM query(?) LIMIT {limits.rows + 1}", [query])
             table: pa.Table = connection.to_arrow_table()

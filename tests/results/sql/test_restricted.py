@@ -17,7 +17,7 @@ def store(tmp_path_factory):
 
 def test_it_answers_and_says_when_rows_are_cut(store):
     query = "WITH t AS (FROM trials) SELECT score, score FROM t ORDER BY score DESC; -- the best"
-    answer = bounded_query(store, query, Limits(seconds=600, rows=3))
+    answer = bounded_query(store.runs(), query, Limits(seconds=600, rows=3))
     assert answer.cut and answer.table[0].to_pylist() == [99, 98, 97]
     assert len(set(answer.table.column_names)) == 2
 
@@ -34,7 +34,7 @@ def test_it_answers_and_says_when_rows_are_cut(store):
 def test_it_touches_no_file(store, query):
     before = store.folder.sizes()
     with pytest.raises(InputError, match="Write one SELECT"):
-        bounded_query(store, query.format(run=store.run().folder.location), Limits(seconds=600))
+        bounded_query(store.runs(), query.format(run=store.run().folder.location), Limits(seconds=600))
     assert store.folder.sizes() == before
 
 
@@ -52,4 +52,4 @@ def test_it_touches_no_file(store, query):
 )
 def test_it_is_bounded(store, query, limits, said):
     with pytest.raises(InputError, match=said):
-        bounded_query(store, query, limits)
+        bounded_query(store.runs(), query, limits)

@@ -261,7 +261,8 @@ def test_the_dashboard_reads_a_bucket(project, s3, monkeypatch):
     assert f"<b>rolls</b> {roll}" in Page("cell", {"cell": 2, "game": "any", "trial": 7}).press("Replay").text
     assert "heroes.Knight.power" in Page("compare", {}).text
     assert (
-        bounded_query(steelyard.open_store(uri), "SELECT count(*) FROM trials").table[0][0].as_py() == 12_000
+        bounded_query(steelyard.open_store(uri).runs(), "SELECT count(*) FROM trials").table[0][0].as_py()
+        == 12_000
     )
 
 
