@@ -41,6 +41,7 @@ LOOKS = {
 _DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
 _INK = "#1A1A1A"
 _LABEL_PIXELS = 420
+_SVG_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # The three named fonts are equally wide.
 _LARGEST_DRAWN = 1e300  # An axis that reached any further would overflow.
 
 
@@ -54,10 +55,11 @@ def to_svg(chart: Chart) -> str:
         measure = Measure(f"{measure.title}, in points")
     if chart.axis:
         series = "cell" if any(mark.y for mark in marks) else ""
-        drawn = curve(marks, measure, chart.axis, series, height=280).properties(width=680)
+        drawn = curve(marks, measure, chart.axis, series, height=280).properties(width=600)
     else:
         drawn = intervals(marks, measure, zero=chart.changes).properties(width=440)
-    spec = with_theme(drawn).properties(background="transparent").to_dict(validate=False)
+    spec = with_theme(drawn, legend_beside=bool(chart.axis)).to_dict(validate=False)
+    spec["config"] |= {"font": _SVG_FONT, "background": "transparent"}
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 
@@ -66,12 +68,12 @@ def in_points(mark: Mark) -> Mark:
     return replace(mark, value=value, low=low, high=high)
 
 
-def with_theme(chart: Any) -> Any:
-    """Return a finished chart with the sizes of its text and the place of its legend set."""
+def with_theme(chart: Any, legend_beside: bool = False) -> Any:
+    """Return a finished chart with the sizes of its text set, and with its legend below or beside it."""
     sizes = {"labelFontSize": 13, "titleFontSize": 13}
-    return chart.configure_axis(labelFlush=False, **sizes).configure_legend(
-        orient="bottom", titleOrient="left", labelLimit=260, titleLimit=300, **sizes
-    )
+    place = {"orient": "right"} if legend_beside else {"orient": "bottom", "titleOrient": "left"}
+    chart = chart.configure_axis(labelFlush=False, **sizes)
+    return chart.configure_legend(labelLimit=260, titleLimit=300, **place, **sizes)
 
 
 def signed(verdict: str) -> str:

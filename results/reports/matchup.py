@@ -1,8 +1,7 @@
 """Words matchups: who is strong, who is never worth picking, and how that moved between two runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.analysis.matchups.analysis import matchups, pick_rate_moves
@@ -56,7 +55,7 @@ def _move_line(move: PickRateMove) -> Line:
     ]
 
 
-def pick_name(pick: Mapping[str, Any]) -> str:
+def pick_name(pick: FieldScore | PickRateMove) -> str:
     return f"{pick['pick']} ({pick['side']})" if pick["side"] else pick["pick"]
 
 

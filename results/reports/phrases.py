@@ -81,9 +81,6 @@ def verdict_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{n:,} {verdict}" for verdict, n in counts.items())
 
 
-tally = verdict_counts
-
-
 def rest(items: Sequence[Any], shown: int, where: str = "--format csv") -> list[Block]:
     """Return a line on how many items were left out and where they are, or nothing if all were shown."""
     more = len(items) - shown

@@ -1,9 +1,11 @@
-"""Users' text stays text in the reports of runs and diffs."""
+"""Each format writes what its readers expect, and keeps users' text as text."""
 
 import csv
 import io
 import re
 import zipfile
+from datetime import date
+from decimal import Decimal
 from html.parser import HTMLParser
 
 import numpy as np
@@ -12,8 +14,8 @@ from python_calamine import CalamineWorkbook
 
 from steelyard.results.analysis.diff.diff import diff_runs
 from steelyard.results.reports.diff import diff_report
-from steelyard.results.reports.document import plain_report
-from steelyard.results.reports.formats import render
+from steelyard.results.reports.document import Report, Span, Table, plain_report
+from steelyard.results.reports.formats import render, render_file, terminal
 from steelyard.results.reports.formats import xlsx as as_xlsx
 from steelyard.results.reports.run import run_report
 from support.made_runs import made_run
@@ -85,3 +87,26 @@ def test_xlsx_goes_on_in_another_sheet_and_takes_any_value(monkeypatch):
     values = [2**60, float("inf"), [1], True, None]
     found = sheets(render(plain_report("", [{"i": i, "x": x} for i, x in enumerate(values)]), "xlsx"))
     assert [row[1] for row in found["Rows"][1:] + found["Rows 2"][1:]] == [str(2**60), "", "[1]", True, ""]
+
+
+def test_only_a_csv_file_that_is_not_ascii_gets_a_byte_order_mark():
+    accented, plain = (plain_report("", [{"name": name}]) for name in ("Zoë", "Zoe"))
+    assert render_file(accented, "csv") == "name\nZoë\n".encode("utf-8-sig")
+    assert render(accented, "csv") == "name\nZoë\n".encode()
+    assert render_file(plain, "csv") == b"name\nZoe\n"
+    assert render_file(accented, "markdown") == render(accented, "markdown")
+
+
+def test_json_is_strict_and_keeps_decimals_as_numbers():
+    values = [float("nan"), -float("inf"), "NaN", Decimal(2**70), Decimal("1.5"), date(2020, 1, 2)]
+    text = render(plain_report("", [{"x": values}]), "json").decode()
+    assert text == f'[{{"x": [null, null, "NaN", {2**70}, 1.5, "2020-01-02"]}}]\n'
+
+
+def test_the_terminal_aligns_wide_letters_reads_no_markup_and_wraps_nothing():
+    table = Table(["name", "note"], [["魔女", Span("[red]x[/]", "bad")], ["a", "long " * 60 + "\x1b[2J"]])
+    report = Report("", list, list, lambda: [table])
+    plain, coloured = terminal.render(report), terminal.render(report, colour=True)
+    assert plain.splitlines()[2:] == ["魔女  [red]x[/]", "a     " + "long " * 60 + " [2J"]
+    assert "\x1b[1;31m[red]x[/]\x1b[0m" in coloured
+    assert re.sub(r"\x1b\[[\d;]+m", "", coloured) == plain
