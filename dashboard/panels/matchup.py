@@ -6,12 +6,12 @@ import streamlit as st
 
 from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import interval_mark
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.matchups.rows import Matchup, PairRow, PickRow
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure
+from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.matchup import pick_name, table_sentences
 from steelyard.results.runs.run import Run
 

@@ -8,7 +8,7 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import change_mark, interval_mark, verdict_span
+from steelyard.dashboard.widgets.estimates import change_mark, verdict_span
 from steelyard.results.analysis.tuning import (
     CurvePoint,
     Sensitivity,
@@ -20,6 +20,7 @@ from steelyard.results.analysis.tuning import (
 )
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure, Report, flat_rows
+from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import band_text, cell_name, shift
 from steelyard.results.runs.run import Run
 

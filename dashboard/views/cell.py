@@ -11,17 +11,13 @@ from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import (
-    band_of,
-    estimate_text,
-    interval_mark,
-    verdict_span,
-)
+from steelyard.dashboard.widgets.estimates import band_of, estimate_text, verdict_span
 from steelyard.results.analysis import distribution
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Heading, Measure, Report, Span, Table, flat_rows
+from steelyard.results.reports.marks import interval_mark
 from steelyard.results.runs.run import Run
 
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}

@@ -13,11 +13,7 @@ from steelyard.dashboard.data import timeline
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import (
-    estimate_text,
-    summary_mark,
-    verdict_span,
-)
+from steelyard.dashboard.widgets.estimates import estimate_text, verdict_span
 from steelyard.results.analysis.diff.diff import NothingInCommon, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import DiffRow
@@ -25,6 +21,7 @@ from steelyard.results.analysis.history import history_rows
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure, flat_rows
+from steelyard.results.reports.marks import summary_mark
 from steelyard.results.reports.phrases import shift, short_commit
 from steelyard.results.runs.run import Run
 

@@ -11,12 +11,13 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page
-from steelyard.dashboard.widgets.estimates import change_mark, summary_mark
+from steelyard.dashboard.widgets.estimates import change_mark
 from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import Labels, SummaryRow
 from steelyard.results.reports.document import Mark
+from steelyard.results.reports.marks import summary_mark
 from steelyard.results.runs.run import Run
 
 _NAMED_CELLS = 2000  # In a larger run, a cell is chosen by its number.

@@ -1,6 +1,7 @@
 """The reports of `history` and `bisect`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from steelyard.core import wording
@@ -21,7 +22,7 @@ from steelyard.results.reports.document import (
     Table,
     flat_rows,
 )
-from steelyard.results.reports.marks import estimate_mark
+from steelyard.results.reports.marks import summary_mark
 from steelyard.results.reports.phrases import rest, shift, short_name, sides, verdict_counts
 
 _MOST_CURVES = 6
@@ -156,7 +157,9 @@ def _charts(steps: Sequence[CommitResult]) -> list[Chart]:
                 charts[key] = Chart(
                     f"{sweep}: {metric}", [], Measure(metric, Metric.of_row(row).is_rate), axis
                 )
-            charts[key].marks.append(estimate_mark(row, _named(step), x=number, y=short_name(row["labels"])))
+            charts[key].marks.append(
+                replace(summary_mark(row, _named(step)), x=number, y=short_name(row["labels"]))
+            )
     return [charts[key] for key in wanted if key in charts][:MOST_CHARTS]
 
 

@@ -4,20 +4,35 @@ from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.tuning import SensitivityRow
-from steelyard.results.format.rows import SummaryRow
+from steelyard.results.format.rows import BandEnds, SummaryRow
 from steelyard.results.reports.document import Mark
 from steelyard.results.reports.phrases import shift
 
 NO_CHANGE = "no change"
 
 
-def estimate_mark(row: SummaryRow, name: str, x: float = 0, y: str = "") -> Mark:
-    """Return the mark of a cell's estimate, against its band."""
+def interval_mark(
+    name: str,
+    value: float | None,
+    low: float | None,
+    high: float | None,
+    *,
+    rate: bool,
+    verdict: str | None = None,
+    band: BandEnds | None = None,
+) -> Mark:
+    words = wording.estimate(value, low, high, rate)
+    short = words
+    if value is not None:
+        short = wording.number(value, wording.decimals(low, high, rate), rate) + ("%" if rate else "")
+    band_low, band_high = band or (None, None)
+    return Mark(name, value, low, high, words, short, verdict or "no band", band_low, band_high)
+
+
+def summary_mark(row: SummaryRow, name: str) -> Mark:
     ends = row["value"], row["low"], row["high"]
-    words = wording.estimate(*ends, Metric.of_row(row).is_rate)
-    low, high = row["band"] or (None, None)
-    verdict = row["verdict"] or "no band"
-    return Mark(name, *ends, words, verdict=verdict, band_low=low, band_high=high, x=x, y=y)
+    rate = Metric.of_row(row).is_rate
+    return interval_mark(name, *ends, rate=rate, verdict=row["verdict"], band=row["band"])
 
 
 def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:

@@ -1,5 +1,7 @@
 """Chooses a run's charts: for each sweep, the metrics that have a band, or else its first two."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from steelyard.core import wording
@@ -8,7 +10,7 @@ from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Chart, Mark, Measure
-from steelyard.results.reports.marks import estimate_mark
+from steelyard.results.reports.marks import summary_mark
 from steelyard.results.reports.phrases import short_name
 from steelyard.results.runs.run import Run
 
@@ -49,9 +51,9 @@ def _chart(run: Run, sweep: SweepRecord, places: np.ndarray, values: np.ndarray)
 def _mark(row: SummaryRow, axis: str) -> Mark:
     name = short_name(row["labels"]) or row["sweep"]
     if not axis:
-        return estimate_mark(row, name)
+        return summary_mark(row, name)
     others = {key: label for key, label in row["labels"].items() if key != axis}
-    return estimate_mark(row, name, x=row["labels"][axis], y=short_name(others))
+    return replace(summary_mark(row, name), x=row["labels"][axis], y=short_name(others))
 
 
 def _curve_axis(run: Run, sweep: SweepRecord, places: np.ndarray) -> str:
