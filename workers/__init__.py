@@ -1,1 +1,1 @@
-"""Plays a plan: shards, the local and Ray engines, the watchdog and resume."""
+"""Plays a plan: the driver, its engines, and the child processes in which games run."""

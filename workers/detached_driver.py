@@ -1,4 +1,4 @@
-"""The driver of a detached run, which Ray's Jobs API starts on the head node. See `handover.py`."""
+"""The driver of a detached run, which runs on the head node. `detach.py` starts it."""
 
 import base64
 import contextlib
@@ -15,6 +15,7 @@ from steelyard.results.store import Store
 from steelyard.workers.engines.ray.detach import REFUSAL
 from steelyard.workers.engines.ray.task import mismatch
 from steelyard.workers.runner import Runner
+from steelyard.workers.scheduling.resume import inherit_run
 
 
 def drive(order: dict[str, Any]) -> None:
@@ -22,19 +23,19 @@ def drive(order: dict[str, Any]) -> None:
         raise InputError(difference)
     store = _open(order["store"], f"runs/{order['run']}/leases/{order['lease']}.json")
     with Runner(store, workers=order["workers"], address=os.environ.get("RAY_ADDRESS") or "auto") as runner:
-        run = runner.inherit(store.run(order["run"]), order["lease"], at_home=order["machine"] == machine())
+        run = inherit_run(
+            runner.context, store.run(order["run"]), order["lease"], at_home=order["machine"] == machine()
+        )
     print(f"Run {run.id} is {run.status}.")
     sys.exit(0 if run.status == "complete" else SteelyardError.exit_code)
 
 
 def _open(fields: dict[str, Any], lease: str) -> Store:
-    """The store is the submitter's only if the submitter's lease shows in it."""
-    folder, reason = Folder(fields["location"]), "it does not have the run's folder"
+    """Open the store. It is the submitter's own only if the submitter's lease shows in it."""
+    folder, reason = Folder.from_json(fields), "it does not have the run's folder"
     cure = "Use --store s3://bucket/folder, or a folder that the head has under the same path."
     if folder.remote:
-        from steelyard.results.storage.s3 import S3Folder
-
-        folder, cure = S3Folder(**fields), "Start Ray there with credentials for the bucket: none are sent."
+        cure = "Start Ray there with credentials for the bucket: none are sent."
     try:
         if folder.impatient().exists(lease):
             return Store(folder)

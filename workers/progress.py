@@ -1,10 +1,12 @@
-"""How work tells of itself. This base shows notices only; the command line draws the rest."""
+"""Tells the user how work is going."""
 
 import sys
 from typing import NamedTuple
 
 
 class Status(NamedTuple):
+    """How far a run has got."""
+
     doing: str  # such as "compiling duel"
     done: int  # trials
     total: int
@@ -13,11 +15,13 @@ class Status(NamedTuple):
 
 
 class Progress:
+    """Hears how work is going. This base prints notices only; the command line's draws the rest too."""
+
     def __init__(self) -> None:
         self._said: set[str] = set()
 
     def notice(self, text: str, where: str = "") -> None:
-        """Something that the user should know. It is said once, whichever commit `where` names in it."""
+        """Say something that the user should know. It is said once, whichever commit `where` names."""
         if (gist := text.replace(where, "")) not in self._said:
             self._said.add(gist)
             self.say(text)
@@ -26,10 +30,10 @@ class Progress:
         print(text, file=sys.stderr)
 
     def started(self, run: str) -> None:
-        """The run is in the store, and can be followed."""
+        """Hear that the run is in the store, and can be followed."""
 
     def update(self, status: Status) -> None:
-        """Called several times a second."""
+        """Hear how far the run has got. This is called several times a second."""
 
     def milestone(self, text: str) -> None:
-        """Worth a line only in long work, such as a finished sweep."""
+        """Hear of a step, such as a finished sweep, that is worth a line only in long work."""

@@ -8,14 +8,12 @@ from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.runs.run import Run
 from steelyard.workers.engines.local import LocalEngine
-from steelyard.workers.jobs.replay import Replay
-from steelyard.workers.protocol import Job
+from steelyard.workers.jobs.replay import Replay, ReplayTrials
 
 if TYPE_CHECKING:
     from steelyard.experiments.planning.plan import Plan
     from steelyard.workers.preflight.planner import GamePlanner
 
-_REPLAY = "steelyard.workers.jobs.replay:replay"
 _INTERPRETER_PATIENCE = 20  # times the spec's timeout, for a game that was played compiled
 
 
@@ -27,22 +25,22 @@ def require_cell(run: Run, cell: int) -> None:
 
 
 def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
-    """Each is held against its stored row. A trial that fails comes back with its `error`."""
+    """Replay trials of a run, and check each against its stored row. One that fails has an `error`."""
     manifest = run.manifest
     require_cell(run, cell)
     sweep = manifest.sweep_of(cell)
     for trial in trials:
         if not 0 <= trial < sweep.trials:
             raise InputError(f"--trial {trial}: cell {cell} has trials 0 to {sweep.trials - 1}.")
-    arguments = (sweep, manifest.seed, run.cells["params"][cell].as_py(), trials)
     failed = any(failure.cell == cell for failure in manifest.failures)
-    timeout = sweep.timeout * (1 if failed or sweep.compiled is False else _INTERPRETER_PATIENCE)
-    reply = engine.perform(Job(_REPLAY, sweep.model, arguments, timeout), Snapshot.of_run(run))
+    patience = 1 if failed or sweep.compiled is False else _INTERPRETER_PATIENCE
+    job = ReplayTrials(sweep, manifest.seed, run.cells["params"][cell].as_py(), trials, patience)
+    reply = engine.perform(job, Snapshot.of_run(run))
     if reply.error:
         raise reply.error
     if reply.crash:
         raise SteelyardError(f"Cell {cell}, trial {max(reply.crash.trial, trials[0])}: {reply.crash.message}")
-    replays: list[Replay] = reply.value
+    replays = reply.value or []
     for trial, replay in zip(trials, replays):
         stored = None if replay.error else run.stored_trial(cell, trial)
         if stored is not None and (name := first_difference(stored, replay.metrics)):
@@ -57,10 +55,9 @@ def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int
 
 
 def replay_planned(planner: "GamePlanner", plan: "Plan", cell: int, trials: Sequence[int]) -> list[Replay]:
-    """Trials of a plan that no run has played. A crash is the `error` of its trial."""
+    """Play trials of a plan with their logs, and store nothing. A crash is the `error` of its trial."""
     sweep = plan.manifest.sweep_of(cell)
-    arguments = (sweep, plan.manifest.seed, plan.cells[cell].params_json, trials)
-    reply = planner.perform(Job(_REPLAY, sweep.model, arguments, sweep.timeout))
+    reply = planner.perform(ReplayTrials(sweep, plan.manifest.seed, plan.cells[cell].params_json, trials))
     if reply.crash and len(trials) > 1:
         return [game for trial in trials for game in replay_planned(planner, plan, cell, [trial])]
-    return [Replay({}, [], reply.crash.message)] if reply.crash else reply.value
+    return [Replay({}, [], reply.crash.message)] if reply.crash else reply.value or []

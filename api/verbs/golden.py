@@ -1,6 +1,5 @@
 """Record playthroughs beside a spec, and check that they still play the same. No run is stored."""
 
-import contextlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +18,7 @@ from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.phrases import cell_name
 from steelyard.results.storage.folder import Folder
 from steelyard.workers.jobs.replay import Replay
-from steelyard.workers.preflight.planner import GamePlanner, Grown
+from steelyard.workers.preflight.planner import GamePlanner
 from steelyard.workers.replay import replay_planned
 from steelyard.workers.runner import Runner
 
@@ -88,10 +87,8 @@ def _places(experiment: Experiment) -> list[Path]:
 
 
 def _planned(runner: Runner, experiment: Experiment, work: Callable[[GamePlanner, Plan], T]) -> T:
-    planner = runner.planner(experiment.source, ())
-    while True:
-        with contextlib.suppress(Grown):
-            return work(planner, planner.plan(experiment))
+    planner = GamePlanner(runner.engines.local, experiment.source, [])
+    return planner.with_plan(experiment, lambda plan: work(planner, plan))
 
 
 def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:

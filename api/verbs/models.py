@@ -6,37 +6,29 @@ from typing import Any
 
 from steelyard.core.errors import at
 from steelyard.experiments.catalog import built_in_games, open_project
-from steelyard.experiments.planning.model_files import locate_model
 from steelyard.results.format.manifest import ModelRecord
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.engines.local import LocalEngine
-from steelyard.workers.preflight.planner import GamePlanner, Grown
-from steelyard.workers.protocol import Job
+from steelyard.workers.jobs.describe import Describe, TryCompiling
+from steelyard.workers.preflight.planner import GamePlanner
 
 
 def models(name: str | None = None) -> list[dict[str, Any]]:
     """Every built-in game; or one model, which may be a user's own, written as in a spec."""
-    source, engine = open_project(Path.cwd()), LocalEngine(1)
-    try:
+    source = open_project(Path.cwd())
+    with contextlib.closing(LocalEngine(1)) as engine, at("models"):
         planner = GamePlanner(engine, source, [])
-        if name is not None:
-            with at("models"):
-                return [_one(planner, name, source.name_of(Path.cwd() / "x").rpartition("/")[0])]
-        located = planner.take([locate_model(game, source, "") for game in built_in_games(source)])
-        infos = [planner.ask(Job("steelyard.workers.jobs.describe:describe", model)) for model in located]
-        return [_entry(model, info, info.reason) for model, info in zip(located, infos)]
-    finally:
-        engine.close()
+        names = list(built_in_games(source)) if name is None else [name]
+        folder = source.name_of(Path.cwd() / "x").rpartition("/")[0]
+        return planner.with_models(names, folder, lambda found: [_describe(planner, each) for each in found])
 
 
-def _one(planner: GamePlanner, name: str, folder: str) -> dict[str, Any]:
-    while True:
-        with contextlib.suppress(Grown):
-            model, info = planner.describe(name, folder)
-            reason = info.reason
-            if not (reason or model.built_in):
-                reason = planner.ask(Job("steelyard.workers.jobs.describe:try_compiling", model))
-            return _entry(model, info, reason)
+def _describe(planner: GamePlanner, model: ModelRecord) -> dict[str, Any]:
+    info = planner.ask(Describe(model))
+    reason = info.reason
+    if not (reason or model.built_in):
+        reason = planner.ask(TryCompiling(model))
+    return _entry(model, info, reason)
 
 
 def _entry(model: ModelRecord, info: ModelInfo, reason: str) -> dict[str, Any]:

@@ -1,41 +1,24 @@
-"""From the `model` of a sweep to the files that make it up, and the key that stands for them."""
+"""Finds the files that make up the `model` of a sweep, and the key that stands for them."""
 
 import fnmatch
-import hashlib
-import os
-import platform
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache
-from importlib.metadata import version
+from dataclasses import replace
 from pathlib import Path
 
-from steelyard.core.code_hash import runtime_digest
 from steelyard.core.errors import suggest
 from steelyard.experiments.catalog import built_in_games
-from steelyard.experiments.sources.imports import Imports, installed_digest
+from steelyard.experiments.sources.dependencies import Dependencies, project_files, versions
+from steelyard.experiments.sources.imports import Imports
 from steelyard.experiments.sources.snapshot import Snapshot, digest_of
 from steelyard.experiments.sources.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
-from steelyard.sims.rng import GENERATOR
-
-
-@cache
-def versions() -> dict[str, str]:
-    """All besides a model's own files that could change a trial."""
-    libraries = {name: version(name) for name in ("steelyard", "numpy", "numba")}
-    return {
-        **libraries,
-        "python": platform.python_version(),
-        "generator": GENERATOR,
-        "runtime": runtime_digest(),
-    }
+from steelyard.results.format.manifest import ModelRecord
 
 
 def locate_model(written: str | EngineSpec, source: Source, folder: str) -> ModelRecord:
-    """The model that a spec in `folder` names, without its files. Raises ValueError with the cure."""
+    """Return the model that a spec in `folder` names, without its files. Raises ValueError with the cure."""
     if isinstance(written, EngineSpec):
         return _locate_engine(written, source, folder)
     place, _, function = written.rpartition(":")
@@ -86,7 +69,7 @@ def _locate_engine(engine: EngineSpec, source: Source, folder: str) -> ModelReco
 
 
 def _glob(source: Source, folder: str, steps: list[str]) -> Iterator[str]:
-    """The files that match. A folder stands for all that is in it."""
+    """Yield the files that match a pattern's steps. A folder stands for all that is in it."""
     step, rest = (steps[0], steps[1:]) if steps else ("**", [])
     if not steps and source.is_file(folder):
         yield folder
@@ -102,53 +85,52 @@ def _glob(source: Source, folder: str, steps: list[str]) -> Iterator[str]:
                 yield from _glob(source, join(folder, entry), rest)
 
 
-def gather(model: ModelRecord, source: Source, seen_before: Iterable[ModelRecord] = ()) -> Snapshot:
-    """Take the model's files, and fill in its `files`, `code`, `outside` and `key`.
+def gather(
+    located: ModelRecord, source: Source, seen_before: Iterable[ModelRecord] = ()
+) -> tuple[ModelRecord, Snapshot]:
+    """Return the model with its `files`, `code`, `outside` and `key` filled in, and its snapshot.
 
     Besides its imports it gets all that it has been seen to touch, in this run or in `seen_before` with the
     same code. So a data file is in the key, also one that was missing last time and is there now.
     """
-    imports = Imports(source, model.roots)
-    if model.command:
-        imports.files.update(model.files)
+    imports = Imports(source, located.roots)
+    if located.command:
+        imports.files.update(located.files)
     else:
-        imports.add_module(model.module)
-    identity = (model.folder, model.module, model.function, model.command, model.build)
-    model.code = digest_of(identity, Snapshot.take(source, imports.files).hashes)
-    model.touched = sorted(
-        {*model.touched, *(t for m in seen_before if m.code == model.code for t in m.touched)}
-    )
-    unopened = [f"{model.folder}/"] if model.folder else []
-    for name in (name for name in model.touched if not name.startswith("<")):
-        folder = name.removesuffix("*").rstrip("/")
-        if not imports.add_file(name) and (entries := source.entries(folder)) is not None:
-            prefix = f"{folder}/" if folder else ""
-            unopened += [
-                prefix + entry for entry in ["", *(entries if name.endswith("*") else ())] if prefix + entry
-            ]
+        imports.add_module(located.module)
+    identity = (located.folder, located.module, located.function, located.command, located.build)
+    code = digest_of(identity, Snapshot.take(source, imports.files).hashes)
+    earlier = (name for model in seen_before if model.code == code for name in model.touched)
+    touched = sorted({*located.touched, *earlier})
+
+    unopened = [f"{located.folder}/"] if located.folder else []
+    for name in project_files(touched):
+        if not imports.add_file(name):
+            unopened += _folder_entries(source, name)
     snapshot = Snapshot.take(source, imports.files, unopened)
-    model.roots, model.files = imports.roots, list(snapshot.files)
-    model.outside = {name: outside_digest(name) for name in model.touched if name.startswith("<")}
-    if imports.installed:
-        model.outside["<installed>"] = installed_digest(imports.installed)
-    never_again = secrets.token_hex(8) if model.in_place or PROCESS in model.touched else ""
+
+    dependencies = Dependencies.measure(touched, imports.installed)
+    outside = dependencies.to_json()
+    never_again = secrets.token_hex(8) if located.in_place or dependencies.starts_programs else ""
     tools = {name: value for name, value in versions().items() if name != "steelyard"}
-    model.key = digest_of(
-        identity, model.roots, snapshot.hashes, model.outside, tools, sys.platform, never_again
+    key = digest_of(identity, imports.roots, snapshot.hashes, outside, tools, sys.platform, never_again)
+    model = replace(
+        located,
+        roots=imports.roots,
+        files=list(snapshot.files),
+        code=code,
+        touched=touched,
+        outside=outside,
+        key=key,
     )
-    return snapshot
+    return model, snapshot
 
 
-def outside_digest(touched: str) -> str:
-    """The present state of something beyond the snapshot."""
-    if touched.startswith(VARIABLE):
-        return digest_of(os.environ.get(touched.removeprefix(VARIABLE)))
-    path = Path(touched.removeprefix(OUTSIDE_FILE))
-    try:
-        return (
-            digest_of(sorted(os.listdir(path)))
-            if path.is_dir()
-            else hashlib.sha256(path.read_bytes()).hexdigest()
-        )
-    except OSError:
-        return ""
+def _folder_entries(source: Source, touched: str) -> list[str]:
+    """Return the names that stand for a folder that a game looked for, with its entries if it listed them."""
+    folder = touched.removesuffix("*").rstrip("/")
+    if (entries := source.entries(folder)) is None:
+        return []
+    prefix = f"{folder}/" if folder else ""
+    listed = [prefix + entry for entry in entries] if touched.endswith("*") else []
+    return [prefix, *listed] if prefix else listed

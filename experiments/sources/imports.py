@@ -5,14 +5,12 @@ import importlib.util
 import os
 import re
 import sys
-import sysconfig
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.sources.snapshot import digest_of
 from steelyard.experiments.sources.source import GAMES, Source, join, parent
 
 GAMES_PACKAGE = "steelyard.sims.games"
@@ -69,7 +67,7 @@ class Imports:
 
     def _elsewhere(self, steps: list[str]) -> str | None:
         """The root of a package that is installed for editing, is on PYTHONPATH, or lies in the project."""
-        home = _home(steps[0])
+        home = package_home(steps[0])
         if home is not None and _is_installed(home):
             self.installed.add(steps[0])
             return None
@@ -104,7 +102,7 @@ def _imported(nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:
             yield from ((node.level, stem + alias.name.replace("*", "__init__")) for alias in node.names)
 
 
-def _home(package: str) -> Path | None:
+def package_home(package: str) -> Path | None:
     """The folder or file that this Python would import a top-level name from."""
     try:
         spec = importlib.util.find_spec(package)
@@ -116,16 +114,3 @@ def _home(package: str) -> Path | None:
 
 def _is_installed(path: Path) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-
-
-def installed_digest(packages: set[str]) -> str:
-    """A fingerprint of these packages' files, and of the versions of all that they might import."""
-    facts: list[object] = [
-        sorted(n for n in os.listdir(sysconfig.get_path("purelib")) if n.endswith("-info"))
-    ]
-    for home in filter(None, map(_home, sorted(packages))):
-        files = (
-            [home] if home.is_file() else sorted(p for p in home.rglob("*") if "__pycache__" not in p.parts)
-        )
-        facts += [(stat.st_size, stat.st_mtime_ns) for stat in (p.stat() for p in files if p.is_file())]
-    return digest_of(facts)

@@ -7,25 +7,72 @@ listed part is whole, and `recover` finds the ones that were written but not yet
 import contextlib
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from steelyard.core.columns import as_floats
-from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_numpy
-from steelyard.results.format.manifest import Failure, Part, SweepRecord
+from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
+from steelyard.results.format.bands import Band, encode_bands
+from steelyard.results.format.manifest import Failure, Manifest, ModelRecord, Part, SweepRecord
 from steelyard.results.format.parts import WrittenPart, describe_file, is_intact
 from steelyard.results.format.summary import summarize
-from steelyard.results.format.tallies import KIND_NAMES, Tallies, join, merge
+from steelyard.results.format.tallies import Tallies, join, merge
 from steelyard.results.runs.run import Run, UnreadableRun
+from steelyard.results.storage.folder import Folder
 
 _LOG_BYTES = 1 << 20
 _SAVE_SECONDS = 1.0
 _SAVE_SHARE = (0.02, 0.2)  # of the time that may go into saving progress: in the long run, and at first
 
 
+class NewCell(Protocol):
+    """What a run keeps of each of its cells."""
+
+    @property
+    def labels_json(self) -> str: ...
+    @property
+    def params_json(self) -> str: ...
+    @property
+    def bands(self) -> tuple[Band, ...]: ...
+    @property
+    def key(self) -> str: ...
+
+
+def create_run(
+    folder: Folder, manifest: Manifest, snapshot_zip: bytes, cells: Sequence[NewCell]
+) -> "Recorder":
+    """Write all that `resume` needs, and return the run's recorder. The run is then in the store."""
+    sweeps = manifest.sweeps
+    owners = np.repeat(np.arange(len(sweeps)), [sweep.size for sweep in sweeps])
+    bands_json = cache(encode_bands)
+    columns = {
+        "sweep": texts_to_arrow([sweep.name for sweep in sweeps], owners),
+        "model": texts_to_arrow([sweep.model.name for sweep in sweeps], owners),
+        "cell": to_arrow(np.arange(len(owners), dtype=np.int32)),
+        "labels": texts_to_arrow([cell.labels_json for cell in cells]),
+        "params": texts_to_arrow([cell.params_json for cell in cells]),
+        "bands": texts_to_arrow([bands_json(cell.bands) for cell in cells]),
+        "key": texts_to_arrow([cell.key for cell in cells]),
+    }
+    manifest.created = datetime.now(UTC).isoformat()
+    run = Run(folder, manifest)
+    run.cells = pa.Table.from_arrays(list(columns.values()), list(columns))
+    folder.write("snapshot.zip", snapshot_zip)
+    folder.write_table("cells.parquet", run.cells)
+    recorder = Recorder(run)
+    recorder.save("running")
+    return recorder
+
+
 class Recorder:
+    """Gathers a run's parts, failures and log, and saves them. Nothing else changes a stored manifest."""
+
     def __init__(self, run: Run) -> None:
         self.run, self.manifest = run, run.manifest
         self.failures: dict[int, Failure] = {}
@@ -35,13 +82,15 @@ class Recorder:
         self._log, self._log_saved = bytearray(), 0
         self._clock = self._born = time.monotonic()
         self._next_save = self._clock + _SAVE_SECONDS
+        self._before_handover = b""
 
-    def add(self, made: WrittenPart, *, reused: bool = False) -> None:
-        part = made.part
-        if made.data is not None:
-            self.run.folder.write(part.name, made.data)
-        self._tallies[part.name] = made.tallies
-        self._unmerged.append(made.tallies)
+    def add(self, written: WrittenPart, *, reused: bool = False) -> None:
+        """List a part, and write it first if its maker could not."""
+        part = written.part
+        if written.data is not None:
+            self.run.folder.write(part.name, written.data)
+        self._tallies[part.name] = written.tallies
+        self._unmerged.append(written.tallies)
         self.manifest.parts.append(part)
         for cell in part.cells:
             self._covered[cell].append((part.start, part.start + part.count))
@@ -50,24 +99,45 @@ class Recorder:
         else:
             self.manifest.played += part.rows
         known = self.manifest.sweep_of(part.spans[0][0]).metrics
-        for code in set((made.tallies.metric * len(KIND_NAMES) + made.tallies.kind).tolist()):
-            name, kind = made.tallies.metrics[code // len(KIND_NAMES)], KIND_NAMES[code % len(KIND_NAMES)]
-            known[name] = max(known.get(name) or kind, kind, key=KIND_NAMES.index)
+        tallies = written.tallies
+        for code in set((tallies.metric * len(KNOWN_KINDS) + tallies.kind).tolist()):
+            name, kind = tallies.metrics[code // len(KNOWN_KINDS)], KNOWN_KINDS[code % len(KNOWN_KINDS)]
+            known[name] = max(known.get(name) or kind, kind, key=KNOWN_KINDS.index)
 
     def fail(self, failure: Failure) -> None:
-        """A cell keeps its earliest failure, whichever was met first."""
+        """Record a failure. A cell keeps that of its earliest trial, whichever was met first."""
         if failure.cell not in self.failures or failure.trial < self.failures[failure.cell].trial:
             self.failures[failure.cell] = failure
 
     def log(self, output: bytes) -> None:
         self._log += output[: _LOG_BYTES - len(self._log)]
 
+    def note_engine(self, name: str) -> None:
+        self.manifest.engine = name
+
+    def note_backend(self, sweep: SweepRecord, why_not_compiled: str) -> None:
+        sweep.compiled, sweep.reason = not why_not_compiled, why_not_compiled
+
+    def note_touched(self, model: ModelRecord, names: list[str]) -> None:
+        """Record what a game looked for after its key was made. No other run can then trust that key."""
+        for sweep in self.manifest.sweeps:
+            if sweep.model.code == model.code:
+                sweep.model.touched = sorted({*sweep.model.touched, *names})
+        self.forbid_reuse()
+
+    def note_lacking(self, files: list[str]) -> None:
+        """Record the files that the snapshot lacks and the project may have."""
+        self.manifest.lacks = files
+
+    def forbid_reuse(self) -> None:
+        self.manifest.reusable = False
+
     def reach(self, cell: int) -> int:
-        """One past the last trial that the cell has."""
+        """Return one past the last trial that the cell has."""
         return max((stop for _, stop in self._covered.get(cell, ())), default=0)
 
     def gaps(self, cell: int, goal: int) -> list[tuple[int, int]]:
-        """The (start, stop) ranges of trials below `goal` that the cell lacks."""
+        """Return the (start, stop) ranges of trials below `goal` that the cell lacks."""
         gaps, reached = [], 0
         for start, stop in sorted(self._covered.get(cell, ())):
             if reached < min(start, goal):
@@ -80,16 +150,11 @@ class Recorder:
         self.manifest.failures = [self.failures[cell] for cell in sorted(self.failures)]
         return summarize(self.manifest, self.run.cells["bands"], self._merged, self._scan if exact else None)
 
-    def digest(self, sweep: SweepRecord) -> str:
-        """One line on how a sweep stands."""
+    def verdicts_of(self, sweep: SweepRecord) -> dict[str, int]:
+        """Count the verdicts of one sweep, as it stands now."""
         summary = self.summary(exact=False)
         first, stop = np.searchsorted(to_numpy(summary["cell"]), [sweep.first, sweep.cells.stop]).tolist()
-        counts = ", ".join(
-            f"{n:,} {verdict}" for verdict, n in _verdicts(summary.slice(first, stop - first)).items()
-        )
-        return (
-            f"{sweep.name}: {sweep.size:,} {'cell' if sweep.size == 1 else 'cells'} played. {counts}".rstrip()
-        )
+        return _verdicts(summary.slice(first, stop - first))
 
     def save_if_due(self) -> None:
         began = time.monotonic()
@@ -119,8 +184,29 @@ class Recorder:
         manifest.status, self._clock = status, time.monotonic()
         folder.write("run.json", manifest.to_bytes())
 
+    def finish(self) -> None:
+        """Save a run in which every cell has its trials or has failed."""
+        self._remove_strays()
+        self.save("incomplete" if self.failures else "complete")
+
+    def stop(self, why: str) -> None:
+        """Save a run that was cut short, without waiting for a store that is out of reach."""
+        self.manifest.stopped = why
+        self.run.folder = self.run.folder.impatient()
+        self.save("incomplete")
+
+    def save_handed_over(self) -> None:
+        """Save that a driver on the cluster is to play the run. Its results stay as they are."""
+        self._before_handover = self.manifest.to_bytes()
+        self.manifest.status, self.manifest.engine = "running", "ray"
+        self.run.folder.write("run.json", self.manifest.to_bytes())
+
+    def undo_handed_over(self) -> None:
+        """Put the manifest back as it was, since the cluster has refused the run."""
+        self.run.folder.write("run.json", self._before_handover)
+
     def recover(self) -> list[Part]:
-        """Take up what an earlier attempt left behind, and give the listed parts that are lost."""
+        """Take up what an earlier attempt left behind, and return the listed parts that are lost."""
         folder, manifest = self.run.folder, self.manifest
         with contextlib.suppress(FileNotFoundError):
             self.log(folder.read("log.txt"))
@@ -132,21 +218,21 @@ class Recorder:
                 lost.append(part)
                 folder.remove(part.name)
             else:
-                made = (
+                written = (
                     WrittenPart(part, stored[part.name], None)
                     if part.name in stored
                     else describe_file(folder, part.name)
                 )
-                self.add(made, reused=True)
+                self.add(written, reused=True)
         for name in self._strays():
             with contextlib.suppress(OSError, ValueError):
-                if name.endswith(".parquet") and self._is_new((made := describe_file(folder, name)).part):
-                    self.add(made, reused=True)
-        self.tidy()
+                if name.endswith(".parquet") and self._is_new((written := describe_file(folder, name)).part):
+                    self.add(written, reused=True)
+        self._remove_strays()
         return lost
 
-    def tidy(self) -> None:
-        """Remove files that are no part of the run: drafts, and the work of a worker given up for dead."""
+    def _remove_strays(self) -> None:
+        """Remove the unfinished files, and the parts of a worker that was given up for dead."""
         for name in self._strays():
             self.run.folder.remove(name)
 
@@ -165,7 +251,7 @@ class Recorder:
 
 
 def _verdicts(summary: pa.Table) -> dict[str, int]:
-    """Of the rows that have been played."""
+    """Count the verdicts of the rows that have been played."""
     verdicts, codes = text_codes(summary["verdict"])
     if "undecided" in verdicts:
         codes = codes[(to_numpy(summary["n"]) > 0) | (codes != verdicts.index("undecided"))]
@@ -173,7 +259,7 @@ def _verdicts(summary: pa.Table) -> dict[str, int]:
 
 
 def stored_tallies(run: Run) -> dict[str, Tallies]:
-    """Each part's tallies, as far as the run saved them. The others can be made again from the parts."""
+    """Return each part's tallies, as far as the run saved them. The rest can be made again."""
     try:
         table = run.table("tallies")
     except UnreadableRun:

@@ -39,6 +39,7 @@ def trials_of(run, cell):
 
 
 @each_game
+@pytest.mark.slow
 def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, declared, project):
     sweeps = [{"name": "batch", "model": name, "trials": 501}]
     sweeps += [
@@ -53,15 +54,16 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
         assert run.status == "complete", run.manifest.failures
         assert head.manifest.sweeps[0].compiled, head.manifest.sweeps[0].reason
         # A replay is interpreted, and fails if it differs from the stored row.
-        (alone,) = replay_trials(runner.local, run, 0, [500])
+        (alone,) = replay_trials(runner.engines.local, run, 0, [500])
         assert alone.log and not first_difference(alone.metrics, row_at(trials_of(run, 0), 500))
         for cell in range(1, len(sweeps)):
-            assert not replay_trials(runner.local, run, cell, [1])[0].error
-        runner.reuse = False
+            assert not replay_trials(runner.engines.local, run, cell, [1])[0].error
+        runner.context.reuse = False
         again, other = (runner.run(Experiment.load(spec, trials=20, seed=seed)) for seed in (11, 12))
         # Logs are compared, since at its defaults a game may end the same way however it was dealt.
         logs = [
-            [game.log for game in replay_trials(runner.local, each, 0, [0, 1])] for each in (again, other)
+            [game.log for game in replay_trials(runner.engines.local, each, 0, [0, 1])]
+            for each in (again, other)
         ]
     assert logs[0] != logs[1]
     first, repeated = (trials_of(each, 0) for each in (run, again))

@@ -11,7 +11,6 @@ import importlib
 import mmap
 import os
 import pickle
-import pkgutil
 import queue
 import signal
 import sys
@@ -39,8 +38,8 @@ def main() -> None:
     with open(sys.argv.pop(), "r+b") as file:
         clock = np.frombuffer(mmap.mmap(file.fileno(), CLOCK_BYTES), np.int64)
     with contextlib.suppress(OSError):
-        os.unlink(file.name)  # on Windows the host does it later
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        os.unlink(file.name)  # On Windows the pool does it later.
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     ahead = list(_LOAD_AHEAD) if early else []
     loader = GameLoader(_next(inbox, ahead), clock)
@@ -55,18 +54,19 @@ def main() -> None:
         replies.flush()
 
 
-def _next(inbox: "queue.SimpleQueue[Any]", ahead: list[str]) -> Any:
-    """While the driver plans, load what playing is likely to need."""
+def _next(inbox: "queue.SimpleQueue[bytes]", ahead: list[str]) -> Any:
+    """Return the driver's next message. Until it comes, import what playing is likely to need."""
     while ahead:
         try:
-            return inbox.get(timeout=0.005)
+            return pickle.loads(inbox.get(timeout=0.005))
         except queue.Empty:
-            with contextlib.suppress(Exception):  # if it is needed, it will fail where that can be told
+            with contextlib.suppress(Exception):  # If it is needed, it will fail where that can be told.
                 importlib.import_module(ahead.pop(0))
-    return inbox.get()
+    return pickle.loads(inbox.get())
 
 
-def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> NoReturn:
+def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> NoReturn:
+    """Pass on each message, still pickled: unpickling imports modules, which only the main thread may do."""
     try:
         while True:
             inbox.put(pickle.load(requests))
@@ -80,10 +80,10 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> NoReturn:
         os._exit(1)
 
 
-def _perform(loader: GameLoader, job: Job) -> Reply:
-    reply = Reply()
+def _perform(loader: GameLoader, job: Job[Any]) -> Reply[Any]:
+    reply: Reply[Any] = Reply()
     try:
-        reply.value = pkgutil.resolve_name(job.function)(loader, job.model, *job.arguments)
+        reply.value = job.run(loader)
     except SteelyardError as error:
         reply.error = error
     except OSError as error:
@@ -95,5 +95,5 @@ def _perform(loader: GameLoader, job: Job) -> Reply:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # importing Numba makes a great many objects, and no garbage
+    gc.set_threshold(50_000)  # Importing Numba makes a great many objects, and no garbage.
     main()

@@ -13,16 +13,17 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from steelyard.core.processes import kill_group
-from steelyard.sims.backends.base import CELL, CLOCK_BYTES
+from steelyard.sims.backends.base import CELL, CLOCK_BYTES, TRIAL, private_clock
 from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
+T = TypeVar("T")
 _OUTPUT_BYTES = 1 << 16  # kept of each job's printing
 _LOOK_SECONDS = 0.1
 _ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",  # or a game that walks a set of strings would differ from process to process
+    "PYTHONHASHSEED": "0",  # Otherwise a game that walks a set of strings differs between processes.
     "PYTHONIOENCODING": "utf-8:replace",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -30,13 +31,13 @@ _ENVIRONMENT = {
 
 
 class Child:
-    """One process. It starts blank, so that it can boot while its snapshot is still being taken."""
+    """One child process. It starts blank, so that it can boot while its snapshot is still being taken."""
 
     def __init__(self, *, early: bool = False) -> None:
         self.context: object = None
         descriptor, self._clock_file = tempfile.mkstemp(prefix="steelyard-clock-")
         with open(descriptor, "r+b") as file:
-            file.write(b"\xff" * CLOCK_BYTES)
+            file.write(private_clock().tobytes())
             file.flush()
             self._memory = mmap.mmap(file.fileno(), CLOCK_BYTES)
         self._process = subprocess.Popen(
@@ -55,7 +56,7 @@ class Child:
             start_new_session=True,  # Ctrl-C goes to the driver alone, and one signal ends the whole group
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Reply[Any] | None] = queue.SimpleQueue()
         self._outputs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._ending = threading.Lock()
         self.alive = True
@@ -69,7 +70,7 @@ class Child:
         self.context = context
         self._send(root)
 
-    def call(self, job: Job) -> Reply:
+    def call(self, job: Job[T]) -> Reply[T]:
         self._send(job)
         seen, since = self._clock(), time.monotonic()
         while True:
@@ -105,9 +106,9 @@ class Child:
 
     def _clock(self) -> tuple[int, int]:
         words = memoryview(self._memory).cast("q")
-        return words[CELL], words[0]
+        return words[CELL], words[TRIAL]
 
-    def _crashed(self) -> Reply:
+    def _crashed(self) -> Reply[Any]:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
         self.close()
@@ -118,9 +119,10 @@ class Child:
         return Reply(crash=Crash(*self._clock(), f"the process crashed ({how})"))
 
     def _send(self, message: object) -> None:
+        """Send a message. It is pickled twice, so that the child can receive it without opening it."""
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # it has died, which the reply will show
-            self._process.stdin.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+            self._process.stdin.write(pickle.dumps(pickle.dumps(message, pickle.HIGHEST_PROTOCOL)))
             self._process.stdin.flush()
 
     def _read_replies(self, pipe: IO[bytes]) -> None:
@@ -152,12 +154,12 @@ class ChildPool:
         self._closed = False
 
     def boot(self) -> None:
-        """Start a child ahead of need."""
+        """Start a child before it is needed."""
         with self._lock:
             self._idle.insert(0, self._spawn(early=True))
 
-    def perform(self, job: Job, digest: str, unpack: Callable[[], Path]) -> Reply:
-        """`unpack` gives the root of the snapshot with this `digest`."""
+    def perform(self, job: Job[T], digest: str, unpack: Callable[[], Path]) -> Reply[T]:
+        """Run a job in a child that serves the snapshot with this `digest`. `unpack` returns its root."""
         model = job.model
         context = (
             (digest,)
@@ -186,6 +188,7 @@ class ChildPool:
         self.clear()
 
     def clear(self) -> None:
+        """End every child, so that the next job starts in a fresh process."""
         with self._lock:
             children, self._all, self._idle = self._all, set(), []
         for child in children:
@@ -202,7 +205,7 @@ class ChildPool:
 
     def _spawn(self, *, early: bool = False) -> Child:
         if self._closed:
-            raise RuntimeError("the host is closed")
+            raise RuntimeError("the pool is closed")
         child = Child(early=early)
         self._all = {each for each in self._all if each.alive} | {child}
         return child

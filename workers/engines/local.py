@@ -1,7 +1,7 @@
 """The engine that runs jobs on this machine, without Ray."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from steelyard.workers.engines.child_pool import ChildPool
 from steelyard.workers.protocol import Job, Reply
@@ -9,8 +9,12 @@ from steelyard.workers.protocol import Job, Reply
 if TYPE_CHECKING:
     from steelyard.experiments.sources.snapshot import Snapshot
 
+T = TypeVar("T")
+
 
 class LocalEngine:
+    """Runs each job in a child of this process, with a thread to watch it."""
+
     name = "local"
 
     def __init__(self, workers: int) -> None:
@@ -24,11 +28,12 @@ class LocalEngine:
     def room(self) -> int:
         return 2 * self._workers
 
-    def submit(self, job: Job, code: "Snapshot") -> "Future[Reply]":
-        return self._threads.submit(self.pool.perform, job, code.digest, code.unpack)
+    def submit(self, job: Job[T], snapshot: "Snapshot") -> "Future[Reply[T]]":
+        return self._threads.submit(self.pool.perform, job, snapshot.digest, snapshot.unpack)
 
-    def perform(self, job: Job, code: "Snapshot") -> Reply:
-        return self.pool.perform(job, code.digest, code.unpack)
+    def perform(self, job: Job[T], snapshot: "Snapshot") -> Reply[T]:
+        """Run a job, and wait for its reply."""
+        return self.pool.perform(job, snapshot.digest, snapshot.unpack)
 
     def abandon(self) -> None:
         self.close()

@@ -1,65 +1,90 @@
-"""Jobs that ask a model about itself, or replay it. They run in a child."""
+"""Jobs that ask a model about itself, so that a run can be planned."""
 
 import contextlib
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from steelyard.core.columns import KINDS, is_missing
+from steelyard.core.columns import is_missing, kind_of
 from steelyard.core.errors import TrialError
-from steelyard.results.format.manifest import ModelRecord, SweepRecord
+from steelyard.core.metrics import MetricKind
 from steelyard.sims.backends.base import CellInputs
 from steelyard.sims.backends.interpreted import explain
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.child.loader import GameLoader
+from steelyard.workers.jobs.base import ModelJob, SweepJob
+
+_LEARNING_SECONDS = 0.3
+_LEARNING_TRIALS = 32
 
 
-def describe(loader: GameLoader, model: ModelRecord) -> ModelInfo:
-    return loader.load(model).info
+class Describe(ModelJob):
+    """Loads a model, and returns what it declares."""
+
+    def run(self, loader: GameLoader) -> ModelInfo:
+        return loader.load(self.model).info
 
 
-def check_cells(
-    loader: GameLoader, model: ModelRecord, sweep: SweepRecord, cells: Sequence[str]
-) -> tuple[int, str] | None:
-    """The place of the first cell that the model refuses, and why."""
-    loaded = loader.load(model)
-    for place, params in enumerate(cells):
-        inputs = loader.inputs(sweep, 0, place, params)
+class TryCompiling(ModelJob):
+    """Returns why a model does not compile with its defaults, or an empty text if it does."""
+
+    def run(self, loader: GameLoader) -> str:
+        info = loader.load(self.model).info
+        if missing := [param.name for param in info.params if param.required]:
+            return f"only a run can tell, since {missing[0]} has no default"
+        inputs = CellInputs([p.name for p in info.params], [p.default for p in info.params], 0, info.metrics)
         try:
-            loaded.check(inputs.names, inputs.values)
-        except Exception as error:
-            return place, str(error) if isinstance(error, ValueError) else explain(error)
-    return None
+            if not info.metrics:
+                first_game = loader.plain_backend(self.model).play(inputs, 0, 1, loader.clock)
+                inputs = inputs._replace(kinds=dict.fromkeys(first_game, MetricKind.UNKNOWN))
+            return loader.backend(self.model, inputs)[1]
+        except TrialError as error:
+            return f"with its defaults it raises {error}"
 
 
-def learn_metrics(
-    loader: GameLoader, model: ModelRecord, sweep: SweepRecord, seed: int, cells: Sequence[str]
-) -> dict[str, str]:
-    """Play a little, to see metrics that a model does not declare. Failures are left to the run."""
-    backend, kinds, began = loader.plain_backend(model), dict[str, str](), time.monotonic()
-    for count in (1, min(sweep.trials, 32)):
-        for place, params in enumerate(cells):
-            if kinds and time.monotonic() - began > 0.3 / count:
-                return kinds
-            with contextlib.suppress(TrialError):
-                for name, column in backend.play(
-                    loader.inputs(sweep, seed, place, params), 0, count, loader.clock
-                ).items():
-                    kinds[name] = kinds.get(name) or ("" if is_missing(column).all() else KINDS[column.dtype])
-        if not kinds:
-            break
-    return kinds
+class Refusal(NamedTuple):
+    """A cell that the model's own `check` calls impossible."""
+
+    place: int  # among the cells that were checked
+    reason: str
 
 
-def try_compiling(loader: GameLoader, model: ModelRecord) -> str:
-    """Why the model does not compile with its defaults; empty if it does."""
-    info = loader.load(model).info
-    if missing := [param.name for param in info.params if param.required]:
-        return f"only a run can tell, since {missing[0]} has no default"
-    inputs = CellInputs([p.name for p in info.params], [p.default for p in info.params], 0, info.metrics)
-    try:
-        kinds = info.metrics or dict.fromkeys(
-            loader.plain_backend(model).play(inputs, 0, 1, loader.clock), ""
-        )
-        return loader.backend(model, inputs._replace(kinds=kinds))[1]
-    except TrialError as error:
-        return f"with its defaults it raises {error}"
+@dataclass(frozen=True)
+class CheckCells(SweepJob):
+    """Returns the first cell that the model refuses, if there is one."""
+
+    cells: Sequence[str]
+
+    def run(self, loader: GameLoader) -> Refusal | None:
+        loaded = loader.load(self.model)
+        for place, params in enumerate(self.cells):
+            inputs = loader.inputs(self.sweep, self.seed, place, params)
+            try:
+                loaded.check(inputs.names, inputs.values)
+            except Exception as error:
+                return Refusal(place, str(error) if isinstance(error, ValueError) else explain(error))
+        return None
+
+
+@dataclass(frozen=True)
+class LearnMetrics(SweepJob):
+    """Plays a little, to see the metrics that a model does not declare. Failures are left to the run."""
+
+    cells: Sequence[str]
+
+    def run(self, loader: GameLoader) -> dict[str, MetricKind]:
+        backend, began = loader.plain_backend(self.model), time.monotonic()
+        kinds: dict[str, MetricKind] = {}
+        for count in (1, min(self.sweep.trials, _LEARNING_TRIALS)):
+            for place, params in enumerate(self.cells):
+                if kinds and time.monotonic() - began > _LEARNING_SECONDS / count:
+                    return kinds
+                inputs = loader.inputs(self.sweep, self.seed, place, params)
+                with contextlib.suppress(TrialError):
+                    for name, column in backend.play(inputs, 0, count, loader.clock).items():
+                        if not kinds.get(name):
+                            kinds[name] = MetricKind.UNKNOWN if is_missing(column).all() else kind_of(column)
+            if not kinds:
+                break
+        return kinds

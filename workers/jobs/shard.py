@@ -1,4 +1,4 @@
-"""Shards, and the one function that plays them on either engine."""
+"""The job that plays a run's trials and stores them, on either engine."""
 
 import contextlib
 import time
@@ -8,83 +8,96 @@ import numpy as np
 
 from steelyard.core.columns import Columns, as_floats, concatenate, row_at
 from steelyard.core.errors import TrialError
-from steelyard.results.format.manifest import Failure, ModelRecord, SweepRecord
+from steelyard.results.format.manifest import Failure
 from steelyard.results.format.parts import BLOCK_ROWS, PartWriter, TrialBlock, WrittenPart
 from steelyard.results.storage.folder import Folder
 from steelyard.sims.backends.base import Backend, CellInputs
 from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.workers.child.loader import GameLoader
+from steelyard.workers.jobs.base import SweepJob
 from steelyard.workers.jobs.cross_check import Mismatch, cross_check
+from steelyard.workers.jobs.delivery import deliver
 
 _FIRST_BLOCK = 256
 _CHECK_SHARE = 0.01  # of a shard's time that may go into cross-checking its most extreme games
 
 
 @dataclass
-class Shard:
-    """Trials `start` up to `stop` of each cell: a slice of one large cell, or many small cells."""
-
-    sweep: SweepRecord
-    seed: int
-    cells: dict[int, str]  # number -> params, as JSON
-    start: int
-    stop: int
-    seconds: float  # after this long it hands back what is left, for others to share
-    interpreted_cost: float | None
-    destination: Folder | None  # the run's folder; None sends the parts back with the reply
-
-
-@dataclass
 class ShardResult:
     """What a shard got done. The rest of it is still to play."""
 
-    made: list[WrittenPart] = field(default_factory=list)
+    parts: list[WrittenPart] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     mismatch: Failure | None = None
     seconds: float = 0.0
 
 
-def play_shard(loader: GameLoader, model: ModelRecord, shard: Shard) -> ShardResult:
-    """Safe to repeat: the same trials give the same rows under the same name."""
-    return _Play(loader, model, shard).run()
+@dataclass(frozen=True)
+class Shard(SweepJob):
+    """Trials `start` up to `stop` of each cell: a slice of one large cell, or many small cells.
+
+    It is safe to play twice, since the same trials give the same rows.
+    """
+
+    cells: dict[int, str]
+    start: int
+    stop: int
+    seconds: float  # After this long it hands back what is left, for others to share.
+    interpreted_cost: float | None
+    run_folder: Folder
+    lease: str | None  # the driver's lease file, if this process might not reach the run's folder
+
+    @property
+    def rows(self) -> int:
+        return len(self.cells) * (self.stop - self.start)
+
+    def run(self, loader: GameLoader) -> ShardResult:
+        return _ShardInPlay(loader, self).play()
 
 
-class _Play:
-    def __init__(self, loader: GameLoader, model: ModelRecord, shard: Shard) -> None:
-        self.loader, self.model, self.shard = loader, model, shard
-        self.writer = PartWriter(shard.destination, shard.sweep.folder)
-        self.played = ShardResult()
+class _ShardInPlay:
+    """The state of one shard while it is played."""
+
+    def __init__(self, loader: GameLoader, shard: Shard) -> None:
+        self.loader, self.shard = loader, shard
+        self.writer = PartWriter(None if shard.lease else shard.run_folder, shard.sweep.folder)
+        self.result = ShardResult()
         self.began = time.perf_counter()
         self.last: TrialBlock | None = None
 
-    def run(self) -> ShardResult:
+    def play(self) -> ShardResult:
+        shard = self.shard
         try:
-            self._one_cell(*self.shard.cells) if len(self.shard.cells) == 1 else self._many_cells()
+            if len(shard.cells) == 1:
+                self._play_one_cell(*shard.cells)
+            else:
+                self._play_many_cells()
             self._check_extremes()
-        except _Outdated:
+        except _SnapshotOutdated:
             self.writer.discard()
-        self.played.made = self.writer.finish()
-        self.played.seconds = self._elapsed()
-        return self.played
+        self.result.parts = self.writer.finish()
+        if shard.lease:
+            self.result.parts = [deliver(part, shard.run_folder, shard.lease) for part in self.result.parts]
+        self.result.seconds = self._elapsed()
+        return self.result
 
-    def _one_cell(self, cell: int) -> None:
-        start, size = self.shard.start, _FIRST_BLOCK
-        with contextlib.suppress(_Failed):
-            while start < self.shard.stop and (
-                start == self.shard.start or self._elapsed() < self.shard.seconds
-            ):
-                count = min(size, self.shard.stop - start)
-                self._keep(TrialBlock([cell], start, count, self._play(cell, start, count)))
+    def _play_one_cell(self, cell: int) -> None:
+        shard = self.shard
+        start, size = shard.start, _FIRST_BLOCK
+        with contextlib.suppress(_CellFailed):
+            while start < shard.stop and (start == shard.start or self._elapsed() < shard.seconds):
+                count = min(size, shard.stop - start)
+                self._keep(TrialBlock([cell], start, count, self._play_trials(cell, start, count)))
                 start += count
-                affordable = (start - self.shard.start) / self._elapsed() * self.shard.seconds
+                affordable = (start - shard.start) / self._elapsed() * shard.seconds
                 size = max(1, min(BLOCK_ROWS, size * 32, int(affordable)))
 
-    def _many_cells(self) -> None:
+    def _play_many_cells(self) -> None:
         start, count = self.shard.start, self.shard.stop - self.shard.start
         block: dict[int, Columns] = {}
         for cell in self.shard.cells:
-            with contextlib.suppress(_Failed):
-                block[cell] = self._play(cell, start, count)
+            with contextlib.suppress(_CellFailed):
+                block[cell] = self._play_trials(cell, start, count)
             if block and (len(block) + 1) * count > BLOCK_ROWS:
                 self._keep(TrialBlock(list(block), start, count, concatenate(list(block.values()))))
                 block = {}
@@ -93,19 +106,19 @@ class _Play:
         if block:
             self._keep(TrialBlock(list(block), start, count, concatenate(list(block.values()))))
 
-    def _play(self, cell: int, start: int, count: int) -> Columns:
+    def _play_trials(self, cell: int, start: int, count: int) -> Columns:
         inputs = self._inputs(cell)
         try:
             return self._backend(inputs).play(inputs, start, count, self.loader.clock)
         except TrialError as error:
             self._stop_if_outdated()
-            self.played.failures.append(Failure(cell, max(start, error.trial), str(error)))
-            raise _Failed from None
+            self.result.failures.append(Failure(cell, max(start, error.trial), str(error)))
+            raise _CellFailed from None
 
     def _backend(self, inputs: CellInputs) -> Backend:
         before = time.perf_counter()
-        backend = self.loader.backend(self.model, inputs)[0]
-        self.began += time.perf_counter() - before  # loading is no part of what a trial costs
+        backend = self.loader.backend(self.shard.model, inputs)[0]
+        self.began += time.perf_counter() - before  # Loading is no part of what a trial costs.
         return backend
 
     def _inputs(self, cell: int) -> CellInputs:
@@ -117,34 +130,32 @@ class _Play:
         self.last = block
 
     def _stop_if_outdated(self) -> None:
-        """Games that looked for a file which the driver has not heard of may have played without it."""
-        if self.loader.news(self.model):
-            raise _Outdated
+        if self.loader.news(self.shard.model):
+            raise _SnapshotOutdated
 
     def _check_extremes(self) -> None:
-        """An overflow shows in rare, extreme games, which the first few trials are unlikely to be."""
+        """Cross-check the most extreme games. An overflow shows in those, and seldom in the first few."""
         block, cost = self.last, self.shard.interpreted_cost
         if block is None or cost is None or (checks := int(self._elapsed() * _CHECK_SHARE / cost)) < 1:
             return
-        numbers = [
-            np.nan_to_num(as_floats(column)) for column in block.columns.values() if column.itemsize > 1
-        ]
+        numbers = [np.nan_to_num(as_floats(each)) for each in block.columns.values() if each.itemsize > 1]
         rows = [int(pick(column)) for column in numbers for pick in (np.argmax, np.argmin)]
         for row in list(dict.fromkeys(rows))[:checks]:
             cell, trial = block.cells[row // block.count], block.start + row % block.count
-            slow = InterpretedBackend(self.loader.load(self.model))
+            interpreted = InterpretedBackend(self.loader.load(self.shard.model))
+            compiled = row_at(block.columns, row)
             try:
-                cross_check(slow, self._inputs(cell), trial, row_at(block.columns, row), self.loader.clock)
+                cross_check(interpreted, self._inputs(cell), trial, compiled, self.loader.clock)
             except Mismatch as error:
-                self.played.mismatch = Failure(cell, trial, str(error))
+                self.result.mismatch = Failure(cell, trial, str(error))
 
     def _elapsed(self) -> float:
         return max(time.perf_counter() - self.began, 1e-9)
 
 
-class _Failed(Exception):
-    pass
+class _CellFailed(Exception):
+    """A trial of the cell failed, so the shard plays no more of that cell."""
 
 
-class _Outdated(Exception):
-    pass
+class _SnapshotOutdated(Exception):
+    """A game looked for a file that the driver has not heard of, and so may have played without it."""

@@ -7,29 +7,28 @@ from steelyard.core.errors import InputError
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.storage.folder import Folder
-from steelyard.workers.jobs.warm_up import WARMED_CELLS, WarmUpResult, spread
+from steelyard.workers.jobs.warm_up import WARMED_CELLS, WarmUp, WarmUpResult, spread
 from steelyard.workers.preflight.planner import GamePlanner
-from steelyard.workers.protocol import Job
 
 _STORING_SECONDS = 1.2e-8  # to summarise and write one value
 
 
 @dataclass
 class Cost:
-    """Of one sweep. With early stopping, the most that it can take."""
+    """What playing one sweep would take. With early stopping, it is the most that it can take."""
 
     sweep: str
     model: str
     cells: int
     games: int
-    to_play: int  # the rest is in the store already, or is equal to another cell
+    to_play: int  # The rest is in the store already, or is equal to another cell.
     compiled: bool | None
     seconds: float | None  # on one core; None if no trial could be played
     bytes: int
 
 
 def estimate(plan: Plan, planner: GamePlanner, stored: Mapping[str, int]) -> list[Cost]:
-    """`stored` gives, by key, the trials that can be reused."""
+    """Return the cost of each sweep. `stored` gives, by key, the number of trials that can be reused."""
     have, costs = dict(stored), []
     for sweep in plan.manifest.sweeps:
         to_play = 0
@@ -46,7 +45,10 @@ def estimate(plan: Plan, planner: GamePlanner, stored: Mapping[str, int]) -> lis
 
 
 def check_room(plan: Plan, store: Folder, measure: Callable[[], list[Cost]]) -> None:
-    """Measure only a run that might not fit even at the worst rate. Early stopping may need far less."""
+    """Refuse a run that cannot fit on the disk, even if early stopping ends every cell at its first look.
+
+    Only a run that would not fit at the worst rate is measured.
+    """
     free, sweeps = store.free_bytes(), plan.manifest.sweeps
     if free is None or sum(s.size * s.looks[0] * 9 * max(1, len(s.metrics)) for s in sweeps) < free:
         return
@@ -60,10 +62,4 @@ def check_room(plan: Plan, store: Folder, measure: Callable[[], list[Cost]]) -> 
 
 def _measure(plan: Plan, planner: GamePlanner, sweep: SweepRecord) -> WarmUpResult:
     cells = {cell: plan.cells[cell].params_json for cell in spread(list(sweep.cells), WARMED_CELLS)}
-    job = Job(
-        "steelyard.workers.jobs.warm_up:warm_up",
-        sweep.model,
-        (sweep, plan.manifest.seed, cells, True),
-        sweep.timeout,
-    )
-    return planner.perform(job).value or WarmUpResult()
+    return planner.perform(WarmUp(sweep, plan.manifest.seed, cells, weigh=True)).value or WarmUpResult()

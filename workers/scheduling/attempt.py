@@ -1,111 +1,100 @@
-"""One attempt at a run: create it, then reuse and play until every cell has its trials."""
+"""One attempt at a stored run: reuse and play until every cell has its trials, and record how it ended."""
 
 import contextlib
 import errno
-import json
-from collections.abc import Callable, Iterator, Mapping
-from datetime import UTC, datetime
-from functools import cache
-
-import numpy as np
-import pyarrow as pa
+import importlib
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.planning.plan import Plan
-from steelyard.results.format.arrow import texts_to_arrow, to_arrow
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
-from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import Lease, LeaseLost
+from steelyard.workers.engines.ray.detach import hand_over
+from steelyard.workers.scheduling.backlog import TrialRange
+from steelyard.workers.scheduling.context import RunContext
 from steelyard.workers.scheduling.early_stopping import first_goals, next_goals
-from steelyard.workers.scheduling.reuse import TrialReuse
-from steelyard.workers.scheduling.scheduler import Scheduler, Stopped
+from steelyard.workers.scheduling.reuse import TrialReuse, donors_for
+from steelyard.workers.scheduling.scheduler import OnTouched, Scheduler, Stopped
+
+if TYPE_CHECKING:
+    from steelyard.workers.engines.ray.jobs_api import JobsApi
 
 
-def create_run(folder: Folder, plan: Plan) -> Recorder:
-    """Write all that `resume` needs. The run is in the store once this returns."""
-    sweeps = plan.manifest.sweeps
-    owners = np.repeat(np.arange(len(sweeps)), [sweep.size for sweep in sweeps])
-    bands_json = cache(json.dumps)
-    columns = {
-        "sweep": texts_to_arrow([sweep.name for sweep in sweeps], owners),
-        "model": texts_to_arrow([sweep.model.name for sweep in sweeps], owners),
-        "cell": to_arrow(np.arange(len(owners), dtype=np.int32)),
-        "labels": texts_to_arrow([cell.labels_json for cell in plan.cells]),
-        "params": texts_to_arrow([cell.params_json for cell in plan.cells]),
-        "bands": texts_to_arrow([bands_json(cell.bands) for cell in plan.cells]),
-        "key": texts_to_arrow([cell.key for cell in plan.cells]),
-    }
-    plan.manifest.created = datetime.now(UTC).isoformat()
-    run = Run(folder, plan.manifest)
-    run.cells = pa.Table.from_arrays(list(columns.values()), list(columns))
-    folder.write("snapshot.zip", plan.snapshot.to_zip())
-    folder.write_table("cells.parquet", run.cells)
-    recorder = Recorder(run)
-    recorder.save("running")
-    return recorder
+def play_on_cluster(context: RunContext, recorder: Recorder, lease: Lease, jobs_api: "JobsApi") -> None:
+    """Leave the attempt to a driver on the cluster, and return once that has taken the run over."""
+    context.store_changed = True
+    recorder.save_handed_over()
+    context.progress.milestone("Handing the run to the cluster.")
+    hand_over(jobs_api, context.store, recorder.run, lease, context.engines.workers)
+    context.progress.started(recorder.run.id)
 
 
-def attempt(
-    recorder: Recorder, lease: Lease, reuse: TrialReuse, scheduler: Scheduler, abandon: Callable[[], None]
-) -> None:
-    """Play, and record how it ended. `abandon` ends the jobs in hand. Being cancelled is no error."""
+def play_here(
+    context: RunContext,
+    recorder: Recorder,
+    lease: Lease,
+    snapshot: Snapshot,
+    earlier: Sequence[Run],
+    on_touched: OnTouched,
+) -> Run:
+    """Drive the attempt from this process. Being cancelled is no error."""
+    context.store_changed = True
+    engines, folder = context.engines, recorder.run.folder
+    recorder.note_engine("ray" if engines.choice == "ray" else "local")
+    context.progress.started(recorder.run.id)
+    # While the workers play, this process has time to load what it needs at the end.
+    threading.Thread(target=importlib.import_module, args=("duckdb",)).start()
+    reuse = TrialReuse(recorder, donors_for(recorder.manifest, earlier))
+    scheduler = Scheduler(context, recorder, lease, snapshot, on_touched)
     try:
-        _execute(recorder, reuse, scheduler)
+        _fill_cells(recorder, reuse, scheduler)
         lease.confirm()
-        close_run(recorder, None)
+        recorder.finish()
     except BaseException as stop:
-        abandon()
+        engines.abandon()
         if isinstance(stop, LeaseLost):
             raise
-        close_run(recorder, stop)
-        if isinstance(stop, Stopped):
-            return
+        with contextlib.suppress(OSError, SteelyardError):  # On a full disk, only the lease's end will tell.
+            recorder.stop(_why_stopped(stop))
         if isinstance(stop, InputError) or not isinstance(stop, OSError | SteelyardError):
             raise
-        run, why = recorder.run.id, recorder.manifest.stopped.rstrip(".")
-        cure = f" What was finished is kept. Go on with: steelyard resume {run}"
-        raise SteelyardError(f"Run {run} stopped: {why}.{'' if recorder.manifest.lacks else cure}") from stop
+        if not isinstance(stop, Stopped):
+            raise SteelyardError(_stopped_message(recorder.run)) from stop
+    return Run(folder)
 
 
-def _execute(recorder: Recorder, reuse: TrialReuse, scheduler: Scheduler) -> None:
+def _fill_cells(recorder: Recorder, reuse: TrialReuse, scheduler: Scheduler) -> None:
     goals = first_goals(recorder)
     while goals:
         reuse.from_donors(goals)
-        while wanted := list(_wanted(recorder, reuse, goals)):
+        reuse.from_twins(goals)
+        while wanted := list(_wanted(recorder, reuse.keys, goals)):
             scheduler.play(wanted)
+            reuse.from_twins(goals)
         goals = next_goals(recorder, goals)
 
 
-def _wanted(
-    recorder: Recorder, reuse: TrialReuse, goals: Mapping[int, int]
-) -> Iterator[tuple[int, int, int]]:
-    """Of equal cells only the one with the most trials is played. The others copy from it afterwards."""
-    reuse.from_twins(goals)
+def _wanted(recorder: Recorder, keys: Sequence[str], goals: Mapping[int, int]) -> Iterator[TrialRange]:
+    """Yield the trials to play. Of equal cells only the one with the most is played, and the rest copy it."""
     chosen: dict[str, tuple[int, list[tuple[int, int]]]] = {}
     for cell, goal in goals.items():
         if cell not in recorder.failures and (gaps := recorder.gaps(cell, goal)):
-            key = reuse.keys[cell]
-            if key not in chosen or goal > goals[chosen[key][0]]:
-                chosen[key] = cell, gaps
+            if keys[cell] not in chosen or goal > goals[chosen[keys[cell]][0]]:
+                chosen[keys[cell]] = cell, gaps
     return ((cell, start, stop) for cell, gaps in chosen.values() for start, stop in gaps)
 
 
-def close_run(recorder: Recorder, stop: BaseException | None) -> None:
-    """Record how the attempt ended. With a full disk even that may fail; the lease then tells."""
-    if stop is None:
-        recorder.tidy()
-        recorder.save("incomplete" if recorder.failures else "complete")
-        return
-    recorder.manifest.stopped = why_stopped(stop)
-    recorder.run.folder = recorder.run.folder.impatient()
-    with contextlib.suppress(OSError, SteelyardError):
-        recorder.save("incomplete")
-
-
-def why_stopped(stop: BaseException) -> str:
+def _why_stopped(stop: BaseException) -> str:
     if isinstance(stop, OSError) and stop.errno in (errno.ENOSPC, errno.EDQUOT):
         return "the disk is full"
     if isinstance(stop, OSError) and stop.filename:
         return f"{stop.filename}: {stop.strerror}"
     return "it was interrupted" if isinstance(stop, KeyboardInterrupt | SystemExit) else str(stop)
+
+
+def _stopped_message(run: Run) -> str:
+    cure = "" if run.manifest.lacks else f" What was finished is kept. Go on with: steelyard resume {run.id}"
+    return f"Run {run.id} stopped: {run.manifest.stopped.rstrip('.')}.{cure}"

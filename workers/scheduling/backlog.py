@@ -7,41 +7,49 @@ from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.parts import BLOCK_ROWS
 from steelyard.workers.jobs.warm_up import WarmUpResult
 
+TrialRange = tuple[int, int, int]  # a cell, its first trial, and one past its last
 _MOST_ROWS = 1 << 26
 _MOST_CELLS = 4096
 _UNMEASURED_COST = 1e-3
 
 
 class Backlog:
+    """The trials of one sweep that no shard has yet, and what a trial of each cell costs."""
+
     def __init__(self, sweep: SweepRecord) -> None:
         self.sweep = sweep
         self.rows = 0
-        self.warm_up_result: WarmUpResult | None = None
+        self.warm_up: WarmUpResult | None = None
         self.warming = False
         self.in_flight = 0
-        self._wanted: deque[tuple[int, int, int]] = deque()  # (cell, start, stop)
+        self._wanted: deque[TrialRange] = deque()
         self._costs: dict[int, float] = {}
         self._seconds, self._measured = 0.0, 0.0
         self._narrowed: dict[tuple[int, int], int] = {}  # by first cell and trial, the most rows of a shard
 
     @property
     def cost(self) -> float:
-        """Seconds a trial, lately."""
+        """The seconds that a trial has lately taken."""
         return self._seconds / self._measured if self._measured else _UNMEASURED_COST
 
     def cells(self) -> list[int]:
         return list(dict.fromkeys(cell for cell, _, _ in self._wanted))
 
-    def add(self, wanted: Iterable[tuple[int, int, int]], *, first: bool = False) -> None:
+    def add(self, wanted: Iterable[TrialRange], *, first: bool = False) -> None:
         ranges = list(wanted)
         self.rows += sum(stop - start for _, start, stop in ranges)
-        self._wanted.extendleft(reversed(ranges)) if first else self._wanted.extend(ranges)
+        if first:
+            self._wanted.extendleft(reversed(ranges))
+        else:
+            self._wanted.extend(ranges)
 
-    def warm(self, warm_up_result: WarmUpResult) -> None:
-        self.warm_up_result, self._costs = warm_up_result, dict(warm_up_result.costs)
-        self._seconds, self._measured = sum(warm_up_result.costs.values()), len(warm_up_result.costs)
+    def start_from(self, result: WarmUpResult) -> None:
+        """Take the first costs from the sweep's warm-up."""
+        self.warm_up, self._costs = result, dict(result.costs)
+        self._seconds, self._measured = sum(result.costs.values()), len(result.costs)
 
     def learn(self, cells: list[int], rows: int, seconds: float) -> None:
+        """Update the costs with what a shard took."""
         if rows:
             self._seconds, self._measured = self._seconds * 0.8 + seconds, self._measured * 0.8 + rows
             if len(cells) == 1:
@@ -57,7 +65,7 @@ class Backlog:
     def cut(
         self, seconds: float, most_rows: int | None, failed: Container[int]
     ) -> tuple[list[int], int, int] | None:
-        """About `seconds` of play, as (cells, start, stop)."""
+        """Take about `seconds` of play off the backlog, and return it as (cells, start, stop)."""
         while self._wanted and self._wanted[0][0] in failed:
             self._pop()
         if not self._wanted:
@@ -82,7 +90,7 @@ class Backlog:
                 cells.append(cell)
         return cells, start, stop
 
-    def _pop(self) -> tuple[int, int, int]:
+    def _pop(self) -> TrialRange:
         cell, start, stop = self._wanted.popleft()
         self.rows -= stop - start
         return cell, start, stop

@@ -1,61 +1,101 @@
-"""What must hold for a run to go on later as the same experiment."""
+"""Goes on with a stored run, from its own snapshot, provided that it is still the same experiment."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.planning.model_files import outside_digest, versions
+from steelyard.experiments.sources.dependencies import Dependencies, Dependency, project_files, versions
+from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import DiskSource
-from steelyard.results.format.manifest import OUTSIDE_FILE, VARIABLE, ModelRecord
+from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
+from steelyard.results.storage.lease import Lease
+from steelyard.workers.engines.ray.detach import follow
 from steelyard.workers.progress import Progress
+from steelyard.workers.scheduling.attempt import play_here, play_on_cluster
+from steelyard.workers.scheduling.context import RunContext
 
 _ANEW = "Run its spec anew, and the snapshot will have it."
 
 
-def check_resumable(run: Run, progress: Progress) -> None:
+def resume_run(context: RunContext, run: Run, *, detach: bool) -> Run:
+    """Play what a run lacks. With `detach`, return as soon as the cluster has taken it over."""
+    jobs_api = context.engines.jobs_api_for(detach=detach)
+    with Lease(run.folder) as lease:
+        recorder = _reopen(Run(run.folder), context.progress)
+        run.folder.remove("cancel")
+        if not jobs_api:
+            return _go_on(context, recorder, lease, at_home=True)
+        try:
+            play_on_cluster(context, recorder, lease, jobs_api)
+        except InputError:
+            if not lease.has_heir():
+                recorder.undo_handed_over()
+            raise
+    return Run(run.folder) if detach else follow(recorder.run, context.progress)
+
+
+def inherit_run(context: RunContext, run: Run, lease: str, *, at_home: bool) -> Run:
+    """Take a run over from the holder of `lease`, but only once nothing stands in the way of playing it.
+
+    `at_home` says whether this is the machine on which the run was started.
+    """
+    recorder = _reopen(run, context.progress)
+    context.engines.pick(0)
+    with Lease(run.folder, heir_of=lease) as own:
+        return _go_on(context, recorder, own, at_home=at_home)
+
+
+def _reopen(run: Run, progress: Progress) -> Recorder:
+    """Return a recorder for the run, which has written nothing yet. Raises InputError if it cannot go on."""
     then, now = run.manifest.versions, versions()
     if then["generator"] != now["generator"]:
         raise InputError(f"Run {run.id} was played with another random generator. Run its spec anew.")
     if run.manifest.lacks and _project_may_have(run, run.manifest.lacks):
         raise InputError(f"Run {run.id}: its snapshot lacks {run.manifest.lacks[0]}. {_ANEW}")
-    run.manifest.lacks = []
     for sweep in run.manifest.sweeps:
-        for name, digest in sweep.model.outside.items():
-            if name.startswith((VARIABLE, OUTSIDE_FILE)) and outside_digest(name) != digest:
-                what = name.partition(">")[2]
-                raise InputError(
-                    f"Run {run.id}: {sweep.model.name} reads {what}, which has changed or differs on this "
-                    "machine. Run its spec anew."
-                )
+        recorded = Dependencies.recorded(sweep.model)
+        if different := recorded.differences(recorded.now()):
+            raise InputError(
+                f"Run {run.id}: {sweep.model.name} reads {different[0].shown}, which has changed or differs "
+                "on this machine. Run its spec anew."
+            )
+    recorder = Recorder(run)
+    recorder.note_lacking([])
     if changed := [name for name in now if name != "steelyard" and now[name] != then.get(name)]:
-        run.manifest.reusable = False
+        recorder.forbid_reuse()
         progress.notice(
             f"Run {run.id} began with another version of {', '.join(changed)}; no later run will reuse it."
         )
+    return recorder
 
 
-def unforeseen(
-    run: Run, progress: Progress, at_home: bool = True
-) -> Callable[[ModelRecord, list[str]], None]:
-    """A resumed or detached run has only its snapshot, so it cannot fetch a file that a game asks for late.
+def _go_on(context: RunContext, recorder: Recorder, lease: Lease, *, at_home: bool) -> Run:
+    snapshot = Snapshot.of_run(recorder.run)
+    if lost := recorder.recover():
+        names = ", ".join(part.name for part in lost[:10])
+        context.progress.notice(f"Damaged or missing, and played again: {names}")
+    recorder.save("running")
+    on_touched = partial(_note_late_read, recorder, context.progress, at_home)
+    return play_here(context, recorder, lease, snapshot, context.store.runs(), on_touched)
 
-    It goes on only if the project has no such file either, which only the machine `at_home` can tell.
+
+def _note_late_read(
+    recorder: Recorder, progress: Progress, at_home: bool, model: ModelRecord, names: list[str]
+) -> None:
+    """Deal with a game that looks for something new, when the snapshot can no longer grow.
+
+    The run goes on only if the project has no such file either, which only the machine `at_home` can tell.
     """
-
-    def note(model: ModelRecord, names: list[str]) -> None:
-        for sweep in run.manifest.sweeps:
-            if sweep.model.code == model.code:
-                sweep.model.touched = sorted({*sweep.model.touched, *names})
-        run.manifest.reusable = False
-        files = [name for name in names if not name.startswith("<")]
-        if files and (not at_home or _project_may_have(run, files)):
-            run.manifest.lacks = files
-            raise SteelyardError(f"{model.name} looked for {files[0]}, which the snapshot lacks. {_ANEW}")
-        what = names[0].rpartition(">")[2] or "another program"
-        progress.notice(f"{model.name} looked for {what}, which is new, so no later run will reuse this one.")
-
-    return note
+    recorder.note_touched(model, names)
+    files = project_files(names)
+    if files and (not at_home or _project_may_have(recorder.run, files)):
+        recorder.note_lacking(files)
+        raise SteelyardError(f"{model.name} looked for {files[0]}, which the snapshot lacks. {_ANEW}")
+    dependency = Dependency.parse(names[0])
+    what = dependency.shown if dependency else names[0]
+    progress.notice(f"{model.name} looked for {what}, which is new, so no later run will reuse this one.")
 
 
 def _project_may_have(run: Run, names: list[str]) -> bool:

@@ -15,7 +15,7 @@ from steelyard.results.runs.run import Run
 
 
 def donors_for(manifest: Manifest, runs: Sequence[Run]) -> list[Run]:
-    """The runs that may hold some of the same trials."""
+    """Return the runs that may hold some of the same trials."""
     models = {sweep.model.key for sweep in manifest.sweeps}
     return [
         run
@@ -26,7 +26,7 @@ def donors_for(manifest: Manifest, runs: Sequence[Run]) -> list[Run]:
 
 
 def stored_counts(donors: Sequence[Run]) -> dict[str, int]:
-    """By key, the most trials that one donor has."""
+    """Return, for each key, the most trials that one donor has."""
     counts: dict[str, int] = defaultdict(int)
     for donor in donors:
         with contextlib.suppress(SteelyardError):
@@ -39,35 +39,38 @@ def stored_counts(donors: Sequence[Run]) -> dict[str, int]:
 
 
 class TrialReuse:
+    """Fills a run's cells up to their goals with stored trials that have the same key."""
+
     def __init__(self, recorder: Recorder, donors: Sequence[Run]) -> None:
         self._recorder, self._donors = recorder, [run for run in donors if run.id != recorder.run.id]
         self.keys: list[str] = recorder.run.cells["key"].to_pylist()
 
     def from_donors(self, goals: Mapping[int, int]) -> None:
-        """A donor that is damaged, or deleted meanwhile, only means playing again."""
-        needy = self._needy(goals) if self._donors else {}
+        """Take trials from earlier runs. One that is damaged, or deleted meanwhile, is passed over."""
+        lacking = self._cells_lacking(goals) if self._donors else {}
         for donor in self._donors:
             with contextlib.suppress(SteelyardError, FileNotFoundError):
-                if needy and not needy.keys().isdisjoint(keys := donor.cells["key"].to_pylist()):
-                    self._borrow(donor, keys, needy, goals, cache(lambda: stored_tallies(donor)))  # noqa: B023
-                    needy = self._needy(goals)
+                if lacking and not lacking.keys().isdisjoint(keys := donor.cells["key"].to_pylist()):
+                    self._take(donor, keys, lacking, goals, cache(lambda: stored_tallies(donor)))  # noqa: B023
+                    lacking = self._cells_lacking(goals)
 
     def from_twins(self, goals: Mapping[int, int]) -> None:
+        """Take trials from equal cells of the same run."""
         if len(set(self.keys)) < len(self.keys):
-            self._borrow(self._recorder.run, self.keys, self._needy(goals), goals, dict)
+            self._take(self._recorder.run, self.keys, self._cells_lacking(goals), goals, dict)
 
-    def _needy(self, goals: Mapping[int, int]) -> dict[str, list[int]]:
-        needy = defaultdict(list)
+    def _cells_lacking(self, goals: Mapping[int, int]) -> dict[str, list[int]]:
+        lacking = defaultdict(list)
         for cell, goal in goals.items():
             if cell not in self._recorder.failures and self._recorder.gaps(cell, goal):
-                needy[self.keys[cell]].append(cell)
-        return needy
+                lacking[self.keys[cell]].append(cell)
+        return lacking
 
-    def _borrow(
+    def _take(
         self,
         donor: Run,
         keys: list[str],
-        needy: Mapping[str, list[int]],
+        lacking: Mapping[str, list[int]],
         goals: Mapping[int, int],
         tallies: Callable[[], dict[str, Tallies]],
     ) -> None:
@@ -77,7 +80,7 @@ class TrialReuse:
             takers = defaultdict(list)  # (sweep's folder, start, stop) -> [(my cell, its place in the part)]
             folders: dict[int, str] = {}
             for key, place in {keys[theirs]: place for place, theirs in enumerate(cells)}.items():
-                for cell in needy.get(key, ()):
+                for cell in lacking.get(key, ()):
                     sweep = manifest.sweep_of(cell)
                     folder = folders.get(sweep.first) or folders.setdefault(sweep.first, sweep.folder)
                     for start, stop in self._recorder.gaps(cell, goals[cell]):
@@ -97,17 +100,17 @@ class TrialReuse:
     def _link(self, donor: Run, part: Part, folder: str, tallies: Tallies | None) -> None:
         mine, name = self._recorder.run.folder, f"trials/{folder}/{part.name.rpartition('/')[2]}"
         mine.link(name, donor.folder, part.name)
-        made = (
+        written = (
             describe_file(mine, name)
             if tallies is None
             else WrittenPart(replace(part, name=name), tallies, None)
         )
-        self._recorder.add(made, reused=True)
+        self._recorder.add(written, reused=True)
 
     def _copy(
         self, donor: Run, part: Part, folder: str, start: int, stop: int, pairs: list[tuple[int, int]]
     ) -> None:
-        """The part's cells have other numbers here, or only some of it is wanted."""
+        """Write a part anew, since its cells have other numbers here or only some of it is wanted."""
         theirs = part.cells
         for group in [[pair] for pair in pairs] if len(theirs) == 1 else [pairs]:
             writer, mine = PartWriter(self._recorder.run.folder, folder), defaultdict(list)
@@ -121,5 +124,5 @@ class TrialReuse:
                     writer.add(
                         select(block, [place for place, _ in picks], [cell for _, cell in picks], start, stop)
                     )
-            for made in writer.finish():
-                self._recorder.add(made, reused=True)
+            for written in writer.finish():
+                self._recorder.add(written, reused=True)

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.planning.plan import Plan
 from steelyard.verbs.doctor.play_checks import Checkup, examine
 from steelyard.verbs.doctor.table_checks import table_findings
 from steelyard.workers.engines.local import LocalEngine
-from steelyard.workers.preflight.planner import GamePlanner, Grown
+from steelyard.workers.preflight.planner import GamePlanner
 
 TIMEOUT_SECONDS = 10.0  # where the spec sets none
 
@@ -33,9 +34,11 @@ def doctor(
     experiment = replace(experiment, spec=written.model_copy(update={"sweep": sweeps}))
     with contextlib.closing(LocalEngine(1)) as engine:
         planner = GamePlanner(engine, experiment.source, [])
-        while True:
-            with contextlib.suppress(Grown):
-                checkup = examine(plan := planner.plan(experiment), planner, engine, trials)
-                checkup.findings += table_findings(plan, experiment.spec)
-                checkup.findings.sort(key=lambda finding: finding.level != "fault")
-                return checkup
+
+        def check_all(plan: Plan) -> Checkup:
+            checkup = examine(plan, planner, engine, trials)
+            checkup.findings += table_findings(plan, experiment.spec)
+            checkup.findings.sort(key=lambda finding: finding.level != "fault")
+            return checkup
+
+        return planner.with_plan(experiment, check_all)

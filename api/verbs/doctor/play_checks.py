@@ -15,9 +15,9 @@ from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
-from steelyard.workers.jobs.sample import Sample
+from steelyard.workers.jobs.replay import ReplayTrials
+from steelyard.workers.jobs.sample import FailedTrial, PlaySample, Sample
 from steelyard.workers.preflight.planner import GamePlanner
-from steelyard.workers.protocol import Job
 
 T = TypeVar("T")
 MOST_TRIALS = 1000  # a cell
@@ -56,7 +56,7 @@ class _Failed(Exception):
 
 
 def examine(plan: Plan, planner: GamePlanner, engine: LocalEngine, trials: int | None) -> Checkup:
-    """Raises Grown, as a run does."""
+    """Play a sample of each sweep, and return what is wrong. Call it within `planner.with_plan`."""
     checkup = Checkup(plan.manifest.name)
     exams = [_Exam(plan, sweep, planner, trials, checkup) for sweep in plan.manifest.sweeps]
     for step in (_Exam.play_forwards, _Exam.play_backwards, _Exam.play_forwards_again):
@@ -147,9 +147,9 @@ class _Exam:
     def _report_sameness(self) -> None:
         """Equal metrics may come from unlike games, which their logs then show."""
         sweep, games = self._sweep, max(map(_length, self._samples.values()))
-        arguments = (sweep, self._seed, self._batches[0].params, (0, 1))
-        job = Job("steelyard.workers.jobs.replay:replay", sweep.model, arguments, sweep.timeout)
-        replays = self._planner.perform(job).value
+        replays = self._planner.perform(
+            ReplayTrials(sweep, self._seed, self._batches[0].params, (0, 1))
+        ).value
         if replays and replays[0].log != replays[1].log:
             message = f"The games differ, but no metric varied in {games:,} of them. Add one that does."
             self._report("lopsided", message, sure=False)
@@ -205,21 +205,16 @@ class _Exam:
                 return
 
     def _play(self, params: str, start: int, count: int, logged: bool = False) -> Sample:
-        sweep = self._sweep
-        arguments = (sweep, self._seed, params, start, count, logged)
-        reply = self._planner.perform(
-            Job("steelyard.workers.jobs.sample:play", sweep.model, arguments, sweep.timeout)
-        )
-        played: Sample = reply.value
-        failure = (max(reply.crash.trial, start), reply.crash.message) if reply.crash else played.failure
+        reply = self._planner.perform(PlaySample(self._sweep, self._seed, params, start, count, logged))
+        sample = reply.value or Sample({})
+        failure = sample.failure
+        if reply.crash:
+            failure = FailedTrial(max(reply.crash.trial, start), reply.crash.message, reply.crash.hung)
         if failure is None:
             self._checkup.played += count
-            return played
-        hung = reply.crash.hung if reply.crash else "gave no reply within" in failure[1]
-        what = "hangs" if hung else "fails"
-        self._report(
-            "hang" if hung else "error", f"A trial {what}: {self._place(params, failure[0])}: {failure[1]}"
-        )
+            return sample
+        check, what = ("hang", "hangs") if failure.hung else ("error", "fails")
+        self._report(check, f"A trial {what}: {self._place(params, failure.trial)}: {failure.message}")
         raise _Failed
 
     def _describe(self, params: str, start: int, one: Columns, other: Columns) -> str:

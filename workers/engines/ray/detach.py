@@ -1,4 +1,4 @@
-"""Leaves a stored run to a job on the cluster, which then is its driver. `job.py` is the other side."""
+"""Leaves a stored run to a driver on the cluster. `detached_driver.py` is the other side."""
 
 import base64
 import contextlib
@@ -6,40 +6,27 @@ import json
 import shlex
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from steelyard.core.code_hash import fingerprint
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.lease import Lease, holders, machine
 from steelyard.results.store import Store
-from steelyard.workers.engines.ray.address import Cluster
-from steelyard.workers.engines.ray.jobs_api import JobsApi
 from steelyard.workers.progress import Progress, Status
 
-REFUSAL = "Steelyard refuses: "  # starts the job's last line
+if TYPE_CHECKING:
+    from steelyard.workers.engines.ray.jobs_api import JobsApi
+
+REFUSAL = "Steelyard refuses: "  # This starts the last line of a driver that refuses its run.
 _START_SECONDS = 300
 
 
-def jobs_of(cluster: Cluster | None) -> JobsApi:
-    """Raises InputError unless a job can be left there."""
-    if cluster is None:
-        raise InputError("--detach leaves the run to a cluster. Name one: --address http://head:8265")
-    if cluster.jobs is None:
-        why = "--detach" if cluster.driver_address else "A machine that is no node of the cluster"
-        raise InputError(
-            f"--address {cluster.address}: {why} needs Ray's Jobs API. Start the head with its dashboard, "
-            "and give that address: http://head:8265"
-        )
-    cluster.jobs.about()
-    return cluster.jobs
-
-
-def hand_over(jobs: JobsApi, store: Store, run: Run, lease: Lease, workers: int | None) -> None:
-    """Returns once the job holds a lease of its own, so the run is never without one."""
+def hand_over(jobs: "JobsApi", store: Store, run: Run, lease: Lease, workers: int | None) -> None:
+    """Start the driver, and return once it holds a lease of its own, so the run is never without one."""
     name = f"steelyard-{run.id}-{lease.name}"
     order = {
-        "store": vars(store.folder),
+        "store": store.folder.to_json(),
         "run": run.id,
         "lease": lease.name,
         "workers": workers,
@@ -52,7 +39,7 @@ def hand_over(jobs: JobsApi, store: Store, run: Run, lease: Lease, workers: int 
         while not lease.has_heir():
             if jobs.has_ended(name):
                 if run.folder.read("run.json") != before:
-                    return  # it has done its work already
+                    return  # It has done its work already.
                 raise InputError(_refusal(jobs.output(name)))
             if time.monotonic() > deadline:
                 raise InputError(f"The job {name} did not start in {_START_SECONDS} s. See {jobs.url}")
@@ -64,7 +51,7 @@ def hand_over(jobs: JobsApi, store: Store, run: Run, lease: Lease, workers: int 
 
 
 def _command(order: dict[str, Any]) -> str:
-    """A job gets a bare shell, whose `python` need not be the one that Ray was started with."""
+    """Return the driver's shell command. That shell's `python` need not be the one that started Ray."""
     text = base64.urlsafe_b64encode(json.dumps(order).encode()).decode()
     absent = f"{REFUSAL}Version mismatch: the head node's `python` has no Steelyard, or an older one."
     cure = "Install the same there, and start Ray with that environment activated."

@@ -1,4 +1,4 @@
-"""Jobs as Ray tasks. A task hands its job to a child process, just as the local engine does.
+"""Runs jobs as Ray tasks. A task hands its job to a child process, just as the local engine does.
 
 Ray retries nothing: a task that is lost comes back as such, and the scheduler hands its trials out again.
 """
@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from steelyard.core.code_hash import fingerprint
 from steelyard.workers.engines.ray.address import Cluster
@@ -21,16 +21,21 @@ from steelyard.workers.protocol import Job, Lost, Reply, Unfit
 if TYPE_CHECKING:
     from steelyard.experiments.sources.snapshot import Snapshot
 
+T = TypeVar("T")
+
 _WATCH_SECONDS = 1.0
 _GRACE_SECONDS = (3.0, 60.0)
 _DRAINED_IDLE = 4  # Ray's DeathReason for a node that the autoscaler removed for having no work
 
 
 def _task(expected: dict[str, str] | None) -> Callable[[bytes, list[Any]], bytes | str]:
-    """Ray sends a nested function as code, so this one runs even where Steelyard is another or missing."""
+    """Return the function of every task. It refuses a node whose fingerprint is not the `expected` one.
 
-    def steelyard_job(payload: bytes, code: list[Any]) -> bytes | str:
-        """`code` is a reference inside a list, so that the snapshot is fetched only when it is needed."""
+    Ray sends a nested function as code, so this one runs even where Steelyard is another or missing.
+    """
+
+    def steelyard_job(payload: bytes, snapshot: list[Any]) -> bytes | str:
+        """Run one job. The snapshot is a reference inside a list, so it is fetched only if needed."""
         import socket
 
         import ray
@@ -42,16 +47,18 @@ def _task(expected: dict[str, str] | None) -> Callable[[bytes, list[Any]], bytes
             return f"Version mismatch: node {socket.gethostname()} lacks Steelyard ({error}). {cure}"
         if expected and (difference := mismatch(expected)):
             return difference
-        return perform(payload, lambda: ray.get(code[0]), expected is None)
+        return perform(payload, lambda: ray.get(snapshot[0]), expected is None)
 
     return steelyard_job
 
 
 class RayEngine:
+    """The engine that plays on Ray."""
+
     name = "ray"
 
     def __init__(self, cluster: Cluster | None, workers: int | None, own_cores: int) -> None:
-        """With no `cluster` it uses the program's own Ray, or starts a private one."""
+        """Connect to `cluster`. With none, it uses the program's own Ray, or starts a private one."""
         home = {name: os.environ[name] for name in ("HOME", "USERPROFILE") if name in os.environ}
         with contextlib.ExitStack() as stack:
             private = stack.enter_context(connection(cluster, workers or own_cores))
@@ -61,11 +68,11 @@ class RayEngine:
             self._private = private
             self._task = ray.remote(num_cpus=1, max_retries=0)(_task(None if private else fingerprint()))
             self._shipped: dict[str, Any] = {}
-            self._pending: dict[Any, tuple[Future[Reply], float]] = {}  # by reference, with its time
+            self._pending: dict[Any, tuple[Future[Reply[Any]], float]] = {}  # by reference, with its time
             self._suspects: dict[Any, float] = {}  # by reference, when to give it up
             self._latencies = deque([0.0], 256)
             self._alive: set[str] = set()
-            self._look()
+            self._check_nodes()
             self._closed = threading.Event()
             watcher = threading.Thread(target=self._watch, daemon=True)
             watcher.start()
@@ -77,18 +84,18 @@ class RayEngine:
         return min(self._cores, self._cap or self._cores)
 
     def room(self) -> int:
-        """As many again wait in Ray's queue, where a new node finds them and the autoscaler counts them."""
+        """Return twice the cores. Half wait in Ray's queue, for new nodes and the autoscaler to see."""
         room = max(2, 2 * self._cores)
         if self._cap is None or (self._private and self._cores <= self._cap):
             return room
         return min(room, self._cap)
 
-    def submit(self, job: Job, code: "Snapshot") -> "Future[Reply]":
-        if code.digest not in self._shipped:
-            self._shipped = {code.digest: self._ray.put(pickle.dumps(code))}
-        payload = pickle.dumps((job, code.digest, self._home), pickle.HIGHEST_PROTOCOL)
-        reference = self._task.remote(payload, [self._shipped[code.digest]])
-        future: Future[Reply] = Future()
+    def submit(self, job: Job[T], snapshot: "Snapshot") -> "Future[Reply[T]]":
+        if snapshot.digest not in self._shipped:
+            self._shipped = {snapshot.digest: self._ray.put(pickle.dumps(snapshot))}
+        payload = pickle.dumps((job, snapshot.digest, self._home), pickle.HIGHEST_PROTOCOL)
+        reference = self._task.remote(payload, [self._shipped[snapshot.digest]])
+        future: Future[Reply[T]] = Future()
         self._pending[reference] = future, time.monotonic()
         reference.future().add_done_callback(lambda done: self._finish(reference, done))
         return future
@@ -125,15 +132,16 @@ class RayEngine:
     def _watch(self) -> None:
         while not self._closed.wait(_WATCH_SECONDS):
             with contextlib.suppress(self._ray.exceptions.RayError, ConnectionError):
-                self._look()
+                self._check_nodes()
             now = time.monotonic()
             for reference in [each for each, due in self._suspects.items() if now > due]:
                 del self._suspects[reference]
                 self._give_up(reference, "its node stopped answering")
 
-    def _look(self) -> None:
-        """Ray sees within a minute that a node is frozen, but waits five more for the node's tasks.
+    def _check_nodes(self) -> None:
+        """Count the living nodes, and set a time to give up the tasks that a dead one may have had.
 
+        Ray sees within a minute that a node is frozen, but waits five more for the node's tasks.
         It does not say where a task runs. So once a node dies, each task gets the time that tasks lately
         took, twice over, and is then given up.
         """

@@ -5,9 +5,11 @@ import pickle
 import socket
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from steelyard.core.code_hash import fingerprint
-from steelyard.results.format.manifest import OUTSIDE_FILE, VARIABLE, ModelRecord
+from steelyard.experiments.sources.dependencies import Dependencies
+from steelyard.results.format.manifest import ModelRecord
 from steelyard.workers.engines.child_pool import ChildPool
 from steelyard.workers.protocol import Job, Reply, Unfit
 
@@ -15,7 +17,7 @@ _checked: set[str] = set()
 
 
 def mismatch(expected: dict[str, str]) -> str:
-    """How this machine differs from the one that starts the run; empty if it does not."""
+    """Return how this machine differs from the one that started the run, or an empty text."""
     here = fingerprint()
     for name in (name for name in expected if here.get(name) != expected[name]):
         return (
@@ -25,15 +27,15 @@ def mismatch(expected: dict[str, str]) -> str:
     return ""
 
 
-def perform(payload: bytes, fetch_code: Callable[[], bytes], private: bool) -> bytes:
-    """A `private` Ray runs on the driver's own machine."""
-    job: Job
+def perform(payload: bytes, fetch_snapshot: Callable[[], bytes], private: bool) -> bytes:
+    """Run a pickled job, and return its pickled reply. A `private` Ray is on the driver's own machine."""
+    job: Job[Any]
     job, digest, home = pickle.loads(payload)
     os.environ.update(home)
-    if not private and (lack := _lack(job.model)):
+    if not private and (lack := _what_differs(job.model)):
         return pickle.dumps(Reply(error=Unfit(lack)))
     try:
-        reply = _pool().perform(job, digest, lambda: pickle.loads(fetch_code()).unpack())
+        reply = _pool().perform(job, digest, lambda: pickle.loads(fetch_snapshot()).unpack())
     except OSError as error:
         reply = Reply(error=Unfit(f"Node {socket.gethostname()} cannot set up the game: {error}"))
     return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
@@ -44,19 +46,16 @@ def _pool() -> ChildPool:
     return ChildPool(1)
 
 
-def _lack(model: ModelRecord) -> str:
-    """What a model takes from beyond its snapshot must be the same here, or the rows would differ."""
+def _what_differs(model: ModelRecord) -> str:
+    """Return what the model takes from beyond its snapshot that is not the same here, or an empty text."""
     if model.key in _checked:
         return ""
     node = f"node {socket.gethostname()}"
     if model.in_place and not os.path.isdir(model.in_place):
         return f"{model.name} runs in {model.in_place}, which {node} lacks. List its `files` in the spec."
-    for name, digest in model.outside.items():
-        if name.startswith((VARIABLE, OUTSIDE_FILE)):
-            from steelyard.experiments.planning.model_files import outside_digest
-
-            if outside_digest(name) != digest:
-                cure = "Make it the same there, or make it a parameter."
-                return f"{model.name} reads {name.partition('>')[2]}, which differs on {node}. {cure}"
+    recorded = Dependencies.recorded(model)
+    if different := recorded.differences(recorded.now()):
+        cure = "Make it the same there, or make it a parameter."
+        return f"{model.name} reads {different[0].shown}, which differs on {node}. {cure}"
     _checked.add(model.key)
     return ""

@@ -1,0 +1,124 @@
+"""What a game takes from beyond its snapshot, and how to tell whether any of that has changed."""
+
+import hashlib
+import os
+import platform
+import sysconfig
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from steelyard.core.code_hash import runtime_digest
+from steelyard.experiments.sources.imports import package_home
+from steelyard.experiments.sources.snapshot import digest_of
+from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
+from steelyard.sims.rng import GENERATOR
+
+INSTALLED = "<installed>"
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Return the versions of all that could change a trial, besides the model's own files."""
+    libraries = {name: version(name) for name in ("steelyard", "numpy", "numba")}
+    return {
+        **libraries,
+        "python": platform.python_version(),
+        "generator": GENERATOR,
+        "runtime": runtime_digest(),
+    }
+
+
+class Dependency(NamedTuple):
+    """One thing beyond the snapshot. A manifest writes it as its tag followed by its name."""
+
+    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS or INSTALLED
+    name: str
+
+    @classmethod
+    def parse(cls, written: str) -> "Dependency | None":
+        """Return the dependency that an entry of `touched` stands for, or None for a file of the project."""
+        tag, end, name = written.partition(">")
+        return cls(tag + end, name) if written.startswith("<") else None
+
+    @property
+    def shown(self) -> str:
+        """Its name in a message."""
+        return self.name or ("another program" if self.tag == PROCESS else "an installed package")
+
+
+def project_files(touched: Iterable[str]) -> list[str]:
+    """Return those of the things that a game looked for which a snapshot can hold."""
+    return [name for name in touched if Dependency.parse(name) is None]
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    """All that a game depends on beyond its snapshot, each with a hash of its state at one time."""
+
+    digests: Mapping[Dependency, str]
+
+    @classmethod
+    def recorded(cls, *models: ModelRecord) -> "Dependencies":
+        """Return them as they were when the models' run was planned."""
+        entries = (entry for model in models for entry in model.outside.items())
+        return cls({each: digest for name, digest in entries if (each := Dependency.parse(name))})
+
+    @classmethod
+    def measure(cls, touched: Iterable[str], packages: set[str]) -> "Dependencies":
+        """Return the present state of what a game was seen to touch, and of the packages that it imports."""
+        digests = {each: _digest(each) for each in map(Dependency.parse, touched) if each}
+        if packages:
+            digests[Dependency(INSTALLED, "")] = _installed_digest(packages)
+        return cls(digests)
+
+    def now(self) -> "Dependencies":
+        """Return the same variables and files as they are now, on this machine."""
+        return Dependencies({each: _digest(each) for each in self.digests if each.tag != INSTALLED})
+
+    def differences(self, other: "Dependencies") -> list[Dependency]:
+        """Return the dependencies that both have, in different states."""
+        return [each for each, digest in self.digests.items() if other.digests.get(each, digest) != digest]
+
+    def to_json(self) -> dict[str, str]:
+        """Return them as a `ModelRecord` keeps them, in `outside`."""
+        return {each.tag + each.name: digest for each, digest in self.digests.items()}
+
+    @property
+    def files(self) -> list[str]:
+        """The paths of the outside files that exist."""
+        return [each.name for each, digest in self.digests.items() if each.tag == OUTSIDE_FILE and digest]
+
+    @property
+    def starts_programs(self) -> bool:
+        return Dependency(PROCESS, "") in self.digests
+
+
+def _digest(dependency: Dependency) -> str:
+    if dependency.tag == VARIABLE:
+        return digest_of(os.environ.get(dependency.name))
+    if dependency.tag != OUTSIDE_FILE:
+        return ""
+    path = Path(dependency.name)
+    try:
+        if path.is_dir():
+            return digest_of(sorted(os.listdir(path)))
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return ""
+
+
+def _installed_digest(packages: set[str]) -> str:
+    """Return a hash of these packages' files, and of the versions of all that they might import."""
+    facts: list[object] = [
+        sorted(n for n in os.listdir(sysconfig.get_path("purelib")) if n.endswith("-info"))
+    ]
+    for home in filter(None, map(package_home, sorted(packages))):
+        files = (
+            [home] if home.is_file() else sorted(p for p in home.rglob("*") if "__pycache__" not in p.parts)
+        )
+        facts += [(stat.st_size, stat.st_mtime_ns) for stat in (p.stat() for p in files if p.is_file())]
+    return digest_of(facts)
