@@ -55,6 +55,7 @@ class _File(NamedTuple):
     folder: Folder
     name: str
     constants: dict[str, str]  # the columns that it does not hold: its run, and a part's sweep
+    is_rewritten: bool = False  # A driver may replace such a file in the middle of a query.
 
 
 # A reader takes files and the SQL types of their columns, and returns what to put after FROM.
@@ -131,16 +132,19 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
 
     types = {"INTEGER": "int32"} | {kind.traits.sql_type: kind.traits.arrow_type for kind in KNOWN_KINDS}
     numbers = count()
+    parquet = ds.ParquetFileFormat()
+
+    def fragment(file: _File, file_system: Any, root: str) -> ds.Fragment:
+        constants = reduce(and_, (ds.field(name) == value for name, value in file.constants.items()))
+        if file.is_rewritten:  # Reading it piece by piece could mix two versions of it.
+            return parquet.make_fragment(pa.py_buffer(file.folder.read(file.name)), None, constants)
+        return parquet.make_fragment(f"{root}/{file.name}", file_system, constants)
 
     def read(files: Sequence[_File], columns: dict[str, str]) -> str:
         roots = {folder: folder.arrow() for folder in {file.folder for file in files}}
-        dataset = ds.FileSystemDataset.from_paths(
-            [f"{roots[file.folder][1]}/{file.name}" for file in files],
-            schema=pa.schema([(name, types.get(kind, "string")) for name, kind in columns.items()]),
-            format=ds.ParquetFileFormat(),
-            filesystem=roots[files[0].folder][0],
-            partitions=[reduce(and_, (ds.field(k) == v for k, v in f.constants.items())) for f in files],
-        )
+        fragments = [fragment(file, *roots[file.folder]) for file in files]
+        schema = pa.schema([(name, types.get(kind, "string")) for name, kind in columns.items()])
+        dataset = ds.FileSystemDataset(fragments, schema, parquet)
         connection.register(name := f"_files_{next(numbers)}", dataset)
         return name
 
@@ -167,7 +171,13 @@ def _runs(runs: Sequence[Run], read: _Reader) -> str:
 
 
 def _each(runs: Sequence[Run], name: str) -> list[_File]:
-    return [_File(run.folder, name, {"run": run.id}) for run in runs if run.folder.exists(name)]
+    """Return the file of this name from each run that has it."""
+    files = []
+    for run in runs:
+        if run.folder.exists(name):
+            is_rewritten = name == "summary.parquet" and run.manifest.status == "running"
+            files.append(_File(run.folder, name, {"run": run.id}, is_rewritten))
+    return files
 
 
 def _cells(runs: Sequence[Run], read: _Reader) -> str:

@@ -4,11 +4,14 @@ import http.client
 import json
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
 from steelyard.results.storage.lease import Lease, holders
 from steelyard.results.storage.s3 import open_bucket
+from steelyard.results.store import Store
 from steelyard.workers.engines.ray.embedded import environment
+from support.made_runs import made_run
 from support.web_server import web_server
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
@@ -23,9 +26,11 @@ class Proxy:
     def __init__(self, server):
         self.place = urlsplit(server.env["AWS_ENDPOINT_URL"]).netloc
         self.before_get = []
+        self.suffix = ""  # Only a GET of a name that ends so is held up.
 
     def answer(self, request):
         is_read = request.command == "GET" and "?" not in request.path
+        is_read = is_read and request.path.endswith(self.suffix)
         if is_read and self.before_get and (answer := self.before_get.pop(0)()):
             return answer
         connection = http.client.HTTPConnection(self.place, timeout=60)
@@ -71,6 +76,16 @@ def test_a_file_that_never_keeps_still_is_an_error_and_no_torn_read(folder, prox
     proxy.before_get = [lambda n=n: folder.write("run.json", b"1" * n) for n in range(2, 100)]
     with pytest.raises(OSError, match="rewritten"):
         folder.read("run.json")
+
+
+def test_a_summary_that_is_replaced_during_a_query_is_read_whole(folder, proxy, tmp_path):
+    later = made_run(tmp_path, {"knight": {"gold": np.arange(1000) / 7}, "witch": {"gold": np.ones(1000)}})
+    run = made_run(Store(folder), {"knight": {"gold": np.ones(2)}, "witch": {"gold": np.ones(2)}})
+    manifest = json.loads(run.folder.read("run.json")) | {"status": "running"}
+    run.folder.write("run.json", json.dumps(manifest).encode())
+    proxy.suffix = "summary.parquet"
+    proxy.before_get = [lambda: run.folder.write("summary.parquet", later.folder.read("summary.parquet"))]
+    assert Store(folder).sql("SELECT n FROM summary")["n"].to_pylist() == [1000, 1000]
 
 
 def test_a_lease_that_is_renewed_during_a_read_is_live(folder, proxy):
