@@ -16,8 +16,6 @@ from support.catalog import GAME_NAMES
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 SETUPTOOLS = PYPROJECT["tool"]["setuptools"]
-# These are declared although no module imports them.
-NEEDED_WITHOUT_IMPORT = {"vl-convert-python": "Altair draws the charts of HTML reports with it."}
 # These are imported although they are not declared.
 SUPPLIED_BY = {"llvmlite": "numba"}  # Each release of Numba fixes its own version of llvmlite.
 
@@ -45,6 +43,10 @@ def imported_distributions():
     third_party = packages - sys.stdlib_module_names - {"steelyard"}
     providers = packages_distributions()
     return {normalised(name) for package in third_party for name in providers.get(package, [package])}
+
+
+def test_every_declared_dependency_is_used(imported_distributions):
+    assert declared_distributions() - imported_distributions == set()
 
 
 def test_every_imported_package_is_declared(imported_distributions):

@@ -1,11 +1,12 @@
 """Record playthroughs beside a spec, and check that they still play the same. No run is stored."""
 
+import contextlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from steelyard.core.columns import first_difference
 from steelyard.core.errors import InputError, SteelyardError
@@ -15,29 +16,30 @@ from steelyard.experiments.planning.plan import Plan
 from steelyard.results.analysis.diff.flips import parting_line
 from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports.golden import GameDifference
 from steelyard.results.reports.phrases import cell_name
 from steelyard.results.storage.folder import Folder
+from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import Replay
 from steelyard.workers.preflight.planner import GamePlanner
 from steelyard.workers.replay import replay_planned
-from steelyard.workers.runner import Runner
 
-_CELLS, _TRIALS = 12, 2  # a sweep, unless more are asked for
-_LOG_LINES = 400  # a sweep; games beyond them keep only their metrics
+_CELLS = 12  # Unless more are asked for, a sweep has this many cells recorded.
+_TRIALS = 2  # Unless more are asked for, a cell has this many games recorded.
+_LOG_LINES = 400  # Once a sweep's logs have this many lines, its other games keep only their metrics.
 T = TypeVar("T")
 
 
 @dataclass
 class Checked:
-    """A difference has sweep, labels, trial, line (of the log, from 1), file_line, expected, got, problem."""
+    """The outcome of playing a file's recorded games again."""
 
     file: Path
     games: int
-    differences: list[dict[str, Any]]
+    differences: list[GameDifference]
 
 
 def record(
-    runner: Runner,
     spec: str | os.PathLike[str],
     *,
     cells: int | None = None,
@@ -45,7 +47,7 @@ def record(
     seed: int | None = None,
     set: Overrides = None,
 ) -> tuple[Path, Golden]:
-    """With `cells` or `trials` given, every game keeps its log."""
+    """Write some games of each sweep to a file. With `cells` or `trials` given, every game keeps its log."""
     if cells is not None and cells < 1:
         raise InputError(f"--cells {cells}: give 1 or more.")
     experiment = Experiment.load(spec, set=set, seed=seed, trials=trials)
@@ -54,45 +56,50 @@ def record(
         games = []
         for sweep in plan.manifest.sweeps:
             chosen = _spread(plan, sweep, cells or _CELLS, fill=cells is not None)
-            mine = list(_record_sweep(planner, plan, chosen, range(trials or min(_TRIALS, sweep.trials))))
-            lines = 0
-            for game in sorted(mine, key=lambda game: game.trial) if cells is trials is None else ():
-                if lines and lines + len(game.log or ()) > _LOG_LINES:
-                    game.log = None
-                lines += len(game.log or ())
-            games += mine
+            recorded = list(_record_sweep(planner, plan, chosen, range(trials or min(_TRIALS, sweep.trials))))
+            if cells is None and trials is None:
+                _drop_later_logs(recorded)
+            games += recorded
         return Golden(plan.manifest.seed, plan.manifest.overrides, games)
 
-    golden, file = _planned(runner, experiment, play), _places(experiment)[0]
+    golden = _with_plan(experiment, play)
+    file = _places(experiment)[0]
     Folder(file.parent.as_posix()).write(file.name, write_golden(golden))
     return file, golden
 
 
-def check(runner: Runner, spec: str | os.PathLike[str], *, set: Overrides = None) -> Checked:
-    """Games are played with the seed and the `--set` that they were recorded with."""
+def check(spec: str | os.PathLike[str], *, set: Overrides = None) -> Checked:
+    """Play the recorded games again, with the seed and the `--set` that they were recorded with."""
     experiment = Experiment.load(spec, set=set)
     places = _places(experiment)
     if (file := next((place for place in places if place.is_file()), None)) is None:
         raise InputError(f"{places[0]} does not exist. Record it with: steelyard golden record {spec}")
     golden = read_golden(file.read_bytes(), str(file))
     experiment = replace(experiment, seed=golden.seed, overrides=golden.overrides | experiment.overrides)
-    found = _planned(runner, experiment, lambda planner, plan: list(_differences(planner, plan, golden)))
+    found = _with_plan(experiment, lambda planner, plan: list(_differences(planner, plan, golden)))
     return Checked(file, len(golden.games), found)
 
 
 def _places(experiment: Experiment) -> list[Path]:
-    """Beside the spec. An installed spec's is recorded in the current folder, and looked for there first."""
+    """Return where a spec's recording may be. A new one is written to the first place.
+
+    It lies beside the spec, but for an installed spec the current folder comes first.
+    """
     place = experiment.source.unmounted(str(PurePosixPath(experiment.file).with_suffix(".golden.txt")))
     return [Path.cwd() / place.name, place] if isinstance(place, Path) else [experiment.source.root / place]
 
 
-def _planned(runner: Runner, experiment: Experiment, work: Callable[[GamePlanner, Plan], T]) -> T:
-    planner = GamePlanner(runner.engines.local, experiment.source, [])
-    return planner.with_plan(experiment, lambda plan: work(planner, plan))
+def _with_plan(experiment: Experiment, work: Callable[[GamePlanner, Plan], T]) -> T:
+    with contextlib.closing(LocalEngine(1)) as engine:
+        planner = GamePlanner(engine, experiment.source, [])
+        return planner.with_plan(experiment, lambda plan: work(planner, plan))
 
 
 def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:
-    """All cells of a small sweep. Of a larger one, cells that between them have the most of its labels."""
+    """Choose all the cells of a small sweep, or those of a larger one that cover the most of its labels.
+
+    With `fill`, go on to `most` cells even when every label is covered.
+    """
     if sweep.size <= most:
         return list(sweep.cells)
     count = min(sweep.size, max(2000, most))
@@ -108,6 +115,17 @@ def _spread(plan: Plan, sweep: SweepRecord, most: int, fill: bool) -> list[int]:
     return sorted(chosen)
 
 
+def _drop_later_logs(games: Sequence[Game]) -> None:
+    """Keep a sweep's recording small. The logs of each cell's first trial are the last to go."""
+    lines = 0
+    for game in sorted(games, key=lambda game: game.trial):
+        length = len(game.log or ())
+        if lines and lines + length > _LOG_LINES:
+            game.log = None
+        else:
+            lines += length
+
+
 def _record_sweep(
     planner: GamePlanner, plan: Plan, cells: list[int], trials: Sequence[int]
 ) -> Iterator[Game]:
@@ -121,7 +139,7 @@ def _record_sweep(
             yield Game(sweep, labels, trial, tidy_log(game.log), game.metrics)
 
 
-def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[dict[str, Any]]:
+def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[GameDifference]:
     recorded: dict[tuple[str, str], list[Game]] = {}
     for game in golden.games:
         recorded.setdefault((game.sweep, label_key(game.labels)), []).append(game)
@@ -134,9 +152,8 @@ def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[d
         if name not in cells:
             yield _difference(games[0], "the spec no longer has this cell")
             continue
-        for game, now in zip(
-            games, replay_planned(planner, plan, cells[name], [game.trial for game in games])
-        ):
+        replays = replay_planned(planner, plan, cells[name], [game.trial for game in games])
+        for game, now in zip(games, replays):
             if difference := _compare(game, now):
                 yield difference
     for sweep in plan.manifest.sweeps:
@@ -144,33 +161,32 @@ def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[d
             yield _difference(Game(sweep.name, {}, 0), "this sweep has no recorded game") | {"trial": None}
 
 
-def _compare(game: Game, now: Replay) -> dict[str, Any] | None:
+def _compare(game: Game, now: Replay) -> GameDifference | None:
     log, was = tidy_log(now.log), game.log or []
     line = None if game.log is None else parting_line(was, log)
     if now.error and (line is None or line > len(log)):
         return _difference(game, f"it fails: {now.error}")
     if line:
         expected, got = (each[line - 1] if line <= len(each) else None for each in (was, log))
-        return _difference(game, f"it differs at line {line}", expected, got) | {
-            "line": line,
-            "file_line": game.line + line,
-        }
+        difference = _difference(game, f"it differs at line {line}", expected, got)
+        return difference | {"line": line, "file_line": game.line + line}
     if name := first_difference(game.metrics, now.metrics):
         expected, got = (f"{name} = {json.dumps(each.get(name))}" for each in (game.metrics, now.metrics))
-        return _difference(game, f"its {name} differs", expected, got) | {
-            "file_line": game.line + len(was) + 1
-        }
+        difference = _difference(game, f"its {name} differs", expected, got)
+        return difference | {"file_line": game.line + len(was) + 1}
     return None
 
 
 def _difference(
     game: Game, problem: str, expected: str | None = None, got: str | None = None
-) -> dict[str, Any]:
-    named = {"sweep": game.sweep, "labels": game.labels, "trial": game.trial}
-    return named | {
-        "line": None,
-        "file_line": game.line or None,
-        "expected": expected,
-        "got": got,
-        "problem": problem,
-    }
+) -> GameDifference:
+    return GameDifference(
+        sweep=game.sweep,
+        labels=game.labels,
+        trial=game.trial,
+        line=None,
+        file_line=game.line or None,
+        expected=expected,
+        got=got,
+        problem=problem,
+    )

@@ -1,20 +1,20 @@
-"""The games there are, and what each takes and gives."""
+"""List the games there are, with what each takes and gives."""
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 from steelyard.core.errors import at
 from steelyard.experiments.catalog import built_in_games, open_project
 from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.reports.models import ModelRow, ParamRow
 from steelyard.sims.params import ModelInfo
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.describe import Describe, TryCompiling
 from steelyard.workers.preflight.planner import GamePlanner
 
 
-def models(name: str | None = None) -> list[dict[str, Any]]:
-    """Every built-in game; or one model, which may be a user's own, written as in a spec."""
+def models(name: str | None = None) -> list[ModelRow]:
+    """Describe every built-in game, or one model that is named as in a spec and may be a user's own."""
     source = open_project(Path.cwd())
     with contextlib.closing(LocalEngine(1)) as engine, at("models"):
         planner = GamePlanner(engine, source, [])
@@ -23,17 +23,17 @@ def models(name: str | None = None) -> list[dict[str, Any]]:
         return planner.with_models(names, folder, lambda found: [_describe(planner, each) for each in found])
 
 
-def _describe(planner: GamePlanner, model: ModelRecord) -> dict[str, Any]:
+def _describe(planner: GamePlanner, model: ModelRecord) -> ModelRow:
     info = planner.ask(Describe(model))
     reason = info.reason
     if not (reason or model.built_in):
         reason = planner.ask(TryCompiling(model))
-    return _entry(model, info, reason)
+    return _row(model, info, reason)
 
 
-def _entry(model: ModelRecord, info: ModelInfo, reason: str) -> dict[str, Any]:
+def _row(model: ModelRecord, info: ModelInfo, reason: str) -> ModelRow:
     params = [
-        {"name": p.name, "default": p.default, "accepts": p.accepts, "doc": p.doc, "assumption": p.assumption}
+        ParamRow(name=p.name, default=p.default, accepts=p.accepts, doc=p.doc, assumption=p.assumption)
         for p in info.params
     ]
     return {

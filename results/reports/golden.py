@@ -1,7 +1,7 @@
-"""The report of `golden check`: where games no longer play as they were recorded."""
+"""Builds the reports of `golden`: what was recorded, and where games no longer play as recorded."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from steelyard.core import wording
 from steelyard.results.format.rows import Labels
@@ -24,7 +24,13 @@ class GameDifference(TypedDict):
     problem: str
 
 
-def golden_report(file: str, games: int, differences: Sequence[Any]) -> Report:
+def recorded_report(file: str, games: int) -> Report:
+    data = {"file": file, "games": games}
+    sentence = Paragraph(f"Recorded {wording.count(games, 'game')} in {file}. Commit it.")
+    return Report("Recorded games", lambda: data, lambda: [data], lambda: [sentence])
+
+
+def golden_report(file: str, games: int, differences: Sequence[GameDifference]) -> Report:
     blocks = [block for each in differences[:_MOST_DIFFERENCES] for block in _difference_blocks(file, each)]
     blocks += rest(differences, _MOST_DIFFERENCES)
     if not differences:

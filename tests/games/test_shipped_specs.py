@@ -14,20 +14,15 @@ from support.catalog import GAME_NAMES
 SPECS = [name for name in shipped_specs(DiskSource(Path(__file__).parent)) if name != "tour"]
 
 
-@pytest.fixture(scope="module")
-def runner(tmp_path_factory):
-    with Runner(tmp_path_factory.mktemp("store"), engine="local", workers=1) as runner:
-        yield runner
-
-
 @pytest.mark.parametrize("name", SPECS)
-def test_its_recorded_games(name, runner):
-    checked = golden.check(runner, name)
+def test_its_recorded_games(name):
+    checked = golden.check(name)
     assert checked.games and checked.differences == [], f"if that is meant: steelyard golden record {name}"
 
 
-def test_the_tour_plays_every_game_and_ten_million_trials(runner):
+def test_the_tour_plays_every_game_and_ten_million_trials(tmp_path):
     tour = Experiment.load("tour")
-    manifest = runner.planner(tour.source).plan(tour).manifest
+    with Runner(tmp_path, engine="local", workers=1) as runner:
+        manifest = runner.planner(tour.source).plan(tour).manifest
     assert {sweep.model.name for sweep in manifest.sweeps} == GAME_NAMES
     assert manifest.planned >= 10_000_000

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from steelyard.core.errors import InputError
 from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
 from steelyard.verbs.golden import check, record
-from steelyard.workers.runner import Runner
 from support.dice_game import SPEC, write_dice_game
 from support.project import COMMAND
 
@@ -30,12 +29,6 @@ def recorded(p: Duel, rng: Rng) -> Outcome:
 """
 
 
-@pytest.fixture
-def runner(project):
-    with Runner(project.store_path, engine="local", workers=1) as runner:
-        yield runner
-
-
 def test_a_stronger_wolf_differs_at_line_6(project):
     project.write("game.py", PARK_MILLER_DUEL)
     project.write(
@@ -55,9 +48,9 @@ def test_a_stronger_wolf_differs_at_line_6(project):
     assert file.read_text("utf-8").split("\n")[9] == "| turn 3: enemy hits for 3, hero at 37"
 
 
-def test_git_bisect_run_skips_a_commit_that_cannot_be_checked(project, runner):
+def test_git_bisect_run_skips_a_commit_that_cannot_be_checked(project):
     write_dice_game(project)
-    record(runner, project.folder / "spec.toml")
+    record(project.folder / "spec.toml")
     good = project.commit()
     project.commit()
     project.write("rules.py", "BONUS = (\n")
@@ -73,16 +66,16 @@ def test_git_bisect_run_skips_a_commit_that_cannot_be_checked(project, runner):
     assert f"{guilty} is the first bad commit" in done.stdout.replace("'", "")
 
 
-def test_each_way_of_differing_is_named(project, runner):
+def test_each_way_of_differing_is_named(project):
     spec = write_dice_game(project).folder / "spec.toml"
     with pytest.raises(InputError, match="golden record"):
-        check(runner, spec)
-    record(runner, spec, trials=1, seed=9, set=["luck=30"])
-    assert check(runner, spec).differences == []
+        check(spec)
+    record(spec, trials=1, seed=9, set=["luck=30"])
+    assert check(spec).differences == []
     project.write("units.csv", "name,skill,gear,cost\nArcher,40,0,5\nKnight,13,0,1.5\n")
     project.edit("game.py", "    die =", "    assert p.unit.skill != 13\n    die =")
     project.write("spec.toml", SPEC + '[[sweep]]\nname = "new"\nmodel = "game.py:roll"\n')
-    problems = [each["problem"] for each in check(runner, spec).differences]
+    problems = [each["problem"] for each in check(spec).differences]
     starts = [
         "it fails: AssertionError",
         "its spent differs",
@@ -92,7 +85,7 @@ def test_each_way_of_differing_is_named(project, runner):
     assert [problem[: len(start)] for problem, start in zip(problems, starts, strict=True)] == starts
 
 
-def test_a_large_sweep_stays_small_but_has_every_row_and_the_games_own_data(project, runner):
+def test_a_large_sweep_stays_small_but_has_every_row_and_the_games_own_data(project):
     write_dice_game(project)
     project.edit("spec.toml", '"units" } }', '"units" }, luck = { from = 1, to = 500, step = 1 } }')
     project.write("steps.txt", "150")
@@ -101,11 +94,11 @@ def test_a_large_sweep_stays_small_but_has_every_row_and_the_games_own_data(proj
         "    die =",
         '    for step in range(int(open("steps.txt").read())):\n        log("{}", step)\n    die =',
     )
-    file, golden = record(runner, project.folder / "spec.toml")
+    file, golden = record(project.folder / "spec.toml")
     assert {game.labels["unit"] for game in golden.games} == {"Knight", "Archer", "Mage"}
     assert len(golden.games) == 24 and len(file.read_bytes().split(b"\n")) < 500
     project.write("steps.txt", "149")
-    assert {each["line"] for each in check(runner, project.folder / "spec.toml").differences} == {150}
+    assert {each["line"] for each in check(project.folder / "spec.toml").differences} == {150}
 
 
 @given(st.lists(st.text()), st.text(), st.sampled_from([b"\n", b"\r\n"]))

@@ -32,17 +32,12 @@ def record(
 ) -> None:
     """Write some games of each sweep to a text file beside the spec."""
     from steelyard.cli.output import Output
-    from steelyard.core.wording import count
-    from steelyard.results.reports.document import Paragraph, Report
+    from steelyard.results.reports.golden import recorded_report
     from steelyard.verbs import golden as verbs
-    from steelyard.workers.runner import Runner
 
     output = Output(format, out)
-    with Runner(store, engine="local", workers=1) as runner:
-        file, recorded = verbs.record(runner, spec, cells=cells, trials=trials, seed=seed, set=set)
-    data = {"file": _shown(file), "games": len(recorded.games)}
-    said = Paragraph(f"Recorded {count(len(recorded.games), 'game')} in {_shown(file)}. Commit it.")
-    output.write(Report("Recorded games", lambda: data, lambda: [data], lambda: [said]))
+    file, recorded = verbs.record(spec, cells=cells, trials=trials, seed=seed, set=set)
+    output.write(recorded_report(_shown(file), len(recorded.games)))
 
 
 @golden.command()
@@ -59,12 +54,10 @@ def check(
     from steelyard.experiments.sources.git import is_bisecting
     from steelyard.results.reports.golden import golden_report
     from steelyard.verbs import golden as verbs
-    from steelyard.workers.runner import Runner
 
     output = Output(format, out)
     try:
-        with Runner(store, engine="local", workers=1) as runner:
-            found = verbs.check(runner, spec, set=set)
+        found = verbs.check(spec, set=set)
     except SteelyardError as error:
         if is_bisecting(Path.cwd()):
             raise Untestable(f"This commit cannot be checked: {error}") from None

@@ -1,4 +1,4 @@
-"""`doctor`: check a spec's models by playing a little."""
+"""Check a spec's models by playing a little."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ from steelyard.verbs.doctor.table_checks import table_findings
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.preflight.planner import GamePlanner
 
-TIMEOUT_SECONDS = 10.0  # where the spec sets none
+TIMEOUT_SECONDS = 10.0  # This applies where the spec sets no timeout.
 
 
 def doctor(
@@ -24,7 +24,7 @@ def doctor(
     set: Mapping[str, Any] | Iterable[str] | None = None,
     ref: str | None = None,
 ) -> Checkup:
-    """`trials` is the sample of each examined cell; by default its size depends on the game's speed."""
+    """Look for faults, playing `trials` games in each sampled cell, or as many as the game's speed allows."""
     experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
     written = experiment.spec
     sweeps = [

@@ -13,6 +13,7 @@ import numpy as np
 from steelyard.core.columns import Columns, as_floats, concatenate, first_difference, row_at
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.reports.doctor import Finding
 from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import ReplayTrials
@@ -20,21 +21,17 @@ from steelyard.workers.jobs.sample import FailedTrial, PlaySample, Sample
 from steelyard.workers.preflight.planner import GamePlanner
 
 T = TypeVar("T")
-MOST_TRIALS = 1000  # a cell
-_CELLS = 6
-_CELL_SECONDS, _SLOW_CELL_SECONDS = 0.1, 2.0  # the second, to reach ENOUGH_GAMES
-_QUICK_SECONDS = 1e-4  # a compiled game that takes longer may be too slow to interpret
-
-
-class Finding(NamedTuple):
-    sweep: str
-    check: str
-    level: str  # fault or advice
-    message: str
+MOST_TRIALS = 1000  # By default, a sampled cell gets no more games than this.
+_CELLS = 6  # This many cells of a sweep are sampled.
+_CELL_SECONDS = 0.1  # A cell's sample stops growing after this long.
+_SLOW_CELL_SECONDS = 2.0  # It may take this long to reach ENOUGH_GAMES.
+_QUICK_SECONDS = 1e-4  # A compiled game that takes longer may be too slow to interpret.
 
 
 @dataclass
 class Checkup:
+    """What the doctor found in one spec, and how many games it played to find it."""
+
     name: str
     played: int = 0
     findings: list[Finding] = field(default_factory=list)
@@ -45,9 +42,11 @@ class Checkup:
 
 
 class _Batch(NamedTuple):
+    """Consecutive trials of one cell, with what they gave when they were first played."""
+
     params: str
     start: int
-    count: int  # type: ignore[assignment]
+    size: int
     played: Sample
 
 
@@ -71,14 +70,13 @@ def examine(plan: Plan, planner: GamePlanner, engine: LocalEngine, trials: int |
     for exam in exams:
         exam.conclude()
     for sweep in plan.manifest.sweeps:
-        advice = f_string_advice(sweep.model, plan.snapshot.files)
-        checkup.findings += [Finding(sweep.name, "f-string", "advice", advice)] if advice else []
-    checkup.findings.sort(key=lambda finding: finding.level != "fault")
+        if advice := f_string_advice(sweep.model, plan.snapshot.files):
+            checkup.findings.append(Finding(sweep.name, "f-string", "advice", advice))
     return checkup
 
 
 class _Exam:
-    """Of one sweep. Cells go by their parameters' JSON."""
+    """The examination of one sweep. It knows each cell by the JSON of its parameters."""
 
     def __init__(
         self, plan: Plan, sweep: SweepRecord, planner: GamePlanner, trials: int | None, checkup: Checkup
@@ -89,21 +87,21 @@ class _Exam:
         self._labels = [cell.labels for cell in plan.cells_of(sweep)]
         self._batches: list[_Batch] = []
         self._samples: dict[str, Columns] = {}
-        self._idle: dict[str, int] = {}  # axis -> the games that it left unchanged
+        self._idle: dict[str, int] = {}  # This counts, for each idle axis, the games that it left unchanged.
         self.disagreement = ""
 
     def play_forwards(self) -> None:
         for params in _spread(self._params, _CELLS):
             self._sample(params)
-        labels = self._labels
         for axis in self._sweep.axes:
             games = 0
-            for one, other in self._pairs(axis, labels):
+            for one, other in self._pairs(axis):
                 if _first_unlike(self._sample(one), self._sample(other)):
                     break
                 games += min(_length(self._sample(one)), _length(self._sample(other)))
             else:
-                self._idle |= {axis: games} if games else {}
+                if games:
+                    self._idle[axis] = games
 
     def play_backwards(self) -> None:
         for batch in reversed(self._batches):
@@ -112,7 +110,7 @@ class _Exam:
             self._check_replays()
 
     def play_forwards_again(self) -> None:
-        """Sound sweeps play too, since they may share a process with the suspect."""
+        """Repeat the first order of play. Sound sweeps play too, as they may share state with the suspect."""
         unlike = next(filter(None, map(self._repeat, self._batches)), "")
         if self.disagreement and unlike:
             self._report(
@@ -145,7 +143,7 @@ class _Exam:
             )
 
     def _report_sameness(self) -> None:
-        """Equal metrics may come from unlike games, which their logs then show."""
+        """Report that no metric varies. The logs show whether the games themselves differ."""
         sweep, games = self._sweep, max(map(_length, self._samples.values()))
         replays = self._planner.perform(
             ReplayTrials(sweep, self._seed, self._batches[0].params, (0, 1))
@@ -163,9 +161,9 @@ class _Exam:
             sure=games >= ENOUGH_GAMES,
         )
 
-    def _pairs(self, axis: str, labels: list[dict[str, object]]) -> Iterator[tuple[str, str]]:
-        """Cells that differ in this axis alone."""
-        for group in _spread(rival_cells(labels, axis), _CELLS):
+    def _pairs(self, axis: str) -> Iterator[tuple[str, str]]:
+        """Yield pairs of cells that differ in this axis alone."""
+        for group in _spread(rival_cells(self._labels, axis), _CELLS):
             first, *others = (self._params[place] for place in _spread(group, _CELLS))
             yield from ((first, other) for other in others)
 
@@ -177,24 +175,24 @@ class _Exam:
                 played = self._play(params, done, count)
                 self._batches.append(_Batch(params, done, count, played))
                 pieces.append(played.columns)
-                seconds += played.seconds if done else 0  # the first trial includes set-up
+                seconds += played.seconds if done else 0  # The first trial's time includes set-up.
                 done += count
-                if not self._trials and seconds > (
-                    _CELL_SECONDS if done >= ENOUGH_GAMES else _SLOW_CELL_SECONDS
-                ):
+                allowed = _CELL_SECONDS if done >= ENOUGH_GAMES else _SLOW_CELL_SECONDS
+                if not self._trials and seconds > allowed:
                     break
             self._samples[params] = concatenate(pieces)
         return self._samples[params]
 
     def _repeat(self, batch: _Batch) -> str:
-        again = self._play(batch.params, batch.start, batch.count).columns
+        """Play a batch again, and describe its first difference. The text is empty if there is none."""
+        again = self._play(batch.params, batch.start, batch.size).columns
         return self._describe(batch.params, batch.start, batch.played.columns, again)
 
     def _check_replays(self) -> None:
         compiled = not self._batches[0].played.reason
         params = self._batches[0].params
         mine = [batch for batch in self._batches if batch.params == params]
-        if compiled and mine[-1].played.seconds / mine[-1].count > _QUICK_SECONDS:
+        if compiled and mine[-1].played.seconds / mine[-1].size > _QUICK_SECONDS:
             return
         for batch in mine[:4]:
             logged = self._play(params, batch.start, 1, logged=True).columns
@@ -236,7 +234,7 @@ class _Exam:
 
 
 def _spread(items: Sequence[T], most: int) -> list[T]:
-    """A few of them, evenly spaced, with the first and the last."""
+    """Return a few of the items, evenly spaced, with the first and the last."""
     count = min(most, len(items))
     return [items[i * (len(items) - 1) // max(1, count - 1)] for i in range(count)]
 
@@ -246,7 +244,7 @@ def _length(columns: Columns) -> int:
 
 
 def _first_unlike(one: Columns, other: Columns) -> tuple[int, str] | None:
-    """The first game that differs, of those that both have, and the metric that shows it."""
+    """Return the first game that differs, of those that both have, and the metric that shows it."""
     count = min(_length(one), _length(other))
     suspect = np.zeros(count, bool)
     for name in {*one, *other}:

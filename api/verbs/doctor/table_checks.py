@@ -7,7 +7,7 @@ from steelyard.core.wording import some
 from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.spec import Spec
 from steelyard.experiments.tables import Table
-from steelyard.verbs.doctor.play_checks import Finding
+from steelyard.results.reports.doctor import Finding
 
 _CHECK = "unread-column"
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from steelyard.experiments.changes.knobs import Params
 from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.results.runs.run import Run
@@ -13,13 +14,15 @@ from steelyard.workers.runner import Runner
 
 
 class Variants:
+    """A planned experiment whose cells can be checked and played with other parameters."""
+
     def __init__(self, runner: Runner, experiment: Experiment) -> None:
         self.runner, self.experiment = runner, experiment
         self._planner = runner.planner(experiment.source)
         self.plan = self._latest_plan = self._planner.plan(experiment)
         self.sweep_plans = {sweep_plan.sweep.name: sweep_plan for sweep_plan in self.plan.sweep_plans}
 
-    def refused(self, sweep_plan: SweepPlan, cells: Sequence[dict[str, Any]]) -> set[int]:
+    def refused(self, sweep_plan: SweepPlan, cells: Sequence[Params]) -> set[int]:
         """Return the places of the cells that the model's `check` calls impossible."""
         if not sweep_plan.info.checked:
             return set()
@@ -43,7 +46,10 @@ class Variants:
         purpose: str,
         **spec_keys: Any,
     ) -> Run:
-        """Both are by sweep. In the run, each sweep's cells keep the order given."""
+        """Play the given cells in one run, in the order given.
+
+        `cells` and `trials` are keyed by the sweep's name, and `spec_keys` replace keys of the spec.
+        """
         spec = self.experiment.spec
         sweeps = [
             each.model_copy(update={"trials": trials[name]})
