@@ -55,6 +55,7 @@ def assign_bands(
 
     With `lenient`, a band that does not fit is left out: it may come from another commit's spec.
     """
+    # Each cell gets the number of every band that applies to it, and whether a miss is accepted.
     held: list[tuple[tuple[int, bool], ...]] = [()] * len(cells)
     for number, band in enumerate(bands):
         try:
@@ -63,8 +64,9 @@ def assign_bands(
                 accepted = {
                     i for where in band.accept for i in _select(sweep_cells, where, cells, "accept", lenient)
                 }
+                as_binding, as_accepted = ((number, False),), ((number, True),)
                 for i in _select(sweep_cells, band.where, cells, "where", lenient):
-                    held[i] += ((number, i in accepted),)
+                    held[i] += as_accepted if i in accepted else as_binding
         except InputError:
             if not lenient:
                 raise

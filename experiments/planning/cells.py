@@ -205,16 +205,16 @@ class SweepCells:
         defaults = {name: param.default for name, param in param_names.params.items() if not param.required}
         required = [name for name, param in param_names.params.items() if param.required]
         for listed, place in itertools.product(self._listed, places):
-            cell = Choice(dict(listed.labels), dict(listed.values), list(listed.fills), dict(listed.edits))
+            choice = Choice(listed.labels.copy(), listed.values.copy(), listed.fills[:], listed.edits.copy())
             for pick, i in zip(pickers, place):
-                cell.absorb(pick(i))
+                choice.absorb(pick(i))
             params = {} if param_names.open else dict(defaults)
-            if fixed.fills or cell.fills or forced.fills:
-                edits = fixed.edits | cell.edits | forced.edits
-                for fill in self._fills(cell):
+            if fixed.fills or choice.fills or forced.fills:
+                edits = fixed.edits | choice.edits | forced.edits
+                for fill in self._fills(choice):
                     params |= param_names.fills.filled(fill, edits)
             params |= fixed.values
-            params |= cell.values
+            params |= choice.values
             params |= forced.values
             for name in required:
                 if name not in params:
@@ -222,7 +222,7 @@ class SweepCells:
                         f'the parameter "{name}" has no default. Give it a value under [sweep.set]'
                     )
             ordered = {name: params[name] for name in param_names.params} if required else params
-            yield Cell(cell.labels, ordered), cell
+            yield Cell(choice.labels, ordered), choice
 
 
 def _look_up(cell: Cell, name: str) -> Any:

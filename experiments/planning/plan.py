@@ -24,7 +24,9 @@ from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.sims.params import ModelInfo
 
 DEFAULT_TRIALS = 10_000
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=(",", ":"), default=str
+).encode
 
 
 class PlannedCell(NamedTuple):
