@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from steelyard.cli import options as o
+from steelyard.cli.options import StorePath
 
 
 def dashboard(
@@ -15,7 +15,7 @@ def dashboard(
     allow_code: Annotated[
         bool, Option("--allow-code", help="Let visitors launch and replay, whatever the host.")
     ] = False,
-    store: o.StorePath = None,
+    store: StorePath = None,
 ) -> None:
     """Browse, compare and launch runs in a browser."""
     from steelyard.dashboard.server import serve
