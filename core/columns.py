@@ -9,7 +9,6 @@ from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 
 Columns = dict[str, np.ndarray]
 _KIND_OF_DTYPE = {np.dtype(kind.traits.dtype): kind for kind in KNOWN_KINDS}
-KINDS = _KIND_OF_DTYPE
 
 
 def kind_of(column: np.ndarray) -> MetricKind:

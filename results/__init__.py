@@ -1,1 +1,1 @@
-"""The store, statistics, diffs and reports."""
+"""Stores runs, analyses them and reports on them."""

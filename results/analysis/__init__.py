@@ -1,1 +1,1 @@
-"""What is worked out from runs, before any wording."""
+"""Works out what runs mean, as plain data for the reports to word."""

@@ -1,1 +1,1 @@
-"""The store's format: the manifest, parts, tallies and the summary."""
+"""Defines the store's format: the manifest, parts, tallies and the summary."""

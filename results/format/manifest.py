@@ -50,7 +50,7 @@ class SweepRecord:
     name: str
     model: ModelRecord
     params: list[dict[str, Any]]  # the fields of each `Param`, in the order of a cell's values
-    metrics: dict[str, Any]
+    metrics: dict[str, MetricKind]
     axes: list[str]  # the names of its labels
     first: int  # its cells are numbered first .. first + size - 1
     size: int

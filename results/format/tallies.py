@@ -17,7 +17,6 @@ from steelyard.core.metrics import KNOWN_KINDS
 from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
 
 BINS = 512
-KIND_NAMES = KNOWN_KINDS
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""One run: reading it, recording it, and keeping what was worked out from it."""
+"""Reads and records one run, and keeps what was worked out from it."""

@@ -1,1 +1,1 @@
-"""SQL over a store. No other package uses DuckDB."""
+"""Runs SQL over a store. No other package uses DuckDB."""

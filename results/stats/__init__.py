@@ -1,1 +1,1 @@
-"""Intervals and verdicts."""
+"""Holds the formulas for intervals and verdicts."""

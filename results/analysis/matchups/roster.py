@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from steelyard.core.wording import label
-from steelyard.results.format.bands import FIELD, Band, decode_bands
+from steelyard.results.format.bands import FIELD, Band
 
 NO_CELL = -1
 
@@ -50,7 +50,7 @@ class Roster:
                 return f"no cell has {self.sides[0]} = {self.first[i]} and {self.sides[1]} = {self.second[j]}"
         return ""
 
-    def bands(self, by_cell: Sequence[str | Sequence[Band]]) -> list[Band | None]:
+    def bands(self, by_cell: Sequence[Sequence[Band]]) -> list[Band | None]:
         """Return each pick's band against the field, which is what all its cells, in either seat, ask for."""
         held = {cell: _field_band(by_cell[cell]) for cell in self.played}
         rows, columns = (
@@ -60,8 +60,7 @@ class Roster:
         return [_both(*pair) for pair in zip(rows, columns)] if self.shared else rows + columns
 
 
-def _field_band(bands: str | Sequence[Band]) -> Band | None:
-    bands = decode_bands(bands) if isinstance(bands, str) else bands
+def _field_band(bands: Sequence[Band]) -> Band | None:
     return next((band for band in bands if band.stat == FIELD), None)
 
 

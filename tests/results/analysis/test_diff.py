@@ -108,6 +108,7 @@ def test_the_scan_is_kept_and_its_loss_is_harmless(tmp_path, monkeypatch):
         assert diff_runs(base, head).rows == rows
 
 
+@pytest.mark.slow
 def test_unchanged_games_on_other_seeds_seldom_raise_an_alarm(tmp_path):
     def play(seed):
         rng = np.random.default_rng(seed)

@@ -22,6 +22,7 @@ def games(rng, n):
 layouts = st.fixed_dictionaries({"step": st.integers(7, 60), "together": st.sampled_from([1, 1, 2, 5])})
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(layouts, layouts, st.integers(20, 50), st.integers(20, 50), st.integers(0, 99))
 def test_any_pairs_in_any_layout_match_plain_numpy(tmp_path_factory, one, other, base_n, head_n, seed):
