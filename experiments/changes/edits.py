@@ -9,6 +9,7 @@ from typing import Any
 
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.sources.dependencies import Dependencies
 from steelyard.experiments.sources.source import Overlay
 from steelyard.experiments.spec import TableSpec
 from steelyard.experiments.tables.contents import Contents
@@ -247,9 +248,10 @@ def _file_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit
 def _environment_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit]:
     old, new = base.manifest.versions, head.manifest.versions
     yield from (_change("environment", key, old.get(key), new.get(key)) for key in _differing(old, new))
-    old, new = (
-        {k: v for s in side.manifest.sweeps for k, v in s.model.outside.items()} for side in (base, head)
-    )
-    for key in (key for key in _differing(old, new) if key in old and key in new):
-        name = key.partition(">")[2] or "an installed package"
-        yield Edit("environment", name, old[key][:12], new[key][:12], f"{name} changed, outside the snapshot")
+    before = Dependencies.recorded(*(sweep.model for sweep in base.manifest.sweeps))
+    after = Dependencies.recorded(*(sweep.model for sweep in head.manifest.sweeps))
+    for changed in after.differences(before):
+        text = f"{changed.shown} changed, outside the snapshot"
+        yield Edit(
+            "environment", changed.shown, before.digests[changed][:12], after.digests[changed][:12], text
+        )

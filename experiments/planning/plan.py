@@ -13,8 +13,8 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.bands import assign_bands
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.planning.matchup import check_sides, is_narrowed
-from steelyard.experiments.planning.model_files import versions
 from steelyard.experiments.planning.names import ParamNames
+from steelyard.experiments.sources.dependencies import versions
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
