@@ -11,6 +11,7 @@ from steelyard.core.errors import InputError
 from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders
+from steelyard.results.storage.local import LocalFolder
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,7 +36,7 @@ def open_store(path: "str | os.PathLike[str] | Store | None" = None) -> "Store":
     folder = Path(chosen).expanduser().resolve() if chosen else _nearest()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--store {chosen or folder}: that is a file. Name a folder.")
-    return Store(Folder(folder.as_posix()))
+    return Store(LocalFolder(folder.as_posix()))
 
 
 def _nearest() -> Path:

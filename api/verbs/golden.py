@@ -18,7 +18,7 @@ from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.golden import GameDifference
 from steelyard.results.reports.phrases import cell_name
-from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.local import LocalFolder
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import Replay
 from steelyard.workers.preflight.planner import GamePlanner
@@ -64,7 +64,7 @@ def record(
 
     golden = _with_plan(experiment, play)
     file = _places(experiment)[0]
-    Folder(file.parent.as_posix()).write(file.name, write_golden(golden))
+    LocalFolder(file.parent.as_posix()).write(file.name, write_golden(golden))
     return file, golden
 
 

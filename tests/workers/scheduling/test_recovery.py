@@ -9,8 +9,8 @@ import pytest
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment
 from steelyard.results.storage import lease as leases
-from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import Lease, LeaseLost, holders
+from steelyard.results.storage.local import LocalFolder
 from steelyard.verbs.cancel import cancel
 from steelyard.verbs.run import resume
 from steelyard.workers.engines.local import LocalEngine
@@ -128,7 +128,7 @@ def test_a_resumed_game_never_plays_without_a_file_that_the_project_has(dice, th
 
 
 def test_at_most_one_of_many_claimants_holds_a_lease(tmp_path):
-    run, won, tried = Folder(tmp_path.as_posix()), [], threading.Barrier(6)
+    run, won, tried = LocalFolder(tmp_path.as_posix()), [], threading.Barrier(6)
 
     def claim():
         try:
@@ -147,7 +147,7 @@ def test_at_most_one_of_many_claimants_holds_a_lease(tmp_path):
 
 
 def test_a_driver_that_slept_through_its_lease_gives_way(tmp_path, monkeypatch):
-    run = Folder(tmp_path.as_posix())
+    run = LocalFolder(tmp_path.as_posix())
     with Lease(run) as sleeper:
         sleeper.confirm()
         elsewhere = json.loads(run.read(sleeper.file)) | {"machine": "a laptop"}
