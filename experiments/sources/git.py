@@ -1,4 +1,4 @@
-"""Files from a git repository. Nothing here changes the checkout, the index or the stash."""
+"""Reads files and commits from a git repository. It never changes the checkout, the index or the stash."""
 
 import os
 import subprocess
@@ -15,7 +15,7 @@ _UNSHALLOW = "Fetch the history with: git fetch --unshallow (in GitHub Actions, 
 
 
 def git(root: Path, *arguments: str) -> bytes | None:
-    """A git command's output; None if it fails, or if there is no git."""
+    """Return a git command's output, or None if it fails or there is no git."""
     # A hook's GIT_DIR or GIT_INDEX_FILE would point at another repository than `root`.
     unwanted = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     environment = {k: v for k, v in os.environ.items() if k not in unwanted} | {"GIT_OPTIONAL_LOCKS": "0"}
@@ -35,14 +35,14 @@ def git_text(root: Path, *arguments: str) -> str | None:
 
 
 def project_root(folder: Path) -> Path:
-    """The repository that holds `folder`; else the folder itself, or the nearest above that is no package."""
+    """Return the repository that holds `folder`, or else the nearest folder that is no Python package."""
     places = [folder, *folder.parents]
     repository = next((place for place in places if (place / ".git").exists()), None)
     return repository or next(place for place in places if not (place / "__init__.py").exists())
 
 
 def resolve_ref(root: Path, ref: str) -> str:
-    """The commit that `ref` names."""
+    """Return the commit that `ref` names."""
     if git(root, "rev-parse", "--git-dir") is None:
         raise InputError(f"{root} is not a git repository (or git is not installed), so it has no {ref}.")
     commit = git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
@@ -56,7 +56,7 @@ def resolve_ref(root: Path, ref: str) -> str:
 
 
 class WorkingTree(DiskSource):
-    """The files as they are on disk, uncommitted and untracked ones included."""
+    """Reads the files as they are on disk, uncommitted and untracked ones included."""
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
@@ -76,7 +76,7 @@ class WorkingTree(DiskSource):
 
 
 class GitSource(Source):
-    """The files of one commit. What lies outside the repository comes from the disk."""
+    """Reads the files of one commit. What lies outside the repository comes from the disk."""
 
     commit: str
 
@@ -109,7 +109,7 @@ class GitSource(Source):
 
     @cached_property
     def _tree(self) -> dict[str, tuple[str, str]]:
-        """Name -> (mode, object)."""
+        """The mode and the object of each file in the commit, by name."""
         listing = os.fsdecode(git(self.root, "ls-tree", "-r", "-z", "--full-tree", self.commit) or b"")
         rows = (line.split("\t", 1) for line in listing.split("\0") if line)
         return {name: (facts.split()[0], facts.split()[2]) for facts, name in rows}
@@ -126,7 +126,7 @@ class GitSource(Source):
         return dict(folders)
 
     def _follow(self, name: str, hops: int = 0) -> tuple[Source, str]:
-        """Through links and submodules, to the source that really holds the name."""
+        """Follow links and submodules, and return the source that really holds a file, and its name there."""
         real = self.unmounted(name)
         if isinstance(real, Path) or real.startswith(("../", "/")) or real == "..":
             return DiskSource(self.root), str(real)
@@ -155,7 +155,7 @@ class Commit(NamedTuple):
 
 
 def first_parents(root: Path, start: str, end: str) -> list[Commit]:
-    """`start`, then the commits after it up to `end` along first parents."""
+    """Return `start`, then the commits after it up to `end` along first parents."""
     first, last = resolve_ref(root, start), resolve_ref(root, end)
     if git(root, "merge-base", "--is-ancestor", first, last) is None:
         if git(root, "merge-base", "--is-ancestor", last, first) is not None:

@@ -1,4 +1,4 @@
-"""The files that a Python model imports, found by reading its source and never by running it."""
+"""Finds the files that a Python model imports, by reading its source and never by running it."""
 
 import ast
 import importlib.util
@@ -28,7 +28,7 @@ class Imports:
         self._seen: set[str] = set()
 
     def add_module(self, module: str) -> bool:
-        """Add a module, the packages above it, and all they import. False if it is not in the project."""
+        """Add a module, the packages above it, and all they import. Return whether the project has it."""
         steps = module.split(".")
         if module.startswith(f"{GAMES_PACKAGE}."):
             return self._add_steps(GAMES, steps[3:])
@@ -41,6 +41,7 @@ class Imports:
         return root is not None and self._add_steps(root, steps)
 
     def add_file(self, name: str) -> bool:
+        """Add a file and all that it imports. Return whether there is such a file."""
         if name in self.files or (data := self._source.read(name)) is None:
             return name in self.files
         self.files.add(name)
@@ -66,7 +67,7 @@ class Imports:
         return found
 
     def _elsewhere(self, steps: list[str]) -> str | None:
-        """The root of a package that is installed for editing, is on PYTHONPATH, or lies in the project."""
+        """Return the root of a package that is installed for editing, on PYTHONPATH, or in the project."""
         home = package_home(steps[0])
         if home is not None and _is_installed(home):
             self.installed.add(steps[0])
@@ -83,7 +84,7 @@ class Imports:
 
 @lru_cache(maxsize=512)
 def _scan(code: bytes) -> tuple[tuple[tuple[int, str], ...], tuple[str, ...]]:
-    """A file's imports as (level, module), and its strings that look like file names."""
+    """Return a file's imports as (level, module), and its strings that look like file names."""
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(code)))
@@ -103,7 +104,7 @@ def _imported(nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:
 
 
 def package_home(package: str) -> Path | None:
-    """The folder or file that this Python would import a top-level name from."""
+    """Return the folder or file that this Python would import a top-level name from."""
     try:
         spec = importlib.util.find_spec(package)
     except (ImportError, ValueError):

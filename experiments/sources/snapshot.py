@@ -1,4 +1,4 @@
-"""Snapshots: the frozen, content-hashed files that a run needs."""
+"""A snapshot is a frozen copy of the files that a run needs, named by a hash of their contents."""
 
 import hashlib
 import io
@@ -22,7 +22,7 @@ def digest_of(*things: object) -> str:
 
 
 class Snapshot:
-    """Files by name. A name with no contents stands for what a model saw in a folder but never opened."""
+    """Holds files by name. A name with no contents is one that a model saw in a folder but never opened."""
 
     def __init__(self, files: Mapping[str, bytes | None]) -> None:
         self.files = dict(sorted(files.items()))
@@ -69,18 +69,18 @@ class Snapshot:
         return buffer.getvalue()
 
     def unpack(self) -> Path:
-        """Its root in this machine's cache. The path depends on the contents alone."""
+        """Write it into this machine's cache and return its root, which depends on the contents alone."""
         home = cache_folder() / "snapshots" / self.digest[:20]
         if not home.exists():
-            draft = home.with_name(f"{home.name}.{secrets.token_hex(4)}")
+            temporary = home.with_name(f"{home.name}.{secrets.token_hex(4)}")
             try:
-                self._write(draft)
-                os.rename(draft, home)
+                self._write(temporary)
+                os.rename(temporary, home)
             except OSError:
                 if not home.exists():  # else another process was first
                     raise
             finally:
-                shutil.rmtree(draft, ignore_errors=True)
+                shutil.rmtree(temporary, ignore_errors=True)
         return self._write(home)  # mends what a game, or a cache cleaner, has changed
 
     def _write(self, home: Path) -> Path:

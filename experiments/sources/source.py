@@ -1,4 +1,4 @@
-"""Where a run's files come from: the working tree, a git commit or an earlier run's snapshot.
+"""A source is where a run's files come from: the working tree, a git commit or an earlier run's snapshot.
 
 Files go by *name*: a `/` path from the project's root, which may start with `../`. Names under `@games/`
 and `@specs/` are the built-in games and the shipped specs.
@@ -25,7 +25,7 @@ _NOISE = {"__pycache__", ".git", ".steelyard", ".DS_Store"}
 
 
 def join(folder: str, *relative: str) -> str:
-    """The name of `relative` as seen from `folder`. The root's own name is empty."""
+    """Return the name of `relative` as seen from `folder`. The root's own name is empty."""
     name = posixpath.normpath(posixpath.join(folder, *relative) or ".")
     return "" if name == "." else name
 
@@ -35,6 +35,8 @@ def parent(name: str) -> str:
 
 
 class Source(ABC):
+    """Reads the files of one version of a project."""
+
     root: Path
     commit: str | None = None
     branch: str | None = None
@@ -42,21 +44,21 @@ class Source(ABC):
 
     @abstractmethod
     def read(self, name: str) -> bytes | None:
-        """None if there is no such file."""
+        """Return a file's contents, or None if there is no such file."""
 
     @abstractmethod
     def entries(self, name: str) -> list[str] | None:
-        """What lies in a folder, with `/` after each folder. None if there is no such folder."""
+        """Return what lies in a folder, with `/` after each folder, or None if there is no such folder."""
 
     def is_file(self, name: str) -> bool:
         return self.read(name) is not None
 
     def is_dirty(self, names: list[str]) -> bool:
-        """Whether any of these files differs from `commit`."""
+        """Return whether any of these files differs from `commit`."""
         return False
 
     def name_of(self, written: str | PurePath, folder: str = "") -> str:
-        """The name of a path as a user wrote it, in a file that lies in `folder`."""
+        """Return the name of a path as a user wrote it, in a file that lies in `folder`."""
         path = Path(os.path.expanduser(str(written).replace("\\", "/")))
         try:
             relative = (
@@ -70,14 +72,14 @@ class Source(ABC):
         return name
 
     def show(self, name: str) -> str:
-        """The name as the user would type it."""
+        """Return the name as the user would type it."""
         if name.startswith("@"):
             return name.partition("/")[2] + self.where
         path = Path(os.path.normpath(self.root / name))
         return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path) + self.where
 
     def unmounted(self, name: str) -> str | Path:
-        """A name within the project, or the real path of an installed file.
+        """Return a name within the project, or the real path of an installed file.
 
         A checkout of Steelyard brings its own games and specs.
         """
@@ -94,6 +96,8 @@ class Source(ABC):
 
 
 class DiskSource(Source):
+    """Reads the files under a folder."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
 
@@ -122,7 +126,7 @@ class DiskSource(Source):
 
 
 class FrozenSource(Source):
-    """Files held in memory, such as a stored run's."""
+    """Reads files that are held in memory, such as a stored run's."""
 
     def __init__(self, files: Mapping[str, bytes | None], root: Path) -> None:
         self.files, self.root = files, root
@@ -141,7 +145,7 @@ class FrozenSource(Source):
 
 
 class Overlay(Source):
-    """A file whose contents are None is taken away."""
+    """Reads another source with some files swapped. A file whose contents are None is taken away."""
 
     def __init__(self, under: Source, files: Mapping[str, bytes | None]) -> None:
         self.root, self.commit, self.branch, self.where = under.root, under.commit, under.branch, under.where

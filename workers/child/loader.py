@@ -1,4 +1,4 @@
-"""Inside a child: the models of its snapshot, loaded, and their players."""
+"""Imports the models of a child's snapshot, and keeps a backend for each."""
 
 import hashlib
 import importlib
@@ -26,6 +26,8 @@ from steelyard.workers.child.read_tracker import ReadTracker
 
 
 class GameLoader(Paths):
+    """Gives a job its model, its backend and the inputs of its cells. Each child has one."""
+
     def __init__(self, root: Path, clock: np.ndarray) -> None:
         self.root, self.clock = root, clock
         self._home = root.parents[MAX_CLIMB - 1]
@@ -45,15 +47,15 @@ class GameLoader(Paths):
             self._tracker.declared.add(name)
         return Path(os.path.normpath(self.root / name))
 
-    def news(self, model: ModelRecord) -> list[str]:
-        """What the game has touched that `model` does not account for."""
+    def unknown_reads(self, model: ModelRecord) -> list[str]:
+        """Return what the game has touched that `model` does not account for."""
         touched = self._tracker.touched if self._tracker else set()
         unknown = touched.difference(model.touched)
         # A file that was only listed is among the files, but is empty.
         return sorted(name for name in unknown if name not in model.files or not self._is_filled(name))
 
     def load(self, model: ModelRecord) -> PythonModel:
-        """Raises InputError if it cannot be imported, or is no model."""
+        """Import and read a model. Raises InputError if it cannot be imported, or is no model."""
         if (model.module, model.function) not in self._models:
             module = self._import(model)
             try:
@@ -75,7 +77,7 @@ class GameLoader(Paths):
         return self._models[model.module, model.function]
 
     def inputs(self, sweep: SweepRecord, seed: int, cell: int, params: str) -> CellInputs:
-        """Turn to a cell. `params` is its JSON."""
+        """Turn the clock to a cell, and return its inputs. `params` is the JSON of its parameters."""
         self.clock[CELL] = cell
         if self._tracker:
             self._tracker.declared.clear()
@@ -83,11 +85,11 @@ class GameLoader(Paths):
         return CellInputs(list(values), list(values.values()), seed, sweep.metrics, sweep.timeout)
 
     def plain_backend(self, model: ModelRecord) -> Backend:
-        """One that needs no compiling."""
+        """Return a backend that needs no compiling."""
         return self.backend(model, None)[0] if model.command else InterpretedBackend(self.load(model))
 
     def backend(self, model: ModelRecord, inputs: CellInputs | None) -> tuple[Backend, str]:
-        """The fastest player, and why it is not compiled. Compiling takes any one cell's `inputs`."""
+        """Return the fastest backend, and why it is not compiled. Compiling takes any cell's `inputs`."""
         key = (model.module, model.function, *model.command, model.in_place and model.key)
         if key not in self._backends:
             self._backends[key] = self._start_engine(model) if model.command else self._choose(model, inputs)
@@ -97,7 +99,7 @@ class GameLoader(Paths):
         assert inputs
         loaded = self.load(model)
         # A read that the key leaves out may be frozen into compiled code, which is then not shared.
-        key = model.key + (os.urandom(8).hex() if self.news(model) else "")
+        key = model.key + (os.urandom(8).hex() if self.unknown_reads(model) else "")
         return choose_backend(loaded, key, inputs)
 
     def _start_engine(self, model: ModelRecord) -> tuple[Backend, str]:
@@ -128,7 +130,7 @@ class GameLoader(Paths):
             raise InputError(f"{model.module} cannot be imported: {explain(error)}.{cure}") from None
 
     def _import_shadowed(self, model: ModelRecord) -> ModuleType | None:
-        """A file such as `platform.py`, whose name Python has already given to a module of its own."""
+        """Import a file such as `platform.py`, whose name Python has given to a module of its own."""
         file = self.root / "".join(model.roots[:1]) / f"{model.module}.py"
         taken = sys.modules.get(model.module)
         if (

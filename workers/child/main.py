@@ -90,7 +90,7 @@ def _perform(loader: GameLoader, job: Job[Any]) -> Reply[Any]:
         reply.error = OSError(error.errno, error.strerror or str(error), error.filename)
     except Exception:
         reply.error = RuntimeError(traceback.format_exc())
-    reply.touched = loader.news(job.model)
+    reply.touched = loader.unknown_reads(job.model)
     return reply
 
 

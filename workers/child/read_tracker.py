@@ -2,6 +2,8 @@
 
 The game runs inside the unpacked snapshot. Whatever it looks for there is noted, found or not; the driver
 then adds what the project really has, and starts over.
+
+It sees only what goes through Python. A read made by native code or by another program passes unseen.
 """
 
 import functools
@@ -27,6 +29,8 @@ _EVENTS = {"os.listdir", "os.scandir", FAILURE_EVENT, *_OPENS, *_STARTS_PROCESS}
 
 
 class ReadTracker:
+    """Notes in `touched` each file, folder, variable and program that the game asks for."""
+
     def __init__(self, root: Path, home: Path) -> None:
         self.touched: set[str] = set()
         self.declared: set[str] = set()  # the files of this cell's path parameters, which its key holds
@@ -43,6 +47,7 @@ class ReadTracker:
         )
 
     def install(self) -> None:
+        """Start watching, for the rest of this process's life. It patches `os`, so only a child may."""
         sys.addaudithook(self._audit)
         sys.meta_path.append(self)
         for owner, names in ((os, ("stat", "lstat", "access")), (os.path, ("exists", "isfile", "isdir"))):
@@ -60,7 +65,7 @@ class ReadTracker:
         type(os.environ).__getitem__ = watched_look_up  # type: ignore[method-assign]
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
-        """As the last finder, it hears of each import that is about to fail."""
+        """Note an import that is about to fail. Python asks this finder last."""
         if self._asked_by_game(sys._getframe(1), ("<frozen importlib", importlib.__file__), directly=True):
             for folder in path or sys.path:
                 stem = os.path.join(folder, name.rpartition(".")[2])
@@ -133,7 +138,7 @@ class ReadTracker:
         *,
         directly: bool = False,
     ) -> bool:
-        """Whether game code is behind this, and not a library setting itself up as it is imported."""
+        """Return whether game code is behind this, and not a library setting itself up as it is imported."""
         while frame and frame.f_code.co_filename.startswith(through):
             frame = frame.f_back
         while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):

@@ -20,7 +20,7 @@ class Mismatch(TrialError):
 def cross_check(
     slow: InterpretedBackend, inputs: CellInputs, trial: int, compiled: dict[str, object], clock: np.ndarray
 ) -> bool:
-    """Raises Mismatch. False if the interpreter took too long to tell."""
+    """Raise Mismatch if a trial ends otherwise when interpreted. Return False if that takes too long."""
     cure = "Compiled, a tuple parameter is an array and whole numbers have 64 bits. Use @model(compile=False)"
     try:
         columns = _within(min(PATIENCE_SECONDS, inputs.timeout / 2), slow, inputs, trial, clock)

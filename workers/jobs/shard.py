@@ -130,7 +130,7 @@ class _ShardInPlay:
         self.last = block
 
     def _stop_if_outdated(self) -> None:
-        if self.loader.news(self.shard.model):
+        if self.loader.unknown_reads(self.shard.model):
             raise _SnapshotOutdated
 
     def _check_extremes(self) -> None:
