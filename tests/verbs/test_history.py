@@ -82,7 +82,7 @@ def test_history_follows_first_parents_and_plays_only_what_changed(game, flags):
     ]
     assert archer == pytest.approx([0.4, 0.4, 0.6], abs=0.1)
     page = render(report, "html").decode()
-    assert broken[:8] in page and "<polyline" in page and "<b>" not in page
+    assert broken[:8] in page and "mark-line" in page and "<b>" not in page
 
 
 def test_history_command(game):

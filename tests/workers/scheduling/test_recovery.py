@@ -50,7 +50,7 @@ def lose(monkeypatch, verdict):
     submit = LocalEngine.submit
 
     def losing(engine, job, code):
-        if isinstance(job.arguments[0], Shard) and (lost := verdict(job.arguments[0])):
+        if isinstance(job, Shard) and (lost := verdict(job)):
             future = Future()
             future.set_result(Reply(lost=lost))
             return future
