@@ -21,7 +21,7 @@ from steelyard.results.analysis.tuning import (
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure, Report, flat_rows
 from steelyard.results.reports.marks import interval_mark
-from steelyard.results.reports.phrases import band_text, cell_name, shift
+from steelyard.results.reports.phrases import band_text, cell_name, n_note, shift, short_n
 from steelyard.results.runs.run import Run
 
 Result = TypeVar("Result")
@@ -100,7 +100,7 @@ def _band_line(band: TunedBand) -> list[page.Entry]:
     return [
         _band_name(band),
         band_text(band["band"], band["rate"]),
-        wording.estimate(band["value"], band["low"], band["high"], band["rate"]),
+        wording.estimate(band["value"], band["low"], band["high"], band["rate"]) + n_note(short_n(band)),
         verdict_span(band["verdict"]),
     ]
 
@@ -116,7 +116,9 @@ def _draw_curve(run: Run, tuning: Tuning) -> None:
         reading = point["bands"][place]
         ends = reading["value"], reading["low"], reading["high"]
         name = f"{knob} = {point['value']}"
-        mark = interval_mark(name, *ends, rate=band["rate"], verdict=reading["verdict"], band=band["band"])
+        mark = interval_mark(
+            name, *ends, rate=band["rate"], verdict=reading["verdict"], band=band["band"], n=short_n(reading)
+        )
         mark.x = point["value"]
         marks.append(mark)
     show_chart(charts.curve(marks, Measure(band["metric"], band["rate"]), knob, height=320), "tuning")

@@ -8,14 +8,12 @@ from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.panels import matchup, sweep_chart
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
-from steelyard.dashboard.widgets.estimates import (
-    band_of,
-    estimate_text,
-    verdict_span,
-)
+from steelyard.dashboard.widgets.estimates import band_of, verdict_span
 from steelyard.dashboard.widgets.sweep_table import SweepTable
 from steelyard.results.analysis.band_status import BandStatus, band_status
+from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.reports.document import Measure, Span
+from steelyard.results.reports.phrases import estimate_text
 from steelyard.results.reports.run import run_report
 from steelyard.results.runs.run import Run
 
@@ -57,6 +55,8 @@ def show() -> None:
         metric = links.choice("Metric", "metric", list(table.metrics))
     rows = table.metrics[metric]
     page.text(_caption(run, table, metric, rows), "faint")
+    for warning in rare_value_warnings(run, table.sweep.cells):
+        page.note(warning, "unsure")
     measure = Measure(metric, Metric.of_row(rows.iloc[0]).is_rate)
     if clicked := sweep_chart.draw(table, rows, measure, controls):
         links.go("cell", run=run.id, cell=clicked, metric=metric)

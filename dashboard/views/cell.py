@@ -11,13 +11,16 @@ from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import band_of, estimate_text, verdict_span
+from steelyard.dashboard.widgets.estimates import band_of, verdict_span
 from steelyard.results.analysis import distribution
+from steelyard.results.analysis.overview import rare_value_warnings
+from steelyard.results.format.looks import at_a_look
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Heading, Measure, Report, Span, Table, flat_rows
 from steelyard.results.reports.marks import interval_mark
+from steelyard.results.reports.phrases import estimate_text
 from steelyard.results.runs.run import Run
 
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
@@ -44,8 +47,12 @@ def show() -> None:
         page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
     row = rows[title]
     with top:
-        page.answer(f"{name}: {_sentence(title, row)}", verdict_span(row["verdict"], row["accepted"]).tone)
+        page.answer(
+            f"{name}: {_sentence(run, title, row)}", verdict_span(row["verdict"], row["accepted"]).tone
+        )
         run_picker.say_state(run)
+        for warning in rare_value_warnings(run, range(cell, cell + 1)):
+            page.note(warning, "unsure")
     games = spread = None
     if row["n"]:
         left, right = st.columns(2, gap="large")
@@ -68,12 +75,14 @@ def show() -> None:
         page.table(*_parameters(sweep, run.params(cell)))
 
 
-def _sentence(title: str, row: SummaryRow) -> str:
+def _sentence(run: Run, title: str, row: SummaryRow) -> str:
     """Return the page's answer, which gives the estimate and how it stands against its band."""
     if row["verdict"] == "failed":
         return "a game failed, so there is no estimate."
     if row["value"] is None:
         return f"no game has a value for {title}."
+    if row["verdict"] and not at_a_look(run.manifest)[row["cell"]]:
+        return f"{title} is {estimate_text(row)} so far, with no verdict until it has played its games."
     stands = f", {_VERDICT_PHRASES[row['verdict']]} {band_of(row)}" if row["verdict"] else ""
     return f"{title} is {estimate_text(row)}{stands}."
 

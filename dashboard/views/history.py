@@ -13,16 +13,17 @@ from steelyard.dashboard.data import timeline
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import estimate_text, verdict_span
+from steelyard.dashboard.widgets.estimates import verdict_span
 from steelyard.results.analysis.diff.diff import NothingInCommon, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.history import history_rows
+from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure, flat_rows
 from steelyard.results.reports.marks import summary_mark
-from steelyard.results.reports.phrases import shift, short_commit
+from steelyard.results.reports.phrases import estimate_text, shift, short_commit
 from steelyard.results.runs.run import Run
 
 _PAGE_RUNS = 30
@@ -59,6 +60,8 @@ def show() -> None:
         next((row for row in found if (row["head_cell"], row["metric"]) == (each, metric)), None)
         for found, each in zip(changes, cells)
     ]
+    for warning in rare_value_warnings(last, range(cell, cell + 1)):
+        page.note(warning, "unsure")
     _chart(versions, names, rows, moves, metric)
     page.partial_notice(len(versions), len(played), "versions", "Choose another page for the others.")
     _table(versions, names, rows, moves, changes, metric)

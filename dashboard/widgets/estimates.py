@@ -10,10 +10,6 @@ from steelyard.results.reports.document import Mark, Span
 from steelyard.results.reports.phrases import BAND_TONES, band_text, change_decimals
 
 
-def estimate_text(row: SummaryRow) -> str:
-    return wording.estimate(row["value"], row["low"], row["high"], Metric.of_row(row).is_rate)
-
-
 def band_of(row: SummaryRow) -> str:
     return band_text(row["band"], Metric.of_row(row).is_rate)
 

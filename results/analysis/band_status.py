@@ -40,12 +40,15 @@ class BandStatus(_Counts):
     """Counts the cells, and the picks of matchups, in each state. Each counts once, at its worst."""
 
     picks = 0  # how many of them are picks
+    is_unfinished = False  # The run has games left to play, so some verdicts may still be to come.
 
     @property
     def sentence(self) -> str:
         banded = sum(self)
         if not banded:
             return "No cell has a band."
+        if self.is_unfinished and self.undecided == banded:
+            return "No verdict yet: a cell is judged once it has played its games."
         one = "pick" if self.picks else "cell"
         many = "cells and picks" if 0 < self.picks < banded else f"{one}s"
         if self.inside == banded:
@@ -90,6 +93,7 @@ def band_status(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
         accepted=counts[Urgency.ACCEPTED],
     )
     status.picks = len(picks)
+    status.is_unfinished = run.manifest.status == "running" or bool(run.manifest.stopped)
     return status
 
 

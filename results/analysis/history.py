@@ -70,6 +70,8 @@ class HistoryRow(TypedDict):
     high: float | None
     band: BandEnds | None
     verdict: str | None
+    planned_trials: int
+    warning: str | None
 
 
 def stored_history(runs: Iterable[Run], name: str) -> list[Run]:
@@ -102,6 +104,8 @@ def history_rows(runs: Iterable[Run]) -> list[HistoryRow]:
             high=row["high"],
             band=row["band"],
             verdict=row["verdict"],
+            planned_trials=row["planned_trials"],
+            warning=row["warning"],
         )
         for step, run in enumerate(runs)
         for row in run.rows()

@@ -10,6 +10,7 @@ from steelyard.results.format.manifest import Failure
 from steelyard.results.runs.run import Run
 
 _FAILURES_SHOWN = 5
+_METRICS_SHOWN = 5
 
 
 class Overview(TypedDict):
@@ -95,6 +96,34 @@ def problems(run: Run) -> list[str]:
         why = manifest.stopped or "its process ended"
         lines.append(f"Incomplete: {why} after {games}. Go on with: steelyard resume {run.id}")
     return lines
+
+
+def rare_value_warnings(run: Run, cells: range | None = None) -> list[str]:
+    """Warn of the means that a few games carry, in the whole run or in some cells. Banded ones come first."""
+    import numpy as np
+
+    from steelyard.results.format.arrow import text_codes, to_numpy
+
+    cells = cells or range(run.manifest.size)
+    cell = to_numpy(run.measures["cell"])
+    places = np.flatnonzero(run.carried_by_few & (cell >= cells.start) & (cell < cells.stop))
+    if not len(places):
+        return []
+    has_no_band = text_codes(run.measures["verdict"])[1][places] < 0
+    places = places[np.argsort(has_no_band, kind="stable")]
+    metrics, codes = text_codes(run.measures["metric"])
+    names = [metrics[code] for code in dict.fromkeys(codes[places].tolist())]
+    row = run.rows(places[:1])[0]
+    mean = row["mean"] or 0
+    farthest = max(row["min"] or 0, row["max"] or 0, key=lambda value: abs(value - mean))
+    where = wording.labelled(row["labels"]) or row["sweep"]
+    return [
+        f"Warning: a few games carry the mean of {wording.some(names, _METRICS_SHOWN)} "
+        f"in {wording.count(len(set(cell[places].tolist())), 'cell')}. "
+        f"In cell {row['cell']} ({where}), {row['metric']} averages {mean:,.4g} "
+        f"and one game gave {farthest:,.6g}. "
+        "Rarer values may not have come up yet: play more trials, or band a rate or a quantile."
+    ]
 
 
 def _describe_failure(run: Run, failure: Failure) -> str:

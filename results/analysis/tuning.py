@@ -26,6 +26,7 @@ class BandReading(TypedDict):
     low: float | None
     high: float | None
     n: int
+    planned_trials: int
     verdict: str
 
 
@@ -94,6 +95,7 @@ class SensitivityRow(TypedDict):
     metric: str
     rate: bool
     n: int
+    planned_trials: int
     base: float | None
     head: float | None
     delta: float | None

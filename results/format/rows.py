@@ -6,6 +6,8 @@ from typing import Any, TypedDict
 Labels = dict[str, Any]  # A cell's value on each axis of its sweep.
 BandEnds = list[float | None]  # A band's [low, high], with None for an open end.
 
+FEW_GAMES = "a few games carry this mean"
+
 
 class SummaryRow(TypedDict):
     """One statistic of one metric in one cell. A number is None where too few games have been played."""
@@ -29,6 +31,8 @@ class SummaryRow(TypedDict):
     accepted: bool
     verdict: str | None  # None in a row that has no band and has not failed
     band: BandEnds | None
+    planned_trials: int  # `n` is lower if the cell has played fewer, or the metric does not always apply.
+    warning: str | None  # why the estimate is less sure than it looks
 
 
 def float_or_none(value: float) -> float | None:

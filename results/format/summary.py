@@ -9,10 +9,12 @@ import pyarrow as pa
 from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.arrow import floats_to_arrow, text_codes, texts_to_arrow, to_arrow
 from steelyard.results.format.bands import FIELD, Band, decode_bands
+from steelyard.results.format.looks import too_early
 from steelyard.results.format.manifest import Manifest
 from steelyard.results.format.tallies import Tallies, bin_ends
-from steelyard.results.stats.intervals import look_alpha, quantile_ranks, quantile_share, t_interval, wilson
-from steelyard.results.stats.verdicts import FAILED, VERDICTS, judge
+from steelyard.results.stats.intervals import look_alpha, quantile_ranks, quantile_share, wilson
+from steelyard.results.stats.means import lean_of_histograms, mean_interval
+from steelyard.results.stats.verdicts import FAILED, NO_BAND, UNDECIDED, VERDICTS, judge
 
 Scan = Callable[[int, str], Iterator[np.ndarray]]  # It yields a metric's values in a cell, piece by piece.
 
@@ -44,18 +46,21 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
     value, low, high = mean.copy(), np.full(len(n), np.nan), np.full(len(n), np.nan)
     alphas = np.array([look_alpha(manifest.confidence, len(each.looks)) for each in manifest.sweeps])[sweep]
     by_wilson = np.array([each.traits.interval == "wilson" for each in KNOWN_KINDS])[kind]
+    lean = lean_of_histograms(merged.values, merged.counts, merged.bins)
     for alpha in set(alphas.tolist()):
         pick = (alphas == alpha) & by_wilson & (n > 0)
         low[pick], high[pick] = wilson(mean[pick], n[pick], alpha)
         pick = (alphas == alpha) & ~by_wilson & (n > 1)
-        low[pick], high[pick] = t_interval(mean[pick], sd[pick], n[pick], alpha)
+        low[pick], high[pick] = mean_interval(mean[pick], sd[pick], n[pick], lean.take(place[pick]), alpha)
     starts = merged.starts
     for row in np.flatnonzero((stat > 0) & (n > 0)):
         ranks = quantile_ranks(quantile_share(stats[stat[row]]) or 0, int(n[row]), alphas[row])
         values = scan and scan(int(cell[row]), metrics[metric[row]])
         low[row], value[row], high[row] = ranked_games(merged, place[row], starts[place[row]], ranks, values)
 
-    verdict = np.where(failed, FAILED, judge(low, high, band_low, band_high))
+    verdict = judge(low, high, band_low, band_high)
+    waits = (verdict != NO_BAND) & too_early(manifest, cell, ~by_wilson & (stat == 0), n)
+    verdict = np.select([failed, waits], [FAILED, UNDECIDED], verdict)
     columns = {
         "sweep": texts_to_arrow([each.name for each in manifest.sweeps], sweep),
         "model": texts_to_arrow([each.model.name for each in manifest.sweeps], sweep),

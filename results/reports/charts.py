@@ -93,6 +93,12 @@ def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
     return frame
 
 
+def _noting_n(title: str, frame: pd.DataFrame) -> str:
+    """Add to an axis's title how few games some marks rest on, for a chart with no room beside each."""
+    fewest = frame["n"].dropna().min()
+    return title if pd.isna(fewest) else f"{title} (n as low as {int(fewest):,})"
+
+
 def _interactive(chart: Any, frame: pd.DataFrame) -> Any:
     """Add a tooltip, a description for screen readers, and a click if any mark has a target."""
     chart = chart.encode(tooltip=alt.Tooltip("tip:N"), description="tip:N")
@@ -172,6 +178,7 @@ def curve(
     """Build a curve with a ribbon for each `y`, along `x`, which holds numbers or else names in order."""
     frame = _frame(marks)
     up, place = _axis(measure, frame), _x_axis(frame, across)
+    up["title"] = _noting_n(up["title"], frame)
     base = alt.Chart(frame).encode(x=place)
     names = list(dict.fromkeys(frame["y"]))
     legend = alt.Legend(title=series, symbolType="stroke", symbolOpacity=1, symbolSize=500)
@@ -249,7 +256,7 @@ def heatmap(
     top = alt.Axis(orient="top", labelAngle=-40 * slanted, labelLimit=260, labelOverlap=False)
     side = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
     base = alt.Chart(frame).encode(
-        alt.X("x:O", title=across[0], axis=top, scale=alt.Scale(domain=list(across[1]))),
+        alt.X("x:O", title=_noting_n(across[0], frame), axis=top, scale=alt.Scale(domain=list(across[1]))),
         alt.Y("y:O", title=down[0], axis=side, scale=alt.Scale(domain=list(down[1]))),
     )
     if colour == "verdict":

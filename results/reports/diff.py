@@ -8,6 +8,7 @@ from steelyard.results.analysis.diff.blame import INTERACTION
 from steelyard.results.analysis.diff.diff import APPLIES, OUTSIDE, Diff
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow
 from steelyard.results.analysis.matchups.analysis import pick_rate_moves
+from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -25,8 +26,10 @@ from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.phrases import (
     BAND_TONES,
     band_text,
+    n_note,
     rest,
     shift,
+    short_n,
     short_name,
     sides,
     verdict_counts,
@@ -165,7 +168,7 @@ def _bands(found: Diff, for_terminal: bool) -> list[Block]:
         return [
             wording.measure(band),
             band_text(band["band"], band["rate"]),
-            sides(band),
+            sides(band) + n_note(short_n(band)),
             Span(f"{verdict} (accepted)") if accepted else Span(verdict, BAND_TONES.get(now or "", "")),
         ]
 
@@ -283,4 +286,9 @@ def _notes(found: Diff) -> list[Block]:
             + f" --metric {metric}" * metric.isidentifier()
         )
         notes.append(f"See a flipped game with: steelyard replay {found.head.id} {flags}")
-    return [Heading("Notes"), *(Paragraph(note, "faint") for note in notes)]
+    warnings = rare_value_warnings(found.head) or rare_value_warnings(found.base)
+    return [
+        Heading("Notes"),
+        *(Paragraph(warning, "unsure") for warning in warnings),
+        *(Paragraph(note, "faint") for note in notes),
+    ]

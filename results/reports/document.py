@@ -60,6 +60,7 @@ class Mark:
     y: str = ""  # This names its curve, or its row of a heatmap.
     target: str = ""  # A click on the mark returns this.
     flag: str = ""  # On a curve, these words stand at a dashed line through the mark.
+    n: int | None = None  # This is the number of games behind it, if that is fewer than its sweep's trials.
 
 
 class Measure(NamedTuple):

@@ -9,6 +9,7 @@ from steelyard.core.metrics import Metric
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.analysis.history import CommitResult, history_rows
+from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.reports.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
 from steelyard.results.reports.document import (
     Block,
@@ -60,6 +61,7 @@ def history_report(steps: Sequence[CommitResult]) -> Report:
                 *rest(step.edits, 10, "--format json"),
                 Table(["sweep", "labels", "metric", "base -> head", "largest changes"], largest),
             ]
+        found += [Paragraph(warning, "unsure") for warning in rare_value_warnings(runs[-1])]
         return found + _skipped(steps)
 
     return Report(

@@ -6,7 +6,7 @@ from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.tuning import SensitivityRow
 from steelyard.results.format.rows import BandEnds, SummaryRow
 from steelyard.results.reports.document import Mark
-from steelyard.results.reports.phrases import shift
+from steelyard.results.reports.phrases import n_note, shift, short_n
 
 NO_CHANGE = "no change"
 
@@ -20,19 +20,20 @@ def interval_mark(
     rate: bool,
     verdict: str | None = None,
     band: BandEnds | None = None,
+    n: int | None = None,
 ) -> Mark:
-    words = wording.estimate(value, low, high, rate)
+    words = wording.estimate(value, low, high, rate) + n_note(n)
     short = words
     if value is not None:
         short = wording.number(value, wording.decimals(low, high, rate), rate) + ("%" if rate else "")
     band_low, band_high = band or (None, None)
-    return Mark(name, value, low, high, words, short, verdict or "no band", band_low, band_high)
+    return Mark(name, value, low, high, words, short, verdict or "no band", band_low, band_high, n=n)
 
 
 def summary_mark(row: SummaryRow, name: str) -> Mark:
     ends = row["value"], row["low"], row["high"]
     rate = Metric.of_row(row).is_rate
-    return interval_mark(name, *ends, rate=rate, verdict=row["verdict"], band=row["band"])
+    return interval_mark(name, *ends, rate=rate, verdict=row["verdict"], band=row["band"], n=short_n(row))
 
 
 def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:
@@ -41,4 +42,4 @@ def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:
     if verdict == "changed":
         verdict = "up" if delta > 0 else "down"
     words = NO_CHANGE if verdict == "same" and not delta else shift(row)
-    return Mark(name, row["delta"], row["low"], row["high"], words, verdict=verdict)
+    return Mark(name, row["delta"], row["low"], row["high"], words, verdict=verdict, n=short_n(row))

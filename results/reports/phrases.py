@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from steelyard.core import wording
-from steelyard.results.format.rows import BandEnds
+from steelyard.core.metrics import Metric
+from steelyard.results.format.rows import BandEnds, SummaryRow
 from steelyard.results.reports.document import Block, Paragraph, Span
 from steelyard.results.runs.run import Run
 
@@ -21,12 +22,29 @@ def short_name(labels: Mapping[str, Any]) -> str:
     return ", ".join(v if isinstance(v, str) else f"{k} {wording.label(v)}" for k, v in labels.items())
 
 
+def short_n(row: Mapping[str, Any]) -> int | None:
+    """Return the number of games behind a row's figure, if that is fewer than its sweep's trials."""
+    n = row.get("n")
+    return n if n and n < (row.get("planned_trials") or 0) else None
+
+
+def n_note(n: int | None) -> str:
+    """Return what follows a figure that rests on `short_n` games, such as " (n = 200)"."""
+    return f" (n = {n:,})" if n else ""
+
+
+def estimate_text(row: SummaryRow) -> str:
+    """Word a summary row's estimate, such as "40 [38, 42] (n = 200)"."""
+    estimate = wording.estimate(row["value"], row["low"], row["high"], Metric.of_row(row).is_rate)
+    return estimate + n_note(short_n(row))
+
+
 def shift(row: Mapping[str, Any]) -> str:
     """Word a change with its interval, such as "+5.2 [+4.1, +6.3] points"."""
     if row["delta"] is None:
         return "n/a"
     if row["delta"] == row["low"] == row["high"] == 0:
-        return "0"
+        return "0" + n_note(short_n(row))
     places = change_decimals(row)
     delta, low, high = (
         wording.number(row[n], places, row["rate"], sign=True) for n in ("delta", "low", "high")
@@ -35,6 +53,7 @@ def shift(row: Mapping[str, Any]) -> str:
         delta
         + f" [{low}, {high}]" * (row["low"] != row["delta"] or row["high"] != row["delta"])
         + " points" * row["rate"]
+        + n_note(short_n(row))
     )
 
 

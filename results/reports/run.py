@@ -10,14 +10,14 @@ from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.band_status import BandStatus, Urgency, band_status, urgency
 from steelyard.results.analysis.matchups.analysis import matchups
-from steelyard.results.analysis.overview import problems
+from steelyard.results.analysis.overview import problems, rare_value_warnings
 from steelyard.results.analysis.skill import skill_gaps
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
 from steelyard.results.reports.matchup import matchup_blocks
-from steelyard.results.reports.phrases import band_text, judged, short_commit
+from steelyard.results.reports.phrases import band_text, estimate_text, judged, short_commit
 from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.reports.skill import skill_blocks
 from steelyard.results.runs.run import Run
@@ -87,6 +87,7 @@ def _sweep_blocks(run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: n
     if sweep.matchup:
         blocks += matchup_blocks(run, sweep)
     blocks += _cell_blocks(run, sweep, places, urgencies)
+    blocks += [Paragraph(line, "unsure") for line in rare_value_warnings(run, sweep.cells)]
     # Skill is shown for the first metric with a band, or else for the first.
     main = places[np.argmax(urgencies < Urgency.NO_BAND)]
     blocks += skill_blocks(run, sweep, run.measures["metric"][int(main)].as_py())
@@ -117,8 +118,7 @@ def _entry(row: SummaryRow, with_band: bool = False) -> Span:
     """Word a row's estimate with its verdict."""
     if row["verdict"] == "failed":
         return Span("failed", "bad")
-    estimate = wording.estimate(row["value"], row["low"], row["high"], Metric.of_row(row).is_rate)
-    return judged(estimate, row["verdict"], _band(row) if with_band else "", row["accepted"])
+    return judged(estimate_text(row), row["verdict"], _band(row) if with_band else "", row["accepted"])
 
 
 def _axis_labels(sweep: SweepRecord, row: SummaryRow) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from steelyard.core import wording
 from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
-from steelyard.results.reports.phrases import BAND_TONES
+from steelyard.results.reports.phrases import BAND_TONES, n_note, short_n
 
 
 def sensitivity_report(result: Sensitivity) -> Report:
@@ -45,7 +45,7 @@ def _line(row: SensitivityRow) -> Line:
     return [
         row["knob"],
         f"{row['step']:+,} from {row['value']:,}",
-        effect.replace("%", " points"),
+        effect.replace("%", " points") + n_note(short_n(row)),
         Span(row["verdict"], BAND_TONES.get(row["verdict"], "")),
         wording.labelled(row["labels"]),
     ]

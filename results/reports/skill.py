@@ -4,6 +4,7 @@ from steelyard.core import wording
 from steelyard.results.analysis.skill import SkillGap, skill_gaps
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Block, Paragraph, Table
+from steelyard.results.reports.phrases import n_note, short_n
 from steelyard.results.runs.run import Run
 
 _MOST_LINES = 6
@@ -20,18 +21,23 @@ def skill_blocks(run: Run, sweep: SweepRecord, metric: str) -> list[Block]:
         gaps.sort(key=lambda gap: -(gap["gap"] or 0))
         gaps = gaps[: _MOST_LINES // 2] + gaps[-_MOST_LINES // 2 :]
     axes = list(dict.fromkeys(axis for gap in gaps for axis in gap["labels"]))
-    lines = [[*(wording.label(gap["labels"].get(axis, "")) for axis in axes), *_columns(gap)] for gap in gaps]
+    lines = [
+        [*(wording.label(gap["labels"].get(axis, "")) for axis in axes), *_columns(gap, sweep)]
+        for gap in gaps
+    ]
     return [
         Paragraph(caption),
         Table([*axes, "highest bot", "lowest bot", "gap", "gap / luck", "upsets"], lines),
     ]
 
 
-def _columns(gap: SkillGap) -> list[str]:
+def _columns(gap: SkillGap, sweep: SweepRecord) -> list[str]:
+    n = short_n({**gap, "planned_trials": sweep.trials})
     return [
         wording.label(gap["highest"]),
         wording.label(gap["lowest"]),
-        wording.estimate(gap["gap"], gap["low"], gap["high"], gap["rate"]).replace("%", " points"),
+        wording.estimate(gap["gap"], gap["low"], gap["high"], gap["rate"]).replace("%", " points")
+        + n_note(n),
         f"{gap['gap'] / gap['luck']:,.1f}" if gap["luck"] and gap["gap"] is not None else "no luck",
         f"{gap['upsets']:.0%}",
     ]

@@ -6,7 +6,7 @@ from typing import Any
 from steelyard.core import wording
 from steelyard.results.analysis.tuning import TunedBand, Tuning
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table
-from steelyard.results.reports.phrases import BAND_TONES, band_text
+from steelyard.results.reports.phrases import BAND_TONES, band_text, n_note, short_n
 from steelyard.results.stats.verdicts import verdict_of
 
 _MOST_BANDS = 20
@@ -82,7 +82,7 @@ def _band_in_cell(band: TunedBand) -> str:
 
 def _line(band: TunedBand) -> Line:
     before = band["before"]
-    after = wording.estimate(band["value"], band["low"], band["high"], band["rate"])
+    after = wording.estimate(band["value"], band["low"], band["high"], band["rate"]) + n_note(short_n(band))
     return [
         band["sweep"],
         wording.labelled(band["labels"]),

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.metrics import MetricKind
 from steelyard.results.format.bands import Band, decode_bands
 from steelyard.results.format.manifest import FORMAT, Manifest, Part
-from steelyard.results.format.rows import Labels, SummaryRow
+from steelyard.results.format.rows import FEW_GAMES, Labels, SummaryRow
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders
 
@@ -93,6 +94,21 @@ class Run:
         """Every cell's bands, by its number."""
         return [decode_bands(text) for text in self.cells["bands"].to_pylist()]
 
+    @cached_property
+    def carried_by_few(self) -> "np.ndarray":
+        """For each summary row, whether it is a mean that rests on a few games with rare large values."""
+        import numpy as np
+
+        from steelyard.results.format.arrow import text_codes, to_numpy
+        from steelyard.results.stats.means import few_games_carry
+
+        table = self.measures
+        (kinds, kind), (stats, stat) = text_codes(table["kind"]), text_codes(table["stat"])
+        is_rate = np.array([MetricKind(each).is_rate for each in kinds])[kind]
+        is_mean = (np.array(stats) == "mean")[stat] & ~is_rate
+        figures = (to_numpy(table[name]) for name in ("n", "mean", "sd", "min", "max"))
+        return is_mean & few_games_carry(*figures)
+
     def labels(self, cell: int) -> Labels:
         """Return one cell's labels, without decoding those of the others."""
         return json.loads(self.cells["labels"][cell].as_py())
@@ -110,7 +126,12 @@ class Run:
         cells = take_rows(self.cells.select(["labels", "params"]), numbers)
         labels = dict(zip(numbers, _decode(cells["labels"])))
         params = dict(zip(numbers, _decode(cells["params"])))
-        return [_summary_row(row, labels[row["cell"]], params[row["cell"]]) for row in stored]
+        trials = {cell: self.manifest.sweep_of(cell).trials for cell in numbers}
+        carried = self.carried_by_few if places is None else self.carried_by_few[list(places)]
+        return [
+            _summary_row(row, labels[row["cell"]], params[row["cell"]], trials[row["cell"]], is_carried)
+            for row, is_carried in zip(stored, carried.tolist())
+        ]
 
     def blocks(self, cell: int, metrics: Sequence[str] | None = None) -> Iterator["TrialBlock"]:
         """Yield a cell's stored trials in order, a bounded number at a time."""
@@ -174,8 +195,11 @@ def _decode(texts: "pa.ChunkedArray") -> list[dict[str, Any]]:
     return json.loads(f"[{','.join(texts.to_pylist())}]")
 
 
-def _summary_row(stored: dict[str, Any], labels: Labels, params: dict[str, Any]) -> SummaryRow:
+def _summary_row(
+    stored: dict[str, Any], labels: Labels, params: dict[str, Any], trials: int, is_carried: bool
+) -> SummaryRow:
     ends = [stored.pop("band_low"), stored.pop("band_high")]
     band = None if ends == [None, None] else ends
     cell = {"sweep": stored["sweep"], "model": stored["model"], "cell": stored["cell"]}
-    return cast(SummaryRow, {**cell, "labels": labels, "params": params, **stored, "band": band})
+    added = {"band": band, "planned_trials": trials, "warning": FEW_GAMES if is_carried else None}
+    return cast(SummaryRow, {**cell, "labels": labels, "params": params, **stored, **added})

@@ -11,6 +11,7 @@ from steelyard.results.analysis.matchups.scores import ScoreSheet
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.stats.intervals import look_alpha
+from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
 
 
 class _Figure(NamedTuple):
@@ -18,11 +19,18 @@ class _Figure(NamedTuple):
 
     cell: int
     kind: str
+    stat: str
     n: int
     value: float
     low: float
     high: float
     verdict: str | None
+
+    @property
+    def is_early_mean(self) -> bool:
+        """Whether it is a banded mean whose rare values may not have come up yet."""
+        is_mean = self.stat == "mean" and not MetricKind(self.kind).is_rate
+        return is_mean and self.verdict is not None and self.n < GAMES_TO_TRUST_A_MEAN
 
 
 def first_goals(recorder: Recorder) -> dict[int, int]:
@@ -79,6 +87,8 @@ def _field_verdicts(recorder: Recorder, sweep: SweepRecord, roster: Roster) -> l
 
 def _is_settled(sweep: SweepRecord, rows: list[_Figure], field: list[str]) -> bool:
     """Return whether a cell may stop. With both `until` and `precision`, whichever is met first stops it."""
+    if any(row.is_early_mean for row in rows):
+        return False
     verdicts = [row.verdict for row in rows if row.verdict] + field
     if sweep.until and "undecided" not in verdicts and (verdicts or sweep.precision is None):
         return True

@@ -19,7 +19,7 @@ from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.verbs.search.objective import Target
 
-_FAILED = BandReading(value=None, low=None, high=None, n=0, verdict="failed")
+_FAILED = BandReading(value=None, low=None, high=None, n=0, planned_trials=0, verdict="failed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,27 +82,35 @@ def read_groups(run: Run, played: Sequence[tuple[TargetGroup, list[int]]]) -> It
     failed = {failure.cell for failure in run.manifest.failures}
     sheet = ScoreSheet(run, [cell for group, cells in played if group.roster for cell in cells])
     for group, cells in played:
+        sweep = run.manifest.sweep_of(cells[0])
         if not failed.isdisjoint(cells):
             yield [_FAILED] * len(group.targets)
         elif group.roster:
-            alpha = look_alpha(run.manifest.confidence, len(run.manifest.sweep_of(cells[0]).looks))
+            alpha = look_alpha(run.manifest.confidence, len(sweep.looks))
             table = np.full(group.roster.cells.shape, NO_CELL)
             table[group.roster.cells != NO_CELL] = cells
-            yield _read_picks(sheet, replace(group.roster, cells=table), group, alpha)
+            yield _read_picks(sheet, replace(group.roster, cells=table), group, alpha, sweep.trials)
         else:
             bands = [target.band for target in group.targets]
-            yield [_read_row(rows.get((cells[0], band.metric, band.stat))) for band in bands]
+            yield [_read_row(rows.get((cells[0], band.metric, band.stat)), sweep.trials) for band in bands]
 
 
-def _read_row(row: dict[str, Any] | None) -> BandReading:
+def _read_row(row: dict[str, Any] | None, trials: int) -> BandReading:
     if row is None:
         return _FAILED
     return BandReading(
-        value=row["value"], low=row["low"], high=row["high"], n=row["n"], verdict=row["verdict"]
+        value=row["value"],
+        low=row["low"],
+        high=row["high"],
+        n=row["n"],
+        planned_trials=trials,
+        verdict=row["verdict"],
     )
 
 
-def _read_picks(sheet: ScoreSheet, roster: Roster, group: TargetGroup, alpha: float) -> list[BandReading]:
+def _read_picks(
+    sheet: ScoreSheet, roster: Roster, group: TargetGroup, alpha: float, trials: int
+) -> list[BandReading]:
     if unplayable(sheet, roster):
         return [_FAILED] * len(group.targets)
     bands = {pick: target.band for pick, target in zip(group.picks, group.targets)}
@@ -110,7 +118,12 @@ def _read_picks(sheet: ScoreSheet, roster: Roster, group: TargetGroup, alpha: fl
     rows = field_rows(roster, field, [bands.get(pick) for pick in range(len(roster.picks))], alpha)
     return [
         BandReading(
-            value=row["score"], low=row["low"], high=row["high"], n=field.games, verdict=row["verdict"]
+            value=row["score"],
+            low=row["low"],
+            high=row["high"],
+            n=field.games,
+            planned_trials=trials,
+            verdict=row["verdict"],
         )
         for row in rows
         if row["verdict"] and row["band"]

@@ -49,6 +49,8 @@ def _cell_bands(base: Run, head: Run, cells: list[CellPair]) -> list[BandMove]:
             head=row["value"],
             base_verdict=None if place < 0 else VERDICTS[verdict],
             head_verdict=row["verdict"],
+            n=row["n"],
+            planned_trials=head.manifest.sweep_of(row["cell"]).trials,
         )
         for row, place, before, verdict in zip(banded, theirs, floats_or_none(value), verdicts)
     ]
@@ -75,6 +77,8 @@ def _field_bands(base: Run, head: Run) -> Iterator[BandMove]:
             head=None,
             base_verdict=None,
             head_verdict="undecided",
+            n=None,
+            planned_trials=None,
         )
         if matchup["problem"]:
             yield unscored

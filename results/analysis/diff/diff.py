@@ -12,6 +12,8 @@ from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
 from steelyard.results.analysis.diff.pairing import Paired, differences, pair_cells_cached
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow
+from steelyard.results.format.looks import planned_trials
+from steelyard.results.format.rows import FEW_GAMES
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import (
     ADDED,
@@ -116,6 +118,8 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     rate = np.where(other.n > 0, other.rate & (one.rate | (one.n == 0)), one.rate | other.rate)
     cells = _name_cells(base, head, matched, removed)
     place, metric = np.nonzero(one.known | other.known)
+    trials = np.append(planned_trials(head.manifest), planned_trials(base.manifest)[removed])
+    carried = (one.carried_by_few | other.carried_by_few) & ~rate
     columns = {
         "metric": [metrics[m] for m in metric.tolist()],
         **{name: floats_or_none(figures[name][place, metric]) for name in _NUMBERS},
@@ -124,6 +128,8 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
         "rate": rate[place, metric].tolist(),
         "margin": margins[metric].tolist(),
         **{name: _ints_or_none(figures[name][place, metric]) for name in _COUNTS},
+        "planned_trials": trials[place].tolist(),
+        "warning": [FEW_GAMES if each else None for each in carried[place, metric].tolist()],
     }
     rows = [
         cast(DiffRow, {**cells[i], **dict(zip(columns, values))})
@@ -213,6 +219,8 @@ def _applies_rows(
             n=int(games[i]),
             flipped=int(gained[i] + lost[i]),
             dropped=0,
+            planned_trials=int(games[i]),
+            warning=None,
         )
         for i in range(len(pair))
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from steelyard.core.metrics import MetricKind
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.runs.run import Run
+from steelyard.results.stats.means import few_games_carry
 
 
 class Moments(NamedTuple):
@@ -19,6 +20,7 @@ class Moments(NamedTuple):
     mean: np.ndarray
     sd: np.ndarray
     largest: np.ndarray  # the greatest absolute value
+    carried_by_few: np.ndarray
 
 
 def metrics_of(*runs: Run) -> list[str]:
@@ -46,13 +48,5 @@ def moments(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Moments:
         pick(to_numpy(table["mean"])),
         pick(to_numpy(table["sd"])),
         pick(np.maximum(np.abs(to_numpy(table["min"])), np.abs(to_numpy(table["max"])))),
+        pick(few_games_carry(*(to_numpy(table[name]) for name in ("n", "mean", "sd", "min", "max"))), False),
     )
-
-
-def trial_counts(run: Run) -> np.ndarray:
-    """Count the trials of each cell."""
-    counts = np.zeros(run.manifest.size, np.int64)
-    for part in run.manifest.parts:
-        for first, stop in part.spans:
-            counts[first:stop] += part.count
-    return counts

@@ -11,8 +11,9 @@ import numpy as np
 from steelyard.core.columns import as_floats
 from steelyard.core.processes import usable_cores
 from steelyard.results.analysis.diff.alignment import Alignment
-from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments, trial_counts
+from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
 from steelyard.results.format.arrow import to_arrow
+from steelyard.results.format.looks import trial_counts
 from steelyard.results.runs.derived import Arrays, cached_arrays
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import tango
@@ -64,7 +65,7 @@ def pair_cells(
     names = list(metrics_of(base, head) if metrics is None else metrics)
     base_cells, head_cells = np.asarray(pairs, np.int64).reshape(-1, 2).T
     one, other = moments(base, base_cells, names), moments(head, head_cells, names)
-    counts = trial_counts(base)[base_cells], trial_counts(head)[head_cells]
+    counts = trial_counts(base.manifest)[base_cells], trial_counts(head.manifest)[head_cells]
     keys = (
         run.cells["key"].take(to_arrow(cells)).to_pylist()
         for run, cells in ((base, base_cells), (head, head_cells))

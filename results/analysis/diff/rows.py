@@ -33,6 +33,8 @@ class DiffRow(CellPair):
     n: int | None
     flipped: int | None  # paired games that came out differently
     dropped: int | None  # games in which the metric applies in one run only
+    planned_trials: int  # of the head's sweep, or of the base's if the cell was removed
+    warning: str | None  # as in a run's summary, for either run
 
 
 class BandMove(CellPair):
@@ -47,6 +49,8 @@ class BandMove(CellPair):
     head: float | None
     base_verdict: str | None
     head_verdict: str | None
+    n: int | None  # the games behind `head`. It is None for a matchup's pick.
+    planned_trials: int | None
 
 
 class EditRow(TypedDict):

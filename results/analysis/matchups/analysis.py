@@ -17,6 +17,7 @@ from steelyard.results.analysis.matchups.rows import (
 )
 from steelyard.results.analysis.matchups.scores import Scores, ScoreSheet
 from steelyard.results.format.bands import Band
+from steelyard.results.format.looks import at_a_look
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.derived import cached_json
 from steelyard.results.runs.run import Run
@@ -159,6 +160,8 @@ def _read(run: Run, roster: Roster) -> tuple[ScoreSheet | None, str]:
         return None, "the run is still being played"
     if not {failure.cell for failure in run.manifest.failures}.isdisjoint(roster.played):
         return None, "some of its cells failed"
+    if not at_a_look(run.manifest)[roster.played].all():
+        return None, "some of its cells have games left to play"
     if roster.gap:
         return None, roster.gap
     try:

@@ -137,7 +137,8 @@ class _Book:
         kind = {"type": "scatter", "subtype": "straight_with_markers"} if chart.axis else {"type": "bar"}
         drawn = self._workbook.add_chart(kind)
         self._write_line(sheet, top, [chart.title], "heading")
-        self._write_line(sheet, top + 1, [chart.axis, "value", "to its low end", "to its high end"], "header")
+        header = [chart.axis, "value", "to its low end", "to its high end"]
+        self._write_line(sheet, top + 1, header + ["n"] * any(mark.n for mark in chart.marks), "header")
         series: dict[str, list[Mark]] = {}
         for mark in chart.marks:
             series.setdefault(mark.y, []).append(mark)
@@ -166,6 +167,7 @@ class _Book:
             arms = [_distance(mark.value, end) for end in (mark.low, mark.high)]
             self._write(sheet, row, 0, mark.x if chart.axis else mark.name)
             self._write_line(sheet, row, [mark.value, *arms], "rate" if chart.measure.rate else "", first=1)
+            self._write(sheet, row, 4, mark.n)
         places, values, down, up = (f"=Charts!${c}${top + 2}:${c}${top + 1 + len(marks)}" for c in "ABCD")
         bars = {"type": "custom", "minus_values": down, "plus_values": up}
         return {
