@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import Distribution, distributions, version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,8 @@ from steelyard.experiments.sources.snapshot import digest_of
 from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
 from steelyard.sims.rng import GENERATOR
 
-INSTALLED = "<installed>"
+PACKAGE = "<package>"  # The state of a package is its version, on which machines can agree.
+INSTALLED = "<installed>"  # This stands for the packages' files, whose state only one machine can know.
 
 
 @cache
@@ -35,7 +36,7 @@ def versions() -> dict[str, str]:
 class Dependency(NamedTuple):
     """One thing beyond the snapshot. A manifest writes it as its tag followed by its name."""
 
-    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS or INSTALLED
+    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS, PACKAGE or INSTALLED
     name: str
 
     @classmethod
@@ -47,6 +48,8 @@ class Dependency(NamedTuple):
     @property
     def shown(self) -> str:
         """Its name in a message."""
+        if self.tag == PACKAGE:
+            return f"the package {self.name}"
         return self.name or ("another program" if self.tag == PROCESS else "an installed package")
 
 
@@ -57,7 +60,7 @@ def project_files(touched: Iterable[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Dependencies:
-    """All that a game depends on beyond its snapshot, each with a hash of its state at one time."""
+    """All that a game depends on beyond its snapshot, each in the state that it had at one time."""
 
     digests: Mapping[Dependency, str]
 
@@ -71,12 +74,13 @@ class Dependencies:
     def measure(cls, touched: Iterable[str], packages: set[str]) -> "Dependencies":
         """Return the present state of what a game was seen to touch, and of the packages that it imports."""
         digests = {each: _digest(each) for each in map(Dependency.parse, touched) if each}
+        digests |= {Dependency(PACKAGE, name): _package_version(name) for name in sorted(packages)}
         if packages:
             digests[Dependency(INSTALLED, "")] = _installed_digest(packages)
         return cls(digests)
 
     def now(self) -> "Dependencies":
-        """Return the same variables and files as they are now, on this machine."""
+        """Return the same variables, files and packages as they are now, on this machine."""
         return Dependencies({each: _digest(each) for each in self.digests if each.tag != INSTALLED})
 
     def differences(self, other: "Dependencies") -> list[Dependency]:
@@ -100,6 +104,8 @@ class Dependencies:
 def _digest(dependency: Dependency) -> str:
     if dependency.tag == VARIABLE:
         return digest_of(os.environ.get(dependency.name))
+    if dependency.tag == PACKAGE:
+        return _package_version(dependency.name)
     if dependency.tag != OUTSIDE_FILE:
         return ""
     path = Path(dependency.name)
@@ -109,6 +115,25 @@ def _digest(dependency: Dependency) -> str:
         return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError:
         return ""
+
+
+def _package_version(package: str) -> str:
+    """Return the version of what installed a top-level package or module, or an empty text if nothing did.
+
+    `packages_distributions` would tell as well, but takes longer than a short run.
+    """
+    home = package_home(package)
+    if home is None:
+        return ""
+    beside = [str(home.parent)]
+    owners = list(distributions(name=package, path=beside))
+    owners = owners or [each for each in distributions(path=beside) if _has_installed(each, home)]
+    return ", ".join(sorted(owner.version or "" for owner in owners))
+
+
+def _has_installed(distribution: Distribution, home: Path) -> bool:
+    record = distribution.read_text("RECORD") or ""
+    return f"\n{home.name}{'/' if home.is_dir() else ','}" in f"\n{record}"
 
 
 def _installed_digest(packages: set[str]) -> str:

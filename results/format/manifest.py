@@ -61,6 +61,7 @@ class SweepRecord:
     matchup: list[str] | None = None
     compiled: bool | None = None  # None if nothing had to be played
     reason: str = ""  # why it is not compiled
+    unrepeatable: str = ""  # how one trial of its model was seen to end in two ways
 
     def __post_init__(self) -> None:
         self.metrics = _as_kinds(self.metrics)
@@ -143,6 +144,20 @@ class Failure:
     message: str
 
 
+@dataclass(frozen=True)
+class Witness:
+    """A trial that has ended in two ways under one key, and so shows a change that the key does not."""
+
+    model: str  # the model's key
+    key: str  # the cell's key
+    params: str  # JSON
+    seed: int
+    trial: int
+    result: (
+        str  # how it ends in the run that records it: the JSON of its metrics, of which a failure has none
+    )
+
+
 @dataclass
 class Manifest:
     """The contents of `run.json`."""
@@ -166,6 +181,8 @@ class Manifest:
     margin: dict[str, float] = field(default_factory=dict)
     reuse: bool = True  # it may take trials from other runs
     reusable: bool = True  # other runs may take trials from it
+    witnesses: list[Witness] = field(default_factory=list)
+    not_reused: list[str] = field(default_factory=list)  # why it refused trials that had the right key
     status: str = "running"
     stopped: str = ""  # why it is incomplete, where no failure says so
     lacks: list[str] = field(default_factory=list)  # what a game looked for late, and the project may have
@@ -188,6 +205,11 @@ class Manifest:
         """Whether it played a spec as it stood at some time, and not a variation that a verb made up."""
         return self.purpose in ("run", "compare", "history", "bisect")
 
+    @property
+    def unrepeatable(self) -> list[SweepRecord]:
+        """The sweeps whose games were seen not to repeat."""
+        return [sweep for sweep in self.sweeps if sweep.unrepeatable]
+
     def sweep_of(self, cell: int) -> SweepRecord:
         return self.sweeps[bisect_right(self.sweeps, cell, key=lambda sweep: sweep.first) - 1]
 
@@ -204,6 +226,7 @@ class Manifest:
         ]
         manifest.parts = [from_fields(Part, part) for part in data["parts"]]
         manifest.failures = [from_fields(Failure, failure) for failure in data["failures"]]
+        manifest.witnesses = [from_fields(Witness, witness) for witness in data.get("witnesses", ())]
         return manifest
 
 

@@ -19,7 +19,7 @@ from steelyard.core.columns import as_floats
 from steelyard.core.metrics import KNOWN_KINDS
 from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
 from steelyard.results.format.bands import Band, encode_bands
-from steelyard.results.format.manifest import Failure, Manifest, ModelRecord, Part, SweepRecord
+from steelyard.results.format.manifest import Failure, Manifest, ModelRecord, Part, SweepRecord, Witness
 from steelyard.results.format.parts import WrittenPart, describe_file, is_intact
 from steelyard.results.format.summary import summarize
 from steelyard.results.format.tallies import Tallies, join, merge
@@ -128,6 +128,20 @@ class Recorder:
     def note_lacking(self, files: list[str]) -> None:
         """Record the files that the snapshot lacks and the project may have."""
         self.manifest.lacks = files
+
+    def note_witnesses(self, witnesses: Sequence[Witness]) -> None:
+        """Record how these trials end in this run, unless that is known already."""
+        known = {(witness.key, witness.trial) for witness in self.manifest.witnesses}
+        self.manifest.witnesses += [each for each in witnesses if (each.key, each.trial) not in known]
+
+    def note_not_reused(self, reasons: Sequence[str]) -> None:
+        self.manifest.not_reused = list(dict.fromkeys([*self.manifest.not_reused, *reasons]))
+
+    def note_unrepeatable(self, model: str, evidence: str) -> None:
+        """Mark each sweep of the model with this key as one whose games do not repeat."""
+        for sweep in self.manifest.sweeps:
+            if sweep.model.key == model:
+                sweep.unrepeatable = evidence
 
     def forbid_reuse(self) -> None:
         self.manifest.reusable = False
