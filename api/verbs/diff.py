@@ -7,7 +7,7 @@ from pathlib import Path
 from steelyard.core.errors import InputError
 from steelyard.experiments.changes.edits import find_edits
 from steelyard.experiments.changes.stored import StoredExperiment
-from steelyard.experiments.sources.git import git_text
+from steelyard.experiments.sources.git import git_hint
 from steelyard.results.analysis.diff.diff import Diff, diff_runs
 from steelyard.results.analysis.diff.rows import EditRow
 from steelyard.results.runs.run import Run
@@ -52,7 +52,7 @@ def _find_run(store: Store, name: str | Run) -> Run:
     try:
         return store.run(name)
     except InputError as error:
-        if isinstance(name, str) and git_text(Path.cwd(), "rev-parse", "--verify", "--end-of-options", name):
+        if isinstance(name, str) and git_hint(Path.cwd(), "rev-parse", "--verify", "--end-of-options", name):
             raise InputError(f"{error}\nFor a git ref, use: steelyard compare SPEC {name}") from None
         raise
 

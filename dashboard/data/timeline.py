@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from steelyard.experiments.sources.git import git_text
+from steelyard.experiments.sources.git import git_hint
 from steelyard.results.analysis.history import stored_history
 from steelyard.results.runs.run import Run
 
@@ -24,8 +24,8 @@ def commit_subjects(folder: Path, commits: Sequence[str]) -> dict[str, str]:
     options = ("--ignore-missing", "--date-order", "--reverse", "--pretty=oneline")
     # A command line holds only so many commits. The walk from the last ones passes most of the others.
     tips = [commit for commit in dict.fromkeys(commits) if commit in wanted][-_MOST_TIPS:]
-    listed = git_text(folder, "rev-list", *options, *tips) if tips else None
-    lines = (line.partition(" ") for line in (listed or "").split("\n"))
+    listed = git_hint(folder, "rev-list", *options, *tips) if tips else ""
+    lines = (line.partition(" ") for line in listed.split("\n"))
     return {commit: subject for commit, _, subject in lines if commit in wanted}
 
 

@@ -53,6 +53,16 @@ class Source(ABC):
     def is_file(self, name: str) -> bool:
         return self.read(name) is not None
 
+    @property
+    def is_commit(self) -> bool:
+        """Whether its files are a commit's, and so may differ from those in the project's folder."""
+        return bool(self.where)
+
+    @property
+    def notices(self) -> list[str]:
+        """What went wrong in reading it that changes no result."""
+        return []
+
     def is_dirty(self, names: list[str]) -> bool:
         """Return whether any of these files differs from `commit`."""
         return False

@@ -145,6 +145,7 @@ class GamePlanner:
                 self._learn_metrics(sweep_plan, seed)
         plan = spec_planner.finish(sweep_plans, self.snapshot)
         plan.notices += dict.fromkeys(notice for model, _ in models for notice in _reuse_notices(model))
+        plan.notices += self._source.notices
         return plan
 
     def _describe_models(self, experiment: Experiment) -> list[tuple[ModelRecord, ModelInfo]]:
