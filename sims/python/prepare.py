@@ -1,35 +1,31 @@
 """Runs a model's `prepare` once for all the cells that agree on the parameters it reads."""
 
 import pickle
-import weakref
+import sys
 import zlib
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
+from pathlib import PurePath
+from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
 from typing import Any
 
+import numpy as np
 
-class _Witness:
-    """Stands in for the parameters, and notes which of their fields are read."""
+from steelyard.sims.python.attribute_reads import attributes_read
+from steelyard.sims.python.call_graph import call_graph, is_game_code
+from steelyard.sims.python.classes import is_named_tuple
 
-    def __init__(self, params: Any, read: set[str]) -> None:
-        self.__params = params
-        self.__read = read
-
-    def __getattr__(self, name: str) -> Any:
-        self.__read.add(name)
-        return getattr(self.__params, name)
-
-    def __repr__(self) -> str:
-        raise TypeError("a stand-in has no text")
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy"}
+_CONSTANTS = (int, float, str, bytes, range, NoneType, Enum, PurePath, FunctionType, np.ufunc, type(np.sum))
 
 
 @dataclass
 class _Prepared:
-    """Holds one result of `prepare`, with what decides whether another cell may share it."""
+    """Holds one result of `prepare`."""
 
-    names: list[str]
-    values_read: dict[str, Any]
+    key: bytes | str  # Cells with the same key share the result.
     result: Any
     checksum: int | None  # It is taken when the result is new, and is None if the result is not watched.
     pickled: bytes | None = None
@@ -44,7 +40,9 @@ class Preparation:
     def __init__(self, prepare: Callable[[Any], Any], watch: bool, capacity: int) -> None:
         self.copies = False
         self._prepare, self._watch = prepare, watch
-        self._kept: deque[_Prepared] = deque(maxlen=capacity)
+        self._attributes = attributes_read(prepare)
+        # Once another cell has been prepared, a result that relies on something shared is out of date.
+        self._kept: deque[_Prepared] = deque(maxlen=1 if watch and _may_share_state(prepare) else capacity)
         self._last: _Prepared | None = None
 
     def result(self, build: Callable[[], Any], values: dict[str, Any]) -> Any:
@@ -52,7 +50,10 @@ class Preparation:
 
         `build` returns the cell's parameters as the game takes them, and `values` has them by dotted name.
         """
-        prepared = self._last = self._find(values) or self._run(build(), values)
+        params = build()
+        key = self._key(params) or repr(values)
+        found = next((prepared for prepared in self._kept if prepared.key == key), None)
+        prepared = self._last = found or self._run(params, key)
         if not self.copies or prepared.checksum is None:
             return prepared.result
         prepared.pickled = prepared.pickled or pickle.dumps(prepared.result, 5)
@@ -66,42 +67,42 @@ class Preparation:
             self.copies = True
         return self.copies
 
-    def _find(self, values: dict[str, Any]) -> _Prepared | None:
-        names = list(values)
-        for prepared in self._kept:
-            read = prepared.values_read.items()
-            if prepared.names == names and all(_equal(values[name], value) for name, value in read):
-                return prepared
-        return None
+    def _key(self, params: Any) -> bytes | None:
+        """Return all that `prepare` can see of the parameters, or None if that may be everything.
 
-    def _run(self, params: Any, values: dict[str, Any]) -> _Prepared:
-        fields, result = self._observe(params, {name.partition(".")[0] for name in values})
-        values_read = {name: value for name, value in values.items() if name.partition(".")[0] in fields}
-        checksum = _checksum(result) if self._watch else None
-        self._kept.appendleft(_Prepared(list(values), values_read, result, checksum))
+        It takes the attributes themselves, since a constructor or a property may compute one from others.
+        """
+        if self._attributes is None:
+            return None
+        try:
+            return pickle.dumps([getattr(params, name) for name in sorted(self._attributes)], 5)
+        except Exception:
+            return None
+
+    def _run(self, params: Any, key: bytes | str) -> _Prepared:
+        if self._kept.maxlen == 1:
+            self._kept.clear()  # If `prepare` fails halfway, it may have spoilt the last result.
+        result = self._prepare(params)
+        self._kept.appendleft(_Prepared(key, result, _checksum(result) if self._watch else None))
         return self._kept[0]
 
-    def _observe(self, params: Any, every: set[str]) -> tuple[set[str], Any]:
-        """Run `prepare`, and return the fields that it read and its result.
 
-        It counts as reading `every` field if it calls a method, keeps the parameters or refuses the stand-in.
-        """
-        read: set[str] = set()
-        witness = _Witness(params, read)
-        kept = weakref.ref(witness)
-        try:
-            result = self._prepare(witness)
-        except (TypeError, AttributeError):
-            return every, self._prepare(params)
-        del witness
-        if kept() is not None:
-            return every, self._prepare(params)
-        return (read if read <= every else every), result
+def _may_share_state(prepare: Callable[[Any], Any]) -> bool:
+    """Return whether `prepare` can reach an object that outlives the call, and that it could change."""
+    graph = call_graph(prepare)
+    return not graph.functions or any(_can_change(reference.value) for reference in graph.references)
 
 
-def _equal(a: Any, b: Any) -> bool:
-    """Compare types as well as values, since 1, 1.0 and True may differ to an untyped model."""
-    return a is b or (type(a) is type(b) and a == b)
+def _can_change(value: Any) -> bool:
+    if isinstance(value, tuple | frozenset):
+        return any(map(_can_change, value))
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0] not in _LIBRARIES
+    if isinstance(value, type):
+        return is_game_code(value) and not (is_named_tuple(value) or issubclass(value, Enum))
+    if isinstance(value, BuiltinFunctionType):  # It may be a method of a list, such as `append`.
+        return _can_change(value.__self__)
+    return not isinstance(value, _CONSTANTS)
 
 
 class _Checksum:

@@ -158,7 +158,8 @@ def check(p: Dungeon) -> None:
 
 
 def set_up(p: Dungeon) -> Battle:
-    row, cls = row_named(p.enemy.kind, "enemy.kind", p.enemies, "enemies"), getattr(p, p.hero.role)
+    row = row_named(p.enemy.kind, "enemy.kind", p.enemies, "enemies")
+    cls = {"barbarian": p.barbarian, "amazon": p.amazon, "witch": p.witch}[p.hero.role]
     hero = build_hero(p.hero.role, cls, p.hero.level or level_at(row.depth), p.skills)
     enemy = build_enemy(row, cls.damage_kind, p.skills, p.rules)
     hero = overridden(hero, life=p.hero.hp, potions=p.hero.potions)

@@ -1,0 +1,71 @@
+"""Finds from a function's source which attributes of an argument it can read."""
+
+import ast
+import linecache
+import warnings
+from types import FunctionType
+
+_SEE_ALL_LOCALS = {"locals", "vars", "eval", "exec", "currentframe", "_getframe"}
+_Definition = ast.FunctionDef | ast.Lambda
+
+
+def attributes_read(function: object, place: int = 0, callers: tuple[object, ...] = ()) -> set[str] | None:
+    """Return the attributes that a function can read of its argument number `place`.
+
+    It follows the argument into plain functions. Any other use of it could see everything, and gives None.
+    """
+    if not isinstance(function, FunctionType) or function in callers:
+        return None
+    definition = _definition_of(function)
+    if definition is None or place >= function.__code__.co_argcount:
+        return None
+    argument = function.__code__.co_varnames[place]
+    parents = {child: node for node in ast.walk(definition) for child in ast.iter_child_nodes(node)}
+    if _SEE_ALL_LOCALS & {getattr(node, "id", None) or getattr(node, "attr", None) for node in parents}:
+        return None
+    attributes: set[str] = set()
+    for use in (node for node in parents if isinstance(node, ast.Name) and node.id == argument):
+        match parents[use]:
+            case ast.Attribute(attr=name, ctx=ast.Load()):
+                read: set[str] | None = {name}
+            case ast.Call(func=ast.Name(id=name), args=given) if use in given and _is_plain(given):
+                callee = _global_named(function, name)
+                read = attributes_read(callee, given.index(use), (*callers, function))
+            case _:
+                read = None
+        if read is None:
+            return None
+        attributes |= read
+    return attributes
+
+
+def _is_plain(arguments: list[ast.expr]) -> bool:
+    return not any(isinstance(argument, ast.Starred) for argument in arguments)
+
+
+def _global_named(function: FunctionType, name: str) -> object:
+    """Return the global of this name, or None if the function or one within it has a local that hides it."""
+    codes = [function.__code__]
+    for code in codes:
+        if name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
+            return None
+        codes += [constant for constant in code.co_consts if isinstance(constant, type(code))]
+    return function.__globals__.get(name)
+
+
+def _definition_of(function: FunctionType) -> _Definition | None:
+    """Return the function's syntax tree, or None if there is no source or its line holds two lambdas."""
+    code = function.__code__
+    linecache.checkcache(code.co_filename)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+    except (SyntaxError, ValueError):
+        return None
+    found = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, _Definition) and getattr(node, "name", "<lambda>") == code.co_name
+        if min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) == code.co_firstlineno
+    ]
+    return found[0] if len(found) == 1 else None
