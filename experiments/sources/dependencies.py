@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import shutil
 import sysconfig
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from steelyard.sims.rng import GENERATOR
 
 PACKAGE = "<package>"  # The state of a package is its version, on which machines can agree.
 INSTALLED = "<installed>"  # This stands for the packages' files, whose state only one machine can know.
+PROGRAM = "<program>"  # This is a program of an outside engine. Each node may have its own build of it.
+_PROGRAM_SAMPLE_BYTES = 1 << 23
 
 
 @cache
@@ -36,7 +39,7 @@ def versions() -> dict[str, str]:
 class Dependency(NamedTuple):
     """One thing beyond the snapshot. A manifest writes it as its tag followed by its name."""
 
-    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS, PACKAGE or INSTALLED
+    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS, PACKAGE, INSTALLED or PROGRAM
     name: str
 
     @classmethod
@@ -50,6 +53,8 @@ class Dependency(NamedTuple):
         """Its name in a message."""
         if self.tag == PACKAGE:
             return f"the package {self.name}"
+        if self.tag == PROGRAM:
+            return f"the program {self.name}"
         return self.name or ("another program" if self.tag == PROCESS else "an installed package")
 
 
@@ -79,9 +84,10 @@ class Dependencies:
             digests[Dependency(INSTALLED, "")] = _installed_digest(packages)
         return cls(digests)
 
-    def now(self) -> "Dependencies":
-        """Return the same variables, files and packages as they are now, on this machine."""
-        return Dependencies({each: _digest(each) for each in self.digests if each.tag != INSTALLED})
+    def now(self, *, at_home: bool = False) -> "Dependencies":
+        """Return the same variables, files and packages as they are now, and `at_home` also the programs."""
+        left_out = (INSTALLED,) if at_home else (INSTALLED, PROGRAM)
+        return Dependencies({each: _digest(each) for each in self.digests if each.tag not in left_out})
 
     def differences(self, other: "Dependencies") -> list[Dependency]:
         """Return the dependencies that both have, in different states."""
@@ -106,13 +112,26 @@ def _digest(dependency: Dependency) -> str:
         return digest_of(os.environ.get(dependency.name))
     if dependency.tag == PACKAGE:
         return _package_version(dependency.name)
+    if dependency.tag == PROGRAM:
+        return _program_digest(Path(shutil.which(dependency.name) or dependency.name))
     if dependency.tag != OUTSIDE_FILE:
         return ""
     path = Path(dependency.name)
     try:
         if path.is_dir():
             return digest_of(sorted(os.listdir(path)))
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        log = Path(f"{path}-wal")  # SQLite keeps its latest changes here.
+        return hashlib.sha256(path.read_bytes() + (log.read_bytes() if log.is_file() else b"")).hexdigest()
+    except OSError:
+        return ""
+
+
+def _program_digest(path: Path) -> str:
+    """Return a hash of a program. Of a large one it takes the size and the start, where a build id lies."""
+    try:
+        with path.open("rb") as file:
+            start = hashlib.sha256(file.read(_PROGRAM_SAMPLE_BYTES)).hexdigest()
+        return digest_of(start, path.stat().st_size)
     except OSError:
         return ""
 

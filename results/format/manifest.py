@@ -18,6 +18,8 @@ MAX_CLIMB = 10  # how far above the root a name may reach
 
 # What a model was seen to touch is a snapshot name, a listed folder ("name/*"), or one of these:
 VARIABLE, OUTSIDE_FILE, PROCESS = "<variable>", "<file>", "<process>"
+MODULE = "<module>"  # a module that it imported by a computed name
+ALL_VARIABLES = "<environment>"  # it copied the environment, or went through it
 
 
 @dataclass
@@ -32,6 +34,8 @@ class ModelRecord:
     command: list[str] = field(default_factory=list)  # the command that starts an external game
     build: list[str] = field(default_factory=list)
     in_place: str = ""  # the real folder of an external game that declares no files
+    patterns: list[str] | None = None  # the `files` that the spec gives a Python model
+    env: list[str] = field(default_factory=list)  # the variables that the spec names; nodes are sent them
     files: list[str] = field(default_factory=list)
     code: str = ""  # a hash of the files that its source names
     touched: list[str] = field(default_factory=list)  # what it was seen to look for, found or not

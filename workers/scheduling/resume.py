@@ -23,7 +23,7 @@ def resume_run(context: RunContext, run: Run, *, detach: bool) -> Run:
     """Play what a run lacks. With `detach`, return as soon as the cluster has taken it over."""
     jobs_api = context.engines.jobs_api_for(detach=detach)
     with Lease(run.folder) as lease:
-        recorder = _reopen(Run(run.folder), context.progress)
+        recorder = _reopen(Run(run.folder), context.progress, at_home=True)
         run.folder.remove("cancel")
         if not jobs_api:
             return _go_on(context, recorder, lease, at_home=True)
@@ -41,13 +41,13 @@ def inherit_run(context: RunContext, run: Run, lease: str, *, at_home: bool) -> 
 
     `at_home` says whether this is the machine on which the run was started.
     """
-    recorder = _reopen(run, context.progress)
+    recorder = _reopen(run, context.progress, at_home=at_home)
     context.engines.pick(0)
     with Lease(run.folder, heir_of=lease) as own:
         return _go_on(context, recorder, own, at_home=at_home)
 
 
-def _reopen(run: Run, progress: Progress) -> Recorder:
+def _reopen(run: Run, progress: Progress, *, at_home: bool) -> Recorder:
     """Return a recorder for the run, which has written nothing yet. Raises InputError if it cannot go on."""
     then, now = run.manifest.versions, versions()
     if then["generator"] != now["generator"]:
@@ -56,7 +56,7 @@ def _reopen(run: Run, progress: Progress) -> Recorder:
         raise InputError(f"Run {run.id}: its snapshot lacks {run.manifest.lacks[0]}. {_ANEW}")
     for sweep in run.manifest.sweeps:
         recorded = Dependencies.recorded(sweep.model)
-        if different := recorded.differences(recorded.now()):
+        if different := recorded.differences(recorded.now(at_home=at_home)):
             raise InputError(
                 f"Run {run.id}: {sweep.model.name} reads {different[0].shown}, which has changed or differs "
                 "on this machine. Run its spec anew."
