@@ -9,7 +9,8 @@ from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.summary import ranked_games
 from steelyard.results.format.tallies import bin_ends
 from steelyard.results.runs.run import Run
-from steelyard.results.stats.intervals import quantile_ranks, t_interval, wilson
+from steelyard.results.stats.intervals import quantile_ranks, wilson
+from steelyard.results.stats.means import central_powers, lean_of, mean_interval
 
 SCANNED_GAMES = 2_000_000  # the most that `first_games` reads
 _BARS = 60
@@ -86,13 +87,12 @@ def settling(values: np.ndarray, rate: bool, alpha: float, steps: int = 30) -> t
     if rate:
         mean = np.cumsum(values)[n - 1] / n
         return n, mean, *wilson(mean, n, alpha)
-    unit = float(np.abs(values).max()) or 1.0  # so that squares of 1e200 do not overflow
-    centre = float(np.median(values[:1000])) / unit
-    gaps = values / unit - centre
-    total, squares = np.cumsum(gaps)[n - 1], np.cumsum(gaps * gaps)[n - 1]
-    sd = np.sqrt(np.maximum(squares - total * total / n, 0) / np.maximum(n - 1, 1)) * unit
-    mean = (centre + total / n) * unit
-    return n, mean, *t_interval(mean, sd, n, alpha)
+    unit = float(np.abs(values).max()) or 1.0  # so that powers of 1e200 do not overflow
+    scaled = values / unit
+    mean = np.array([scaled[:games].mean() for games in n]) * unit
+    powers = np.array([central_powers(scaled[:games]) for games in n]).T
+    sd = np.sqrt(powers[0] / np.maximum(n - 1, 1)) * unit
+    return n, mean, *mean_interval(mean, sd, n, lean_of(n, powers), alpha)
 
 
 def notable_trials(games: Games) -> dict[str, int]:

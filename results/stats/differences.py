@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from steelyard.results.stats.intervals import normal_cutoff, t_cutoff, wilson
+from steelyard.results.stats.means import Lean, widened
 
 CHANGES = ["same", "changed", "undecided", "added", "removed"]
 SAME, CHANGED, UNDECIDED, ADDED, REMOVED = range(5)
@@ -52,14 +53,20 @@ def newcombe(base: Any, base_n: Any, head: Any, head_n: Any, alpha: float) -> En
     )
 
 
-def welch(delta: Any, base_sd: Any, base_n: Any, head_sd: Any, head_n: Any, alpha: float) -> Ends:
-    """Bound the difference of two unpaired means, whose spreads may differ."""
+def welch(
+    delta: Any, base_sd: Any, base_n: Any, head_sd: Any, head_n: Any, alpha: float, leans: tuple[Lean, Lean]
+) -> Ends:
+    """Bound the difference of two unpaired means, whose spreads may differ. `leans` has the base's first."""
+    base, head = leans
     with np.errstate(all="ignore"):
         one, other = base_sd / np.sqrt(base_n), head_sd / np.sqrt(head_n)
         error = np.hypot(one, other)
         freedom = 1 / ((one / error) ** 4 / (base_n - 1) + (other / error) ** 4 / (head_n - 1))
-        half = np.where(error == 0, 0, t_cutoff(alpha, np.nan_to_num(freedom)) * error)
-    return delta - half, delta + half
+        cutoff = np.where(error == 0, 0, t_cutoff(alpha, np.nan_to_num(freedom)))
+        # Third moments add up. What pulls the base up pulls the difference down.
+        base_part, head_part = (np.nan_to_num(each / error) ** 3 for each in (one, other))
+    lean = Lean(base_part * base.up + head_part * head.down, base_part * base.down + head_part * head.up)
+    return widened(delta, error, cutoff, lean)
 
 
 def judge_change(low: Any, high: Any, margin: Any, alike: Any) -> np.ndarray:

@@ -55,12 +55,6 @@ def bounded_interval(mean: Any, variance: Any, n: int, alpha: float) -> tuple[np
     return np.clip(centre - half, 0, mean), np.clip(centre + half, mean, 1)
 
 
-def t_interval(mean: Any, sd: Any, n: Any, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-    with np.errstate(all="ignore"):
-        half = t_cutoff(alpha, np.asarray(n) - 1) * (sd / np.sqrt(n))
-    return mean - half, mean + half
-
-
 def quantile_share(stat: str) -> float | None:
     """Return the share of games below a quantile, such as 0.9 for "p90". The mean gives None."""
     return None if stat == "mean" else 0.5 if stat == "median" else float(stat[1:]) / 100

@@ -9,6 +9,7 @@ from steelyard.results.stats.intervals import t_cutoff
 # This many games miss a value that comes up once in 5,000 with a chance of 0.7%.
 GAMES_TO_TRUST_A_MEAN = 25_000
 _ORDINARY_TAIL = 1.0  # A bell curve's tails weigh 0.87.
+_HEAVY_TAIL = 2.0  # A small sample from a bell curve seldom has one heavier than this.
 _LEAST_LEAN = 0.05  # Below this, the t interval is good as it is. It is the lean of 400 jackpots.
 
 
@@ -25,16 +26,45 @@ class Lean(NamedTuple):
         return Lean(self.down[places], self.up[places])
 
 
-def lean_of(n: Any, squares: Any, cubes: Any, fourths: Any) -> Lean:
-    """Return the lean of `n` values, from the summed powers of their deviations from their mean.
+@np.errstate(all="ignore")
+def lean_of(n: Any, powers: Any) -> Lean:
+    """Return the lean of `n` values. `powers` sums the squares, cubes and fourth powers of their deviations.
 
     Skewness is the upper tail's weight less the lower's, and the root of kurtosis bounds their sum. Taking
     the tails apart keeps rare gains and rare losses from hiding each other.
     """
-    with np.errstate(all="ignore"):
-        skew, both = cubes / squares / np.sqrt(squares), np.sqrt(fourths) / squares
-        down, up = ((both + side) / 2 - _ORDINARY_TAIL / np.sqrt(n) for side in (-skew, skew))
-    return Lean(np.where(down > _LEAST_LEAN, down, 0.0), np.where(up > _LEAST_LEAN, up, 0.0))
+    squares, cubes, fourths = powers
+    skewness, kurtosis = cubes / squares / np.sqrt(squares / n), fourths / squares / (squares / n)
+    weights = (np.sqrt(kurtosis) + np.array([-skewness, skewness])) / 2
+    leans = (weights - _ORDINARY_TAIL) / np.sqrt(n)
+    return Lean(*np.where((weights > _HEAVY_TAIL) & (leans > _LEAST_LEAN), leans, 0.0))
+
+
+def central_powers(values: np.ndarray) -> np.ndarray:
+    """Return the `powers` of some values, as `lean_of` takes them."""
+    deviations = values - values.mean()
+    squares = deviations * deviations
+    return np.array([squares.sum(), (squares * deviations).sum(), (squares * squares).sum()])
+
+
+def merged_powers(
+    n: Any, powers: np.ndarray, other_n: Any, other_powers: np.ndarray, apart: Any
+) -> np.ndarray:
+    """Return the `powers` of two groups as one. `apart` is the other's mean less the first's."""
+    total = np.maximum(n + other_n, 1)
+    return _moved(n, powers, -apart * other_n / total) + _moved(other_n, other_powers, apart * n / total)
+
+
+def _moved(n: Any, powers: np.ndarray, by: Any) -> np.ndarray:
+    """Return the `powers` once `by` is added to every deviation."""
+    squares, cubes, fourths = powers
+    return np.array(
+        [
+            squares + n * by**2,
+            cubes + 3 * by * squares + n * by**3,
+            fourths + 4 * by * cubes + 6 * by**2 * squares + n * by**4,
+        ]
+    )
 
 
 @np.errstate(all="ignore")
@@ -49,7 +79,7 @@ def lean_of_histograms(values: np.ndarray, counts: np.ndarray, bins: np.ndarray)
     for _ in range(3):
         terms *= deviations
         sums.append(np.add.reduceat(terms, starts))
-    return lean_of(n, *sums)
+    return lean_of(n, sums)
 
 
 def widened(centre: Any, error: Any, cutoff: Any, lean: Lean) -> tuple[np.ndarray, np.ndarray]:
@@ -73,10 +103,10 @@ def mean_interval(mean: Any, sd: Any, n: Any, lean: Lean, alpha: float) -> tuple
 def few_games_carry(n: Any, mean: Any, sd: Any, least: Any, most: Any) -> np.ndarray:
     """Tell whether a mean rests on a few games with values far from all the others."""
     with np.errstate(all="ignore"):
-        farthest = np.maximum(most - mean, mean - least)
+        nearest, farthest = np.sort([most - mean, mean - least], axis=0)
         deviations = farthest / sd
         share = 1 / deviations**2  # This share of games, each that far out, would make up the whole spread.
         are_few = (deviations > 9) & (share * n < 400)
-        make_much_of_it = share * farthest > np.abs(mean) / 4
+        make_much_of_it = (share * farthest > np.abs(mean) / 4) & (farthest > 2 * nearest)
         dwarf_the_rest = (deviations > 20) & (farthest > np.abs(mean))
     return are_few & (sd > 0) & (make_much_of_it | dwarf_the_rest)

@@ -2,18 +2,24 @@
 
 A group of cells is played once for each set of values of the knobs that feed it, however many candidates
 share those values. Play goes by levels: a few games first, and more only where a verdict is still open.
+A few games say nothing of a mean with rare large values, so a sweep that has one starts with many.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from steelyard.experiments.changes.knobs import Knob, Number, Params, with_value
 from steelyard.experiments.experiment import Variant
 from steelyard.experiments.planning.plan import SweepPlan
+from steelyard.results.analysis.diff.moments import leans
 from steelyard.results.analysis.tuning import BandReading
+from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
+from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
 from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.objective import Candidate, overall
 from steelyard.verbs.search.target_groups import TargetGroup, find_groups, knobs_feeding, read_groups
@@ -60,6 +66,7 @@ class Evaluator:
         self.refuted: set[Candidate] = set()  # These seemed inside, but were not on fresh seeds.
         self.failed_run: Run | None = None
         self._impossible: set[Candidate] = set()
+        self._with_rare_values: set[str] = set()  # These are the names of sweeps.
         self._played: dict[_Probe, _Measurement] = {}
 
     def add(self, candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -68,6 +75,8 @@ class Evaluator:
         new = [c for c in wanted if c not in self.tried and c not in self._impossible]
         self._impossible |= self._refused(new)
         new = [c for c in new if c not in self._impossible]
+        if new and self.full and not self._played:
+            self._find_rare_values([*self._probes(new[0]), *self._probes(new[-1])])
         self._play([probe for c in new for probe in self._probes(c) if probe not in self._played], 0)
         self.tried |= dict.fromkeys(new)
         return [c for c in wanted if c in self.tried]
@@ -158,6 +167,21 @@ class Evaluator:
                     found.update(sharing)
         return found
 
+    def _find_rare_values(self, probes: Sequence[_Probe]) -> None:
+        """Play a few probes at length, and note the sweeps in which rare values pull on a banded mean."""
+        of_means = [probe for probe in probes if any(target.is_mean for target in probe.group.targets)]
+        if not of_means:
+            return
+        manifest = self._variants.plan.manifest
+        trials = {sweep.name: min(sweep.trials, GAMES_TO_TRUST_A_MEAN) for sweep in manifest.sweeps}
+        run = self._variants.play(self._lay_out(of_means)[0], trials, "tune", name=f"{manifest.name} search")
+        if run.manifest.stopped:
+            require_complete(run)
+        for sweep in run.manifest.sweeps:
+            metrics = list({t.band.metric for t in self.targets if t.is_mean and t.sweep == sweep.name})
+            if np.any(leans(run, np.array(sweep.cells), metrics)):
+                self._with_rare_values.add(sweep.name)
+
     def _play(self, probes: Sequence[_Probe], level: int) -> None:
         """Play all the probes in one run, and keep their readings."""
         if not probes:
@@ -194,7 +218,7 @@ class Evaluator:
         """Play the cells. Failed cells end the search only if every cell of its first run fails."""
         manifest = self._variants.plan.manifest
         size = sum(map(len, variants.values()))
-        trials = {sweep.name: _trials(sweep.trials, self._shares[level], size) for sweep in manifest.sweeps}
+        trials = {sweep.name: self._trials(sweep, level, size) for sweep in manifest.sweeps}
         confidence = 1 - look_alpha(manifest.confidence, len(self._shares))
         run = self._variants.play(
             variants, trials, "tune", name=f"{manifest.name} search", confidence=confidence
@@ -206,9 +230,8 @@ class Evaluator:
             self.failed_run = run
         return run
 
-
-def _trials(in_spec: int, share: float, cells: int) -> int:
-    """Return the trials for each cell of a run that plays `share` of the spec's."""
-    fewest = min(in_spec, _FEWEST_GAMES)
-    most = max(in_spec, _MOST_EXTRA_GAMES // cells)
-    return max(fewest, min(int(in_spec * share), most))
+    def _trials(self, sweep: SweepRecord, level: int, cells: int) -> int:
+        """Return the trials for each of a sweep's cells, in a run of that many cells."""
+        fewest = GAMES_TO_TRUST_A_MEAN if sweep.name in self._with_rare_values else _FEWEST_GAMES
+        most = max(sweep.trials, _MOST_EXTRA_GAMES // cells)
+        return max(min(sweep.trials, fewest), min(int(sweep.trials * self._shares[level]), most))

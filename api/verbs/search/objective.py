@@ -21,6 +21,10 @@ class Target(NamedTuple):
     band: Band
     is_rate: bool
 
+    @property
+    def is_mean(self) -> bool:
+        return self.band.stat == "mean" and not self.is_rate
+
     def miss(self, low: float | None, high: float | None) -> float:
         """Return how far an interval reaches outside the band, in widths of the band.
 

@@ -13,7 +13,7 @@ from steelyard.results.analysis.diff.rows import BlameRow, DiffRow
 from steelyard.results.format.rows import float_or_none
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import bonferroni
-from steelyard.results.stats.intervals import t_interval
+from steelyard.results.stats.means import central_powers, lean_of, mean_interval, merged_powers
 
 INTERACTION = "interaction"
 _MOST_ROWS = 200
@@ -90,20 +90,20 @@ def _entry(
 def _interaction(
     found: Diff, row: DiffRow, others: list[tuple[Run, int]], alpha: float
 ) -> tuple[float, float, float]:
-    """Return the mean of each game's shift less its edits' effects, and the ends of its t interval."""
+    """Return the mean of each game's shift less its edits' effects, and the ends of its interval."""
     metric, base_cell, head_cell = row["metric"], row["base_cell"], row["head_cell"]
     assert base_cell is not None and head_cell is not None  # A changed cell is in both runs.
     largest = max(abs(value or 0) for value in (row["base"], row["head"], row["delta"]))
-    unit = 2.0 ** int(np.frexp(largest)[1] - 1)  # In this unit, squares do not overflow.
-    n, mean, squares = 0, 0.0, 0.0
+    unit = 2.0 ** int(np.frexp(largest)[1] - 1)  # In this unit, powers do not overflow.
+    n, mean, powers = 0, 0.0, np.zeros(3)
     for _, sides in side_by_side([(found.head, head_cell), (found.base, base_cell), *others], [metric]):
         head, base, *without = (side[metric] for side in sides)
         left = (gaps(base, head) - sum(gaps(each, head) for each in without)) / unit
         if len(left := left[~np.isnan(left)]):
             apart, total = left.mean() - mean, n + len(left)
-            squares += left.var() * len(left) + apart**2 * n * len(left) / total
+            powers = merged_powers(n, powers, len(left), central_powers(left), apart)
             n, mean = total, mean + apart * len(left) / total
     if n < 2:
         return np.nan, np.nan, np.nan
-    low, high = t_interval(mean, np.sqrt(squares / (n - 1)), n, alpha)
+    low, high = mean_interval(mean, np.sqrt(powers[0] / (n - 1)), n, lean_of(n, powers), alpha)
     return mean * unit, float(low) * unit, float(high) * unit

@@ -9,7 +9,7 @@ import numpy as np
 from steelyard.core.errors import InputError, suggest
 from steelyard.results.analysis.diff.band_moves import band_moves, floats_or_none
 from steelyard.results.analysis.diff.matching import match_cells
-from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
+from steelyard.results.analysis.diff.moments import leans, metrics_of, moments
 from steelyard.results.analysis.diff.pairing import Paired, differences, pair_cells_cached
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow
 from steelyard.results.format.looks import planned_trials
@@ -99,8 +99,9 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     margins = choose_margins(dict(zip(metrics, rates.tolist())), head.manifest.margin, margin or {})
 
     both, paired = np.flatnonzero(matched >= 0), None
+    pairs = np.stack([matched[both], both], axis=1)
     if base.manifest.seed == head.manifest.seed:
-        paired = pair_cells_cached(base, head, np.stack([matched[both], both], axis=1), metrics)
+        paired = pair_cells_cached(base, head, pairs, metrics)
     lopsided = np.argwhere((paired.gained + paired.lost > 0) & compared[both]) if paired else np.zeros((0, 2))
     # A run that stops early has had several looks at its games, which share the error.
     looks = max(len(sweep.looks) for run in (base, head) for sweep in run.manifest.sweeps)
@@ -108,7 +109,8 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
 
     figures = {name: np.full(compared.shape, np.nan) for name in _NUMBERS + _COUNTS}
     figures |= {"base": one.mean.copy(), "head": other.mean.copy()}
-    for name, values in (_paired(paired, alpha) if paired else _unpaired(one, other, both, alpha)).items():
+    measured = _paired(paired, alpha) if paired else _unpaired(base, head, pairs, metrics, alpha)
+    for name, values in measured.items():
         figures[name][both] = np.where(compared[both], values, figures[name][both])
     never = (one.n == 0) & (other.n == 0)
     alike = never | ((figures["flipped"] == 0) & (figures["n"] > 0))
@@ -151,6 +153,8 @@ def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
     return (
         f"Runs {base.id} and {head.id} have nothing in common: they share no {what}. "
         f"The first has {outline(base)}; the second has {outline(head)}. Compare two runs of one spec."
+        + " To compare two values of an axis, --set one in each run."
+        * (not share_cells)
     )
 
 
@@ -176,13 +180,16 @@ def _paired(paired: Paired, alpha: float) -> dict[str, np.ndarray]:
     return kept | differences(paired, alpha)._asdict()
 
 
-def _unpaired(one: Moments, other: Moments, both: np.ndarray, alpha: float) -> dict[str, np.ndarray]:
-    one, other = (Moments(*(column[both] for column in side)) for side in (one, other))
+def _unpaired(
+    base: Run, head: Run, pairs: np.ndarray, metrics: list[str], alpha: float
+) -> dict[str, np.ndarray]:
+    one, other = moments(base, pairs[:, 0], metrics), moments(head, pairs[:, 1], metrics)
+    both_leans = leans(base, pairs[:, 0], metrics), leans(head, pairs[:, 1], metrics)
     delta = other.mean - one.mean
     low, high = np.where(
         one.rate & other.rate,
         newcombe(one.mean, one.n, other.mean, other.n, alpha),
-        welch(delta, one.sd, one.n, other.sd, other.n, alpha),
+        welch(delta, one.sd, one.n, other.sd, other.n, alpha, both_leans),
     )
     return {"delta": delta, "low": low, "high": high, "n": np.minimum(one.n, other.n)}
 

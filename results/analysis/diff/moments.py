@@ -8,7 +8,7 @@ import numpy as np
 from steelyard.core.metrics import MetricKind
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.runs.run import Run
-from steelyard.results.stats.means import few_games_carry
+from steelyard.results.stats.means import Lean, few_games_carry, lean_of_histograms
 
 
 class Moments(NamedTuple):
@@ -50,3 +50,14 @@ def moments(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Moments:
         pick(np.maximum(np.abs(to_numpy(table["min"])), np.abs(to_numpy(table["max"])))),
         pick(few_games_carry(*(to_numpy(table[name]) for name in ("n", "mean", "sd", "min", "max"))), False),
     )
+
+
+def leans(run: Run, cells: np.ndarray, metrics: Sequence[str]) -> Lean:
+    """Return how rare values pull on the means of `cells`, indexed [cell, metric]."""
+    tallies = run.histograms
+    column = np.array([metrics.index(name) if name in metrics else -1 for name in tallies.metrics], np.int64)
+    found = np.zeros((2, run.manifest.size, len(metrics) + 1))  # The last column takes what is not asked for.
+    found[:, tallies.cell, column[tallies.metric]] = lean_of_histograms(
+        tallies.values, tallies.counts, tallies.bins
+    )
+    return Lean(*found[:, cells, :-1])

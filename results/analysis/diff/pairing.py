@@ -17,14 +17,15 @@ from steelyard.results.format.looks import trial_counts
 from steelyard.results.runs.derived import Arrays, cached_arrays
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import tango
-from steelyard.results.stats.intervals import t_interval
+from steelyard.results.stats.means import lean_of, mean_interval, merged_powers
 
 _ROUNDING = 1e-12  # floats this close, as a share of their size, are the same sum added up in another order
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _THREADS = 8
-_MODEST = 2**21  # the squared gaps of a row group of such ints add up within 64 bits
+_MODEST = 2**21  # the gaps of a row group of such ints add up exactly
 # These are places along the first axis of an array of sums.
-_N, _UP, _DOWN, _GAINED, _LOST, _TOTAL, _BASE, _SQUARES = range(8)
+_N, _UP, _DOWN, _GAINED, _LOST, _TOTAL, _BASE, _SQUARES, _CUBES, _FOURTHS = range(10)
+_SUMS = _FOURTHS + 1
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Paired:
     head: np.ndarray
     delta: np.ndarray  # the mean of head minus base; NaN where n is 0
     sd: np.ndarray  # the standard deviation of those differences
+    powers: np.ndarray  # [power, pair, metric]: what `lean_of` needs of them, in any one unit
 
 
 class Differences(NamedTuple):
@@ -77,9 +79,9 @@ def pair_cells(
 
     largest = np.nan_to_num(np.fmax(one.largest, other.largest))
     exponent = np.frexp(largest)[1]
-    unit = np.ldexp(1.0, np.where(np.abs(exponent) > 200, exponent - 1, 0))  # so that squares do not overflow
+    unit = np.ldexp(1.0, np.where(np.abs(exponent) > 200, exponent - 1, 0))  # so that powers do not overflow
     whole = (one.n == games[:, None]) & (other.n == games[:, None]) & (counts[0] == counts[1])[:, None]
-    sums = np.zeros((8, *one.n.shape))
+    sums = np.zeros((_SUMS, *one.n.shape))
     sums[_N] = one.n
     alignment = Alignment(base, head, base_cells[scanned], head_cells[scanned])
     sums[:, scanned] = _scan(alignment, names, unit[scanned], (whole & (largest < _MODEST))[scanned])
@@ -101,6 +103,7 @@ def pair_cells(
         np.where((n == other.n) & (n > 0), other.mean, means + delta),
         delta,
         sd,
+        sums[_SQUARES:],
     )
 
 
@@ -124,14 +127,15 @@ def pair_cells_cached(base: Run, head: Run, pairs: np.ndarray, metrics: list[str
 
 
 def differences(paired: Paired, alpha: float) -> Differences:
-    """Give rates Tango's interval, and means the paired t interval."""
+    """Give rates Tango's interval, and means the paired t interval, widened towards rare large gaps."""
     low, high = np.full((2, *paired.n.shape), np.nan)
     certain = paired.identical[:, None] & (paired.n > 0)
     low[certain] = high[certain] = 0.0
     pick = paired.rate & (paired.n > 0) & ~certain
     low[pick], high[pick] = tango(paired.up[pick], paired.down[pick], paired.n[pick], alpha)
     pick = ~paired.rate & (paired.n > 1) & ~certain
-    low[pick], high[pick] = t_interval(paired.delta[pick], paired.sd[pick], paired.n[pick], alpha)
+    lean = lean_of(paired.n[pick], paired.powers[:, pick])
+    low[pick], high[pick] = mean_interval(paired.delta[pick], paired.sd[pick], paired.n[pick], lean, alpha)
     return Differences(paired.delta, low, high, paired.up + paired.down)
 
 
@@ -175,34 +179,31 @@ def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.
         finally:
             pool.shutdown(cancel_futures=True)
 
-    sums = np.zeros((8, *unit.shape))
+    sums = np.zeros((_SUMS, *unit.shape))
     for pairs, m, new in results():
         old = sums[:, pairs, m]
         apart = new[_TOTAL] / np.maximum(new[_N], 1) - old[_TOTAL] / np.maximum(old[_N], 1)
-        new[_SQUARES] += apart**2 * old[_N] * new[_N] / np.maximum(old[_N] + new[_N], 1)
-        sums[:, pairs, m] = old + new
+        sums[:_SQUARES, pairs, m] = old[:_SQUARES] + new[:_SQUARES]
+        sums[_SQUARES:, pairs, m] = merged_powers(old[_N], old[_SQUARES:], new[_N], new[_SQUARES:], apart)
     return sums
 
 
 def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Sum bools or modest ints with nothing missing, which is quick. The summaries have their means."""
-    sums, gap = np.zeros((8, len(lengths))), head - base
+    sums, gap = np.zeros((_SUMS, len(lengths))), head - base
     up, down = _count(gap > 0, lengths), _count(gap < 0, lengths)
-    if gap.itemsize == 1:
-        total, squares = up - down, up + down
-    elif len(lengths) == 1:
-        total, squares = np.einsum("i->", gap), np.einsum("i,i", gap, gap)
+    sums[_N], sums[_UP], sums[_DOWN] = lengths, up, down
+    if gap.itemsize == 1:  # The interval of a rate needs no higher powers.
+        sums[_TOTAL] = up - down
+        sums[_SQUARES] = up + down - sums[_TOTAL] ** 2 / lengths
     else:
-        total, squares = (np.add.reduceat(terms, np.cumsum(lengths) - lengths) for terms in (gap, gap * gap))
-    near, rest = np.divmod(total, lengths)  # about a whole number near the mean, the squares are still exact
-    sums[_N], sums[_UP], sums[_DOWN], sums[_TOTAL] = lengths, up, down, total
-    sums[_SQUARES] = squares - near * (total + rest) - rest**2 / lengths
+        _spread(sums, gap.astype(np.float64), lengths)
     return sums
 
 
 def _any_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray, unit: np.ndarray) -> np.ndarray:
     """Sum columns of any kind, in which values may be missing."""
-    sums, units = np.zeros((8, len(lengths))), _each(unit, lengths)
+    sums, units = np.zeros((_SUMS, len(lengths))), _each(unit, lengths)
     gap, one = gaps(base, head, units), as_floats(base) / units
     absent, no_base, no_head = np.isnan(gap), np.isnan(one), np.isnan(as_floats(head))
     for place, flags in enumerate((~absent, gap > 0, gap < 0, no_base & ~no_head, no_head & ~no_base)):
@@ -213,13 +214,17 @@ def _any_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray, unit: np.
     return sums
 
 
-def _spread(sums: np.ndarray, gap: np.ndarray, lengths: np.ndarray, absent: np.ndarray) -> None:
-    """Fill in the total and the squares about the mean. `gap` is used up."""
+def _spread(sums: np.ndarray, gap: np.ndarray, lengths: np.ndarray, absent: np.ndarray | None = None) -> None:
+    """Fill in the total and the powers about the mean. `gap` is used up."""
     starts = np.cumsum(lengths) - lengths
     sums[_TOTAL] = np.add.reduceat(gap, starts)
     gap -= _each(sums[_TOTAL] / np.maximum(sums[_N], 1), lengths)
-    gap[absent] = 0.0
-    sums[_SQUARES] = np.einsum("i,i", gap, gap) if len(lengths) == 1 else np.add.reduceat(gap * gap, starts)
+    if absent is not None:
+        gap[absent] = 0.0
+    terms = gap.copy()
+    for power in (_SQUARES, _CUBES, _FOURTHS):
+        terms *= gap
+        sums[power] = np.add.reduceat(terms, starts)
 
 
 def _each(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:

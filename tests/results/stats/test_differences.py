@@ -5,7 +5,9 @@ import pytest
 from scipy import optimize, stats
 
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change, newcombe, tango, welch
-from steelyard.results.stats.intervals import normal_cutoff, t_interval
+from steelyard.results.stats.intervals import normal_cutoff
+from steelyard.results.stats.means import Lean, mean_interval
+from support.samples import interval_of_each, lean_of_each
 
 DRAWS = 20_000
 
@@ -43,10 +45,11 @@ def test_tango_covers(up, down, n):
 def test_paired_t_covers_means_but_not_rare_flips():
     rng = np.random.default_rng(2)
     gaps = rng.normal(0.3, 2, (DRAWS, 12))
-    ends = t_interval(gaps.mean(1), gaps.std(1, ddof=1), np.full(DRAWS, 12), 0.05)
+    ends = interval_of_each(gaps)
     assert coverage(ends, 0.3) == pytest.approx(0.95, abs=0.006)
     rate = rng.binomial(1000, 0.001, DRAWS) / 1000
-    assert coverage(t_interval(rate, np.sqrt(rate * (1 - rate)), np.full(DRAWS, 1000), 0.05), 0.001) < 0.7
+    plain = mean_interval(rate, np.sqrt(rate * (1 - rate)), np.full(DRAWS, 1000), Lean(0, 0), 0.05)
+    assert coverage(plain, 0.001) < 0.7
 
 
 def test_newcombe_matches_his_first_example():
@@ -63,7 +66,8 @@ def test_newcombe_covers(base, head):
 def test_welch_matches_scipy_and_covers():
     rng = np.random.default_rng(4)
     one, other = rng.normal(0, 5, (DRAWS, 10)), rng.normal(1, 1, (DRAWS, 40))
-    ends = welch(other.mean(1) - one.mean(1), one.std(1, ddof=1), 10, other.std(1, ddof=1), 40, 0.05)
+    leans = lean_of_each(one), lean_of_each(other)
+    ends = welch(other.mean(1) - one.mean(1), one.std(1, ddof=1), 10, other.std(1, ddof=1), 40, 0.05, leans)
     expected = stats.ttest_ind(other[0], one[0], equal_var=False).confidence_interval()
     assert (ends[0][0], ends[1][0]) == pytest.approx(expected)
     assert coverage(ends, 1) == pytest.approx(0.95, abs=0.007)
@@ -87,10 +91,12 @@ def test_rates_and_skewed_means_together_raise_an_alarm_in_at_most_5_percent_of_
     alarm = np.zeros(len(one), bool)
     for p in (0.01, 0.1, 0.3, 0.5, 0.9, 0.995):
         rate, turns = rng.binomial(n, p, runs) / n, rng.geometric(p, (runs, n))
-        mean, sd = turns.mean(1), turns.std(1, ddof=1)
+        mean, sd, lean = turns.mean(1), turns.std(1, ddof=1), lean_of_each(turns)
         for low, high in (
             newcombe(rate[one], n, rate[other], n, alpha),
-            welch(mean[other] - mean[one], sd[one], n, sd[other], n, alpha),
+            welch(
+                mean[other] - mean[one], sd[one], n, sd[other], n, alpha, (lean.take(one), lean.take(other))
+            ),
         ):
             alarm |= (low > 0) | (high < 0)
     assert 0.01 < alarm.mean() <= 0.05

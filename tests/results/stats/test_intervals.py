@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from steelyard.results.stats.intervals import quantile_ranks, t_cutoff, t_interval, wilson
+from steelyard.results.stats.intervals import quantile_ranks, t_cutoff, wilson
 from steelyard.results.stats.verdicts import VERDICTS, judge
+from support.samples import interval_of_each
 
 
 def test_wilson_matches_an_independent_implementation():
@@ -31,7 +32,7 @@ def test_the_t_cutoff_matches_scipy(alpha):
 @pytest.mark.parametrize("n", [3, 400])
 def test_the_t_interval_covers_the_truth(n):
     games = np.random.default_rng(1).normal(5, 2, (10_000, n))
-    low, high = t_interval(games.mean(1), games.std(1, ddof=1), np.full(10_000, n), 0.05)
+    low, high = interval_of_each(games)
     assert ((low <= 5) & (high >= 5)).mean() == pytest.approx(0.95, abs=4 * 0.0022)
 
 
