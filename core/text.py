@@ -1,31 +1,49 @@
-"""Turns the bytes of a user's file into text, and edited text back into bytes of the same encoding."""
+"""Turns the bytes of a user's file into text, and puts edits back among those bytes."""
 
 import codecs
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # UTF-16 and UTF-32 are known by their byte-order marks. Latin-1 comes last, and reads any bytes at all.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_MARK = "\ufeff"
+
+Splice = tuple[int, int, str]  # The text between the two offsets gives way to the new text.
 
 
 class TextFile(NamedTuple):
-    """A file's text, with what is needed to save it the way that it was saved."""
+    """A file's bytes and the text that they hold."""
 
+    data: bytes
     text: str
-    encoding: str
+    encoding: str  # It names the byte order, and adds no mark of its own.
     has_mark: bool
-    is_big_endian: bool
 
-    def encode(self, text: str) -> bytes:
-        """Return `text` in this file's encoding, with its byte-order mark if it has one."""
-        encoding = self.encoding
-        if encoding in ("utf_16", "utf_32"):
-            encoding += "_be" if self.is_big_endian else "_le"
-        mark = "\ufeff" if self.has_mark else ""
-        return (mark + text).encode(encoding)
+    def edited(self, splices: Iterable[Splice]) -> bytes:
+        """Return the file with parts of its text replaced. The splices come in the order of the text.
+
+        The other bytes are copied, since some code pages have two ways to write one character.
+        """
+        pieces, done = [], 0
+        for start, end, new in splices:
+            pieces += [self.data[done : self._byte_offset(start)], new.encode(self.encoding)]
+            done = self._byte_offset(end)
+        return b"".join([*pieces, self.data[done:]])
+
+    def _byte_offset(self, offset: int) -> int:
+        return len((_MARK * self.has_mark + self.text[:offset]).encode(self.encoding, "surrogatepass"))
 
 
-def decode(data: bytes) -> TextFile:
-    """Read `data` in the first of the supported encodings in which it is valid."""
+def decode(data: bytes, encoding: str | None = None) -> TextFile:
+    """Read `data` in `encoding`, which may raise UnicodeError, or else as Unicode or Windows-1252."""
+    name = codecs.lookup(encoding or _detect(data)).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        name += "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
+    text = data.decode(name, "strict" if encoding else "surrogatepass")
+    return TextFile(data, text.removeprefix(_MARK), name, text.startswith(_MARK))
+
+
+def _detect(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # An empty sample turns off the scoring of how much the text looks like prose. Tables do not, and with
@@ -34,5 +52,8 @@ def decode(data: bytes) -> TextFile:
         data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     assert match is not None
-    is_big_endian = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
-    return TextFile(str(match), match.encoding, match.bom, is_big_endian)
+    # Without that scoring the library cannot see UTF-16 that has no mark. Its zero bytes lie on one side.
+    lean = data[1::2].count(0) - data[::2].count(0)
+    if not match.bom and len(data) % 2 == 0 and abs(lean) * 10 > len(data):
+        return "utf-16-le" if lean > 0 else "utf-16-be"
+    return match.encoding

@@ -1,17 +1,18 @@
 """Puts tuned values back into the spec or the table that they came from."""
 
+import contextlib
 import os
 import re
 import shutil
 import tomllib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.files import swap_in, temp_path
-from steelyard.core.text import decode
+from steelyard.core.text import Splice, decode
 from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.cells import SweepCells
@@ -148,17 +149,16 @@ def _edit_spec(edits: PendingWrites, plan: Plan, number: int, key: str, value: N
 
     name = plan.manifest.spec
     file = decode(edits.files.get(name) or plan.snapshot.files[name] or b"")
-    text = _LINE_END.sub("\n", file.text)
     param_names = plan.sweep_plans[number].param_names
 
     def meaning(text: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the sweep's `set` by dotted name, and all the rest of the spec."""
-        keys = tomllib.loads(text)
+        keys = tomllib.loads(_LINE_END.sub("\n", text))
         return dict(param_names.entries(_sweep_in(keys, number).pop("set", {}))), keys
 
-    old_values, rest = meaning(text)
     try:
-        document = tomlkit.parse(text)
+        document = tomlkit.parse(_LINE_END.sub("\n", file.text).removesuffix("\n") + "\n")
+        before = document.as_string()
         sweep = _sweep_in(document, number)
         if "set" in sweep:
             holder, last_key = _find_key(sweep["set"], key) or (sweep["set"], key)
@@ -167,15 +167,30 @@ def _edit_spec(edits: PendingWrites, plan: Plan, number: int, key: str, value: N
             sweep["set"] = {key: value}
         else:
             sweep.add(tomlkit.key(["set", key]), value)
-        edited = document.as_string()
-        # tomlkit garbles a few unusual layouts, and a user's spec must never be harmed.
-        if meaning(edited) != (old_values | {key: value}, rest):
-            return False
-    except (tomlkit.exceptions.TOMLKitError, tomllib.TOMLDecodeError):
+    except tomlkit.exceptions.TOMLKitError:
         return False
-    line_end = _LINE_END.search(file.text)
-    edits.files[name] = file.encode(edited.replace("\n", line_end[0] if line_end else "\n"))
-    return True
+    old_values, rest = meaning(file.text)
+    for start, end, new in _carried_back(before, document.as_string(), file.text):
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            if meaning(file.text[:start] + new + file.text[end:]) == (old_values | {key: value}, rest):
+                edits.files[name] = file.edited([(start, end, new)])
+                return True
+    return False
+
+
+def _carried_back(before: str, after: str, original: str) -> Iterator[Splice]:
+    """Yield each way to make in `original` the one change of lines that lies between `before` and `after`.
+
+    tomlkit regroups sections and unifies line ends, so only the line that it changed is taken from it.
+    """
+    old, new = before.split("\n"), after.split("\n")
+    first = next((at for at, pair in enumerate(zip(old, new)) if pair[0] != pair[1]), len(old) - 1)
+    added = len(new) - len(old)
+    first -= added > 0  # New lines go with the line above them.
+    line_end = _LINE_END.search(original)
+    changed = (line_end[0] if line_end else "\n").join(new[first : first + added + 1])
+    for line in re.finditer(rf"(?<![^\r\n]){re.escape(old[first])}(?![^\r\n])", original):
+        yield *line.span(), changed
 
 
 def _sweep_in(spec_keys: Mapping[str, Any], number: int) -> Any:

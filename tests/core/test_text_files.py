@@ -14,13 +14,17 @@ def is_utf_8(data):
     return data.decode("utf-8", "ignore").encode() == data
 
 
+def with_more(file, more):
+    return file.edited([(len(file.text), len(file.text), more)])
+
+
 @seeded
 @given(ANY_TEXT)
 @example("name,hp\r\nBär,596\r\n€5,820\r\n")
 @example("# coding: cp1252\nJäger")
 def test_valid_utf_8_is_read_as_utf_8(text):
     file = decode(text.encode())
-    assert (file.text, file.encoding, file.has_mark) == (text, "utf_8", False)
+    assert (file.text, file.encoding, file.has_mark) == (text, "utf-8", False)
 
 
 @seeded
@@ -33,7 +37,7 @@ def test_a_short_windows_1252_table_is_read_and_saved_as_such(names):
     assume(not is_utf_8(data))
     file = decode(data)
     assert file.text == text
-    assert file.encode(text + "€") == data + b"\x80"
+    assert with_more(file, "€") == data + b"\x80"
 
 
 @seeded
@@ -41,7 +45,23 @@ def test_a_short_windows_1252_table_is_read_and_saved_as_such(names):
 def test_a_byte_order_mark_is_obeyed_and_kept(text, encoding):
     file = decode(f"\ufeff{text}".encode(encoding))
     assert file.text == text
-    assert file.encode(text + "7") == f"\ufeff{text}7".encode(encoding)
+    assert with_more(file, "7") == f"\ufeff{text}7".encode(encoding)
+
+
+@seeded
+@given(NAMES, st.sampled_from(["name", "名字"]), st.sampled_from(["utf-16-le", "utf-16-be"]))
+def test_utf_16_needs_no_mark(name, header, encoding):
+    text = f"{header},hp\n{name},30\n"
+    file = decode(text.encode(encoding))
+    assert file.text == text
+    assert with_more(file, "7") == f"{text}7".encode(encoding)
+
+
+def test_an_edit_keeps_the_bytes_of_a_character_that_has_two_codes():
+    data = b"\xfb\xfc,30"
+    file = decode(data, "cp932")
+    assert file.text.encode("cp932") != data
+    assert file.edited([(2, 4, "7")]) == b"\xfb\xfc,7"
 
 
 @seeded
@@ -51,4 +71,4 @@ def test_a_byte_order_mark_is_obeyed_and_kept(text, encoding):
 @example(b"\xff\xfea")
 def test_any_bytes_are_saved_as_they_were(data):
     file = decode(data)
-    assert file.encode(file.text) == data
+    assert file.edited([(0, len(file.text), "")]) + file.text.encode(file.encoding, "surrogatepass") == data

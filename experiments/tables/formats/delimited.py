@@ -44,10 +44,7 @@ def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
 
 def _refuse_other_text(text: str, file: str) -> None:
     if "\0" in text:
-        raise InputError(
-            f"{file} is not a table: it holds binary data, or UTF-16 that is damaged or has no byte-order "
-            "mark. Save it again as CSV UTF-8."
-        )
+        raise InputError(f"{file} is not a table: it holds binary data. Save it again as CSV UTF-8.")
     if re.match(r"\s*<(!doctype|html|\?xml|table)", text, re.IGNORECASE):
         raise InputError(f"{file} holds a web page or XML, not a table. Export it as CSV or xlsx.")
     if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
@@ -113,8 +110,7 @@ def _fit(text: str, separator: str) -> float:
 def _rewrite(decoded: TextFile, separator: str, replacements: Iterable[Replacement]) -> bytes:
     """Return the file's bytes with new text in some entries, which are quoted and padded as before."""
     text = decoded.text
-    pieces = []
-    done = 0
+    splices = []
     widths: dict[int, int] = {}
     for line, column, new in sorted(replacements, key=lambda each: (each[0].number, each[1])):
         if column < len(line.entries):
@@ -128,6 +124,5 @@ def _rewrite(decoded: TextFile, separator: str, replacements: Iterable[Replaceme
         assert old
         if old[2].startswith('"') or separator in new:
             new = f'"{new}"'
-        pieces += [text[done:start], lead, old[1], new, old[3]]
-        done = end
-    return decoded.encode("".join(pieces) + text[done:])
+        splices.append((start, end, lead + old[1] + new + old[3]))
+    return decoded.edited(splices)

@@ -93,12 +93,14 @@ def test_a_value_goes_into_its_table(project, lines, knob):
     assert spec == SPEC.format(lines=lines, knob=knob, table="units.csv").encode()
 
 
-def test_a_sweep_that_other_tables_interrupt_keeps_every_line(project):
-    lines = "\n[margin]\nhp = 1 # enough\n[sweep.set]\nhero.hp = 3"
-    _, spec, _ = tuned(project, lines, "hero.hp")
-    expected = SPEC.format(lines=lines.replace("hp = 3", "hp = 7"), knob="hero.hp", table="units.csv")
-    assert sorted(spec.decode().splitlines()) == sorted(expected.splitlines())
-    project.run(check=True)
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("hero.hp = 3", "hero.hp = 7"), ("twin.hp = 3", 'twin.hp = 3\n"hero.hp" = 7')],
+)
+def test_interrupted_sections_and_mixed_line_ends_stay(project, before, after):
+    lines = "\n[margin]\r\nhp = 1 # enough\n[sweep.set]\r\n"
+    _, spec, _ = tuned(project, lines + before, "hero.hp")
+    assert spec == SPEC.format(lines=lines + after, knob="hero.hp", table="units.csv").encode()
 
 
 def test_an_axis_is_left_alone(project):
