@@ -120,7 +120,7 @@ def _has_moved(good: Run, run: Run, watched: _Changes, margins: dict[str, float]
         rows = diff_runs(good, run, known_margins(margins, run)).rows
     except NothingInCommon:
         return None
-    present = {_name(row) for row in rows if row["paired"]}
+    present = {_name(row) for row in rows if row["n"] is not None}
     if not any((cell, metric.removesuffix(APPLIES)) in present for cell, metric in watched):
         return None
     return any(row["verdict"] == "changed" and watched.get(_name(row)) == _rose(row) for row in rows)

@@ -16,9 +16,14 @@ from steelyard.workers.scheduling.scheduler import Stopped
 
 def assign_blame(runner: Runner, found: Diff) -> list[BlameRow]:
     """Return each edit's share of each change. The runs that are played to find it are not kept."""
-    if not found.paired:
+    if found.base.manifest.seed != found.head.manifest.seed:
         raise InputError("--blame needs two runs with one seed. Play one of them again with --seed.")
     if not blamed_rows(found):
+        if unpaired := [row["sweep"] for row in found.by_size() if not row["paired"]]:
+            raise InputError(
+                f'--blame needs games that repeat, and those of sweep "{unpaired[0]}" do not. '
+                "Find out why with: steelyard doctor"
+            )
         return []
     groups: dict[str, list[Edit]] = {}
     for edit in find_edits(StoredExperiment(found.base), StoredExperiment(found.head)):

@@ -38,7 +38,7 @@ def diff(
     """Find what differs between two runs. Only `blame` runs their code."""
     opened, margins = open_store(store), parse_margins(margin)
     found = diff_runs(_find_run(opened, base), _find_run(opened, head), margins)
-    found.edits = edits_between(found.base, found.head)
+    found.edits = edits_between(found.base, found.head) + found.edits
     if blame:
         from steelyard.verbs.blame import assign_blame
 

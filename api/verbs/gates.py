@@ -40,6 +40,8 @@ class Gate:
             raise GateFailed("Check failed: the spec has no band to check. Add a [[sweep.band]].")
         if verdicts.outside or (self.strict and verdicts.undecided):
             raise GateFailed(f"Check failed: {verdicts.sentence}")
+        if self.strict and (failures := _unrepeatable_models(run)):
+            raise GateFailed(f"Check failed: {', '.join(failures)}.")
 
     def check_diff(self, diff: "Diff") -> None:
         """If the gate is on, raise if a result changed or is outside its band."""
@@ -61,7 +63,12 @@ def gate_failures(diff: "Diff", strict: bool) -> list[str]:
     failures = [f"{count(n, 'result')} {what}" for what, n in counts.items() if n]
     if not any(row["n"] and row["low"] is not None for row in diff.rows):
         failures.append("no metric has enough games on both sides, so nothing was compared")
-    return failures
+    return failures + (_unrepeatable_models(diff.base, diff.head) if strict else [])
+
+
+def _unrepeatable_models(*runs: Run) -> list[str]:
+    names = dict.fromkeys(sweep.model.name for run in runs for sweep in run.manifest.unrepeatable)
+    return [f"{name} does not repeat" for name in names]
 
 
 def require_complete(run: Run) -> None:

@@ -52,6 +52,7 @@ def details(found: Diff) -> None:
     """Draw all that follows the answer: the report's sections, a chart, blame and a flipped game."""
     summary = summary_of(found)
     sections = summary.sections
+    page.blocks(sections.warnings)
     left, right = st.columns([1, 2], gap="large")
     with left:
         page.blocks(sections.edits)

@@ -87,6 +87,7 @@ def _line(run: Run) -> list[page.Entry]:
     verdicts = [f"{count:,} {verdict}" for verdict, count in counts.items()]
     tones = {BAND_TONES[verdict] for verdict in counts}
     share = f", {row['trials'] / max(run.manifest.planned, 1):.0%}" if run.status == "running" else ""
+    status = Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, ""))
     return [
         page.Link(
             run_picker.name(run), links.url("what_if" if _has_search_result(run) else "balance", run=run.id)
@@ -94,7 +95,7 @@ def _line(run: Run) -> list[page.Entry]:
         run_picker.started(run),
         short_commit(run),
         row["branch"] or "",
-        Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, "")),
+        Span(f"{status.text}, does not repeat", "bad") if run.unrepeatable else status,
         f"{row['trials']:,}",
         Span(", ".join(verdicts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
         Span(run.id, "faint"),

@@ -8,7 +8,7 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunList, RunState, list_runs, open_run, state_of
 from steelyard.dashboard.widgets import links, page
-from steelyard.results.analysis.overview import problems
+from steelyard.results.analysis.overview import problems, unrepeatable_warnings
 from steelyard.results.format.manifest import SPECS
 from steelyard.results.reports.phrases import short_commit
 from steelyard.results.runs.run import Run
@@ -102,11 +102,13 @@ def progress(run: Run) -> None:
 
 
 def say_state(run: Run) -> None:
-    """Say why the run is not complete. A run that is being played redraws the page as it grows."""
+    """Say what is amiss with the run. One that is being played redraws the page as it grows."""
     if run.status == "running":
         _follow(run.id, state_of(run))
     for line in problems(run):
         page.note(line, "unsure" if run.status == "running" else "bad")
+    for line in unrepeatable_warnings(run.manifest):
+        page.note(line, "bad")
     if run.status == "incomplete" and page.may_run_code():
         links.button("Resume it", "launch")
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from steelyard.core import wording
 from steelyard.core.errors import SteelyardError
-from steelyard.results.format.manifest import Failure
+from steelyard.results.format.manifest import Failure, Manifest
 from steelyard.results.runs.run import Run
 
 _FAILURES_SHOWN = 5
@@ -38,6 +38,7 @@ class Overview(TypedDict):
     above: int
     undecided: int
     failed: int
+    unrepeatable: bool  # Some of its games were seen not to repeat.
 
 
 def overview(run: Run) -> Overview:
@@ -66,6 +67,7 @@ def overview(run: Run) -> Overview:
         above=verdicts["above"],
         undecided=verdicts["undecided"],
         failed=verdicts["failed"],
+        unrepeatable=bool(manifest.unrepeatable),
     )
 
 
@@ -96,6 +98,17 @@ def problems(run: Run) -> list[str]:
         why = manifest.stopped or "its process ended"
         lines.append(f"Incomplete: {why} after {games}. Go on with: steelyard resume {run.id}")
     return lines
+
+
+def unrepeatable_warnings(manifest: Manifest) -> list[str]:
+    """Warn of each model whose games were seen not to repeat."""
+    evidence = {sweep.model.name: sweep.unrepeatable for sweep in manifest.unrepeatable}
+    return [
+        f"Warning: {model} does not repeat. With the same seed and parameters, {change}. "
+        "Its trials cannot be reused, paired or replayed. Look for a generator with no seed, state that "
+        "outlives a game, or a set whose order depends on memory addresses, with: steelyard doctor"
+        for model, change in evidence.items()
+    ]
 
 
 def rare_value_warnings(run: Run, cells: range | None = None) -> list[str]:

@@ -8,7 +8,7 @@ from steelyard.results.analysis.diff.blame import INTERACTION
 from steelyard.results.analysis.diff.diff import APPLIES, OUTSIDE, Diff
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow
 from steelyard.results.analysis.matchups.analysis import pick_rate_moves
-from steelyard.results.analysis.overview import rare_value_warnings
+from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -44,6 +44,7 @@ MOST_CHARTS = 12
 class DiffSections(NamedTuple):
     """The parts of a diff's report, in order. A part with nothing to say is empty."""
 
+    warnings: list[Block]
     edits: list[Block]
     bands: list[Block]
     changes: list[Block]
@@ -76,9 +77,9 @@ def diff_report(found: Diff, failures: Sequence[str] | None = None) -> Report:
 
 def diff_data(found: Diff) -> dict[str, Any]:
     def side(run: Run) -> dict[str, Any]:
-        return {"run": run.id} | {
-            n: getattr(run.manifest, n) for n in ("commit", "dirty", "seed", "played", "reused")
-        }
+        names = ("commit", "dirty", "seed", "played", "reused", "not_reused")
+        facts = {name: getattr(run.manifest, name) for name in names}
+        return {"run": run.id, **facts, "unrepeatable": run.unrepeatable}
 
     data = {"base": side(found.base), "head": side(found.head), "edits": found.edits}
     return (
@@ -95,6 +96,7 @@ def diff_blocks(found: Diff) -> list[Block]:
 def diff_sections(found: Diff, for_terminal: bool = True) -> DiffSections:
     """Word a diff. Only `for_terminal` does it give cells' numbers and point to `--format` for more rows."""
     return DiffSections(
+        _warnings(found),
         _edits(found, for_terminal),
         _bands(found, for_terminal),
         _changes(found, for_terminal),
@@ -146,6 +148,16 @@ def _cell_number(row: CellPair) -> str:
 
 def _rest(items: Sequence[object], shown: int, for_terminal: bool, format: str = "csv") -> list[Block]:
     return rest(items, shown, f"--format {format}" if for_terminal else "the download")
+
+
+def _warnings(found: Diff) -> list[Block]:
+    """Say what the runs' probes found."""
+    base, head = found.base.manifest, found.head.manifest
+    unrepeatable = unrepeatable_warnings(head) or unrepeatable_warnings(base)
+    return [
+        *(Paragraph(line, "bad") for line in unrepeatable),
+        *(Paragraph(line, "unsure") for line in dict.fromkeys(base.not_reused + head.not_reused)),
+    ]
 
 
 def _edits(found: Diff, for_terminal: bool) -> list[Block]:
@@ -270,12 +282,21 @@ def _unmatched(found: Diff, for_terminal: bool) -> list[Block]:
     return [Heading("Added and removed"), *blocks] if blocks else []
 
 
-def _notes(found: Diff) -> list[Block]:
+def _how_paired(found: Diff) -> str:
     base, head = found.base.manifest, found.head.manifest
+    if base.seed != head.seed:
+        return f"The seeds differ ({base.seed}, {head.seed}), so games are not paired."
+    if marked := list(found.base.unrepeatable | found.head.unrepeatable):
+        others = " The others are." if found.paired else ""
+        sweeps = wording.some(marked, _MOST_OTHERS)
+        return f"The games of {sweeps} do not repeat, so they are not paired.{others}"
+    return f"Games are paired, on seed {head.seed}."
+
+
+def _notes(found: Diff) -> list[Block]:
+    head = found.head.manifest
     notes = [
-        f"Games are paired, on seed {head.seed}."
-        if found.paired
-        else f"The seeds differ ({base.seed}, {head.seed}), so games are not paired.",
+        _how_paired(found),
         f"Brackets hold intervals that are {head.confidence * 100:g}% sure all at once.",
         f"The head played {wording.count(head.played, 'game')} and reused {head.reused:,}.",
     ]

@@ -10,7 +10,7 @@ from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.band_status import BandStatus, Urgency, band_status, urgency
 from steelyard.results.analysis.matchups.analysis import matchups
-from steelyard.results.analysis.overview import problems, rare_value_warnings
+from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.skill import skill_gaps
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
@@ -40,17 +40,24 @@ def run_report(run: Run) -> Report:
         status, manifest = run.status, run.manifest
         facts = {"run": run.id, "status": status, "engine": manifest.engine}
         counts = {"played": manifest.played, "reused": manifest.reused}
+        probes = {"unrepeatable": run.unrepeatable, "not_reused": manifest.not_reused}
         failures = [vars(failure) for failure in manifest.failures]
         analyses = {"matchups": matchups(run), "skill": skill_gaps(run)}
-        return facts | counts | {"failures": failures, "rows": run.rows()} | analyses
+        return facts | counts | probes | {"failures": failures, "rows": run.rows()} | analyses
 
     return Report(
         f"{run.manifest.name}: run {run.id}",
         data,
-        lambda: flat_rows(run.rows()),
+        lambda: _spreadsheet_rows(run),
         lambda: _blocks(run),
         lambda: run_charts(run),
     )
+
+
+def _spreadsheet_rows(run: Run) -> list[dict[str, Any]]:
+    """Return the summary's rows. If some games do not repeat, a further column says in which rows."""
+    rows, marked = flat_rows(run.rows()), run.unrepeatable
+    return [row | {"unrepeatable": row["sweep"] in marked} for row in rows] if marked else rows
 
 
 def _headline(state: BandStatus) -> Paragraph:
@@ -65,6 +72,8 @@ def _blocks(run: Run) -> list[Block]:
         Heading(f"{manifest.name}: run {run.id}, {status}"),
         _headline(overall),
         *(Paragraph(line, "bad") for line in problems(run)),
+        *(Paragraph(line, "bad") for line in unrepeatable_warnings(manifest)),
+        *(Paragraph(line, "faint") for line in manifest.not_reused),
         Paragraph(
             f"{games}, in {wording.duration(manifest.seconds)} ({manifest.engine}); "
             f"seed {manifest.seed}{commit}. "

@@ -34,7 +34,8 @@ class Run:
         self.manifest = manifest or self._read_manifest()
 
     def __repr__(self) -> str:
-        return f"<Run {self.id} of {self.manifest.name}, {self.status}>"
+        mark = ", does not repeat" if self.unrepeatable else ""
+        return f"<Run {self.id} of {self.manifest.name}, {self.status}{mark}>"
 
     @cached_property
     def status(self) -> str:
@@ -46,6 +47,11 @@ class Run:
         return (
             "incomplete" if self.manifest.status == "complete" and self.lost_parts else self.manifest.status
         )
+
+    @property
+    def unrepeatable(self) -> dict[str, str]:
+        """By name, the sweeps whose games do not repeat, each with how one trial ended in two ways."""
+        return {sweep.name: sweep.unrepeatable for sweep in self.manifest.unrepeatable}
 
     @cached_property
     def lost_parts(self) -> list[Part]:

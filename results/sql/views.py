@@ -35,6 +35,7 @@ _RUNS = {
     **dict.fromkeys(("seed", "played", "reused"), "BIGINT"),
     "seconds": "DOUBLE",
     **dict.fromkeys(("cells", "trials", "inside", "below", "above", "undecided", "failed"), "BIGINT"),
+    "unrepeatable": "BOOLEAN",
 }
 _CELLS = dict.fromkeys(("run", "sweep", "model"), "VARCHAR") | {
     "cell": "INTEGER",

@@ -28,8 +28,9 @@ class Suspect(NamedTuple):
 
 
 def blamed_rows(found: Diff) -> list[DiffRow]:
-    """Return the largest changes, which are the ones that get shared out."""
-    return [row for row in found.by_size() if not row["metric"].endswith(APPLIES)][:_MOST_ROWS]
+    """Return the largest paired changes, which are the ones that get shared out."""
+    rows = [row for row in found.by_size() if row["paired"] and not row["metric"].endswith(APPLIES)]
+    return rows[:_MOST_ROWS]
 
 
 def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[BlameRow]:

@@ -54,7 +54,8 @@ class Diff:
 
     @property
     def paired(self) -> bool:
-        return self.base.manifest.seed == self.head.manifest.seed
+        """Whether any games are paired, which takes one seed and a game that repeats."""
+        return any(row["paired"] for row in self.rows)
 
     def counts(self) -> dict[str, int]:
         """Count the cells by verdict. A cell counts once, under the gravest of its rows."""
@@ -98,10 +99,12 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     rates = np.asarray(other.rate.any(axis=0) & (other.rate == other.known).all(axis=0))
     margins = choose_margins(dict(zip(metrics, rates.tolist())), head.manifest.margin, margin or {})
 
-    both, paired = np.flatnonzero(matched >= 0), None
-    pairs = np.stack([matched[both], both], axis=1)
-    if base.manifest.seed == head.manifest.seed:
-        paired = pair_cells_cached(base, head, pairs, metrics)
+    pairs = np.stack([base_cells, head_cells], axis=1)
+    in_both = (pairs >= 0).all(axis=1)
+    pairable = in_both & _repeats(base)[base_cells] & _repeats(head)[head_cells]
+    pairable &= base.manifest.seed == head.manifest.seed
+    both, apart = np.flatnonzero(pairable), np.flatnonzero(in_both & ~pairable)
+    paired = pair_cells_cached(base, head, pairs[both], metrics) if len(both) else None
     lopsided = np.argwhere((paired.gained + paired.lost > 0) & compared[both]) if paired else np.zeros((0, 2))
     # A run that stops early has had several looks at its games, which share the error.
     looks = max(len(sweep.looks) for run in (base, head) for sweep in run.manifest.sweeps)
@@ -109,9 +112,11 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
 
     figures = {name: np.full(compared.shape, np.nan) for name in _NUMBERS + _COUNTS}
     figures |= {"base": one.mean.copy(), "head": other.mean.copy()}
-    measured = _paired(paired, alpha) if paired else _unpaired(base, head, pairs, metrics, alpha)
-    for name, values in measured.items():
-        figures[name][both] = np.where(compared[both], values, figures[name][both])
+    measured = [(both, _paired(paired, alpha))] if paired else []
+    measured += [(apart, _unpaired(base, head, pairs[apart], metrics, alpha))] if len(apart) else []
+    for places, found in measured:
+        for name, values in found.items():
+            figures[name][places] = np.where(compared[places], values, figures[name][places])
     never = (one.n == 0) & (other.n == 0)
     alike = never | ((figures["flipped"] == 0) & (figures["n"] > 0))
     verdict = judge_change(figures["low"], figures["high"], margins, alike)
@@ -125,7 +130,7 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     columns = {
         "metric": [metrics[m] for m in metric.tolist()],
         **{name: floats_or_none(figures[name][place, metric]) for name in _NUMBERS},
-        "paired": (compared[place, metric] & (paired is not None)).tolist(),
+        "paired": (compared[place, metric] & pairable[place]).tolist(),
         "verdict": [CHANGES[code] for code in verdict[place, metric].tolist()],
         "rate": rate[place, metric].tolist(),
         "margin": margins[metric].tolist(),
@@ -140,7 +145,24 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     if paired and len(lopsided):
         rows += _applies_rows([cells[i] for i in both], paired, lopsided, margins, alpha)
         rows.sort(key=lambda row: len(matched) if row["head_cell"] is None else row["head_cell"])
-    return Diff(base, head, rows, band_moves(base, head, cells), alpha)
+    edits = _unseen_edits(head, both[paired.unexplained]) if paired else []
+    return Diff(base, head, rows, band_moves(base, head, cells), alpha, edits)
+
+
+def _repeats(run: Run) -> np.ndarray:
+    """Return for each cell whether its games repeat, as far as the run could see."""
+    sweeps = run.manifest.sweeps
+    return np.repeat([not sweep.unrepeatable for sweep in sweeps], [sweep.size for sweep in sweeps])
+
+
+def _unseen_edits(head: Run, cells: np.ndarray) -> list[EditRow]:
+    """Name the models of these cells, whose games differ although all that their keys hold is the same."""
+    models = dict.fromkeys(head.manifest.sweep_of(cell).model.name for cell in cells.tolist())
+    text = "Something outside the snapshot changed: {} plays other games from the same files and parameters"
+    return [
+        EditRow(kind="environment", name=model, base=None, head=None, text=text.format(model))
+        for model in models
+    ]
 
 
 def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:

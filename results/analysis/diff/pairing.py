@@ -20,7 +20,7 @@ from steelyard.results.stats.differences import tango
 from steelyard.results.stats.means import lean_of, mean_interval, merged_powers
 
 _ROUNDING = 1e-12  # floats this close, as a share of their size, are the same sum added up in another order
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 _THREADS = 8
 _MODEST = 2**21  # the gaps of a row group of such ints add up exactly
 # These are places along the first axis of an array of sums.
@@ -35,6 +35,7 @@ class Paired:
     metrics: list[str]
     games: np.ndarray  # [pair]: the trials that both cells have
     identical: np.ndarray  # [pair]: the cells play the same games, so the true difference is exactly 0
+    unexplained: np.ndarray  # [pair]: the cells have one key, and yet their games differ
     rate: np.ndarray
     n: np.ndarray
     up: np.ndarray  # games in which the head's value is the greater
@@ -73,8 +74,11 @@ def pair_cells(
         for run, cells in ((base, base_cells), (head, head_cells))
     )
     same_key = np.array([a == b for a, b in zip(*keys)], bool)
-    # Equal keys are not taken on trust: a game with stray randomness plays differently each time.
-    scanned = np.flatnonzero(~(same_key & (counts[0] == counts[1]) & _summaries_agree(one, other)))
+    known_alike = same_key & (counts[0] == counts[1]) & _summaries_agree(one, other)
+    # A user's game may depend on more than its key, so its cells are known alike only if their files are.
+    same_files = (base_cells == head_cells) & (_checksums(base)[base_cells] == _checksums(head)[head_cells])
+    known_alike &= same_files | _is_built_in(head)[head_cells]
+    scanned = np.flatnonzero(~known_alike)
     games = np.minimum(*counts)
 
     largest = np.nan_to_num(np.fmax(one.largest, other.largest))
@@ -93,10 +97,12 @@ def pair_cells(
         means = np.where(
             n == one.n, one.mean, np.where(n == other.n, other.mean - delta, sums[_BASE] / n * unit)
         )
+    unexplained = same_key & (up + down + gained + lost).any(axis=1)
     return Paired(
         names,
         games,
-        same_key & ~(up + down + gained + lost).any(axis=1),
+        same_key & ~unexplained.any(),  # Once a key has misled, no other makes a result certain.
+        unexplained,
         (one.rate | (one.n == 0)) & (other.rate | (other.n == 0)) & (one.rate | other.rate),
         *(n, up, down, gained, lost),
         np.where(n > 0, means, np.nan),
@@ -147,6 +153,20 @@ def gaps(base: np.ndarray, head: np.ndarray, unit: np.ndarray | float = 1.0) -> 
         return np.where(np.isnan(gap) | (np.abs(gap) > 2**62), gap, head.astype(np.int64) - base)
     gap[np.abs(gap) <= _ROUNDING * np.abs(one)] = 0.0
     return gap
+
+
+def _checksums(run: Run) -> np.ndarray:
+    """Return for each cell the sum of the checksums of the parts that hold it."""
+    sums = np.zeros(run.manifest.size, np.int64)
+    for part in run.manifest.parts:
+        for first, stop in part.spans:
+            sums[first:stop] += part.crc32
+    return sums
+
+
+def _is_built_in(run: Run) -> np.ndarray:
+    sweeps = run.manifest.sweeps
+    return np.repeat([sweep.model.built_in for sweep in sweeps], [sweep.size for sweep in sweeps])
 
 
 def _summaries_agree(one: Moments, other: Moments) -> np.ndarray:
