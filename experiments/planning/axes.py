@@ -9,7 +9,7 @@ from typing import Any
 
 from steelyard.core.errors import suggest
 from steelyard.experiments.planning.names import Choice, ParamNames
-from steelyard.sims.params import percent
+from steelyard.sims.params import Param, percent
 from steelyard.sims.rng import Rng
 
 _FINE_STEPS = 1_000_000  # A sampled range with no step is cut into this many.
@@ -23,6 +23,7 @@ class NumberRange:
     step: Decimal
     size: int
     whole: bool
+    notice: str = ""  # If the steps miss `to`, this says so.
 
     def __getitem__(self, i: int) -> int | float:
         value = self.first + i * self.step
@@ -33,15 +34,21 @@ class NumberRange:
         return int(self.step) if self.whole else float(self.step)
 
     @classmethod
-    def read(cls, keys: Mapping[str, Any], *, fine: bool = False) -> "NumberRange":
-        """Read a range, or raise ValueError. With `fine`, a range of decimals needs no step."""
+    def read(cls, keys: Mapping[str, Any], *, fine: bool = False, decimals: bool = False) -> "NumberRange":
+        """Read a range, or raise ValueError.
+
+        With `fine`, a range of decimals needs no step. With `decimals`, one that has no step is such a range
+        even if its ends are whole.
+        """
         for key in keys:
             if key not in ("from", "to", "step"):
                 raise ValueError(f'unknown key "{key}". {suggest(key, ["from", "to", "step"])}')
         if "from" not in keys or "to" not in keys:
             raise ValueError("a range needs both ends: { from = 1, to = 9, step = 2 }")
         first, last, step = (_decimal(key, keys.get(key, 1)) for key in ("from", "to", "step"))
-        whole = all(isinstance(value, int) for value in keys.values())
+        whole = all(isinstance(value, int) for value in keys.values()) and not (
+            decimals and "step" not in keys
+        )
         if "step" not in keys and not whole:
             if not fine:
                 raise ValueError("a range of decimals needs a step, such as step = 0.05")
@@ -52,7 +59,11 @@ class NumberRange:
             raise ValueError(
                 f"from {first} to {last} by {step} is empty. Swap the ends, or change the step's sign"
             )
-        return cls(first, step, int((last - first) / step) + 1, whole)
+        steps = int((last - first) / step)
+        notice = ""
+        if (end := first + steps * step) != last:
+            notice = f"steps of {step} from {first} end at {end.normalize():f}, so {last} is not reached"
+        return cls(first, step, steps + 1, whole, notice)
 
 
 def _decimal(key: str, value: Any) -> Decimal:
@@ -69,18 +80,19 @@ class SweepAxis:
     name: str
     size: int
     choice: Callable[[int], Choice]
+    notice: str = ""
 
 
 def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool) -> SweepAxis:
     """Read one key under `vary`, or raise ValueError with the cure."""
     if param_names.is_form(name, written) and "table" not in written:
+        kinds = {_number_kind(param) for param in param_names.params_set_by(name)}
         numbers = NumberRange.read(
-            written,
-            fine=sampled and (name not in param_names.params or param_names.params[name].kind != "int"),
+            written, fine=sampled and "int" not in kinds, decimals=sampled and kinds == {"float"}
         )
         for end in (0, numbers.size - 1):
             param_names.choose(name, numbers[end])
-        return SweepAxis(name, numbers.size, lambda i: param_names.choose(name, numbers[i]))
+        return SweepAxis(name, numbers.size, lambda i: param_names.choose(name, numbers[i]), numbers.notice)
     param = param_names.params.get(name)
     values = written if isinstance(written, list) else [written]  # A string is one value.
     if param_names.is_form(name, written) and not (param and param.kind == "table"):
@@ -99,6 +111,11 @@ def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool
             raise ValueError(f"the label {label} appears twice. Remove the duplicate")
         seen.add(label)
     return SweepAxis(name, len(choices), choices.__getitem__)
+
+
+def _number_kind(param: Param) -> str:
+    """Return a parameter's kind. One that declares none takes decimals if its default is one."""
+    return "float" if param.kind == "any" and type(param.default) is float else param.kind
 
 
 def latin_hypercube(axes: Sequence[SweepAxis], count: int) -> Iterator[tuple[int, ...]]:

@@ -87,6 +87,18 @@ class SweepCells:
                 )
         return cells
 
+    def notices(self, count: int) -> list[str]:
+        """Say where the sweep's `count` cells are not quite what was written."""
+        notices = [f"{axis.name}: {axis.notice}." for axis in self._axes if axis.notice]
+        if self._sweep.sample and count < self.size:
+            drawn = len(self._listed) * len(self._places())
+            reasons = ["its axes have few values, so some draws were alike"] * (drawn < self.size)
+            reasons += ["`exclude` removes some"] * (count < drawn)
+            notices.append(
+                f"sample gives {count:,} of the {self.size:,} cells asked for: {', and '.join(reasons)}."
+            )
+        return notices
+
     @cached_property
     def slots(self) -> list[list[Slot]]:
         """The slots of all the values of each cell, in the order of `cells()`."""
@@ -194,17 +206,19 @@ class SweepCells:
             Slot(name, self.param_names.params[name], None, sources.get(name)) for name in cell.params
         )
 
+    def _places(self) -> list[tuple[int, ...]]:
+        """Return the combinations of the axes' values, each value given by its place on its axis."""
+        if self._sweep.sample:
+            return list(latin_hypercube(self._axes, self._sweep.sample))
+        return list(itertools.product(*(range(axis.size) for axis in self._axes)))
+
     def _combine(self) -> Iterator[tuple[Cell, Choice]]:
         """Yield every cell, excluded or not, with the choice that its axes and listed values make."""
         pickers = [cache(axis.choice) for axis in self._axes]
-        if self._sweep.sample:
-            places = list(latin_hypercube(self._axes, self._sweep.sample))
-        else:
-            places = list(itertools.product(*(range(axis.size) for axis in self._axes)))
         fixed, forced, param_names = self._fixed, self._forced, self.param_names
         defaults = {name: param.default for name, param in param_names.params.items() if not param.required}
         required = [name for name, param in param_names.params.items() if param.required]
-        for listed, place in itertools.product(self._listed, places):
+        for listed, place in itertools.product(self._listed, self._places()):
             choice = Choice(listed.labels.copy(), listed.values.copy(), listed.fills[:], listed.edits.copy())
             for pick, i in zip(pickers, place):
                 choice.absorb(pick(i))

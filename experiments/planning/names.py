@@ -96,6 +96,15 @@ class ParamNames:
             raise _no_row(table, rest.rpartition(".")[0])
         raise ValueError(f'{table.file} has no column "{column}". {suggest(column, table.columns)}')
 
+    def params_set_by(self, name: str) -> list[Param]:
+        """Return the parameter of this name or, for a table's value, those that its column may fill."""
+        if (address := self.address(name)) is None:
+            return [self.params[name]] if name in self.params else []
+        table = self.tables[address.table]
+        members = [(ending, param) for param in self.params.values() for ending in _endings(param.name)]
+        members += [(column.name, column) for param in self.params.values() for column in param.columns]
+        return [param for written, param in members if table.find_column(written) == address.column]
+
     def table(self, reference: Mapping[str, Any]) -> tuple[Table, list[str]]:
         """Return the table and the rows that `{ table = ..., rows = [...] }` names."""
         for key in reference:
@@ -155,6 +164,8 @@ class ParamNames:
             raise ValueError(f"expected a number, as its default is, got {json.dumps(value, default=str)}")
         if param.kind == "text" and type(value) is int:  # A row's name may look like a number.
             value = str(value)
+        if param.kind == "text" and type(value) in (float, bool):
+            raise ValueError(f"expected text, got {json.dumps(value)}. Put it in quotes")
         plain = coerce(param, value)
         return self.name_file(plain) if param.kind == "path" and plain is not None else plain
 
@@ -190,6 +201,12 @@ class ParamNames:
         label = members.get("name") or ", ".join(f"{key}={value}" for key, value in flatten(members).items())
         choice.labels = {name: label}
         return choice
+
+
+def _endings(name: str) -> list[str]:
+    """Return a dotted name as each of its groups knows it, such as "hero.hp" and "hp"."""
+    parts = name.split(".")
+    return [".".join(parts[i:]) for i in range(len(parts))]
 
 
 def _no_row(table: Table, row: str) -> ValueError:

@@ -1,5 +1,6 @@
 """The report of a run: its answer first, then each sweep in the shape that suits it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.skill import skill_gaps
 from steelyard.results.format.arrow import text_codes, to_numpy
+from steelyard.results.format.looks import mean_rows
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
@@ -21,6 +23,7 @@ from steelyard.results.reports.phrases import band_text, estimate_text, judged, 
 from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.reports.skill import skill_blocks
 from steelyard.results.runs.run import Run
+from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
 
 _MOST_LISTED_CELLS = 60
 _MATRIX_COLUMNS, _MATRIX_ROWS = 6, 40
@@ -97,6 +100,7 @@ def _sweep_blocks(run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: n
         blocks += matchup_blocks(run, sweep)
     blocks += _cell_blocks(run, sweep, places, urgencies)
     blocks += [Paragraph(line, "unsure") for line in rare_value_warnings(run, sweep.cells)]
+    blocks += _limit_of_means(run, places, urgencies)
     # Skill is shown for the first metric with a band, or else for the first.
     main = places[np.argmax(urgencies < Urgency.NO_BAND)]
     blocks += skill_blocks(run, sweep, run.measures["metric"][int(main)].as_py())
@@ -105,6 +109,19 @@ def _sweep_blocks(run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: n
             Paragraph(f"Assumptions about players, not measurements: {', '.join(assumed)}.", "faint")
         )
     return blocks
+
+
+def _limit_of_means(run: Run, places: np.ndarray, urgencies: np.ndarray) -> list[Block]:
+    """Say what a mean's verdict may have missed, if it rests on too few games to rule out a jackpot."""
+    n = to_numpy(run.measures["n"])[places]
+    is_judged = np.isin(urgencies, [Urgency.INSIDE, Urgency.OUTSIDE])
+    games = n[mean_rows(run.measures)[places] & is_judged & (n < GAMES_TO_TRUST_A_MEAN)]
+    if not len(games):
+        return []
+    fewest = int(games.min())
+    odds = math.ceil(fewest / 3)  # A value with these odds is missed by one run in twenty.
+    text = f"A mean holds only what came up: {fewest:,} games can miss a value that comes once in {odds:,}."
+    return [Paragraph(text, "faint")]
 
 
 def _cell_blocks(run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: np.ndarray) -> list[Block]:

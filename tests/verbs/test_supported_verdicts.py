@@ -182,5 +182,5 @@ def test_two_runs_that_set_an_axis_to_different_values_are_paired(project):
     win = next(row for row in found.rows if row["metric"] == "win")
     assert (win["paired"], win["verdict"]) == (True, "changed")
     assert win["low"] < 0.1 < win["high"] < 0.13
-    assert [(part["edit"], part["share"]) for part in found.blame][0] == ("--set chance 0.5 -> 0.6", 1)
+    assert (found.blame[0]["edit"], found.blame[0]["share"]) == ("--set chance 0.5 -> 0.6", 1)
     assert steelyard.diff(project.run(), base, store=project.store_path).counts() == {"same": 1, "removed": 2}

@@ -208,6 +208,9 @@ class Tuner:
         for sweep, labels in self._varied.items():
             if labels:
                 yield f'In the sweep "{sweep}", the tuned value replaced the axis {", ".join(labels)}.'
+        for each in self._knobs:
+            if isinstance(each.values, NumberRange) and each.values.notice:
+                yield f"{each.name}: {each.values.notice}."
         sweeps = zip(self._written.spec.sweep, self._experiment.spec.sweep)
         if dropped := sum(len(written.band) - len(played.band) for written, played in sweeps):
             yield f"Bands whose `where` names a knob were left out: {dropped}."
