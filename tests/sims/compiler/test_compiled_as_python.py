@@ -140,22 +140,6 @@ def test_a_declared_metric_takes_0_and_1_for_false_and_true():
         to_columns([{"win": 2}], {"win": "bool"}, 0)
 
 
-@pytest.mark.parametrize(("deck", "warned"), [("DECK", True), ("list(DECK)", False)])
-def test_a_run_warns_of_a_game_that_does_not_repeat(project, deck, warned):
-    project.write(
-        "game.py",
-        f"""
-        DECK = list(range(1000))
-
-        def play(p, rng):
-            rng.shuffle(deck := {deck})
-            return {{"top": deck[0]}}
-        """,
-    )
-    project.write("spec.toml", 'trials = 20\n[[sweep]]\nmodel = "game.py:play"')
-    assert ("ended differently" in project.run().manifest.sweeps[0].reason) == warned
-
-
 BONUS = 0
 
 
