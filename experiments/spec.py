@@ -34,6 +34,18 @@ def _stat(value: str) -> str:
     return value
 
 
+def _encoding(value: str) -> str:
+    try:
+        "a".encode(value)
+    except (LookupError, ValueError):
+        raise ValueError(f'"{value}" is no encoding. Try one such as "gbk", "cp932" or "cp1251"') from None
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
 def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, dict) else value
 
@@ -43,6 +55,7 @@ Number = Annotated[float, _SHARE]
 Fraction = Annotated[float, Field(gt=0, lt=1), _SHARE]
 Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS), BeforeValidator(_whole)]
 Seconds = Annotated[float, Field(gt=0, le=1e9)]
+LineNumbers = Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_list)]
 Values = dict[str, Any]
 
 
@@ -51,10 +64,18 @@ class Keys(BaseModel):
 
 
 class TableSpec(Keys):
-    path: str = Field(description="CSV, TSV, pipe-separated, xlsx, ods or JSON, relative to the spec.")
-    sheet: str | None = Field(None, description="The workbook's sheet.")
-    key: str | None = Field(None, description="The column that names the rows. Default: the first.")
+    path: str = Field(description='The file, relative to the spec. "units/*.tres" gives one row a file.')
+    sheet: str | None = Field(None, description="The workbook's sheet, or a dotted path in nested data.")
+    key: str | Annotated[list[str], Field(min_length=1)] | None = Field(
+        None, description="The column, or the columns, that name the rows."
+    )
     columns: dict[str, str] = Field({}, description="The parameter that a header stands for.")
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = Field(
+        None, description='Such as "gbk" or "cp932". Default: Unicode, or else Windows-1252.'
+    )
+    header: LineNumbers = Field([], description="The header's line, from 1. Several are joined with dots.")
+    skip: LineNumbers = Field([], description="Lines that are not rows.")
+    transpose: bool = Field(False, description="The parameters' names run down the first column.")
 
 
 class EngineSpec(Keys):

@@ -9,26 +9,33 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from steelyard.core.errors import InputError, key_text, suggest
+from steelyard.core.nesting import check_nesting, too_deep
 from steelyard.core.text import decode
 from steelyard.experiments.spec import BandSpec, EngineSpec, Spec, SweepSpec, TableSpec
 
 _EXPECTED = {
     "int_type": "a whole number",
     "float_type": "a number",
+    "bool_type": "true or false",
     "string_type": "text in quotes",
     "list_type": "a list in [ ]",
     "dict_type": "a table of keys",
     "model_type": "a table of keys",
 }
+_UNION_MEMBER = re.compile(r"str|list\[str\]|EngineSpec|TableSpec")  # pydantic puts these in a place.
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
 def parse_spec(data: bytes, file: str) -> Spec:
     text = re.sub(r"\r+\n?", "\n", decode(data).text)
     try:
-        return validate_spec(tomllib.loads(text), file)
+        keys = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(_toml_message(str(error), text, file)) from None
+    except RecursionError:
+        raise too_deep(file) from None
+    check_nesting(keys, file, len(data))
+    return validate_spec(keys, file)
 
 
 def validate_spec(keys: dict[str, Any], file: str) -> Spec:
@@ -71,7 +78,7 @@ def _toml_message(error: str, text: str, file: str) -> str:
 
 def _key_message(problem: Any, keys: dict[str, Any]) -> str:
     """Explain one of pydantic's complaints in the spec's own terms."""
-    steps = [step for step in problem["loc"] if step not in ("str", "EngineSpec", "TableSpec")]
+    steps = [step for step in problem["loc"] if not _UNION_MEMBER.fullmatch(str(step))]
     kind, place = problem["type"], _place(steps, keys)
     got = json.dumps(problem["input"], ensure_ascii=False, default=str)[:80]
     if kind == "extra_forbidden":

@@ -44,7 +44,7 @@ SPEC_KEYS = {
     spec.Spec: f"name seed confidence tables sweep margin tune {EFFORT}",
     spec.SweepSpec: f"name model set vary cells exclude sample matchup band {EFFORT}",
     spec.BandSpec: "metric low high where stat accept against",
-    spec.TableSpec: "path sheet key columns",
+    spec.TableSpec: "path sheet key columns encoding header skip transpose",
     spec.EngineSpec: "command files build params",
 }
 PLAYING = "trials seed set workers engine address store"

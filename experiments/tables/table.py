@@ -145,7 +145,7 @@ def read_table(
     file: str,
     *,
     sheet: str | None = None,
-    key: str | None = None,
+    key: Any = None,
     columns: Mapping[str, str] = {},
 ) -> Table:
     """Read a file's bytes as a table.
