@@ -1,7 +1,10 @@
-"""What a metric is, and all that follows from its kind. No other module lists the kinds."""
+"""What a metric is, and all that follows from its kind. No other module lists the kinds.
+
+A field of a game's result is either one plain metric or a family, whose members are metrics.
+"""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
@@ -52,8 +55,89 @@ class MetricKind(StrEnum):
 KNOWN_KINDS = (MetricKind.BOOL, MetricKind.INT, MetricKind.FLOAT)
 
 
+class Shape(StrEnum):
+    """The form of a family's value in one game."""
+
+    CATEGORY = "category"
+    SERIES = "series"
+    ITEMS = "items"
+    BREAKDOWN = "breakdown"
+    LIST = "list"  # A series or items. Every list so far was empty, so it has no members.
+
+    @property
+    def is_named(self) -> bool:
+        """Whether its members have names, and not steps. Such a member is 0 in a game that lacks it."""
+        return self in (Shape.CATEGORY, Shape.ITEMS, Shape.BREAKDOWN)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a game gives its keys alone, so that each member is a rate."""
+        return self in (Shape.CATEGORY, Shape.ITEMS)
+
+
+class Family(NamedTuple):
+    """The kind of a field that holds many metrics."""
+
+    shape: Shape
+    kind: MetricKind = MetricKind.UNKNOWN  # the kind of its members
+
+
+CATEGORY = Family(Shape.CATEGORY, MetricKind.BOOL)
+ITEMS = Family(Shape.ITEMS, MetricKind.BOOL)
+FieldKind = MetricKind | Family
+SHARE = "share"  # This `stat` is a member's part of its breakdown's total.
+
+_SHAPE_WORDS = {
+    Shape.CATEGORY: "text",
+    Shape.SERIES: "a list of numbers",
+    Shape.ITEMS: "a list of text",
+    Shape.BREAKDOWN: "a dict",
+    Shape.LIST: "a list",
+}
+
+
+def as_field_kind(kind: str | Sequence[str]) -> FieldKind:
+    """Turn a field's kind as JSON has it, which is a name or [shape, name], into that kind."""
+    return MetricKind(kind) if isinstance(kind, str) else Family(Shape(kind[0]), MetricKind(kind[1]))
+
+
+def describe_kind(kind: FieldKind) -> str:
+    """Say in everyday words what a game gives for a field of this kind."""
+    if isinstance(kind, Family):
+        return _SHAPE_WORDS[kind.shape]
+    return "true or false" if kind.is_rate else "a number"
+
+
+def widest(one: MetricKind, other: MetricKind) -> MetricKind:
+    """Return the kind that can hold the values of both."""
+    return max(one, other, key=KNOWN_KINDS.index) if one and other else one or other
+
+
+def common_kind(one: FieldKind, other: FieldKind) -> FieldKind | None:
+    """Return the kind of a field that has had both of these, or None if their shapes differ."""
+    if not one or not other:
+        return one or other
+    if isinstance(one, MetricKind) and isinstance(other, MetricKind):
+        return widest(one, other)
+    if not (isinstance(one, Family) and isinstance(other, Family)):
+        return None
+    if one.shape is other.shape:
+        return Family(one.shape, widest(one.kind, other.kind))
+    if {one.shape, other.shape} in ({Shape.LIST, Shape.SERIES}, {Shape.LIST, Shape.ITEMS}):
+        return other if one.shape is Shape.LIST else one
+    return None
+
+
+def shape_change(name: str, found: str, expected: FieldKind) -> str:
+    """Return the error for a field that is `found` in one game, and of another shape in others."""
+    return (
+        f"the metric {name} is {found}, but in other games it is {describe_kind(expected)}. "
+        "Keep to one shape, and give None where it does not apply"
+    )
+
+
 class Metric(NamedTuple):
-    """One named field of a game's result."""
+    """A number that each game gives: a plain field of its result, or a member of a family."""
 
     name: str
     kind: MetricKind

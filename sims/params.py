@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from steelyard.core.errors import suggest
-from steelyard.core.metrics import MetricKind
+from steelyard.core.metrics import FieldKind
 from steelyard.sims.dice import Dice
 
 Kind = Literal["int", "float", "bool", "choice", "text", "dice", "path", "list", "table", "any"]
@@ -81,7 +81,7 @@ class ModelInfo:
     """Holds what a model declares. It is plain data, so planning never has to import game code."""
 
     params: tuple[Param, ...]
-    metrics: Mapping[str, MetricKind] = field(default_factory=dict)  # It is empty if they are not declared.
+    metrics: Mapping[str, FieldKind] = field(default_factory=dict)  # It is empty if they are not declared.
     open: bool = False  # The model declares no parameters, so any name is accepted.
     checked: bool = False  # The model may refuse a cell before play.
     doc: str = ""

@@ -4,32 +4,57 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from steelyard.core.errors import InputError, at, suggest
-from steelyard.core.metrics import MetricKind
+from steelyard.core.members import EVERY, split_name, step_of
+from steelyard.core.metrics import FieldKind, MetricKind, Shape, describe_kind
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
 from steelyard.results.format.bands import FIELD, Band
 
 
-def check_band(band: BandSpec, metrics: Mapping[str, MetricKind], sides: Sequence[str] | None = None) -> None:
-    """Raise ValueError with the cure if the band is faulty. With no `metrics`, any metric is accepted."""
+def check_band(band: BandSpec, fields: Mapping[str, FieldKind], sides: Sequence[str] | None = None) -> None:
+    """Raise ValueError with the cure if the band is faulty. With no `fields`, any metric is accepted."""
     if band.against:
         _check_field_band(band, sides)
-        metrics = {"score": MetricKind.BOOL}
-    if metrics and band.metric not in metrics:
-        if sides and band.metric == "score":
-            raise ValueError('to judge each pick\'s score, add: against = "field"')
-        raise ValueError(f'the model has no metric "{band.metric}". {suggest(band.metric, metrics)}')
+        fields = {"score": MetricKind.BOOL}
+    if fields and sides and band.metric == "score" and "score" not in fields:
+        raise ValueError('to judge each pick\'s score, add: against = "field"')
+    kind = _kind_of_metric(band, fields) if fields else MetricKind.UNKNOWN
     if band.low is None and band.high is None:
         raise ValueError("it has no ends. Give low, high or both")
     if band.low is not None and band.high is not None and band.low > band.high:
         raise ValueError(f"low ({band.low:g}) is above high ({band.high:g}). Swap them")
-    if metrics.get(band.metric, MetricKind.UNKNOWN).is_rate:
+    if kind.is_rate:
         for end, value in (("low", band.low), ("high", band.high)):
             if value is not None and not 0 <= value <= 1:
                 cure = f'Write {end} = "{value:g}%" or {value / 100:g}' if 0 < value <= 100 else "Use 0 to 1"
                 raise ValueError(f"{band.metric} is a rate, from 0 to 1, but {end} is {value:g}. {cure}")
         if band.stat != "mean":
             raise ValueError(f"{band.metric} is a rate, so it has no {band.stat}. Remove stat")
+
+
+def _kind_of_metric(band: BandSpec, fields: Mapping[str, FieldKind]) -> MetricKind:
+    """Return the kind of the banded metric. Whether games produce a member is known only after the run."""
+    member = None if band.metric in fields else split_name(band.metric)
+    if member is None or member.family not in fields:
+        member = None
+    name = member.family if member else band.metric
+    if name not in fields:
+        if any(name.startswith(f"{other}.") and not kind for other, kind in fields.items()):
+            return MetricKind.UNKNOWN  # It may belong to a nested result that has only been None so far.
+        raise ValueError(f'the model has no metric "{name}". {suggest(name, fields)}')
+    kind = fields[name]
+    if isinstance(kind, MetricKind):
+        if member and kind:
+            raise ValueError(f'{name} is {describe_kind(kind)}, and has no members. Write metric = "{name}"')
+        return kind
+    if member is None:
+        one = f"{name}[{0 if kind.shape is Shape.SERIES else 'NAME'}]"
+        raise ValueError(
+            f'{name} is {describe_kind(kind)}. Name a member, as "{one}", or all, as "{name}[*]"'
+        )
+    if kind.shape is Shape.SERIES and member.key != EVERY and step_of(member.key) is None:
+        raise ValueError(f'the steps of {name} are whole numbers from 0. Name one, as "{name}[0]"')
+    return kind.kind
 
 
 def _check_field_band(band: BandSpec, sides: Sequence[str] | None) -> None:
@@ -46,7 +71,7 @@ def assign_bands(
     bands: Sequence[BandSpec],
     sweep_cells: SweepCells,
     cells: list[Cell],
-    metrics: Mapping[str, MetricKind],
+    fields: Mapping[str, FieldKind],
     sides: Sequence[str] | None = None,
     *,
     lenient: bool = False,
@@ -60,7 +85,7 @@ def assign_bands(
     for number, band in enumerate(bands):
         try:
             with at(f"band {number + 1}"):
-                check_band(band, metrics, sides)
+                check_band(band, fields, sides)
                 accepted = {
                     i for where in band.accept for i in _select(sweep_cells, where, cells, "accept", lenient)
                 }

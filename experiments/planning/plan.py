@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, at, key_text, suggest
+from steelyard.core.members import member_of
 from steelyard.core.wording import some
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.bands import assign_bands
@@ -113,7 +114,8 @@ class Planner:
                 name,
                 model,
                 params=[asdict(param) for param in sweep_cells.param_names.params.values()],
-                metrics=dict(info.metrics),
+                metrics={},
+                fields=dict(info.metrics),
                 axes=sweep_cells.labels,
                 first=sweep_plans[-1].sweep.cells.stop if sweep_plans else 0,
                 size=len(cells),
@@ -163,9 +165,9 @@ class Planner:
             labels = [cell.labels for cell in sweep_plan.cells]
             keys = _reuse_keys(sweep_plan, manifest)
             plan.cells += map(PlannedCell, labels, sweep_plan.params_json, bands, keys)
-        known = {name for sweep in manifest.sweeps for name in sweep.metrics}
+        known = {name: kind for sweep in manifest.sweeps for name, kind in sweep.fields.items()}
         for name in spec.margin if known and not experiment.lenient else ():
-            if name not in known:
+            if name not in known and not member_of(name, known):
                 raise InputError(
                     f'{experiment.shown}: margin: there is no metric "{name}". {suggest(name, known)}'
                 )
@@ -186,7 +188,7 @@ class Planner:
                 f"{sweep_plan.sweep.name}: --set narrows a side, so no pick is judged against the field."
             )
         return assign_bands(
-            bands, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.metrics, sides, lenient=lenient
+            bands, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.fields, sides, lenient=lenient
         )
 
     def _read_table(self, name: str, table: TableSpec) -> Table:

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from steelyard.core.metrics import MetricKind
+from steelyard.core.members import Member, in_order, member_of
+from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind
 
-FORMAT = 1
+PLAIN_FORMAT = 1  # A run keeps to this format unless it needs the next, so that earlier releases can read it.
+FORMAT = 2  # This adds families and "never".
 T = TypeVar("T")
 
 # Snapshot names start at the project's root, but for the built-in games and the shipped specs.
@@ -54,7 +56,7 @@ class SweepRecord:
     name: str
     model: ModelRecord
     params: list[dict[str, Any]]  # the fields of each `Param`, in the order of a cell's values
-    metrics: dict[str, MetricKind]
+    metrics: dict[str, MetricKind]  # the plain metrics and the members, in the order of their rows
     axes: list[str]  # the names of its labels
     first: int  # its cells are numbered first .. first + size - 1
     size: int
@@ -66,9 +68,42 @@ class SweepRecord:
     compiled: bool | None = None  # None if nothing had to be played
     reason: str = ""  # why it is not compiled
     unrepeatable: str = ""  # how one trial of its model was seen to end in two ways
+    fields: dict[str, FieldKind] = field(default_factory=dict)  # the plain metrics and the families
+    unproduced: list[str] = field(default_factory=list)  # the members that bands name, and no game gave
 
     def __post_init__(self) -> None:
-        self.metrics = _as_kinds(self.metrics)
+        self.metrics = {name: MetricKind(kind) for name, kind in self.metrics.items()}
+        self.fields = _as_kinds(self.fields or self.metrics)
+        if not self.metrics:
+            self.set_fields(self.fields)
+
+    @property
+    def families(self) -> dict[str, Family]:
+        return {name: kind for name, kind in self.fields.items() if isinstance(kind, Family)}
+
+    def members(self, family: str) -> list[Member]:
+        """Return the members of a family, in the order of their rows."""
+        found = (member_of(name, self.fields) for name in self.metrics if name.startswith(f"{family}["))
+        return [member for member in found if member]
+
+    def kind_of(self, metric: str) -> MetricKind | None:
+        """Return the kind of a plain metric or of a member, also of one that no game has given yet."""
+        member = member_of(metric, self.fields)
+        return self.families[member.family].kind if member else self.metrics.get(metric)
+
+    def set_fields(self, kinds: Mapping[str, FieldKind], members: Iterable[str] | None = None) -> None:
+        """Set `fields`, and list in `metrics` the plain ones and `members`, by default those it has."""
+        keys: dict[str, list[str]] = {}
+        for name in self.metrics if members is None else members:
+            if member := member_of(name, kinds):
+                keys.setdefault(member.family, []).append(member.key)
+        metrics: dict[str, MetricKind] = {}
+        for name, kind in kinds.items():
+            if isinstance(kind, Family):
+                metrics |= {Member(name, key).name: kind.kind for key in in_order(keys.get(name, ()))}
+            elif kind or not is_nested_in(name, kinds):
+                metrics[name] = kind
+        self.fields, self.metrics = dict(kinds), metrics
 
     @property
     def cells(self) -> range:
@@ -92,9 +127,13 @@ class SweepRecord:
         return _encode(safe[0]) + safe[1:] if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", safe) else safe
 
 
-def _as_kinds(metrics: Mapping[str, str]) -> dict[str, MetricKind]:
-    """Turn the kinds' names, as JSON has them, into kinds."""
-    return {name: MetricKind(kind) for name, kind in metrics.items()}
+def is_nested_in(name: str, kinds: Mapping[str, FieldKind]) -> bool:
+    """Return whether a field that was only seen as None is a nested result, whose fields are in `kinds`."""
+    return any(other.startswith(f"{name}.") for other in kinds)
+
+
+def _as_kinds(kinds: Mapping[str, Any]) -> dict[str, FieldKind]:
+    return {name: as_field_kind(kind) for name, kind in kinds.items()}
 
 
 def _encode(text: str) -> str:
@@ -109,7 +148,7 @@ class Part:
     spans: list[list[int]]  # its cells, as [first, last + 1] runs
     start: int
     count: int
-    kinds: dict[str, MetricKind]
+    kinds: dict[str, FieldKind]
     size: int
     crc32: int
 
@@ -173,7 +212,7 @@ class Manifest:
     sweeps: list[SweepRecord]
     files: dict[str, str]  # the snapshot: name -> SHA-256
     versions: dict[str, str]
-    format: int = FORMAT
+    format: int = PLAIN_FORMAT
     created: str = ""  # ISO 8601, UTC
     purpose: str = "run"  # the verb that asked for it
     project: str = ""  # the folder that snapshot names start from

@@ -1,23 +1,24 @@
 """Writes and reads parts, which are the Parquet files that hold a run's trials."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from steelyard.core.columns import Columns, is_missing, kind_of
-from steelyard.core.metrics import KNOWN_KINDS, MetricKind
+from steelyard.core.columns import Columns, FamilyColumn, conform, fields_for, pick, ranges
+from steelyard.core.metrics import FieldKind, MetricKind
 from steelyard.results.format.arrow import to_arrow, to_numpy
+from steelyard.results.format.fields import column_from_arrow, column_to_arrow, kind_of_type, parquet_leaves
 from steelyard.results.format.manifest import Part, spans_of
 from steelyard.results.format.tallies import Tallies, join, merge, tally
 from steelyard.results.storage.folder import Folder
 
 BLOCK_ROWS = 1 << 17  # the most rows in memory at a time, and in a row group
+BLOCK_ENTRIES = 1 << 20  # about the most entries of families in memory at a time
 _PART_BYTES = 16 << 20
-_KIND_OF_ARROW_TYPE = {kind.traits.arrow_type: kind for kind in KNOWN_KINDS}
 
 
 @dataclass
@@ -121,24 +122,23 @@ def _arrays(block: TrialBlock) -> dict[str, pa.Array]:
         "cell": to_arrow(np.repeat(np.array(block.cells, np.int32), block.count)),
         "trial": to_arrow(trials if len(block.cells) == 1 else np.tile(trials, len(block.cells))),
     }
-    for name, column in block.columns.items():
-        values = column > 0 if kind_of(column) is MetricKind.BOOL else column
-        arrays[name] = to_arrow(values, is_missing(column))
-    return arrays
+    return arrays | {name: column_to_arrow(column) for name, column in block.columns.items()}
 
 
-def _kinds(schema: pa.Schema) -> dict[str, MetricKind]:
-    return {field.name: _KIND_OF_ARROW_TYPE[str(field.type)] for field in list(schema)[2:]}
+def _kinds(schema: pa.Schema) -> dict[str, FieldKind]:
+    return {field.name: kind_of_type(field.type) for field in list(schema)[2:]}
 
 
 def _open_writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
     # On such columns these encodings are several times smaller than Parquet's defaults, and faster.
-    kinds = {"cell": MetricKind.INT, "trial": MetricKind.INT} | _kinds(schema)
+    leaves: dict[str, MetricKind | None] = {"cell": MetricKind.INT, "trial": MetricKind.INT}
+    for name, kind in _kinds(schema).items():
+        leaves |= parquet_leaves(name, kind)
     return pq.ParquetWriter(
         sink,
         schema,
-        use_dictionary=False,
-        column_encoding={name: kind.traits.parquet_encoding for name, kind in kinds.items()},
+        use_dictionary=[path for path, kind in leaves.items() if kind is None] or False,
+        column_encoding={path: kind.traits.parquet_encoding for path, kind in leaves.items() if kind},
         compression="zstd",
         compression_level=1,
         write_statistics=["cell", "trial"],
@@ -156,11 +156,17 @@ def is_intact(run: Folder, part: Part) -> bool:
 
 
 def read_blocks(
-    run: Folder, part: Part, metrics: Sequence[str] | None = None, cell: int | None = None
+    run: Folder,
+    part: Part,
+    metrics: Sequence[str] | None = None,
+    cell: int | None = None,
+    fields: Mapping[str, FieldKind] | None = None,
 ) -> Iterator[TrialBlock]:
-    """Yield a part's blocks as they were written, narrowed to `metrics` and to `cell` if they are given."""
+    """Yield a part's blocks as they were written, narrowed to `metrics` and to `cell` if they are given.
+
+    `metrics` may name plain metrics, members and whole families. `fields` are those of the part's sweep.
+    """
     cells, row = part.cells, 0
-    names = [name for name in part.kinds if metrics is None or name in metrics]
     with run.open(part.name) as source:
         file = pq.ParquetFile(source)
         for group in range(file.num_row_groups):
@@ -169,14 +175,24 @@ def read_blocks(
             held = cells[place : place + max(1, rows // part.count)]
             row += rows
             if cell is None or cell in held:
-                columns = columns_of(file.read_row_group(group, names, use_threads=False), part.kinds)
+                columns = read_fields(file, group, part, metrics, fields or {})
                 block = TrialBlock(held, part.start + offset, rows // len(held), columns)
-                yield block if cell is None else select(block, [held.index(cell)], [cell], 0, 2**63)
+                if cell is not None and len(held) > 1:
+                    block = select(block, [held.index(cell)], [cell], 0, 2**63)
+                yield block if metrics is None else replace(block, columns=pick(block.columns, metrics))
 
 
-def columns_of(table: pa.Table, kinds: dict[str, MetricKind]) -> Columns:
-    """Convert metrics that were read from a part to their form in memory."""
-    return {name: to_numpy(table[name], kinds[name].traits.missing) for name in table.column_names}
+def read_fields(
+    file: pq.ParquetFile,
+    group: int,
+    part: Part,
+    metrics: Sequence[str] | None,
+    fields: Mapping[str, FieldKind],
+) -> Columns:
+    """Read from one row group the fields that hold `metrics`. A member comes with its whole family."""
+    names = list(part.kinds) if metrics is None else fields_for(metrics, part.kinds)
+    table = file.read_row_group(group, names, use_threads=False)
+    return conform({name: column_from_arrow(table[name], part.kinds[name]) for name in names}, fields)
 
 
 def select(
@@ -186,10 +202,13 @@ def select(
     first = max(start, block.start)
     count = max(0, min(stop, block.start + block.count) - first)
     window = slice(first - block.start, first - block.start + count)
-    columns = {
-        name: column.reshape(len(block.cells), -1)[list(places), window].ravel()
-        for name, column in block.columns.items()
-    }
+    columns: Columns = {}
+    for name, column in block.columns.items():
+        if isinstance(column, FamilyColumn):
+            firsts = np.array(places) * block.count + window.start
+            columns[name] = column[ranges(firsts, np.full(len(places), count))]
+        else:
+            columns[name] = column.reshape(len(block.cells), -1)[list(places), window].ravel()
     return TrialBlock(cells, first, count, columns)
 
 

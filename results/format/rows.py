@@ -30,6 +30,10 @@ class SummaryRow(TypedDict):
     high: float | None
     accepted: bool
     verdict: str | None  # None in a row that has no band and has not failed
+    family: str | None  # This, `key` and `shape` are None for a plain metric.
+    key: str | None
+    shape: str | None
+    never: float  # the share of the `n` games whose value is `math.inf`; if there are any, the mean is None
     band: BandEnds | None
     planned_trials: int  # `n` is lower if the cell has played fewer, or the metric does not always apply.
     warning: str | None  # why the estimate is less sure than it looks

@@ -1,16 +1,15 @@
 """Works out a run's summary, which gives each metric of each cell its interval and its verdict."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from steelyard.core.metrics import KNOWN_KINDS, MetricKind
-from steelyard.results.format.arrow import floats_to_arrow, text_codes, texts_to_arrow, to_arrow
-from steelyard.results.format.bands import FIELD, Band, decode_bands
+from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.results.format.arrow import floats_to_arrow, texts_to_arrow, to_arrow
+from steelyard.results.format.layout import lay_out
 from steelyard.results.format.looks import too_early
-from steelyard.results.format.manifest import Manifest
+from steelyard.results.format.manifest import PLAIN_FORMAT, Manifest
 from steelyard.results.format.tallies import Tallies, bin_ends
 from steelyard.results.stats.intervals import look_alpha, quantile_ranks, quantile_share, wilson
 from steelyard.results.stats.means import lean_of_histograms, mean_interval
@@ -24,20 +23,10 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
 
     A quantile of a binned histogram is made exact through `scan`; without it, it is widened to its bins.
     """
-    metrics = list(
-        dict.fromkeys([*(name for sweep in manifest.sweeps for name in sweep.metrics), *merged.metrics])
-    )
-    stats = ["mean"]
-    rows = _lay_out(manifest, bands, metrics, stats)
-    cell, metric, stat, kind, sweep = (rows[:, i].astype(np.int64) for i in range(5))
-    band_low, band_high, accepted = rows[:, 5], rows[:, 6], rows[:, 7] > 0
-
-    places = np.full((manifest.size, len(metrics)), -1)
-    places[
-        merged.cell, np.array([metrics.index(name) for name in merged.metrics], np.int64)[merged.metric]
-    ] = np.arange(len(merged))
+    rows = lay_out(manifest, bands)
+    cell, metric, stat, kind, sweep, band_low, band_high, accepted, metrics, stats = rows
     failed = np.isin(cell, [failure.cell for failure in manifest.failures])
-    place = np.where(failed, -1, places[cell, metric])  # a failed cell's other games are a biased sample
+    place = np.where(failed, -1, rows.places_in(merged))  # a failed cell's other games are a biased sample
     n = np.append(merged.n, 0)[place]
     mean, sd, least, most = (
         np.append(c, np.nan)[place] for c in (merged.mean, merged.sd, merged.least, merged.most)
@@ -52,6 +41,8 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
         low[pick], high[pick] = wilson(mean[pick], n[pick], alpha)
         pick = (alphas == alpha) & ~by_wilson & (n > 1)
         low[pick], high[pick] = mean_interval(mean[pick], sd[pick], n[pick], lean.take(place[pick]), alpha)
+    never = np.append(merged.never, 0.0)[place]
+    low[never > 0] = high[never > 0] = np.inf  # One game that never gets there makes the true mean infinite.
     starts = merged.starts
     for row in np.flatnonzero((stat > 0) & (n > 0)):
         ranks = quantile_ranks(quantile_share(stats[stat[row]]) or 0, int(n[row]), alphas[row])
@@ -79,43 +70,18 @@ def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan:
         "accepted": to_arrow(accepted),
         "verdict": texts_to_arrow(VERDICTS, verdict),
     }
+    if manifest.format > PLAIN_FORMAT:
+        columns |= rows.member_columns(manifest) | {"never": to_arrow(never)}
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-def _lay_out(manifest: Manifest, bands: pa.ChunkedArray, metrics: list[str], stats: list[str]) -> np.ndarray:
-    """Return the summary's rows as [cell, metric, stat, kind, sweep, band low, band high, accepted].
-
-    Metrics and stats are given by their places in `metrics` and `stats`, to which new ones are added.
-    """
-    texts, codes = text_codes(bands)
-    blocks = []
-    for number, sweep in enumerate(manifest.sweeps):
-        mine = codes[sweep.first : sweep.first + sweep.size]
-        for code in set(mine.tolist()):
-            banded = [band for band in decode_bands(texts[code]) if band.stat != FIELD]
-            pattern: list[list[Any]] = []
-            # With no metrics known, as when every game failed, a nameless row still shows the cell.
-            for name, kind in sweep.metrics.items() or [("", MetricKind.FLOAT)]:
-                for band in [b for b in banded if b.metric == name] or [Band(name, "mean", None, None)]:
-                    places = (
-                        _place(metrics, name),
-                        _place(stats, band.stat),
-                        KNOWN_KINDS.index(kind or MetricKind.FLOAT),
-                        number,
-                    )
-                    pattern.append([0, *places, band.low, band.high, band.accepted])
-            cells = sweep.first + np.flatnonzero(mine == code)
-            block = np.tile(np.array(pattern, np.float64), (len(cells), 1))
-            block[:, 0] = np.repeat(cells, len(pattern))
-            blocks.append(block)
-    rows = np.concatenate(blocks)
-    return rows[np.argsort(rows[:, 0], kind="stable")]
-
-
-def _place(names: list[str], name: str) -> int:
-    if name not in names:
-        names.append(name)
-    return names.index(name)
+def with_later_columns(summary: pa.Table) -> pa.Table:
+    """Add to a summary of format 1 the columns that only format 2 stores."""
+    if "family" in summary.column_names:
+        return summary
+    for name in ("family", "key", "shape"):
+        summary = summary.append_column(name, pa.nulls(len(summary), pa.large_string()))
+    return summary.append_column("never", to_arrow(np.zeros(len(summary))))
 
 
 def ranked_games(

@@ -4,6 +4,9 @@ Tallies merge, and the result does not depend on how the trials were split. For 
 - totals are kept to twice a float's precision, in units of a power of two, so 1e300 does not overflow;
 - a histogram holds exact values while there are at most `BINS` of them, and otherwise values with their
   last `shift` bits cleared, for the least shift that leaves at most `BINS`.
+
+A member is tallied only over the games that have it, since no shard knows which members the others meet.
+`with_zeros` adds the rest at the end. A tally with a "never" ends in `math.inf`, and has no moments.
 """
 
 from collections.abc import Sequence
@@ -12,11 +15,14 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pyarrow as pa
 
-from steelyard.core.columns import Columns, as_floats, kind_of
-from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.core.columns import Columns, FamilyColumn, as_floats, kind_of, ranges
+from steelyard.core.members import Member
+from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
+from steelyard.results.format.manifest import SweepRecord
 
 BINS = 512
+_Histograms = tuple[np.ndarray, np.ndarray, np.ndarray]  # (owner, value, how often), in rising order
 
 
 @dataclass(frozen=True)
@@ -69,9 +75,18 @@ class Tallies:
         sd[binned] = [float(f"{value:.11g}") for value in sd[binned]]
         return sd
 
+    @property
+    def never(self) -> np.ndarray:
+        """The share of the games whose value is `math.inf`."""
+        return np.where(np.isinf(self.most), self.counts[np.cumsum(self.bins) - 1], 0) / self.n
+
+    def rows_of(self, metric: str) -> np.ndarray:
+        """Return the places of one metric's tallies."""
+        return np.flatnonzero(self.metric == (self.metrics.index(metric) if metric in self.metrics else -1))
+
     def take(self, rows: np.ndarray) -> "Tallies":
         bins = self.bins[rows]
-        entries = np.repeat(self.starts[rows] - (np.cumsum(bins) - bins), bins) + np.arange(bins.sum())
+        entries = ranges(self.starts[rows], bins)
         taken = {name: getattr(self, name)[rows] for name in _PER_TALLY}
         return Tallies(
             **taken, values=self.values[entries], counts=self.counts[entries], metrics=self.metrics
@@ -107,11 +122,39 @@ def tally(cells: Sequence[int], columns: Columns) -> Tallies:
     """Tally a block of trials, which has equally many for each cell, cell after cell."""
     by_metric = []
     for name, column in columns.items():
-        owner, values, counts = _count(column.reshape(len(cells), -1))
-        kind = KNOWN_KINDS.index(kind_of(column))
-        one = _coarsen(_from_exact(owner, values, counts))
-        by_metric.append(replace(one, cell=np.array(cells)[one.cell], kind=one.kind + kind, metrics=[name]))
+        if isinstance(column, FamilyColumn):
+            by_metric.append(_tally_members(cells, name, column))
+            name, column = whole_family(name), column.totals()
+        by_metric.append(_named(_count(column.reshape(len(cells), -1)), cells, [name], kind_of(column)))
     return join(by_metric)
+
+
+def whole_family(family: str) -> str:
+    """Name the tally of a family's total in each game that has a value. No metric can have this name."""
+    return f"{family}[..."
+
+
+def with_zeros(merged: Tallies, sweeps: Sequence[SweepRecord]) -> Tallies:
+    """Count each game that has a category, items or a breakdown, but lacks one of its members, as 0."""
+    numbers = {name: number for number, name in enumerate(merged.metrics)}
+    zeros = []
+    for sweep in sweeps:
+        for name, family in sweep.families.items():
+            names = [member.name for member in sweep.members(name)] if family.shape.is_named else []
+            wholes = merged.rows_of(whole_family(name))
+            wholes = wholes[np.isin(merged.cell[wholes], sweep.cells)]
+            if not (names and len(wholes)):
+                continue
+            lacking = np.zeros((sweep.size, len(names)), np.int64)
+            lacking[merged.cell[wholes] - sweep.first] = merged.n[wholes, None]
+            place = np.full(len(numbers) + 1, -1)  # The last takes the members that no game has.
+            place[[numbers.get(each, -1) for each in names]] = np.arange(len(names))
+            rows = np.flatnonzero((place[merged.metric] >= 0) & np.isin(merged.cell, sweep.cells))
+            lacking[merged.cell[rows] - sweep.first, place[merged.metric[rows]]] -= merged.n[rows]
+            owner = np.flatnonzero(lacking > 0)
+            histograms = owner, np.zeros(len(owner)), lacking.ravel()[owner]
+            zeros.append(_named(histograms, sweep.cells, names, family.kind or MetricKind.FLOAT))
+    return merge(join([merged, *zeros])) if zeros else merged
 
 
 def join(many: Sequence[Tallies]) -> Tallies:
@@ -142,6 +185,7 @@ def merge(pieces: Tallies) -> Tallies:
 def bin_ends(values: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the least and the greatest number that each bin can hold."""
     far = (values.view(np.int64) | (1 << int(shift)) - 1).view(np.float64)
+    far = np.where(np.isinf(values), values, far)
     return np.minimum(values, far), np.maximum(values, far)
 
 
@@ -149,7 +193,37 @@ def _exponent(least: np.ndarray, most: np.ndarray) -> np.ndarray:
     return np.frexp(np.maximum(np.abs(least), np.abs(most)))[1]
 
 
-def _count(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _named(histograms: _Histograms, cells: Sequence[int], names: list[str], kind: MetricKind) -> Tallies:
+    """Make tallies from histograms whose owners count through `names`, cell after cell."""
+    one = _coarsen(_from_exact(*histograms))
+    place, metric = np.divmod(one.cell, len(names) or 1)
+    cell = np.array(cells)[place]
+    return replace(one, cell=cell, metric=metric, kind=one.kind + KNOWN_KINDS.index(kind), metrics=names)
+
+
+def _tally_members(cells: Sequence[int], family: str, column: FamilyColumn) -> Tallies:
+    games, codes, values = column.entries()
+    owner = games // (len(column) // len(cells)) * len(column.keys) + codes
+    names = [Member(family, key).name for key in column.keys]
+    return _named(_count_entries(owner, values), cells, names, kind_of(values))
+
+
+def _count_entries(owner: np.ndarray, values: np.ndarray) -> _Histograms:
+    """Count values that come in any order, by sorting whole numbers that stand for an owner and a value."""
+    if not len(values):
+        return owner, np.zeros(0), owner
+    low, high = (int(values.min()), int(values.max())) if values.dtype.kind == "i" else (0, 2**53)
+    if high - low < 2**24 and abs(low) < 2**52:
+        distinct, ranks, width = None, values.astype(np.int64) - low, high - low + 1
+    else:
+        distinct, ranks = np.unique(values + 0.0, return_inverse=True)  # adding 0 turns -0.0 into 0.0
+        width = len(distinct)
+    pairs, counts = np.unique(owner * width + ranks, return_counts=True)
+    owner, ranks = np.divmod(pairs, width)
+    return owner, (ranks + low).astype(np.float64) if distinct is None else distinct[ranks], counts
+
+
+def _count(games: np.ndarray) -> _Histograms:
     """Return each row's distinct values in rising order, as (row, value, how often)."""
     if games.dtype.kind == "i":
         low = int(games.min())
@@ -191,6 +265,8 @@ def _from_exact(owner: np.ndarray, values: np.ndarray, counts: np.ndarray) -> Ta
     bins = np.diff(starts, append=len(owner))
     n, least, most = np.add.reduceat(counts, starts), values[starts], values[starts + bins - 1]
     scaled, weights = np.ldexp(values, np.repeat(-_exponent(least, most), bins)), counts.astype(np.float64)
+    if np.isinf(most).any():
+        scaled[np.repeat(np.isinf(most), bins)] = np.nan
     total, rest = _add_up(scaled, weights, starts, np.repeat(_above(n), bins))
     deviation = scaled - np.repeat((total + rest) / n, bins)
     drift, squares = (np.add.reduceat(term * weights, starts) for term in (deviation, deviation * deviation))
@@ -204,6 +280,7 @@ def _collapse(
     owner: np.ndarray, values: np.ndarray, counts: np.ndarray, shift: np.ndarray
 ) -> list[np.ndarray]:
     """Clear each value's last `shift` bits, and add up the neighbours that are then alike."""
+    shift = np.where(values == np.inf, 0, shift)
     bits = values.view(np.int64) >> shift << shift
     new = np.ones(len(bits), bool)
     new[1:] = (bits[1:] != bits[:-1]) | (owner[1:] != owner[:-1])

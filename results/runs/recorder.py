@@ -16,17 +16,27 @@ import numpy as np
 import pyarrow as pa
 
 from steelyard.core.columns import as_floats
-from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.core.metrics import Family
 from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
 from steelyard.results.format.bands import Band, encode_bands
-from steelyard.results.format.manifest import Failure, Manifest, ModelRecord, Part, SweepRecord, Witness
+from steelyard.results.format.manifest import (
+    FORMAT,
+    Failure,
+    Manifest,
+    ModelRecord,
+    Part,
+    SweepRecord,
+    Witness,
+)
 from steelyard.results.format.parts import WrittenPart, describe_file, is_intact
 from steelyard.results.format.summary import summarize
-from steelyard.results.format.tallies import Tallies, join, merge
+from steelyard.results.format.tallies import Tallies, join, merge, with_zeros
+from steelyard.results.runs.field_ledger import FieldLedger
 from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.folder import Folder
 
 _LOG_BYTES = 1 << 20
+_MOST_UNMERGED_BINS = 1 << 20
 _SAVE_SECONDS = 1.0
 _SAVE_SHARE = (0.02, 0.2)  # of the time that may go into saving progress: in the long run, and at first
 
@@ -76,8 +86,11 @@ class Recorder:
     def __init__(self, run: Run) -> None:
         self.run, self.manifest = run, run.manifest
         self.failures: dict[int, Failure] = {}
-        self._tallies: dict[str, Tallies] = {}  # by part
+        self._tallies: dict[str, Tallies] = {}  # by part; those with families are too large to keep
         self._merged, self._unmerged = join([]), list[Tallies]()
+        self._unmerged_bins = 0
+        self._histograms = self._merged  # as of the last summary, with the zeros of members
+        self._ledger = FieldLedger(run)
         self._covered: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._log, self._log_saved = bytearray(), 0
         self._clock = self._born = time.monotonic()
@@ -89,7 +102,10 @@ class Recorder:
         part = written.part
         if written.data is not None:
             self.run.folder.write(part.name, written.data)
-        self._tallies[part.name] = written.tallies
+        if any(isinstance(kind, Family) for kind in part.kinds.values()):
+            self.manifest.format = FORMAT
+        else:
+            self._tallies[part.name] = written.tallies
         self._unmerged.append(written.tallies)
         self.manifest.parts.append(part)
         for cell in part.cells:
@@ -98,11 +114,11 @@ class Recorder:
             self.manifest.reused += part.rows
         else:
             self.manifest.played += part.rows
-        known = self.manifest.sweep_of(part.spans[0][0]).metrics
-        tallies = written.tallies
-        for code in set((tallies.metric * len(KNOWN_KINDS) + tallies.kind).tolist()):
-            name, kind = tallies.metrics[code // len(KNOWN_KINDS)], KNOWN_KINDS[code % len(KNOWN_KINDS)]
-            known[name] = max(known.get(name) or kind, kind, key=KNOWN_KINDS.index)
+        for failure in self._ledger.add(part, written.tallies, self.failures):
+            self.fail(failure)
+        self._unmerged_bins += len(written.tallies.values)
+        if self._unmerged_bins > max(_MOST_UNMERGED_BINS, len(self._merged.values)):
+            self._merge()
 
     def fail(self, failure: Failure) -> None:
         """Record a failure. A cell keeps that of its earliest trial, whichever was met first."""
@@ -160,9 +176,18 @@ class Recorder:
         return [*gaps, (reached, goal)] if reached < goal else gaps
 
     def summary(self, *, exact: bool = True) -> pa.Table:
-        self._merged, self._unmerged = merge(join([self._merged, *self._unmerged])), []
+        self._merge()
+        self._ledger.list_members(self._merged, list(self.failures))
+        self._histograms = with_zeros(self._merged, self.manifest.sweeps)
+        if any(sweep.families for sweep in self.manifest.sweeps) or np.isinf(self._merged.most).any():
+            self.manifest.format = FORMAT
         self.manifest.failures = [self.failures[cell] for cell in sorted(self.failures)]
-        return summarize(self.manifest, self.run.cells["bands"], self._merged, self._scan if exact else None)
+        scan = self._scan if exact else None
+        return summarize(self.manifest, self.run.cells["bands"], self._histograms, scan)
+
+    def _merge(self) -> None:
+        self._merged = merge(join([self._merged, *self._unmerged]))
+        self._unmerged, self._unmerged_bins = [], 0
 
     def verdicts_of(self, sweep: SweepRecord) -> dict[str, int]:
         """Count the verdicts of one sweep, as it stands now."""
@@ -184,7 +209,7 @@ class Recorder:
         summary = self.summary(exact=status != "running")
         manifest.verdicts = _verdicts(summary)
         folder.write_table("summary.parquet", summary)
-        folder.write_table("histograms.parquet", self._merged.to_table())
+        folder.write_table("histograms.parquet", self._histograms.to_table())
         if status != "running":
             owners = np.repeat(np.arange(len(self._tallies)), [len(each) for each in self._tallies.values()])
             table = join(list(self._tallies.values())).to_table()
@@ -201,6 +226,9 @@ class Recorder:
     def finish(self) -> None:
         """Save a run in which every cell has its trials or has failed."""
         self._remove_strays()
+        self._merge()
+        for failure in self._ledger.unrepeated_text(self._merged, self.failures):
+            self.fail(failure)
         self.save("incomplete" if self.failures else "complete")
 
     def stop(self, why: str) -> None:
@@ -252,7 +280,8 @@ class Recorder:
 
     def _strays(self) -> list[str]:
         names = (f"trials/{name}" for name in sorted((self.run.folder / "trials").sizes()))
-        return [name for name in names if name not in self._tallies]
+        listed = {part.name for part in self.manifest.parts}
+        return [name for name in names if name not in listed]
 
     def _is_new(self, part: Part) -> bool:
         stop = part.start + part.count

@@ -69,7 +69,9 @@ class Run:
     @cached_property
     def measures(self) -> "pa.Table":
         """The summary without labels and params, which are most of its size."""
-        return self.table("summary")
+        from steelyard.results.format.summary import with_later_columns
+
+        return with_later_columns(self.table("summary"))
 
     @cached_property
     def summary(self) -> "pa.Table":
@@ -140,7 +142,10 @@ class Run:
         ]
 
     def blocks(self, cell: int, metrics: Sequence[str] | None = None) -> Iterator["TrialBlock"]:
-        """Yield a cell's stored trials in order, a bounded number at a time."""
+        """Yield a cell's stored trials in order, a bounded number at a time.
+
+        `metrics` may name members, which come as plain columns, and whole families.
+        """
         for part in sorted((p for p in self.manifest.parts if p.holds(cell)), key=lambda part: part.start):
             yield from self.read_part(part, metrics, cell)
 
@@ -149,8 +154,9 @@ class Run:
     ) -> Iterator["TrialBlock"]:
         from steelyard.results.format.parts import read_blocks
 
+        fields = self.manifest.sweep_of(part.spans[0][0]).fields
         try:
-            yield from read_blocks(self.folder, part, metrics, cell)
+            yield from read_blocks(self.folder, part, metrics, cell, fields)
         except (OSError, ValueError) as error:
             raise SteelyardError(self.lost_message([part])) from error
 

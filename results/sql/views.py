@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import count
 from operator import and_
@@ -17,9 +17,11 @@ from filelock import FileLock
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.files import swap_in, temp_path
-from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.core.metrics import KNOWN_KINDS, FieldKind
 from steelyard.results.analysis.overview import overview
+from steelyard.results.format.manifest import PLAIN_FORMAT
 from steelyard.results.runs.run import Run
+from steelyard.results.sql.trial_columns import TrialColumns, quote
 from steelyard.results.storage.folder import Folder
 
 OFFLINE: dict[str, Any] = {
@@ -49,6 +51,11 @@ _MEASURES = {
     "accepted": "BOOLEAN",
     "verdict": "VARCHAR",
 }
+# Only the summaries of format 2 store these columns. Each has its SQL type, and its value in the others.
+_ADDED = {
+    **dict.fromkeys(("family", "key", "shape"), ("VARCHAR", "NULL")),
+    "never": ("DOUBLE", "0"),
+}
 _TRIALS = {"run": "VARCHAR", "sweep": "VARCHAR", "cell": "INTEGER", "trial": "BIGINT"}
 
 
@@ -59,12 +66,9 @@ class _File(NamedTuple):
     is_rewritten: bool = False  # A driver may replace such a file in the middle of a query.
 
 
-# A reader takes files and the SQL types of their columns, and returns what to put after FROM.
-_Reader = Callable[[Sequence[_File], dict[str, str]], str]
-
-
-def quote(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+_Types = Mapping[str, str | FieldKind]  # each column's SQL type, or the kind of its field
+# A reader takes files and the types of their columns, and returns what to put after FROM.
+_Reader = Callable[[Sequence[_File], _Types], str]
 
 
 def literal(text: str) -> str:
@@ -131,6 +135,8 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
     """
     import pyarrow.dataset as ds
 
+    from steelyard.results.format.fields import arrow_type
+
     types = {"INTEGER": "int32"} | {kind.traits.sql_type: kind.traits.arrow_type for kind in KNOWN_KINDS}
     numbers = count()
     parquet = ds.ParquetFileFormat()
@@ -141,10 +147,13 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
             return parquet.make_fragment(pa.py_buffer(file.folder.read(file.name)), None, constants)
         return parquet.make_fragment(f"{root}/{file.name}", file_system, constants)
 
-    def read(files: Sequence[_File], columns: dict[str, str]) -> str:
+    def type_of(kind: str | FieldKind) -> pa.DataType | str:
+        return arrow_type(kind) if isinstance(kind, FieldKind) else types.get(kind, "string")
+
+    def read(files: Sequence[_File], columns: _Types) -> str:
         roots = {folder: folder.arrow() for folder in {file.folder for file in files}}
         fragments = [fragment(file, *roots[file.folder]) for file in files]
-        schema = pa.schema([(name, types.get(kind, "string")) for name, kind in columns.items()])
+        schema = pa.schema([(name, type_of(kind)) for name, kind in columns.items()])
         dataset = ds.FileSystemDataset(fragments, schema, parquet)
         connection.register(name := f"_files_{next(numbers)}", dataset)
         return name
@@ -152,7 +161,7 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
     return read
 
 
-def _by_path(files: Sequence[_File], columns: dict[str, str]) -> str:
+def _by_path(files: Sequence[_File], columns: _Types) -> str:
     """Read files by their paths. This is several times quicker than a dataset, and a database can keep it."""
     patterns = (literal(re.sub(r"[\[*?]", r"[\g<0>]", file.folder.path(file.name))) for file in files)
     source = f"read_parquet([{', '.join(patterns)}], filename = '#file', hive_partitioning = false)"
@@ -188,27 +197,37 @@ def _cells(runs: Sequence[Run], read: _Reader) -> str:
 
 
 def _summary(runs: Sequence[Run], read: _Reader) -> str:
-    if not (files := _each(runs, "summary.parquet")):
-        return _nothing(_CELLS | _MEASURES)
-    measures = ", ".join(map(quote, _MEASURES))
-    source = read(files, {"run": "VARCHAR", "cell": "INTEGER"} | _MEASURES)
-    stored = f"SELECT run, cell, {measures} FROM {source}"
+    added = {name: kind for name, (kind, _) in _ADDED.items()}
+    constants = ", ".join(f"{value}::{kind} AS {quote(name)}" for name, (kind, value) in _ADDED.items())
+    own = {"run": "VARCHAR", "cell": "INTEGER"} | _MEASURES
+    selects = []
+    if files := _each([run for run in runs if run.manifest.format == PLAIN_FORMAT], "summary.parquet"):
+        selects.append(f"SELECT {_listed(own)}, {constants} FROM {read(files, own)}")
+    if files := _each([run for run in runs if run.manifest.format > PLAIN_FORMAT], "summary.parquet"):
+        selects.append(f"SELECT {_listed(own | added)} FROM {read(files, own | added)}")
+    if not selects:
+        return _nothing(_CELLS | _MEASURES | added)
+    stored, measures = " UNION ALL ".join(selects), _listed(_MEASURES | added)
     return f"SELECT c.*, {measures} FROM ({stored}) JOIN ({_cells(runs, read)}) c USING (run, cell)"
 
 
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(map(quote, names))
+
+
 def _trials(runs: Sequence[Run], read: _Reader) -> str:
-    # Parts of one shape are read together, so DuckDB need not open every file to learn the columns.
-    shapes = defaultdict(list)
+    # Parts with the same columns are read together, so DuckDB need not open every file to learn them.
+    alike = defaultdict(list)
+    columns = TrialColumns(runs)
     for run in runs:
         for part in run.manifest.parts:
-            constants = {"run": run.id, "sweep": run.manifest.sweep_of(part.spans[0][0]).name}
-            shapes[tuple(part.kinds.items())].append(_File(run.folder, part.name, constants))
-    selects = []
-    for kinds, files in shapes.items():
-        # A rate is shown as 0 or 1, so that it can be averaged.
-        metrics = (f"{quote(n)}::INTEGER AS {quote(n)}" if kind.is_rate else quote(n) for n, kind in kinds)
-        source = read(files, _TRIALS | {name: kind.traits.sql_type for name, kind in kinds})
-        selects.append(f"(SELECT run, sweep, cell, trial, {', '.join(metrics)} FROM {source})")
+            sweep = run.manifest.sweep_of(part.spans[0][0])
+            file = _File(run.folder, part.name, {"run": run.id, "sweep": sweep.name})
+            alike[tuple(part.kinds.items()), columns.selected(sweep, part)].append(file)
+    selects = [
+        f"(SELECT {', '.join([*_TRIALS, *selected])} FROM {read(files, {**_TRIALS, **dict(kinds)})})"
+        for (kinds, selected), files in alike.items()
+    ]
     return " UNION ALL BY NAME ".join(selects) or _nothing(_TRIALS)
 
 

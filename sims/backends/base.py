@@ -35,7 +35,7 @@ class CellInputs(NamedTuple):
     names: Sequence[str]  # These are the parameters' dotted names, in the model's order.
     values: Sequence[Any]  # These are their plain values, as `steelyard.sims.params` defines them.
     seed: int
-    kinds: Mapping[str, str]  # Each metric known so far has its MetricKind here, or the equal text.
+    kinds: Mapping[str, Any]  # Each field of the result that is known so far has its FieldKind here.
     timeout: float = 60.0  # One trial may take this many seconds.
 
 

@@ -15,7 +15,7 @@ from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs
 from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.sims.game_log import recording
 from steelyard.sims.python.model import PythonModel
-from steelyard.sims.python.outcomes import as_metrics, to_columns
+from steelyard.sims.python.outcomes import as_metrics, learn_kinds, to_columns
 from steelyard.sims.rng import Rng
 
 FAILURE_EVENT = "steelyard.failure"  # This audit event carries the text of a game's exception.
@@ -98,7 +98,11 @@ def play_isolated(
         else:
             if not model.detect_prepared_change():
                 return columns
-    return concatenate([play(inputs, trial, 1, clock) for trial in range(start, start + count)])
+    pieces = []
+    for trial in range(start, start + count):
+        pieces.append(play(inputs, trial, 1, clock))
+        inputs = inputs._replace(kinds=learn_kinds(inputs.kinds, pieces[-1]))
+    return concatenate(pieces)
 
 
 def seed_globals(seed: int) -> None:

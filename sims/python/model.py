@@ -13,8 +13,8 @@ from steelyard.core.metrics import MetricKind
 from steelyard.sims.declarations import is_built_in, options_of
 from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.python.call_graph import call_graph, shared_global
-from steelyard.sims.python.classes import declared_fields, hints_of, is_group
-from steelyard.sims.python.outcomes import check_names
+from steelyard.sims.python.classes import hints_of, is_group
+from steelyard.sims.python.declared_kinds import declared_kinds
 from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwrap
 from steelyard.sims.python.prepare import Preparation
 
@@ -57,7 +57,7 @@ class PythonModel:
         module = sys.modules.get(getattr(function, "__module__", ""))
         self.info = ModelInfo(
             params=params,
-            metrics=_declared_metrics(self.result_class),
+            metrics=declared_kinds(self.result_class),
             open=self.param_tree is None,
             checked=self.options.check is not None or bool(self.param_tree and self.param_tree.may_refuse),
             doc=inspect.cleandoc(getattr(module, "__doc__", None) or function.__doc__ or ""),
@@ -101,13 +101,3 @@ def _preparation_for(function: Callable[..., Any]) -> Preparation | None:
     # A `prepare` that works by setting globals has to run again whenever another cell has run it.
     sets_global = shared_global(call_graph(prepare), call_graph(function))
     return Preparation(prepare, watch=not is_built_in(function), capacity=1 if sets_global else 8)
-
-
-def _declared_metrics(cls: Any) -> dict[str, MetricKind]:
-    """Return the kind of each metric. If any lacks a declared type, return none: play will show them."""
-    if not is_group(cls):
-        return {}
-    fields = declared_fields(cls)
-    check_names(list(fields))
-    kinds = {name: MetricKind.of_python_type(unwrap(hint)[0]) for name, (hint, _) in fields.items()}
-    return kinds if all(kinds.values()) else {}

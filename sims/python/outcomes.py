@@ -1,23 +1,23 @@
-"""Turns the results of games into columns of numbers.
-
-`steelyard.core.metrics` gives the type of each kind of column, and its marker for "does not apply".
-"""
+"""Reads the results of games as they are written, and turns them into columns."""
 
 import dataclasses
-import math
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
+from enum import Enum
 from functools import cache
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from steelyard.core.columns import Columns
+from steelyard.core.columns import Columns, field_kind
 from steelyard.core.errors import TrialError
-from steelyard.core.metrics import MetricKind
-from steelyard.sims.python.classes import class_values
+from steelyard.core.members import member_of
+from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind, common_kind
+from steelyard.sims.python.classes import class_values, is_named_tuple
+from steelyard.sims.python.field_values import NESTED, key_of, to_column
 
+DEEPEST = 8  # Results may be nested this deep. More is taken for a result that contains itself.
+_UNCHANGING = frozenset((bool, int, float, str, type(None)))
 RESERVED = ("run", "sweep", "cell", "trial")
 
 
@@ -34,7 +34,50 @@ def check_names(names: Sequence[object]) -> None:
 
 
 def as_metrics(result: Any) -> dict[str, Any]:
-    """Copy a game's result into a dict, since the game may reuse the object. A bare bool is named `win`."""
+    """Copy a game's result into a flat dict, since the game may reuse the object and its lists."""
+    fields = _fields_of(result)
+    return fields if _UNCHANGING.issuperset(map(type, fields.values())) else _flattened(fields, "", 1)
+
+
+def _flattened(fields: Mapping[str, Any], prefix: str, depth: int) -> dict[str, Any]:
+    """Copy each field, and give the fields of a nested result dotted names such as `hero.hp`."""
+    flat = {}
+    for own_name, value in fields.items():
+        name = f"{prefix}{own_name}" if prefix else own_name
+        if type(value) in _UNCHANGING:
+            flat[name] = value
+        elif type(value) in (list, dict):
+            flat[name] = value.copy()
+        elif depth < DEEPEST and is_nested(type(value)):
+            flat[name] = NESTED
+            flat |= _flattened(_fields_of(value), f"{name}.", depth + 1)
+        else:
+            flat[name] = _copied(value)
+    return flat
+
+
+def is_nested(cls: type) -> bool:
+    """Return whether a field of this class is a nested result, whose own fields are metrics."""
+    return (is_named_tuple(cls) or dataclasses.is_dataclass(cls)) and not issubclass(cls, Enum)
+
+
+def _copied(value: Any) -> Any:
+    """Return a plain list or dict in place of any other collection. A set has no order, so it is sorted."""
+    if isinstance(value, str | bytes | Enum) or is_nested(type(value)):
+        return value
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Set):
+        if all(isinstance(item, str | Enum) for item in value):
+            return sorted(value, key=key_of)
+        return set(value)
+    return list(value) if isinstance(value, Collection) else value
+
+
+def _fields_of(result: Any) -> dict[str, Any]:
+    """Return the fields of a result by name. A bare bool is named `win`, and any other bare value `value`."""
     if isinstance(result, tuple) and hasattr(result, "_fields"):
         return dict(zip(result._fields, result))
     if isinstance(result, dict | Mapping):
@@ -43,7 +86,7 @@ def as_metrics(result: Any) -> dict[str, Any]:
         return {name: getattr(result, name) for name in result.__dataclass_fields__}
     if isinstance(result, bool | np.bool_):
         return {"win": result}
-    if isinstance(result, Real):
+    if isinstance(result, Real | Enum):
         return {"value": result}
     if hasattr(result, "__dict__"):
         own = {name: value for name, value in vars(result).items() if not name.startswith("_")}
@@ -59,14 +102,14 @@ def _class_defaults(cls: type) -> dict[str, Any]:
     return {name: v for name, v in class_values(cls).items() if isinstance(v, Real) and not name.isupper()}
 
 
-def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start: int) -> Columns:
-    """Return the metrics of trials `start` onwards as columns. `kinds` holds the kinds known so far.
+def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, FieldKind], start: int) -> Columns:
+    """Return the fields of trials `start` onwards as columns. `kinds` holds the kinds known so far.
 
-    Whole numbers widen to floats, but a rate never turns into a number: that raises TrialError.
+    Whole numbers widen to floats. A field that changes in any other way raises TrialError.
     """
     names = dict.fromkeys(kinds)
     for i, game in enumerate(games):
-        if game.keys() != names.keys() or not game:
+        if not game or not game.keys() <= names.keys():
             names.update(dict.fromkeys(game))
             try:
                 check_names(list(names))
@@ -74,51 +117,36 @@ def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, str], start:
                 raise TrialError(start + i, str(error)) from None
             if not game:
                 raise TrialError(start + i, "the game gave no metrics")
-    return {
-        name: _column(name, [game.get(name) for game in games], MetricKind(kinds.get(name, "")), start)
-        for name in names
-    }
+    columns, errors = {}, []
+    for name in names:
+        known = as_field_kind(kinds.get(name, ""))
+        try:
+            column = to_column(name, [game.get(name) for game in games], known, start)
+        except TrialError as error:
+            errors.append(error)
+        else:
+            if column is not None:
+                columns[name] = column
+    if errors:
+        raise min(errors, key=lambda error: error.trial)
+    _check_brackets(columns, start)
+    return columns
 
 
-def _column(name: str, values: list[Any], known: MetricKind, start: int) -> np.ndarray:
-    kind, types = known, set(map(type, values))
-    if types == {bool} and kind in (MetricKind.UNKNOWN, MetricKind.BOOL):
-        return np.array(values, MetricKind.BOOL.traits.dtype)
-    whole = types == {int} and kind in (MetricKind.UNKNOWN, MetricKind.INT)
-    if whole and min(values) > -(2**63) and max(values) < 2**63:
-        return np.array(values, MetricKind.INT.traits.dtype)
-    for i, value in enumerate(values):
-        if value is None or (isinstance(value, float | np.floating) and math.isnan(value)):
-            values[i] = None
-            continue
-        found = _kind_of(value)
-        if found is None:
-            cure = "Metrics are true or false, finite numbers, or None"
-            if isinstance(value, str):
-                cure += f". Turn it into a rate, such as {name} == {value!r:.60}"
-            raise TrialError(start + i, f"the metric {name} is {value!r:.60}. {cure}")
-        if known.is_rate and value in (0, 1):  # Compiled code allows this too, since its types unify.
-            continue
-        if known and not known.is_rate and found.is_rate:
-            continue
-        kind = kind or found
-        if kind.is_rate != found.is_rate:
-            was = "true or false" if kind.is_rate else "a number"
-            raise TrialError(
-                start + i, f"the metric {name} should be {was}, but is {value!r}. Keep to one type"
-            )
-        if found is MetricKind.FLOAT:
-            kind = found
-    absent = kind.traits.missing
-    return np.array([absent if value is None else value for value in values], kind.traits.dtype)
+def _check_brackets(columns: Columns, start: int) -> None:
+    """Raise TrialError if a field's name could be taken for that of a member."""
+    if bracketed := [name for name in columns if "[" in name]:
+        kinds = {name: field_kind(column) for name, column in columns.items()}
+        for name in bracketed:
+            if isinstance(kinds[name], Family) or member_of(f"{name}]", kinds):
+                raise TrialError(start, f'the metric "{name}" would be taken for a member. Rename it')
 
 
-def _kind_of(value: Any) -> MetricKind | None:
-    """Return the kind of a metric's value, or None if no column can hold it."""
-    if isinstance(value, bool | np.bool_):
-        return MetricKind.BOOL
-    if isinstance(value, int | Integral) and abs(int(value)) < 2**63:
-        return MetricKind.INT
-    number: Any = value
-    finite = isinstance(value, float | Real) and abs(number) <= sys.float_info.max
-    return MetricKind.FLOAT if finite else None
+def learn_kinds(kinds: Mapping[str, FieldKind], columns: Columns) -> dict[str, FieldKind]:
+    """Return `kinds` with what `columns` add to them. A plain metric keeps the first kind that it had."""
+    learned = dict(kinds)
+    for name, column in columns.items():
+        known = learned.get(name, MetricKind.UNKNOWN)
+        if not known or isinstance(known, Family):
+            learned[name] = common_kind(known, field_kind(column)) or known
+    return learned

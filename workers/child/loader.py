@@ -82,7 +82,7 @@ class GameLoader(Paths):
         if self._tracker:
             self._tracker.declared.clear()
         values = json.loads(params)
-        return CellInputs(list(values), list(values.values()), seed, sweep.metrics, sweep.timeout)
+        return CellInputs(list(values), list(values.values()), seed, sweep.fields, sweep.timeout)
 
     def plain_backend(self, model: ModelRecord) -> Backend:
         """Return a backend that needs no compiling."""

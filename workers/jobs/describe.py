@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from steelyard.core.columns import is_missing, kind_of
 from steelyard.core.errors import TrialError
-from steelyard.core.metrics import MetricKind
+from steelyard.core.metrics import FieldKind
 from steelyard.sims.backends.base import CellInputs
 from steelyard.sims.backends.interpreted import explain
 from steelyard.sims.params import ModelInfo
+from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import ModelJob, SweepJob
 
@@ -37,7 +37,7 @@ class TryCompiling(ModelJob):
         try:
             if not info.metrics:
                 first_game = loader.plain_backend(self.model).play(inputs, 0, 1, loader.clock)
-                inputs = inputs._replace(kinds=dict.fromkeys(first_game, MetricKind.UNKNOWN))
+                inputs = inputs._replace(kinds=learn_kinds({}, first_game))
             return loader.backend(self.model, inputs)[1]
         except TrialError as error:
             return f"with its defaults it raises {error}"
@@ -73,18 +73,16 @@ class LearnMetrics(SweepJob):
 
     cells: Sequence[str]
 
-    def run(self, loader: GameLoader) -> dict[str, MetricKind]:
+    def run(self, loader: GameLoader) -> dict[str, FieldKind]:
         backend, began = loader.plain_backend(self.model), time.monotonic()
-        kinds: dict[str, MetricKind] = {}
+        kinds: dict[str, FieldKind] = {}
         for count in (1, min(self.sweep.trials, _LEARNING_TRIALS)):
             for place, params in enumerate(self.cells):
                 if kinds and time.monotonic() - began > _LEARNING_SECONDS / count:
                     return kinds
                 inputs = loader.inputs(self.sweep, self.seed, place, params)
                 with contextlib.suppress(TrialError):
-                    for name, column in backend.play(inputs, 0, count, loader.clock).items():
-                        if not kinds.get(name):
-                            kinds[name] = MetricKind.UNKNOWN if is_missing(column).all() else kind_of(column)
+                    kinds = learn_kinds(kinds, backend.play(inputs, 0, count, loader.clock))
             if not kinds:
                 break
         return kinds

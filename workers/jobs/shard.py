@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from steelyard.core.columns import Columns, as_floats, concatenate, row_at
+from steelyard.core.columns import Columns, FamilyColumn, as_floats, concatenate, entry_count, row_at
 from steelyard.core.errors import TrialError
 from steelyard.results.format.manifest import Failure
-from steelyard.results.format.parts import BLOCK_ROWS, PartWriter, TrialBlock, WrittenPart
+from steelyard.results.format.parts import BLOCK_ENTRIES, BLOCK_ROWS, PartWriter, TrialBlock, WrittenPart
 from steelyard.results.storage.folder import Folder
 from steelyard.sims.backends.base import Backend, CellInputs
 from steelyard.sims.backends.interpreted import InterpretedBackend
+from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import SweepJob
 from steelyard.workers.jobs.cross_check import Mismatch, cross_check
@@ -64,6 +65,7 @@ class _ShardInPlay:
         self.result = ShardResult()
         self.began = time.perf_counter()
         self.last: TrialBlock | None = None
+        self.kinds = shard.sweep.fields  # It grows, so that the shard's blocks agree on each field's shape.
 
     def play(self) -> ShardResult:
         shard = self.shard
@@ -87,20 +89,24 @@ class _ShardInPlay:
         with contextlib.suppress(_CellFailed):
             while start < shard.stop and (start == shard.start or self._elapsed() < shard.seconds):
                 count = min(size, shard.stop - start)
-                self._keep(TrialBlock([cell], start, count, self._play_trials(cell, start, count)))
+                columns = self._play_trials(cell, start, count)
+                self._keep(TrialBlock([cell], start, count, columns))
                 start += count
                 affordable = (start - shard.start) / self._elapsed() * shard.seconds
-                size = max(1, min(BLOCK_ROWS, size * 32, int(affordable)))
+                fitting = BLOCK_ENTRIES * count // max(1, entry_count(columns))
+                size = max(1, min(BLOCK_ROWS, size * 32, int(affordable), fitting))
 
     def _play_many_cells(self) -> None:
         start, count = self.shard.start, self.shard.stop - self.shard.start
         block: dict[int, Columns] = {}
+        entries = 0
         for cell in self.shard.cells:
             with contextlib.suppress(_CellFailed):
                 block[cell] = self._play_trials(cell, start, count)
-            if block and (len(block) + 1) * count > BLOCK_ROWS:
+                entries += entry_count(block[cell])
+            if block and ((len(block) + 1) * count > BLOCK_ROWS or entries > BLOCK_ENTRIES):
                 self._keep(TrialBlock(list(block), start, count, concatenate(list(block.values()))))
-                block = {}
+                block, entries = {}, 0
             if self._elapsed() > self.shard.seconds:
                 break
         if block:
@@ -109,11 +115,13 @@ class _ShardInPlay:
     def _play_trials(self, cell: int, start: int, count: int) -> Columns:
         inputs = self._inputs(cell)
         try:
-            return self._backend(inputs).play(inputs, start, count, self.loader.clock)
+            columns = self._backend(inputs).play(inputs, start, count, self.loader.clock)
         except TrialError as error:
             self._stop_if_outdated()
             self.result.failures.append(Failure(cell, max(start, error.trial), str(error)))
             raise _CellFailed from None
+        self.kinds = learn_kinds(self.kinds, columns)
+        return columns
 
     def _backend(self, inputs: CellInputs) -> Backend:
         before = time.perf_counter()
@@ -122,7 +130,8 @@ class _ShardInPlay:
         return backend
 
     def _inputs(self, cell: int) -> CellInputs:
-        return self.loader.inputs(self.shard.sweep, self.shard.seed, cell, self.shard.cells[cell])
+        inputs = self.loader.inputs(self.shard.sweep, self.shard.seed, cell, self.shard.cells[cell])
+        return inputs._replace(kinds=self.kinds)
 
     def _keep(self, block: TrialBlock) -> None:
         self._stop_if_outdated()
@@ -138,7 +147,10 @@ class _ShardInPlay:
         block, cost = self.last, self.shard.interpreted_cost
         if block is None or cost is None or (checks := int(self._elapsed() * _CHECK_SHARE / cost)) < 1:
             return
-        numbers = [np.nan_to_num(as_floats(each)) for each in block.columns.values() if each.itemsize > 1]
+        columns = (
+            each.totals() if isinstance(each, FamilyColumn) else each for each in block.columns.values()
+        )
+        numbers = [np.nan_to_num(as_floats(each)) for each in columns if each.itemsize > 1]
         rows = [int(pick(column)) for column in numbers for pick in (np.argmax, np.argmin)]
         for row in list(dict.fromkeys(rows))[:checks]:
             cell, trial = block.cells[row // block.count], block.start + row % block.count

@@ -176,13 +176,13 @@ class GamePlanner:
 
     def _learn_metrics(self, sweep_plan: SweepPlan, seed: int) -> None:
         sweep = sweep_plan.sweep
-        if sweep.metrics:
+        if sweep.fields:
             return
         few = list(dict.fromkeys(sweep_plan.params_json[i * (sweep.size - 1) // 3] for i in range(4)))
         while few:
             reply = self.perform(LearnMetrics(sweep, seed, few))
             if not reply.crash:
-                sweep.metrics = reply.value or {}
+                sweep.set_fields(reply.value or {})
                 return
             del few[max(reply.crash.cell, 0)]  # The run will meet the crash again, and report it.
 

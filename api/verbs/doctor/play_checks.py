@@ -5,15 +5,14 @@ first exactly: it agrees with the first if state leaks, and with neither if the 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from steelyard.core.columns import Columns, as_floats, concatenate, first_difference, row_at
+from steelyard.core.columns import Columns, concatenate, first_unlike, length, row_at
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.doctor import Finding
+from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import ReplayTrials
@@ -96,9 +95,9 @@ class _Exam:
         for axis in self._sweep.axes:
             games = 0
             for one, other in self._pairs(axis):
-                if _first_unlike(self._sample(one), self._sample(other)):
+                if first_unlike(self._sample(one), self._sample(other)):
                     break
-                games += min(_length(self._sample(one)), _length(self._sample(other)))
+                games += min(length(self._sample(one)), length(self._sample(other)))
             else:
                 if games:
                     self._idle[axis] = games
@@ -127,8 +126,7 @@ class _Exam:
 
     def conclude(self) -> None:
         model = self._sweep.model
-        columns = (column for sample in self._samples.values() for column in sample.values())
-        if not any(len(np.unique(as_floats(column))) > 1 for column in columns):
+        if not any(map(_varies, self._samples.values())):
             self._report_sameness()
         for axis, games in self._idle.items():
             self._report(
@@ -144,7 +142,7 @@ class _Exam:
 
     def _report_sameness(self) -> None:
         """Report that no metric varies. The logs show whether the games themselves differ."""
-        sweep, games = self._sweep, max(map(_length, self._samples.values()))
+        sweep, games = self._sweep, max(map(length, self._samples.values()))
         replays = self._planner.perform(
             ReplayTrials(sweep, self._seed, self._batches[0].params, (0, 1))
         ).value
@@ -210,13 +208,14 @@ class _Exam:
             failure = FailedTrial(max(reply.crash.trial, start), reply.crash.message, reply.crash.hung)
         if failure is None:
             self._checkup.played += count
+            self._sweep = replace(self._sweep, fields=learn_kinds(self._sweep.fields, sample.columns))
             return sample
         check, what = ("hang", "hangs") if failure.hung else ("error", "fails")
         self._report(check, f"A trial {what}: {self._place(params, failure.trial)}: {failure.message}")
         raise _Failed
 
     def _describe(self, params: str, start: int, one: Columns, other: Columns) -> str:
-        if not (unlike := _first_unlike(one, other)):
+        if not (unlike := first_unlike(one, other)):
             return ""
         i, name = unlike
         values = f"{row_at(one, i).get(name)} once and {row_at(other, i).get(name)} another time"
@@ -239,20 +238,6 @@ def _spread(items: Sequence[T], most: int) -> list[T]:
     return [items[i * (len(items) - 1) // max(1, count - 1)] for i in range(count)]
 
 
-def _length(columns: Columns) -> int:
-    return len(next(iter(columns.values())))
-
-
-def _first_unlike(one: Columns, other: Columns) -> tuple[int, str] | None:
-    """Return the first game that differs, of those that both have, and the metric that shows it."""
-    count = min(_length(one), _length(other))
-    suspect = np.zeros(count, bool)
-    for name in {*one, *other}:
-        a, b = (
-            as_floats(each[name][:count]) if name in each else np.full(count, np.nan) for each in (one, other)
-        )
-        suspect |= (a != b) & ~(np.isnan(a) & np.isnan(b))
-    for i in np.flatnonzero(suspect).tolist():
-        if metric := first_difference(row_at(one, i), row_at(other, i)):
-            return i, metric
-    return None
+def _varies(sample: Columns) -> bool:
+    """Return whether any two games of a sample ended differently."""
+    return first_unlike(sample, {name: column[1:] for name, column in sample.items()}) is not None

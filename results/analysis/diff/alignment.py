@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 
-from steelyard.core.columns import Columns
+from steelyard.core.columns import Columns, pick, ranges
 from steelyard.core.errors import SteelyardError
 from steelyard.results.format.manifest import Part
-from steelyard.results.format.parts import columns_of, is_intact
+from steelyard.results.format.parts import is_intact, read_fields
 from steelyard.results.runs.run import Run
 
 _TILE_ROWS = 1 << 20
@@ -59,14 +59,13 @@ class _Index:
 
     def read(self, group: int, metrics: Sequence[str]) -> Columns:
         part, footer, number = self.groups[group]
-        names = [name for name in metrics if name in part.kinds]
+        fields = self.run.manifest.sweep_of(part.spans[0][0]).fields
         try:
             with self.run.folder.open(part.name) as source:
                 file = pq.ParquetFile(source, metadata=footer, pre_buffer=False)
-                table = file.read_row_group(number, names, use_threads=False)
+                return pick(read_fields(file, number, part, metrics, fields), metrics)
         except (OSError, ValueError) as error:
             raise SteelyardError(self.run.lost_message([part])) from error
-        return columns_of(table, part.kinds)
 
 
 class Alignment:
@@ -112,11 +111,7 @@ def _overlaps(index: _Index, start: np.ndarray, stop: np.ndarray) -> tuple[np.nd
     """Find each (range, segment) that has games in common."""
     first = np.searchsorted(index.stop, start, "right")
     counts = np.searchsorted(index.start, stop) - first
-    return np.repeat(np.arange(len(start)), counts), _ranges(first, counts)
-
-
-def _ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return np.repeat(np.arange(len(start)), counts), ranges(first, counts)
 
 
 def _split(pieces: np.ndarray, by: np.ndarray) -> list[np.ndarray]:
@@ -125,5 +120,5 @@ def _split(pieces: np.ndarray, by: np.ndarray) -> list[np.ndarray]:
 
 def _gather(columns: Columns, starts: np.ndarray, lengths: np.ndarray) -> Columns:
     adjacent = (starts[1:] == starts[:-1] + lengths[:-1]).all()
-    rows = slice(starts[0], starts[-1] + lengths[-1]) if adjacent else _ranges(starts, lengths)
+    rows = slice(starts[0], starts[-1] + lengths[-1]) if adjacent else ranges(starts, lengths)
     return {name: column[rows] for name, column in columns.items()}

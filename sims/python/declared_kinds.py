@@ -1,0 +1,56 @@
+"""Reads the kinds of a result's fields from its annotations."""
+
+import typing
+from collections import Counter
+from collections.abc import Collection, Mapping
+from enum import Enum
+from typing import Any, Literal
+
+from steelyard.core.metrics import CATEGORY, ITEMS, Family, FieldKind, MetricKind, Shape
+from steelyard.sims.python.classes import declared_fields, is_group
+from steelyard.sims.python.outcomes import DEEPEST, check_names, is_nested
+from steelyard.sims.python.param_tree import unwrap
+
+
+def declared_kinds(cls: Any) -> dict[str, FieldKind]:
+    """Return the kind of each field. If any lacks a declared type, return none: play will show them."""
+    if not is_group(cls):
+        return {}
+    kinds = _kinds_within(cls, "", 1)
+    check_names(list(kinds))
+    return kinds if all(kinds.values()) else {}
+
+
+def _kinds_within(cls: type, prefix: str, depth: int) -> dict[str, FieldKind]:
+    kinds: dict[str, FieldKind] = {}
+    for name, (hint, _) in declared_fields(cls).items():
+        bare = unwrap(hint)[0]
+        if depth < DEEPEST and isinstance(bare, type) and is_nested(bare):
+            kinds |= _kinds_within(bare, f"{prefix}{name}.", depth + 1)
+        else:
+            kinds[prefix + name] = _kind_of_hint(bare)
+    return kinds
+
+
+def _kind_of_hint(hint: Any) -> FieldKind:
+    """Return the kind that a bare annotation declares, which is UNKNOWN if it leaves that open."""
+    if _is_text(hint):
+        # An IntEnum is a number, and only play shows that a field holds one.
+        return MetricKind.UNKNOWN if isinstance(hint, type) and issubclass(hint, int) else CATEGORY
+    container = typing.get_origin(hint)
+    inner = [unwrap(each)[0] for each in typing.get_args(hint) if each is not Ellipsis]
+    if not (isinstance(container, type) and issubclass(container, Collection) and inner):
+        return MetricKind.of_python_type(hint)
+    if issubclass(container, Mapping):
+        kind = MetricKind.INT if container is Counter else MetricKind.of_python_type(inner[-1])
+        return Family(Shape.BREAKDOWN, kind) if kind else kind
+    if all(map(_is_text, inner)):
+        return ITEMS
+    kind = MetricKind.of_python_type(inner[0]) if len(set(inner)) == 1 else MetricKind.UNKNOWN
+    return Family(Shape.SERIES, kind) if kind else kind
+
+
+def _is_text(hint: Any) -> bool:
+    if typing.get_origin(hint) is Literal:
+        return all(isinstance(choice, str | None) for choice in typing.get_args(hint))
+    return isinstance(hint, type) and issubclass(hint, str | Enum)
