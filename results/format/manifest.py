@@ -222,6 +222,7 @@ class Manifest:
     overrides: dict[str, Any] = field(default_factory=dict)  # the values given with --set
     trials: int | None = None  # the number given with --trials
     margin: dict[str, float] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)  # what was skipped or ignored in its tables and bands
     reuse: bool = True  # it may take trials from other runs
     reusable: bool = True  # other runs may take trials from it
     witnesses: list[Witness] = field(default_factory=list)

@@ -33,6 +33,7 @@ LOOKS = {
     "above": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
     "undecided": Look("?", "diamond", "#B8A900", "#F7F1B5"),
     "failed": Look("✕", "cross", "#CC79A7", "#CC79A7"),
+    "accepted": Look("≈", "square", "#8E7CC3", "#DDD6F0"),
     "same": Look("=", "circle", GREY, "#E3E3E3"),
     "down": Look("▼", "triangle-down", BLUE, "#56B4E9"),
     "up": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
@@ -88,7 +89,8 @@ def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
     values = frame[numbers].astype(float)
     frame[numbers] = values.where(values.abs() < _LARGEST_DRAWN)
     evident = frame["verdict"].isin(["no band", "up", "down"]) | (frame["words"] == NO_CHANGE)
-    frame["said"] = frame["words"] + (" " + frame["verdict"]).mask(evident, "")
+    standing = frame["standing"].mask(frame["standing"] == "", frame["verdict"])
+    frame["said"] = frame["words"] + (" " + standing).mask(evident, "")
     frame["tip"] = frame["name"] + ": " + frame["said"]
     return frame
 

@@ -61,6 +61,7 @@ class Mark:
     target: str = ""  # A click on the mark returns this.
     flag: str = ""  # On a curve, these words stand at a dashed line through the mark.
     n: int | None = None  # This is the number of games behind it, if that is fewer than its sweep's trials.
+    standing: str = ""  # This says how it stands against its band, such as "4.5 points below".
 
 
 class Measure(NamedTuple):

@@ -6,7 +6,7 @@ from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.tuning import SensitivityRow
 from steelyard.results.format.rows import BandEnds, SummaryRow
 from steelyard.results.reports.document import Mark
-from steelyard.results.reports.phrases import n_note, shift, short_n
+from steelyard.results.reports.phrases import miss_text, n_note, shift, short_n
 
 NO_CHANGE = "no change"
 
@@ -20,20 +20,29 @@ def interval_mark(
     rate: bool,
     verdict: str | None = None,
     band: BandEnds | None = None,
+    accepted: bool = False,
     n: int | None = None,
 ) -> Mark:
     words = wording.estimate(value, low, high, rate) + n_note(n)
-    short = words
+    short, places = words, wording.decimals(low, high, rate)
     if value is not None:
-        short = wording.number(value, wording.decimals(low, high, rate), rate) + ("%" if rate else "")
+        short = wording.number(value, places, rate) + ("%" if rate else "")
     band_low, band_high = band or (None, None)
-    return Mark(name, value, low, high, words, short, verdict or "no band", band_low, band_high, n=n)
+    mark = Mark(name, value, low, high, words, short, verdict or "no band", band_low, band_high, n=n)
+    miss = miss_text(value, band, rate, places) if verdict in ("below", "above") else ""
+    mark.standing = f"{miss} {verdict or ''}".strip()
+    if accepted and verdict in ("below", "above", "undecided"):
+        mark.verdict, mark.standing = "accepted", f"{mark.standing} (accepted)"
+    return mark
 
 
 def summary_mark(row: SummaryRow, name: str) -> Mark:
     ends = row["value"], row["low"], row["high"]
     rate = Metric.of_row(row).is_rate
-    return interval_mark(name, *ends, rate=rate, verdict=row["verdict"], band=row["band"], n=short_n(row))
+    verdict, band, accepted = row["verdict"], row["band"], row["accepted"]
+    return interval_mark(
+        name, *ends, rate=rate, verdict=verdict, band=band, accepted=accepted, n=short_n(row)
+    )
 
 
 def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:

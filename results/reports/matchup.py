@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from steelyard.core import wording
-from steelyard.results.analysis.matchups.analysis import matchups, pick_rate_moves
+from steelyard.results.analysis.matchups.analysis import matchups, pick_rate_moves, rosters_of
+from steelyard.results.analysis.matchups.roster import NO_CELL
 from steelyard.results.analysis.matchups.rows import (
     FieldScore,
     FirstSeat,
@@ -19,6 +21,7 @@ from steelyard.results.reports.phrases import band_text, judged
 from steelyard.results.runs.run import Run
 
 _MOST_TABLES, _MOST_CYCLES, _MATRIX_PICKS = 6, 5, 12
+_MOST_DOMINATED, _MOST_DOMINATING = 6, 3
 
 
 def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
@@ -29,6 +32,32 @@ def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
     if len(tables) > _MOST_TABLES:
         blocks.append(Paragraph(f"--format json has {len(tables) - _MOST_TABLES:,} more settings.", "faint"))
     return blocks
+
+
+def score_columns(run: Run) -> dict[int, dict[str, Any]]:
+    """Return, for each cell of a matchup, a spreadsheet's columns on the two picks that meet in it."""
+    columns = {}
+    for sweep in run.manifest.sweeps:
+        tables = [table for table in matchups(run) if table["sweep"] == sweep.name] if sweep.matchup else []
+        for roster, table in zip(rosters_of(run, sweep), tables):
+            # A list that both sides pick from is there once. Otherwise the second side's follows the first's.
+            firsts, seconds = table["picks"][: len(roster.first)], table["picks"][-len(roster.second) :]
+            for first, cells in zip(firsts, roster.cells.tolist()):
+                for second, cell in zip(seconds, cells):
+                    if cell != NO_CELL:
+                        columns[cell] = _pick_columns("pick", first) | _pick_columns("opponent", second)
+    return columns
+
+
+def _pick_columns(seat: str, pick: PickRow) -> dict[str, Any]:
+    return {
+        f"{seat}_name": pick["pick"],
+        f"{seat}_score": pick["score"],
+        f"{seat}_score_low": pick["low"],
+        f"{seat}_score_high": pick["high"],
+        f"{seat}_verdict": pick["verdict"],
+        f"{seat}_rate": pick["pick_rate"],
+    }
 
 
 def pick_rate_blocks(base: Run, head: Run) -> list[Block]:
@@ -89,9 +118,15 @@ def table_sentences(table: Matchup) -> list[Paragraph]:
     if table["problem"] or seat is None:
         return [Paragraph(f"No matchup analysis: {table['problem']}.", "unsure")]
     sentences = [Paragraph(_seat_sentence(table, seat))]
-    for pick in _ranked_picks(table):
-        if better := ", ".join(pick["dominated_by"]):
-            sentences.append(Paragraph(f"{pick_name(pick)} is dominated by {better}.", "bad"))
+    dominated = [pick for pick in table["picks"] if pick["dominated_by"]]
+    dominated.sort(key=lambda pick: (-len(pick["dominated_by"]), pick["score"]))
+    for pick in dominated[:_MOST_DOMINATED]:
+        better = wording.some(pick["dominated_by"], _MOST_DOMINATING)
+        sentences.append(Paragraph(f"{pick_name(pick)} is dominated by {better}.", "bad"))
+    if (more := len(dominated) - _MOST_DOMINATED) > 0:
+        sentences.append(
+            Paragraph(f"And {wording.count(more, 'more dominated pick')}; the JSON has them all.", "faint")
+        )
     if table["shared"]:
         sentences.append(Paragraph(_cycle_sentence(table["cycles"])))
     return sentences

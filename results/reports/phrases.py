@@ -77,6 +77,15 @@ def band_text(band: BandEnds | None, rate: bool) -> str:
     return wording.band(band[0], band[1], rate) if band else ""
 
 
+def miss_text(value: float | None, band: BandEnds | None, rate: bool, places: int | None) -> str:
+    """Word how far a value lies outside its band, such as "4.5 points". A value inside gives no text."""
+    if value is None or band is None:
+        return ""
+    low, high = (value if end is None else end for end in band)
+    miss = max(low - value, value - high)
+    return wording.number(miss, places, rate) + " points" * rate if miss > 0 else ""
+
+
 def judged(estimate: str, verdict: str | None, band: str, accepted: bool) -> Span:
     """Follow an estimate with its verdict and its band. A miss that the spec accepts has no tone."""
     excuse = "(accepted)" if accepted and verdict != "inside" else ""

@@ -18,7 +18,7 @@ from steelyard.results.format.looks import mean_rows
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
-from steelyard.results.reports.matchup import matchup_blocks
+from steelyard.results.reports.matchup import matchup_blocks, score_columns
 from steelyard.results.reports.phrases import band_text, estimate_text, judged, short_commit
 from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.reports.skill import skill_blocks
@@ -58,9 +58,11 @@ def run_report(run: Run) -> Report:
 
 
 def _spreadsheet_rows(run: Run) -> list[dict[str, Any]]:
-    """Return the summary's rows. If some games do not repeat, a further column says in which rows."""
-    rows, marked = flat_rows(run.rows()), run.unrepeatable
-    return [row | {"unrepeatable": row["sweep"] in marked} for row in rows] if marked else rows
+    """Return the summary's rows. Further columns say which games do not repeat, and how picks score."""
+    rows, marked, scores = flat_rows(run.rows()), run.unrepeatable, score_columns(run)
+    if marked:
+        rows = [row | {"unrepeatable": row["sweep"] in marked} for row in rows]
+    return [row | scores.get(row["cell"], {}) for row in rows] if scores else rows
 
 
 def _headline(state: BandStatus) -> Paragraph:

@@ -6,6 +6,7 @@ import numpy as np
 
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
+from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
@@ -29,23 +30,34 @@ def run_charts(run: Run) -> list[Chart]:
         codes = (
             dict.fromkeys(measure[mine & banded].tolist()) or list(dict.fromkeys(measure[mine].tolist()))[:2]
         )
-        charts += [_chart(run, sweep, np.flatnonzero(mine & (measure == code)), value) for code in codes]
+        charts += [metric_chart(run, sweep, np.flatnonzero(mine & (measure == code))) for code in codes]
     return charts
 
 
-def _chart(run: Run, sweep: SweepRecord, places: np.ndarray, values: np.ndarray) -> Chart:
+def metric_chart(run: Run, sweep: SweepRecord, places: np.ndarray) -> Chart:
     """Chart the summary rows at `places`: as curves if they make some, or else as a line each."""
     cells = len(places)
     axis = _curve_axis(run, sweep, places) if cells <= _MOST_CURVE_CELLS else ""
+    which = ""
     if not axis and cells > _MOST_LINES:
-        ranked = places[np.argsort(values[places], kind="stable")]
-        places = ranked[np.linspace(0, cells - 1, _MOST_LINES).round().astype(np.int64)]
+        places, which = _telling(run, places)
     rows = run.rows(places)
     measure = Measure(wording.measure(rows[0]), Metric.of_row(rows[0]).is_rate)
     title = f"{sweep.name}: {measure.title}"
     if len(rows) < cells:
-        title += f" ({len(rows)} of {cells:,} cells, from the lowest to the highest)"
+        title += f" ({len(rows)} of {cells:,} cells, {which})"
     return Chart(title, [_mark(row, axis) for row in rows], measure, axis)
+
+
+def _telling(run: Run, places: np.ndarray) -> tuple[np.ndarray, str]:
+    """Choose the rows that a chart has lines for, and say which they are."""
+    value, low, high = (to_numpy(run.measures[name])[places] for name in ("value", "band_low", "band_high"))
+    urgencies = urgency(run)[places]
+    if (urgencies < Urgency.INSIDE).any():
+        miss = np.nan_to_num(np.fmax(low - value, value - high))
+        return places[np.lexsort((-miss, urgencies))[:_MOST_LINES]], "the furthest from their band first"
+    evenly = np.linspace(0, len(places) - 1, _MOST_LINES).round().astype(np.int64)
+    return places[np.argsort(value, kind="stable")[evenly]], "from the lowest to the highest"
 
 
 def _mark(row: SummaryRow, axis: str) -> Mark:

@@ -144,6 +144,7 @@ class GamePlanner:
                 self._check_cells(sweep_plan)
                 self._learn_metrics(sweep_plan, seed)
         plan = spec_planner.finish(sweep_plans, self.snapshot)
+        plan.manifest.notices = plan.notices.copy()
         plan.notices += dict.fromkeys(notice for model, _ in models for notice in _reuse_notices(model))
         plan.notices += self._source.notices
         return plan
