@@ -31,6 +31,7 @@ class Engines:
             raise InputError("--address names a Ray cluster, so it cannot go with --engine local. Drop one.")
         self.choice, self.workers, self._address = "ray" if address else choice, workers, address
         self.local = LocalEngine(usable_cores() if address else workers or usable_cores())
+        self.apart = LocalEngine(1)  # Its processes play no shard, so they show what another process does.
         self._progress = progress
         self._ray: Engine | None = None
 
@@ -85,10 +86,10 @@ class Engines:
         return self._ray or self.local
 
     def abandon(self) -> None:
-        for engine in filter(None, (self.local, self._ray)):
+        for engine in filter(None, (self.local, self.apart, self._ray)):
             engine.abandon()
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
-            for engine in filter(None, (self._ray, self.local)):
+            for engine in filter(None, (self._ray, self.local, self.apart)):
                 stack.callback(engine.close)

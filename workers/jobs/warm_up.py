@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from steelyard.core.columns import Columns, first_difference, row_at
+from steelyard.core.columns import Columns, row_at
 from steelyard.core.errors import TrialError
 from steelyard.results.format.manifest import Failure
 from steelyard.sims.backends.base import Backend, CellInputs
@@ -30,7 +30,6 @@ class WarmUpResult:
     interpreted_cost: float | None = None  # of a compiled model; None if it could not be cross-checked
     bytes_per_row: float = 0.0
     mismatch: Failure | None = None
-    repeats: bool = True  # whether each first trial ended the same when it was played again
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,10 @@ class WarmUp(SweepJob):
             inputs = loader.inputs(self.sweep, self.seed, cell, params)
             with contextlib.suppress(TrialError):  # The shards will meet it again, and report it.
                 backend, result.reason = loader.backend(self.model, inputs)
-                first = backend.play(inputs, 0, 1, loader.clock)  # This sets up what later trials share.
+                backend.play(inputs, 0, 1, loader.clock)  # This sets up what later trials share.
                 began = time.perf_counter()
                 result.costs[cell], played[cell] = self._measure(loader, backend, inputs)
                 spent += time.perf_counter() - began
-                result.repeats &= not first_difference(row_at(first, 0), row_at(played[cell], 0))
             if spent > _TOTAL_SECONDS * (5 if self.weigh else 1):
                 break
         if self.weigh and played:

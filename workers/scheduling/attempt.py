@@ -15,8 +15,11 @@ from steelyard.results.storage.lease import Lease, LeaseLost
 from steelyard.workers.engines.ray.detach import hand_over
 from steelyard.workers.scheduling.backlog import TrialRange
 from steelyard.workers.scheduling.context import RunContext
+from steelyard.workers.scheduling.donors import choose_donors
 from steelyard.workers.scheduling.early_stopping import first_goals, next_goals
-from steelyard.workers.scheduling.reuse import TrialReuse, donors_for
+from steelyard.workers.scheduling.prober import Prober
+from steelyard.workers.scheduling.repeat_check import RepeatCheck
+from steelyard.workers.scheduling.reuse import TrialReuse
 from steelyard.workers.scheduling.scheduler import OnTouched, Scheduler, Stopped
 
 if TYPE_CHECKING:
@@ -47,12 +50,15 @@ def play_here(
     context.progress.started(recorder.run.id)
     # While the workers play, this process has time to load what it needs at the end.
     threading.Thread(target=importlib.import_module, args=("duckdb",)).start()
-    reuse = TrialReuse(recorder, donors_for(recorder.manifest, earlier))
+    prober = Prober(engines, snapshot, on_touched)
     scheduler = Scheduler(context, recorder, lease, snapshot, on_touched)
     try:
-        _fill_cells(recorder, reuse, scheduler)
+        repeat_check = RepeatCheck(context, recorder, prober)
+        reuse = _prepare_reuse(context, recorder, prober, repeat_check, earlier)
+        _fill_cells(recorder, reuse, scheduler, repeat_check)
         lease.confirm()
         recorder.finish()
+        context.confirmed[recorder.run.id].update(reuse.keys())
     except BaseException as stop:
         engines.abandon()
         if isinstance(stop, LeaseLost):
@@ -66,13 +72,30 @@ def play_here(
     return Run(folder)
 
 
-def _fill_cells(recorder: Recorder, reuse: TrialReuse, scheduler: Scheduler) -> None:
+def _prepare_reuse(
+    context: RunContext, recorder: Recorder, prober: Prober, repeat_check: RepeatCheck, earlier: Sequence[Run]
+) -> TrialReuse:
+    """Choose the donors, and record what their probes found."""
+    others = [run for run in earlier if run.id != recorder.run.id]
+    keys = recorder.run.cells["key"].to_pylist()
+    choice = choose_donors(context, prober, recorder.manifest, keys, others)
+    recorder.note_witnesses(choice.witnesses)
+    recorder.note_not_reused(choice.not_reused)
+    for model, evidence in choice.unrepeatable.items():
+        repeat_check.mark(model, evidence)
+    return TrialReuse(recorder, choice.donors)
+
+
+def _fill_cells(
+    recorder: Recorder, reuse: TrialReuse, scheduler: Scheduler, repeat_check: RepeatCheck
+) -> None:
     goals = first_goals(recorder)
     while goals:
         reuse.from_donors(goals)
         reuse.from_twins(goals)
-        while wanted := list(_wanted(recorder, reuse.keys, goals)):
-            scheduler.play(wanted)
+        while wanted := list(_wanted(recorder, reuse.keys(), goals)):
+            with repeat_check.around_play(cell for cell, _, _ in wanted):
+                scheduler.play(wanted)
             reuse.from_twins(goals)
         goals = next_goals(recorder, goals)
 

@@ -1,5 +1,6 @@
 """What the runs of one `Runner` share."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from steelyard.results.format.manifest import ModelRecord
@@ -18,4 +19,8 @@ class RunContext:
     reuse: bool  # whether a new run may take trials from earlier ones
     shard_rows: int | None  # the most trials in a shard, if not only its time is to limit it
     seen_models: list[ModelRecord] = field(default_factory=list)  # These know which files their games open.
+    # By run, these are the keys of the cells that were played or probed here, and need no further probe.
+    confirmed: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # By the `code` of each model that was checked, this is the evidence that it does not repeat, or no text.
+    unrepeatable: dict[str, str] = field(default_factory=dict)
     store_changed: bool = False

@@ -1,13 +1,20 @@
 """Goes on with a stored run, from its own snapshot, provided that it is still the same experiment."""
 
+import contextlib
 from functools import partial
 from pathlib import Path
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.experiments.sources.dependencies import Dependencies, Dependency, project_files, versions
+from steelyard.experiments.sources.dependencies import (
+    PACKAGE,
+    Dependencies,
+    Dependency,
+    project_files,
+    versions,
+)
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import DiskSource
-from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.lease import Lease
@@ -15,8 +22,11 @@ from steelyard.workers.engines.ray.detach import follow
 from steelyard.workers.progress import Progress
 from steelyard.workers.scheduling.attempt import play_here, play_on_cluster
 from steelyard.workers.scheduling.context import RunContext
+from steelyard.workers.scheduling.prober import CannotProbe, Prober
 
+_RESUME_PROBE_SECONDS = 0.5  # A resumed run is a long one, and can afford more than a reused one.
 _ANEW = "Run its spec anew, and the snapshot will have it."
+_RESTORE = "Put it back as it was, or run the spec anew."
 
 
 def resume_run(context: RunContext, run: Run, *, detach: bool) -> Run:
@@ -26,6 +36,7 @@ def resume_run(context: RunContext, run: Run, *, detach: bool) -> Run:
         recorder = _reopen(Run(run.folder), context.progress, at_home=True)
         run.folder.remove("cancel")
         if not jobs_api:
+            _refuse_to_mix(context, recorder)
             return _go_on(context, recorder, lease, at_home=True)
         try:
             play_on_cluster(context, recorder, lease, jobs_api)
@@ -42,6 +53,7 @@ def inherit_run(context: RunContext, run: Run, lease: str, *, at_home: bool) -> 
     `at_home` says whether this is the machine on which the run was started.
     """
     recorder = _reopen(run, context.progress, at_home=at_home)
+    _refuse_to_mix(context, recorder)
     context.engines.pick(0)
     with Lease(run.folder, heir_of=lease) as own:
         return _go_on(context, recorder, own, at_home=at_home)
@@ -57,9 +69,12 @@ def _reopen(run: Run, progress: Progress, *, at_home: bool) -> Recorder:
     for sweep in run.manifest.sweeps:
         recorded = Dependencies.recorded(sweep.model)
         if different := recorded.differences(recorded.now(at_home=at_home)):
+            first = different[0]
+            version = recorded.digests[first] if first.tag == PACKAGE else ""
+            began = f" The run began with version {version}." if version else ""
             raise InputError(
-                f"Run {run.id}: {sweep.model.name} reads {different[0].shown}, which has changed or differs "
-                "on this machine. Run its spec anew."
+                f"Run {run.id}: {sweep.model.name} reads {first.shown}, which has changed or differs "
+                f"on this machine.{began} {_RESTORE}"
             )
     recorder = Recorder(run)
     recorder.note_lacking([])
@@ -69,6 +84,34 @@ def _reopen(run: Run, progress: Progress, *, at_home: bool) -> Recorder:
             f"Run {run.id} began with another version of {', '.join(changed)}; no later run will reuse it."
         )
     return recorder
+
+
+def _refuse_to_mix(context: RunContext, recorder: Recorder) -> None:
+    """Raise InputError if the run's trials end otherwise now. A game that never repeats is only marked."""
+    run, manifest = recorder.run, recorder.manifest
+    prober = Prober(context.engines, Snapshot.of_run(run))
+    sweeps = [sweep for sweep in manifest.sweeps if not sweep.model.built_in]
+    for sweep in sweeps:
+        with contextlib.suppress(CannotProbe):  # If the shards cannot load the game either, they will say so.
+            if not sweep.unrepeatable:
+                _probe_own_trials(prober, recorder, sweep, _RESUME_PROBE_SECONDS / len(sweeps))
+
+
+def _probe_own_trials(prober: Prober, recorder: Recorder, sweep: SweepRecord, seconds: float) -> None:
+    run, manifest = recorder.run, recorder.manifest
+    if not manifest.parts:
+        return
+    if difference := prober.compare(run, sweep, set(sweep.cells), manifest.parts, seconds):
+        if evidence := prober.second_opinion(sweep, manifest.seed, difference):
+            recorder.note_unrepeatable(sweep.model.key, evidence)
+            return
+        change = difference.text(run)
+    elif not (change := prober.changed_witness(run, sweep)):
+        return
+    raise InputError(
+        f"Run {run.id} would mix two versions of {sweep.model.name}: {change}. Something outside the "
+        f"snapshot has changed, such as a package, a program, a file or a variable. {_RESTORE}"
+    )
 
 
 def _go_on(context: RunContext, recorder: Recorder, lease: Lease, *, at_home: bool) -> Run:

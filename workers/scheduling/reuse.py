@@ -4,34 +4,24 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from steelyard.core.errors import SteelyardError
-from steelyard.results.format.manifest import Manifest, Part
+from steelyard.results.format.manifest import Part
 from steelyard.results.format.parts import PartWriter, WrittenPart, describe_file, is_intact, select
 from steelyard.results.format.tallies import Tallies
 from steelyard.results.runs.recorder import Recorder, stored_tallies
 from steelyard.results.runs.run import Run
+from steelyard.workers.scheduling.donors import Donor
 
 
-def donors_for(manifest: Manifest, runs: Sequence[Run]) -> list[Run]:
-    """Return the runs that may hold some of the same trials."""
-    models = {sweep.model.key for sweep in manifest.sweeps}
-    return [
-        run
-        for run in (runs if manifest.reuse else ())
-        if run.manifest.reusable and run.manifest.seed == manifest.seed and run.manifest.parts
-        if any(sweep.model.key in models for sweep in run.manifest.sweeps)
-    ]
-
-
-def stored_counts(donors: Sequence[Run]) -> dict[str, int]:
+def stored_counts(donors: Sequence[Donor]) -> dict[str, int]:
     """Return, for each key, the most trials that one donor has."""
     counts: dict[str, int] = defaultdict(int)
     for donor in donors:
         with contextlib.suppress(SteelyardError):
-            keys, own = donor.cells["key"].to_pylist(), defaultdict[int, int](int)
-            for part in donor.manifest.parts:
+            keys, own = donor.cell_keys(), defaultdict[int, int](int)
+            for part in donor.run.manifest.parts:
                 for cell in part.cells:
                     own[cell] += part.count
                     counts[keys[cell]] = max(counts[keys[cell]], own[cell])
@@ -41,29 +31,37 @@ def stored_counts(donors: Sequence[Run]) -> dict[str, int]:
 class TrialReuse:
     """Fills a run's cells up to their goals with stored trials that have the same key."""
 
-    def __init__(self, recorder: Recorder, donors: Sequence[Run]) -> None:
-        self._recorder, self._donors = recorder, [run for run in donors if run.id != recorder.run.id]
-        self.keys: list[str] = recorder.run.cells["key"].to_pylist()
+    def __init__(self, recorder: Recorder, donors: Sequence[Donor]) -> None:
+        self._recorder, self._donors = recorder, donors
+        self._keys: list[str] = recorder.run.cells["key"].to_pylist()
+
+    def keys(self) -> list[str]:
+        """Return each cell's key. A cell whose games do not repeat has one that no other cell shares."""
+        keys = self._keys.copy()
+        for sweep in self._recorder.manifest.unrepeatable:
+            keys[sweep.first : sweep.cells.stop] = map(str, sweep.cells)
+        return keys
 
     def from_donors(self, goals: Mapping[int, int]) -> None:
         """Take trials from earlier runs. One that is damaged, or deleted meanwhile, is passed over."""
         lacking = self._cells_lacking(goals) if self._donors else {}
         for donor in self._donors:
             with contextlib.suppress(SteelyardError, FileNotFoundError):
-                if lacking and not lacking.keys().isdisjoint(keys := donor.cells["key"].to_pylist()):
-                    self._take(donor, keys, lacking, goals, cache(lambda: stored_tallies(donor)))  # noqa: B023
+                if lacking and not lacking.keys().isdisjoint(keys := donor.cell_keys()):
+                    self._take(donor.run, keys, lacking, goals, cache(partial(stored_tallies, donor.run)))
                     lacking = self._cells_lacking(goals)
 
     def from_twins(self, goals: Mapping[int, int]) -> None:
         """Take trials from equal cells of the same run."""
-        if len(set(self.keys)) < len(self.keys):
-            self._take(self._recorder.run, self.keys, self._cells_lacking(goals), goals, dict)
+        keys = self.keys()
+        if len(set(keys)) < len(keys):
+            self._take(self._recorder.run, keys, self._cells_lacking(goals), goals, dict)
 
     def _cells_lacking(self, goals: Mapping[int, int]) -> dict[str, list[int]]:
-        lacking = defaultdict(list)
+        keys, lacking = self.keys(), defaultdict(list)
         for cell, goal in goals.items():
             if cell not in self._recorder.failures and self._recorder.gaps(cell, goal):
-                lacking[self.keys[cell]].append(cell)
+                lacking[keys[cell]].append(cell)
         return lacking
 
     def _take(

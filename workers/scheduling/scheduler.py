@@ -192,12 +192,6 @@ class Scheduler:
             self._distrust(result.mismatch)
         elif result.reason and not sweep.model.command:
             self._progress.notice(f"{name} runs interpreted, not compiled: {result.reason}.")
-            if not result.repeats:
-                self._progress.notice(
-                    f"Warning: a trial of {name} ended differently when played again, so the results "
-                    "depend on more than the seed, perhaps on a global that games change. "
-                    "Find it with `steelyard doctor`."
-                )
         elif sweep.compiled and result.costs and result.interpreted_cost is None:
             self._progress.notice(f"{name} is too slow interpreted to cross-check its compiled form.")
 

@@ -9,7 +9,7 @@ from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.plan import Plan
 from steelyard.experiments.sources.source import Source
-from steelyard.results.runs.recorder import Recorder, create_run
+from steelyard.results.runs.recorder import create_run
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import Lease
@@ -18,8 +18,10 @@ from steelyard.workers.preflight.estimate import Cost, check_room, estimate
 from steelyard.workers.preflight.planner import GamePlanner
 from steelyard.workers.scheduling.attempt import play_here, play_on_cluster
 from steelyard.workers.scheduling.context import RunContext
+from steelyard.workers.scheduling.donors import choose_donors
+from steelyard.workers.scheduling.prober import Prober
 from steelyard.workers.scheduling.resume import resume_run
-from steelyard.workers.scheduling.reuse import donors_for, stored_counts
+from steelyard.workers.scheduling.reuse import stored_counts
 
 if TYPE_CHECKING:
     from steelyard.workers.engines.ray.jobs_api import JobsApi
@@ -41,7 +43,6 @@ class NewRun:
         self._earlier = context.store.runs()
         self._planner = planner_for(context, experiment.source, self._earlier)
         self._folder: Folder | None = None  # It is kept over new starts, so that the run's id stays.
-        self._recorder: Recorder | None = None
         self._handed_over = False
 
     def estimate(self) -> list[Cost]:
@@ -53,8 +54,8 @@ class NewRun:
         try:
             return self._planner.with_plan(self._experiment, work, undo=self._discard)
         except (InputError, OSError):
-            if not self._handed_over and not (self._recorder and self._recorder.manifest.parts):
-                with contextlib.suppress(OSError, SteelyardError):  # The first error is the one to tell.
+            with contextlib.suppress(OSError, SteelyardError):  # The first error is the one to tell.
+                if not self._handed_over and not self._holds_trials():
                     self._discard()
             raise
 
@@ -65,7 +66,11 @@ class NewRun:
         return plan
 
     def _estimate(self, plan: Plan) -> list[Cost]:
-        return estimate(plan, self._planner, stored_counts(donors_for(plan.manifest, self._earlier)))
+        context, planner = self._context, self._planner
+        prober = Prober(context.engines, planner.snapshot, planner.note_touched)
+        keys = [cell.key for cell in plan.cells]
+        donors = choose_donors(context, prober, plan.manifest, keys, self._earlier).donors
+        return estimate(plan, planner, stored_counts(donors))
 
     def _play_plan(self, plan: Plan, *, purpose: str, jobs_api: "JobsApi | None", detach: bool) -> Run:
         context, planner = self._context, self._planner
@@ -75,17 +80,17 @@ class NewRun:
             planner.rehearse(plan)
         folder = self._folder = self._folder or context.store.new_run_folder()
         with Lease(folder) as lease:
-            recorder = self._recorder = create_run(folder, plan.manifest, plan.snapshot.to_zip(), plan.cells)
+            recorder = create_run(folder, plan.manifest, plan.snapshot.to_zip(), plan.cells)
             if not jobs_api:
                 return play_here(
                     context, recorder, lease, planner.snapshot, self._earlier, planner.note_touched
                 )
+            self._handed_over = True  # This stands unless the store shows that no driver took the run.
             try:
                 play_on_cluster(context, recorder, lease, jobs_api)
             except BaseException:
                 self._handed_over = lease.has_heir()
                 raise
-            self._handed_over = True
         return Run(folder) if detach else self._follow(plan, recorder.run)
 
     def _follow(self, plan: Plan, run: Run) -> Run:
@@ -99,10 +104,14 @@ class NewRun:
                 raise SteelyardError(str(error)) from None
         return run
 
+    def _holds_trials(self) -> bool:
+        """Ask the store, since a driver on the cluster may have played without this process knowing."""
+        return bool(self._folder and (self._folder.impatient() / "trials").names())
+
     def _discard(self) -> None:
         """Remove what has been made of the run, which either holds nothing or is about to be made again."""
         if self._folder:
             folder = self._folder.impatient()
             folder.remove("run.json")
             folder.remove("")
-        self._recorder, self._handed_over = None, False
+        self._handed_over = False
