@@ -1,7 +1,6 @@
 """Loads an experiment: a spec, with where it came from and what the command line adds to it."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath, PurePosixPath
@@ -15,6 +14,10 @@ from steelyard.experiments.spec_parser import parse_spec
 from steelyard.results.format.bands import Band
 
 Overrides = Mapping[str, Any] | Iterable[str] | str | None
+
+
+class Unparsed(str):
+    """The value of a `--set` as it was typed. Planning reads it, once it knows the parameter."""
 
 
 class Variant(NamedTuple):
@@ -83,7 +86,7 @@ def read_spec(source: Source, file: str) -> Spec:
 
 
 def parse_overrides(written: Overrides) -> dict[str, Any]:
-    """Read `--set` from a dict, or from "name=value" texts whose values are TOML or else plain text."""
+    """Read `--set` from a dict, or from "name=value" texts, whose values stay `Unparsed`."""
     if isinstance(written, Mapping):
         return {name: _plain(value) for name, value in written.items()}
     overrides = {}
@@ -91,10 +94,7 @@ def parse_overrides(written: Overrides) -> dict[str, Any]:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals and value):
             raise InputError(f'--set "{text}": write it as name=value, such as hero.hp=36.')
-        try:
-            overrides[name.strip('"')] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            overrides[name.strip('"')] = value
+        overrides[name.strip('"')] = Unparsed(value)
     return overrides
 
 

@@ -15,6 +15,7 @@ from steelyard.experiments.planning.bands import assign_bands
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.planning.matchup import check_sides, is_narrowed
 from steelyard.experiments.planning.names import ParamNames
+from steelyard.experiments.planning.overrides import read_overrides
 from steelyard.experiments.sources.dependencies import versions
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import parent
@@ -80,6 +81,7 @@ class Planner:
         self.experiment = experiment
         self.files = {experiment.file}  # These are the spec and its tables.
         self.data_files: set[str] = set()  # These are the files that path parameters name.
+        self.overrides: dict[str, Any] = {}  # `plan_sweeps` reads them, since their types follow the models.
         self.tables = {
             name: self._read_table(name, table) for name, table in experiment.spec.table_specs.items()
         }
@@ -93,12 +95,19 @@ class Planner:
         experiment, spec = self.experiment, self.experiment.spec
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
         self._check_names(names)
-        all_sweep_cells = []
-        for name, written, (_, info) in zip(names, spec.sweep, models):
+        all_names = []
+        for name, (_, info) in zip(names, models):
             with at(self.place(name)):
-                param_names = ParamNames(self._with_named_files(info), self.tables, cache(self._name_file))
+                all_names.append(
+                    ParamNames(self._with_named_files(info), self.tables, cache(self._name_file))
+                )
+        with at(experiment.shown):
+            self.overrides = read_overrides(experiment.overrides, all_names)
+        all_sweep_cells = []
+        for name, written, param_names in zip(names, spec.sweep, all_names):
+            with at(self.place(name)):
                 all_sweep_cells.append(
-                    SweepCells(written, param_names, dict(param_names.entries(experiment.overrides)))
+                    SweepCells(written, param_names, dict(param_names.entries(self.overrides)))
                 )
         self._check_size(names, all_sweep_cells)
         sweep_plans: list[SweepPlan] = []
@@ -134,7 +143,7 @@ class Planner:
                 SweepPlan(written, sweep, info, sweep_cells, cells, [_encode(cell.params) for cell in cells])
             )
         if not experiment.lenient:
-            self._check_overrides([sweep_cells.param_names for sweep_cells in all_sweep_cells])
+            self._check_overrides(all_names)
         return sweep_plans
 
     def finish(self, sweep_plans: Sequence[SweepPlan], code: Snapshot) -> Plan:
@@ -153,7 +162,7 @@ class Planner:
             commit=source.commit,
             branch=source.branch,
             dirty=source.is_dirty([name for name, digest in snapshot.hashes.items() if digest]),
-            overrides=json.loads(_encode(experiment.overrides)),
+            overrides=json.loads(_encode(self.overrides)),
             trials=experiment.trials,
             margin=spec.margin,
             planned=sum(sweep_plan.sweep.size * sweep_plan.sweep.trials for sweep_plan in sweep_plans),
@@ -244,7 +253,7 @@ class Planner:
 
     def _check_overrides(self, sweeps: list[ParamNames]) -> None:
         """Refuse a `--set` that no sweep would notice."""
-        for name, _ in sweeps[0].entries(self.experiment.overrides):
+        for name, _ in sweeps[0].entries(self.overrides):
             with at(f"{self.experiment.shown}: --set {name}"):
                 if not any(sweep.knows(name) for sweep in sweeps):
                     row = name.rpartition(".")[0]
@@ -258,10 +267,14 @@ class Planner:
                         raise ValueError("it would change nothing: no parameter is filled from that column")
 
     def _notices(self, sweep_plans: Sequence[SweepPlan]) -> list[str]:
-        """Say what was skipped, ignored or empty in the tables."""
+        """Say what was skipped, ignored or empty in the tables, and what the sweeps fall short of."""
         if self.experiment.variants is not None:  # The experiment that they alter has said it all.
             return []
         notices = [note for table in self.tables.values() for note in table.notes]
+        for each in sweep_plans:
+            notices += [
+                f"{each.sweep.name}: {notice}" for notice in each.sweep_cells.notices(each.sweep.size)
+            ]
         all_fills = [sweep_plan.param_names.fills for sweep_plan in sweep_plans]
         for name, table in self.tables.items():
             read = [fills.columns_read[name] for fills in all_fills if name in fills.columns_read]

@@ -7,6 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+_NESTED = ("labels", "params", "band")
+# Users' sheets find the other columns by place and by name. So these come last, and give way to an axis.
+_LAST_COLUMNS = ("planned_trials", "warning", "family", "key", "shape", "never")
+
 
 class Span(NamedTuple):
     """Text with a tone: good, bad, unsure, faint or none. The text alone must carry the meaning."""
@@ -114,10 +118,14 @@ def flat_rows(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     flat = []
     for row in rows:
         low, high = row.get("band") or (None, None)
-        rest = {name: value for name, value in row.items() if name not in ("labels", "params", "band")}
+        rest = {name: value for name, value in row.items() if name not in _NESTED + _LAST_COLUMNS}
+        last = {
+            f"metric.{name}" if name in axes else name: row[name] for name in _LAST_COLUMNS if name in row
+        }
         labels = {f"label.{name}" if name in rest else name: row["labels"].get(name) for name in axes}
         flat.append(
             {"sweep": row["sweep"], **labels, **rest}
             | ({"band_low": low, "band_high": high} if "band" in row else {})
+            | last
         )
     return flat

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.core.metrics import MetricKind
 from steelyard.results.format.bands import Band, decode_bands
 from steelyard.results.format.manifest import FORMAT, Manifest, Part
 from steelyard.results.format.rows import FEW_GAMES, Labels, SummaryRow
@@ -105,17 +104,12 @@ class Run:
     @cached_property
     def carried_by_few(self) -> "np.ndarray":
         """For each summary row, whether it is a mean that rests on a few games with rare large values."""
-        import numpy as np
-
-        from steelyard.results.format.arrow import text_codes, to_numpy
+        from steelyard.results.format.arrow import to_numpy
+        from steelyard.results.format.looks import mean_rows
         from steelyard.results.stats.means import few_games_carry
 
-        table = self.measures
-        (kinds, kind), (stats, stat) = text_codes(table["kind"]), text_codes(table["stat"])
-        is_rate = np.array([MetricKind(each).is_rate for each in kinds])[kind]
-        is_mean = (np.array(stats) == "mean")[stat] & ~is_rate
-        figures = (to_numpy(table[name]) for name in ("n", "mean", "sd", "min", "max"))
-        return is_mean & few_games_carry(*figures)
+        figures = (to_numpy(self.measures[name]) for name in ("n", "mean", "sd", "min", "max"))
+        return mean_rows(self.measures) & few_games_carry(*figures)
 
     def labels(self, cell: int) -> Labels:
         """Return one cell's labels, without decoding those of the others."""

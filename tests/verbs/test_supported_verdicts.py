@@ -11,6 +11,7 @@ import steelyard
 from steelyard.results.analysis.diff.pairing import differences, pair_cells
 from steelyard.results.analysis.overview import overview
 from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.document import flat_rows
 from steelyard.results.reports.formats import csv, html, markdown, terminal, xlsx
 from steelyard.results.reports.run import run_report
 from steelyard.results.reports.tune import tune_report
@@ -184,3 +185,10 @@ def test_two_runs_that_set_an_axis_to_different_values_are_paired(project):
     assert win["low"] < 0.1 < win["high"] < 0.13
     assert (found.blame[0]["edit"], found.blame[0]["share"]) == ("--set chance 0.5 -> 0.6", 1)
     assert steelyard.diff(project.run(), base, store=project.store_path).counts() == {"same": 1, "removed": 2}
+
+
+def test_the_warning_comes_last_in_a_sheet_and_leaves_an_axis_its_name():
+    row = {"sweep": "s", "labels": {"warning": 3}, "warning": "text", "n": 5, "band": [1, 2]}
+    (flat,) = flat_rows([row])
+    assert list(flat) == ["sweep", "warning", "n", "band_low", "band_high", "metric.warning"]
+    assert (flat["warning"], flat["metric.warning"]) == (3, "text")
