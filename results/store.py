@@ -16,6 +16,8 @@ from steelyard.results.storage.local import LocalFolder
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from steelyard.results.analysis.lifts import Lifts
+
 _NAME = ".steelyard"
 
 
@@ -86,6 +88,12 @@ class Store:
         from steelyard.results.sql.views import run_query
 
         return run_query(self.runs(), query)
+
+    def lifts(self, name: str | Run = "latest") -> "Lifts":
+        """Return a run's `lifts` and `item_pairs`, as its JSON has them, with `notes` on what is left out."""
+        from steelyard.results.analysis.lifts import lifts_of
+
+        return lifts_of(self.run(name))
 
     def delete(self, name: str) -> str:
         """Remove a run, also a damaged one, and give its id. Runs that reused its trials keep theirs."""

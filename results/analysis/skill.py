@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 from steelyard.core.metrics import Metric
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import Labels, SummaryRow, float_or_none
-from steelyard.results.runs.derived import cached_json
+from steelyard.results.runs.derived import cached_json, is_played_out
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 
@@ -49,12 +49,9 @@ class _Contest(NamedTuple):
 
 def skill_gaps(run: Run) -> list[SkillGap]:
     """Return the run's skill gaps. There are none until every cell has been played or has failed."""
-    if not any(map(_policy_axes, run.manifest.sweeps)):
-        return []
-    ended = run.status == "complete" or (
-        run.manifest.status == "incomplete" and not run.manifest.stopped and not run.lost_parts
-    )
-    return cached_json(run, "skill", _CACHE_VERSION, _measure) if ended else []
+    if any(map(_policy_axes, run.manifest.sweeps)) and is_played_out(run):
+        return cached_json(run, "skill", _CACHE_VERSION, _measure)
+    return []
 
 
 def _policy_axes(sweep: SweepRecord) -> list[str]:

@@ -33,6 +33,12 @@ def write_json(run: Run, file: str, data: Any) -> None:
     run.folder.write(file, json.dumps(data).encode())
 
 
+def is_played_out(run: Run) -> bool:
+    """Return whether every cell has all its trials or has failed, so that there is something to work out."""
+    only_failures = run.manifest.status == "incomplete" and not run.manifest.stopped and not run.lost_parts
+    return run.status == "complete" or only_failures
+
+
 def cached_json(run: Run, name: str, version: int, work_out: Callable[[Run], T]) -> T:
     """Return `work_out(run)`, from the cache if it is there."""
     file = f"{name}-v{version}.json"

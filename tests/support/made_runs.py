@@ -2,7 +2,7 @@
 
 import json
 
-from steelyard.core.columns import concatenate, kind_of
+from steelyard.core.columns import concatenate, field_kind
 from steelyard.experiments.planning.plan import PlannedCell
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
@@ -17,8 +17,10 @@ def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):
     folder = open_store(store).new_run_folder()
     games = list(cells.values())
     counts = [len(next(iter(columns.values()))) for columns in games]
-    kinds = {name: kind_of(column) for name, column in games[0].items()}
-    sweep = SweepRecord("made", ModelRecord("made"), [], kinds, ["name"], 0, len(cells), max(counts))
+    kinds = {name: field_kind(column) for name, column in games[0].items()}
+    sweep = SweepRecord(
+        "made", ModelRecord("made"), [], {}, ["name"], 0, len(cells), max(counts), fields=kinds
+    )
     labels = [json.dumps({"name": name}) for name in cells]
     keys = keys or [folder.location + label for label in labels]
     manifest = Manifest("made", "made.toml", seed, 0.95, [sweep], {}, {})
