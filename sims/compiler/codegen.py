@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from numba.extending import overload
 
-from steelyard.sims.compiler.lowering import arithmetic, tuples
 from steelyard.sims.compiler.packing import unpack_source
-from steelyard.sims.compiler.support import check_metric_names, compiled_call_graph
-from steelyard.sims.declarations import is_built_in
+from steelyard.sims.compiler.support import check_metric_names
+from steelyard.sims.compiler.value_types import Type, only, parameter_type
 from steelyard.sims.python.model import PythonModel
+from steelyard.sims.rng import Rng
 
 # `w` holds the packed parameters as words, and `f` shows the same memory as floats.
 _LOOP = """\
@@ -31,19 +31,18 @@ def loop(w, f, seed_key, start, count, out, kinds, clock{prepared}):
         result = game(p, rng{prepared})
         store(pointer_to(out), count, i, pointer_to(kinds), {result})
 """
-_registered: set[FunctionType] = set()
 
 
 class LoopSource(NamedTuple):
     text: str  # This is a module that defines the function `loop`.
-    names: dict[str, Any]  # The module needs these globals before it runs.
+    names: dict[str, Any]  # The module needs these globals before it runs, and `game` before it is compiled.
 
 
 def loop_source(model: PythonModel, metrics: Sequence[str]) -> LoopSource:
     """Return the source of a loop that plays `model` and stores `metrics`."""
     assert model.param_tree
     check_metric_names(metrics)
-    names: dict[str, Any] = {"game": model.function}
+    names: dict[str, Any] = {}
     fields = ["result"] if model.returns_bare_value else [f"result.{name}" for name in metrics]
     text = _LOOP.format(
         params=unpack_source(model.param_tree, names),
@@ -53,20 +52,26 @@ def loop_source(model: PythonModel, metrics: Sequence[str]) -> LoopSource:
     return LoopSource(text, names)
 
 
-def register_game(model: PythonModel, digest: str) -> None:
-    """Let compiled code call the model's function and all that it calls, with Python's meanings."""
-    arithmetic.install()
+def compilable_game(model: PythonModel, prepared: Sequence[Type], digest: str) -> FunctionType:
+    """Return the function that the loop calls as `game`, or raise NotCompilable.
+
+    `prepared` holds the type of what the model's `prepare` returns, if it has one.
+    """
+    # A run that finds its loop in the cache needs none of these.
+    from steelyard.sims.compiler.lowering import arithmetic, containers, tuples
+    from steelyard.sims.compiler.translation import as_function, translate
+
+    assert model.param_tree and isinstance(model.function, FunctionType)
+    translation = translate(model.function, [parameter_type(model.param_tree), only(Rng), *prepared])
     tuples.install()
-    for written, to_compile in compiled_call_graph(model.function).functions.items():
-        if written in _registered:
-            continue
-        _registered.add(written)
-        if not is_built_in(written):
-            arithmetic.CHECKED_MODULES.add(to_compile.__module__)
-        if to_compile is not written:  # The machine-code symbols of two cached models must not collide.
-            to_compile.__qualname__ += f"_{digest[:8]}"
+    scope = vars(containers) | vars(arithmetic) | translation.globals
+    for name, translated in translation.functions.items():
+        function = as_function(name, translated, scope)
+        function.__qualname__ += f"_{digest[:8]}"  # The machine-code symbols of two models must not collide.
         options = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        overload(written, strict=False, jit_options=options)(_for_all_types(to_compile))
+        options["forceinline"] = translated.inline
+        overload(function, strict=False, jit_options=options)(_for_all_types(function))
+    return scope[translation.entry]
 
 
 def _for_all_types(function: FunctionType) -> Any:

@@ -1,4 +1,4 @@
-"""States every reason why a model does not compile. It imports no Numba, so asking is quick.
+"""States the reasons why a model does not compile that are quick to find. `translation.py` finds the rest.
 
 Each reason is a clause that goes on from "it is not compiled:", followed by its cure.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 from types import FunctionType
 
 from steelyard.core.code_hash import is_our_code
-from steelyard.sims.compiler.rewrite import rewritten
+from steelyard.sims.compiler.definitions import without_logs
 from steelyard.sims.python.call_graph import CallGraph, Reference, call_graph, is_game_code, shared_global
 from steelyard.sims.python.classes import is_named_tuple
 from steelyard.sims.python.model import PythonModel
@@ -25,9 +25,6 @@ _NOT_A_NAMED_TUPLE = "its result is not a NamedTuple. Return one"
 _FLAT_KINDS = ("int", "float", "bool", "choice", "text", "dice")
 # The first key that occurs in Numba's complaint selects the cure.
 _CURES = {
-    "yield": "Write the generator expression as a loop",
-    "Unknown attribute": "If it is a method, make it a plain function",
-    "closure": "Move the inner function to the top level",
     "unify": "Give each variable, and each returned metric, one type",
     "": "Keep to numbers, tuples, arrays and plain functions",
 }
@@ -39,8 +36,8 @@ class NotCompilable(Exception):
 
 @cache
 def compiled_call_graph(function: FunctionType) -> CallGraph:
-    """Return what `function` calls once it is rewritten, which leaves out what only its log lines use."""
-    return call_graph(function, rewritten)
+    """Return what `function` calls, leaving out what only its log lines use."""
+    return call_graph(function, without_logs)
 
 
 def why_not(model: PythonModel) -> str:
@@ -53,7 +50,7 @@ def why_not(model: PythonModel) -> str:
     if reason := _first(map(_why_not_reference, graph.references)):
         return reason
     # Compiled code would keep the global's first value for every cell.
-    if name := shared_global(call_graph(model.options.prepare, rewritten), graph):
+    if name := shared_global(call_graph(model.options.prepare, without_logs), graph):
         return f"its prepare sets the global {name}. Return the value instead"
     if model.param_tree is None:
         return "its parameters have no class. Annotate the first argument with a NamedTuple"

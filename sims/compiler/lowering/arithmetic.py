@@ -1,24 +1,26 @@
-"""Makes compiled arithmetic raise where it would otherwise play on with another number than Python's.
+"""Defines the arithmetic and the guards that translated games call.
 
-The cross-check sees only a few trials, and an overflow or a negative root tends to come in a rare one.
+Each gives Python's result or raises, and a trial that raises is played again by the interpreter.
 """
 
-import operator
+import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
+import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython import numbers
-from numba.extending import lower_builtin, overload, type_callable
+from numba.extending import intrinsic, overload, register_jitable
 
-from steelyard.sims.compiler import python_semantics
-
-# Overflow raises only in these modules, since Numba's own routines and the generator need to wrap around.
-CHECKED_MODULES: set[str] = set()
 _TOO_LARGE = "a whole number passes 64 bits. Use a float for it"
-_NO_RESULT = "math domain error"
+_INEXACT = "a whole number past 2**53 meets floats. Start such a variable as 0.0, or convert it with float()"
+_NOT_FINITE = "a power or a math function has no finite result"
+_EXACT_LIMIT = 2**53
+_POWERS_OF_TEN = tuple(float(10**n) for n in range(23))  # These are all that a float holds exactly.
+_WHOLE = types.Integer | types.Boolean
+
+inlined = register_jitable(forceinline=True)
 
 
 def _raise_if(context: Any, builder: Any, wrong: Any, error: type[Exception], message: str) -> None:
@@ -26,121 +28,195 @@ def _raise_if(context: Any, builder: Any, wrong: Any, error: type[Exception], me
         context.call_conv.return_user_exc(builder, error, (message,))
 
 
-def _shift_with_overflow(builder: Any, value: Any, places: Any) -> tuple[Any, Any]:
-    too_far = builder.icmp_unsigned(">", places, places.type(63))
-    places = builder.select(too_far, places.type(0), places)
-    shifted = builder.shl(value, places)
-    # `1 << 63` passes: it is the last square of a bitboard.
-    lost = builder.and_(
-        builder.icmp_signed("!=", builder.ashr(shifted, places), value),
-        builder.icmp_signed("!=", value, value.type(1)),
-    )
-    return shifted, builder.or_(too_far, lost)
+def _on_wholes(build: Callable[..., Any]) -> Any:
+    """Make an operation on two int64. It refuses floats, which Numba would otherwise cut short."""
+
+    def typed(typing: Any, a: Any, b: Any) -> Any:
+        if isinstance(a, _WHOLE) and isinstance(b, _WHOLE):
+            signature = types.int64(types.int64, types.int64)
+            return signature, lambda context, builder, _, arguments: build(context, builder, *arguments)
+        return None
+
+    return intrinsic(typed)
 
 
-def _with_overflow(instruction: str) -> Callable[..., tuple[Any, Any]]:
-    def build(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
+def _with_overflow(instruction: str) -> Any:
+    def build(context: Any, builder: Any, a: Any, b: Any) -> Any:
         pair = getattr(builder, f"{instruction}_with_overflow")(a, b)
-        return builder.extract_value(pair, 0), builder.extract_value(pair, 1)
+        _raise_if(context, builder, builder.extract_value(pair, 1), OverflowError, _TOO_LARGE)
+        return builder.extract_value(pair, 0)
 
-    return build
-
-
-def _check_operator(name: str, unchecked: Any, checked: Callable[..., tuple[Any, Any]]) -> None:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if getattr(context.fndesc, "modname", None) not in CHECKED_MODULES:
-            return unchecked(context, builder, signature, arguments)
-        result, overflow = checked(builder, *arguments)
-        _raise_if(context, builder, overflow, OverflowError, _TOO_LARGE)
-        return result
-
-    for each in (name, f"i{name}"):  # The more specific signature wins over Numba's own.
-        lower_builtin(getattr(operator, each), types.int64, types.int64)(build)
+    return _on_wholes(build)
 
 
-@cache
-def install() -> None:
-    """Replace Numba's int64 operators, for this process, with ones that raise in CHECKED_MODULES."""
-    _check_operator("add", numbers.int_add_impl, _with_overflow("sadd"))
-    _check_operator("sub", numbers.int_sub_impl, _with_overflow("ssub"))
-    _check_operator("mul", numbers.int_mul_impl, _with_overflow("smul"))
-    _check_operator("lshift", numbers.int_shl_impl, _shift_with_overflow)
+add, subtract, multiply = map(_with_overflow, ("sadd", "ssub", "smul"))
 
 
-for _wrapping in python_semantics.WRAPPING.values():
-    overload(_wrapping, strict=False, jit_options={"forceinline": True})(
-        (lambda function: lambda a, b: function)(_wrapping)
-    )
+def _places(context: Any, builder: Any, places: Any) -> Any:
+    """Limit the length of a shift to 63, beyond which the processor's result is undefined."""
+    _raise_if(context, builder, cgutils.is_neg_int(builder, places), ValueError, "a shift is negative")
+    return builder.select(builder.icmp_signed(">", places, places.type(63)), places.type(63), places)
 
 
-def _is_tuple_parameter(kind: Any) -> bool:
-    return isinstance(kind, types.Array) and kind.ndim == 1 and not kind.mutable
+@_on_wholes
+def shift_left(context: Any, builder: Any, value: Any, places: Any) -> Any:
+    limited = _places(context, builder, places)
+    shifted = builder.shl(value, limited)
+    lost = builder.icmp_signed("!=", builder.ashr(shifted, limited), value)
+    too_far = builder.and_(builder.icmp_signed("!=", limited, places), cgutils.is_true(builder, value))
+    _raise_if(context, builder, builder.or_(lost, too_far), OverflowError, _TOO_LARGE)
+    return shifted
 
 
-type_callable(python_semantics.truth)(
-    lambda context: lambda value: types.boolean if _is_tuple_parameter(value) else value
-)
+@_on_wholes
+def shift_right(context: Any, builder: Any, value: Any, places: Any) -> Any:
+    return builder.ashr(value, _places(context, builder, places))
 
 
-@lower_builtin(python_semantics.truth, types.Any)
-def _truth(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    [kind], [value] = signature.args, arguments
-    if _is_tuple_parameter(kind):
-        return cgutils.is_true(builder, context.make_array(kind)(context, builder, value).nitems)
-    context.nrt.incref(builder, kind, value)
+@inlined
+def floor_divide(a: int, b: int) -> int:
+    return subtract(0, a) if b == -1 else a // b
+
+
+@inlined
+def whole_abs(value: int) -> int:
+    return subtract(0, value) if value < 0 else value
+
+
+@register_jitable
+def whole_power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ValueError("a whole number has a negative power. Make it a float")
+    result = 1
+    while exponent:
+        if exponent & 1:
+            result = multiply(result, base)
+        exponent >>= 1
+        if exponent:
+            base = multiply(base, base)
+    return result
+
+
+def _conversion(target: Any) -> Any:
+    def typed(typing: Any, value: Any) -> Any:
+        return target(value), lambda context, builder, _, given: context.cast(builder, *given, value, target)
+
+    return intrinsic(typed)
+
+
+as_whole, as_float = _conversion(types.int64), _conversion(types.float64)
+
+
+def truncate(value: Any) -> Any:
+    """Do as `int` does."""
+
+
+@overload(truncate, strict=False, jit_options={"forceinline": True})
+def _truncate(value: Any) -> Any:
+    def of_float(value: float) -> int:
+        if not -(2.0**63) <= value < 2.0**63:
+            raise OverflowError(_TOO_LARGE)
+        return as_whole(value)
+
+    return of_float if isinstance(value, types.Float) else lambda value: as_whole(value)
+
+
+@inlined
+def exact(value: Any) -> Any:
+    if value >= _EXACT_LIMIT or value <= -_EXACT_LIMIT:
+        raise OverflowError(_INEXACT)
     return value
 
 
-def _check_argument(
-    guard: Any, is_wrong: Callable[[Any, Any], Any], error: type[Exception], message: str
-) -> None:
-    """Compile `guard` to return its argument, or to raise if `is_wrong` holds for it as a float."""
-    type_callable(guard)(lambda context: lambda value: value)
-
-    @lower_builtin(guard, types.Any)
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        [kind], [value] = signature.args, arguments
-        if isinstance(kind, types.Float) or (isinstance(kind, types.Integer) and error is ValueError):
-            number = context.cast(builder, value, kind, types.float64)
-            _raise_if(context, builder, is_wrong(builder, number), error, message)
-        context.nrt.incref(builder, kind, value)
-        return value
+@inlined
+def fitting(value: Any, low: int, high: int) -> Any:
+    if value < low or value > high:
+        raise OverflowError("a number does not fit a small NumPy type. Use int64")
+    return value
 
 
-_check_argument(
-    python_semantics.not_negative, lambda b, x: b.fcmp_ordered("<", x, x.type(0)), ValueError, _NO_RESULT
-)
-_check_argument(
-    python_semantics.positive, lambda b, x: b.fcmp_ordered("<=", x, x.type(0)), ValueError, _NO_RESULT
-)
-_check_argument(
-    python_semantics.fitting,
-    lambda b, x: b.or_(
-        b.fcmp_unordered(">=", x, x.type(2.0**63)), b.fcmp_ordered("<", x, x.type(-(2.0**63)))
-    ),
-    OverflowError,
-    _TOO_LARGE,
-)
+@inlined
+def finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError(_NOT_FINITE)
+    return value
 
 
-@overload(python_semantics.power, strict=False)
-def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(base, types.Float) and isinstance(exponent, types.Integer):
-        return lambda base, exponent: base ** float(exponent)
-    if isinstance(base, types.Integer) and isinstance(exponent, types.Integer):
-        return _whole_power
-    if isinstance(base, types.Integer | types.Float) and isinstance(exponent, types.Float):
-        return _real_power
-    return lambda base, exponent: base**exponent
+def _call_c(builder: Any, name: str, arguments: Any) -> Any:
+    """Call the C library, as Python does. The optimiser would put a quicker formula in its place."""
+    kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(arguments))
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    function.attributes.add("nobuiltin")
+    return builder.call(function, arguments)
 
 
-def _real_power(base: float, exponent: float) -> float:
-    if base < 0 and exponent % 1 > 0:
-        raise ValueError("a negative number to a fractional power is not a real number")
-    return base**exponent
+def _from_c(name: str) -> Any:
+    def typed(typing: Any, value: Any) -> Any:
+        return types.float64(types.float64), lambda context, builder, _, given: _call_c(builder, name, given)
+
+    return intrinsic(typed)
 
 
-def _whole_power(base: int, exponent: int) -> int:
-    if exponent < 0 or abs(float(base)) ** float(exponent) >= 2.0**63:
-        raise OverflowError("a whole power is a fraction or passes 64 bits. Make its base a float")
-    return base**exponent
+c_exp, c_log, c_log2, c_log10 = map(_from_c, ("exp", "log", "log2", "log10"))
+c_sin, c_cos, c_tan, c_atan, c_tanh = map(_from_c, ("sin", "cos", "tan", "atan", "tanh"))
+
+
+@intrinsic
+def _c_pow(typing: Any, base: Any, exponent: Any) -> Any:
+    signature = types.float64(types.float64, types.float64)
+    return signature, lambda context, builder, _, given: _call_c(builder, "pow", given)
+
+
+@inlined
+def real_power(base: Any, exponent: Any) -> float:
+    return finite(_c_pow(as_float(base), as_float(exponent)))
+
+
+@intrinsic
+def _multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """Return a * b + c, rounded only once."""
+    return types.float64(*[types.float64] * 3), lambda context, builder, _, given: builder.fma(*given)
+
+
+@inlined
+def _power_of_ten(digits: int) -> float:
+    if not 0 <= digits < len(_POWERS_OF_TEN):
+        raise ValueError("round() is given fewer than 0 digits, or more than 22")
+    return _POWERS_OF_TEN[digits]
+
+
+@register_jitable
+def round_as_python(value: float, digits: int) -> float:
+    """Round the float's exact value. Scaling it first can make a tie of what is none."""
+    scale = _power_of_ten(digits)
+    scaled = value * scale
+    if not abs(scaled) < 2.0**52:
+        if abs(scaled) < 2.0**55:
+            raise ValueError("round() is asked for nearly all the digits of a float")
+        return as_float(value)
+    nearest, error = np.rint(scaled), _multiply_add(value, scale, -scaled)
+    if abs(scaled - nearest) == 0.5 and error != 0:
+        nearest = scaled + math.copysign(0.5, error)
+    return nearest / scale
+
+
+@inlined
+def round_as_numpy(value: float, digits: int) -> float:
+    scale = _power_of_ten(digits)
+    return finite(np.rint(value * scale) / scale)
+
+
+@inlined
+def round_as_both(value: float, digits: int) -> float:
+    rounded = round_as_python(value, digits)
+    if rounded != round_as_numpy(value, digits):
+        raise ValueError(
+            "round() is given a float or a NumPy float, which round differently. Use float() on it"
+        )
+    return rounded
+
+
+@inlined
+def round_whole(value: int, digits: int) -> int:
+    _power_of_ten(digits)
+    return value

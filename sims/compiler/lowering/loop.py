@@ -5,12 +5,11 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.sims.backends.base import TRIAL
-from steelyard.sims.game_log import log
 
 _NUMBA_TYPES = {
     MetricKind.BOOL: types.Boolean,
@@ -74,15 +73,15 @@ def store(typing: Any, out: Any, count: Any, i: Any, kinds: Any, result: Any) ->
             maybe = context.cast(builder, value, field, types.Optional(target))
             maybe = context.make_helper(builder, types.Optional(target), maybe)
             absent = context.get_constant(target, missing)
-            number = builder.select(cgutils.as_bool_bit(builder, maybe.valid), maybe.data, absent)
+            is_present = cgutils.as_bool_bit(builder, maybe.valid)
+            number = builder.select(is_present, maybe.data, absent)
+            if isinstance(getattr(field, "type", field), types.Integer):
+                is_marker = builder.icmp_signed("==", maybe.data, absent)
+                with cgutils.if_unlikely(builder, builder.and_(is_marker, is_present)):
+                    context.call_conv.return_user_exc(builder, OverflowError, ("a metric is -2**63",))
             place = builder.add(builder.mul(arguments[1], whole(j)), arguments[2])
             builder.store(builder.bitcast(number, whole), builder.gep(arguments[0], [place]))
             builder.store(whole(code), builder.gep(arguments[3], [whole(j)]))
         return context.get_dummy_value()
 
     return types.none(out, types.int64, types.int64, kinds, result), build
-
-
-@overload(log, strict=False)
-def _no_log(message: Any, *values: Any) -> Any:
-    return lambda message, *values: None

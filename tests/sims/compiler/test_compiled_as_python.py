@@ -1,4 +1,4 @@
-"""Compiled play gives Python's answer or fails the trial, also in games that no cross-check samples."""
+"""Compiled play gives Python's answer or Python's error, also in games that no cross-check samples."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from steelyard.core.columns import row_at
 from steelyard.core.errors import TrialError
 from steelyard.sims import Rng, model
 from steelyard.sims.backends.base import CellInputs, private_clock
@@ -99,11 +100,16 @@ def calculator(tmp_path_factory):
     ],
 )
 def test_arithmetic_is_pythons_or_fails(calculator, case, fine, faulty):
-    columns = calculator.play(inputs(case, *fine), 0, 1, private_clock())
-    assert (columns["whole"][0], columns["real"][0]) == arithmetic(P(case, *fine), Rng())
-    if faulty:
-        with pytest.raises(TrialError):
-            calculator.play(inputs(case, *faulty), 0, 1, private_clock())
+    assert calculator.play_until_raised(inputs(case, *fine), 0, 1, private_clock()).size
+    for values in filter(None, (fine, faulty)):
+        assert outcome(calculator, case, *values) == outcome(calculator.interpreter, case, *values)
+
+
+def outcome(backend, *values):
+    try:
+        return row_at(backend.play(inputs(*values), 0, 1, private_clock()), 0)
+    except TrialError as error:
+        return str(error)
 
 
 def new_deck(p):

@@ -10,6 +10,8 @@ from numba.core.caching import NullCache
 
 PRIVATE_NAMES = [
     "numba.core.base:BaseContext.compile_internal",
+    "numba.core.base:BaseContext.get_python_api",
+    "numba.core.base:BaseContext.insert_const_string",
     "numba.core.base:BaseContext.make_array",
     "numba.core.base:BaseContext.make_helper",
     "numba.core.base:BaseContext.make_tuple",
@@ -25,7 +27,6 @@ PRIVATE_NAMES = [
     "numba.core.cgutils:if_unlikely",
     "numba.core.cgutils:is_true",
     "numba.core.cgutils:unpack_tuple",
-    "numba.core.funcdesc:FunctionDescriptor.modname",
     "numba.core.imputils:lower_cast",
     "numba.core.imputils:lower_constant",
     "numba.core.runtime:rtsys.initialize",
@@ -37,10 +38,6 @@ PRIVATE_NAMES = [
     "numba.core.types:NamedUniTuple.unify",
     "numba.core.typing.context:BaseContext.unify_pairs",
     "numba.cpython.hashing",
-    "numba.cpython.numbers:int_add_impl",
-    "numba.cpython.numbers:int_mul_impl",
-    "numba.cpython.numbers:int_shl_impl",
-    "numba.cpython.numbers:int_sub_impl",
     "numba.np.arrayobj:populate_array",
 ]
 
@@ -56,20 +53,13 @@ def test_a_compiled_function_keeps_its_cache_where_it_is_replaced():
 
 PATCHED_ONLY_BY_INSTALL = """
 from numba import types
-from numba.core.imputils import builtin_registry
 
 import steelyard.sims.compiler.backend
-from steelyard.sims.compiler.lowering import arithmetic, tuples
+from steelyard.sims.compiler.lowering import tuples
 
-def patched():
-    operators = [body for body, _, signature in builtin_registry.functions if signature == (types.int64,) * 2]
-    checked = any(body.__module__ == arithmetic.__name__ for body in operators)
-    return checked, types.NamedTuple.unify.__module__ == tuples.__name__
-
-assert patched() == (False, False)
-arithmetic.install()
+assert types.NamedTuple.unify.__module__ != tuples.__name__
 tuples.install()
-assert patched() == (True, True)
+assert types.NamedTuple.unify.__module__ == tuples.__name__
 """
 
 

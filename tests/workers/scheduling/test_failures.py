@@ -43,21 +43,16 @@ def test_a_trial_that_raises(project, compiled):
     assert "slot 999" in replay.stdout and "IndexError" in replay.stderr
 
 
-def test_an_overflow_in_compiled_code_is_caught(project):
-    project.write("game.py", GAME.format(compile=True))
-    project.write("spec.toml", '[[sweep]]\nmodel = "game.py:play"\nvary.base = [1, 4_000_000_000]')
+def test_a_number_that_passes_64_bits_is_pythons(project):
+    game = GAME.format(compile=True).replace("p.base * p.base * slot", "p.base * p.base * slot // p.base")
+    project.write("game.py", game)
+    project.write(
+        "spec.toml", 'trials = 50\n[[sweep]]\nmodel = "game.py:play"\nvary.base = [1, 4_000_000_000]'
+    )
     run = project.run()
-    assert run.status == "incomplete" and [failure.cell for failure in run.manifest.failures] == [1]
-    assert "compile=False" in run.manifest.failures[0].message
-
-
-def test_a_game_that_differs_when_compiled_fails_in_every_cell(project):
-    game = GAME.format(compile=True).replace("base: int = 1", "base: tuple[int, ...] = ()")
-    project.write("game.py", game.replace("p.base * p.base * slot", "len(p.base + p.base)"))
-    project.write("spec.toml", '[[sweep]]\nmodel = "game.py:play"\nvary.base = [[], [1, 2]]')
-    run = project.run()
-    assert run.status == "incomplete" and {row["verdict"] for row in run.rows()} == {"failed"}
-    assert "compile=False" in run.manifest.failures[0].message
+    slots = [Rng(0, trial).below(10_000) for trial in range(50)]
+    assert run.status == "complete" and run.manifest.sweeps[0].compiled
+    assert project.trials(run)["gold"].to_pylist() == slots + [4_000_000_000 * slot for slot in slots]
 
 
 def test_what_does_not_apply_is_null_and_lowers_n(project):

@@ -1,0 +1,87 @@
+"""Turns a game into functions that Numba compiles to Python's own results, or says what stands in the way."""
+
+import ast
+from collections.abc import Sequence
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from steelyard.sims.compiler.definitions import definition_of
+from steelyard.sims.compiler.frames import Frame, Obstacle, Program, TranslatedFunction
+from steelyard.sims.compiler.support import NotCompilable
+from steelyard.sims.compiler.value_types import Type
+from steelyard.sims.declarations import is_built_in
+
+_MOST_WALKS = 40
+_MOST_OBSTACLES_SHOWN = 10
+
+
+class Translation(NamedTuple):
+    """Holds a game's translated functions by their names, and the globals that they use."""
+
+    entry: str
+    functions: dict[str, TranslatedFunction]
+    globals: dict[str, Any]
+
+
+def translate(function: FunctionType, arguments: Sequence[Type]) -> Translation:
+    """Translate `function` and all that it calls, for arguments of these types, or raise NotCompilable."""
+    definition = definition_of(function)
+    if definition is None or len(definition.arguments) < len(arguments) or definition.tree.args.vararg:
+        raise NotCompilable(
+            "it is a lambda or a wrapper, or its source is missing. Write it with a plain def"
+        )
+    program = Program(checked=not is_built_in(function))
+    types = {name: program.constant(value).type for name, value in definition.defaults.items()}
+    types.update(zip(definition.arguments, arguments))
+    frame = Frame(program, definition, None)
+    for _ in range(_MOST_WALKS):
+        program.begin_walk()
+        frame.translate(types)
+        if not program.changed:
+            break
+    else:
+        raise NotCompilable("a value's type keeps growing. Do not nest a tuple in itself")
+    if program.obstacles:
+        raise NotCompilable(_explain(program.obstacles))
+    functions = {name: each for each, name in program.functions.items()}
+    unfilled = (
+        program.constant(definition.defaults[name]).code for name in definition.arguments[len(arguments) :]
+    )
+    if defaults := ", ".join(unfilled):
+        given = ", ".join(f"v_{name}" for name in definition.arguments[: len(arguments)])
+        first = functions[frame.name].lines[0]
+        lines = (
+            first._replace(code=given),
+            first._replace(depth=1, code=f"return {frame.name}({given}, {defaults})"),
+        )
+        functions["game"] = functions[frame.name]._replace(lines=lines)
+    return Translation("game" if defaults else frame.name, functions, program.globals)
+
+
+def as_function(name: str, translated: TranslatedFunction, scope: dict[str, Any]) -> FunctionType:
+    """Define a translated function in `scope`. It keeps the game's file and lines, for Numba's messages."""
+    first, *body = translated.lines
+    source = "\n".join([f"def {name}({first.code}):", *(" " * line.depth + line.code for line in body)])
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt | ast.expr | ast.arg | ast.keyword):
+            node.lineno = node.end_lineno = translated.lines[node.lineno - 1].number
+            node.col_offset = node.end_col_offset = 0
+    exec(compile(tree, translated.file, "exec", dont_inherit=True), scope)
+    return scope[name]
+
+
+def _explain(obstacles: Sequence[Obstacle]) -> str:
+    """Name every obstacle, with its place and its cure."""
+    distinct = sorted({(each.file, each.line, each.source): each for each in obstacles}.values())
+    sentences = [
+        f"{Path(each.file).name}, line {each.line}: `{each.source}` uses {each.words}, which "
+        f"compiled code cannot be trusted to do as Python does. {each.cure}"
+        if each is distinct[0]
+        else f"Also {Path(each.file).name}, line {each.line}: `{each.source}` uses {each.words}. {each.cure}"
+        for each in distinct[:_MOST_OBSTACLES_SHOWN]
+    ]
+    if more := len(distinct) - len(sentences):
+        sentences.append(f"There are {more} more")
+    return ". ".join(sentences)
