@@ -39,7 +39,7 @@ LOOKS = {
     "up": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
     "no band": Look("", "square", GREY, "#E3E3E3"),
 }
-_DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
+DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
 _INK = "#1A1A1A"
 _LABEL_PIXELS = 420
 _SVG_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # The three named fonts are equally wide.
@@ -48,8 +48,6 @@ _LARGEST_DRAWN = 1e300  # An axis that reached any further would overflow.
 
 def to_svg(chart: Chart) -> str:
     """Draw a report's chart as a static picture."""
-    import vl_convert
-
     marks, measure = chart.marks, chart.measure
     if chart.changes and measure.rate:
         marks = [in_points(mark) for mark in marks]
@@ -59,7 +57,13 @@ def to_svg(chart: Chart) -> str:
         drawn = curve(marks, measure, chart.axis, series, height=280).properties(width=600)
     else:
         drawn = intervals(marks, measure, zero=chart.changes).properties(width=440)
-    spec = with_theme(drawn, legend_beside=bool(chart.axis)).to_dict(validate=False)
+    return as_svg(drawn, legend_beside=bool(chart.axis))
+
+
+def as_svg(drawn: Any, legend_beside: bool = False) -> str:
+    import vl_convert
+
+    spec = with_theme(drawn, legend_beside).to_dict(validate=False)
     spec["config"] |= {"font": _SVG_FONT, "background": "transparent"}
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
@@ -82,7 +86,7 @@ def signed(verdict: str) -> str:
     return f"{LOOKS[verdict].sign} {verdict}".strip() if verdict in LOOKS else verdict
 
 
-def _frame(marks: Sequence[Mark]) -> pd.DataFrame:
+def mark_frame(marks: Sequence[Mark]) -> pd.DataFrame:
     """Return a row for each mark, with the text beside it (`said`) and its tooltip (`tip`)."""
     frame = pd.DataFrame([vars(mark) for mark in marks])
     numbers = ["value", "low", "high", "band_low", "band_high"]
@@ -101,7 +105,7 @@ def _noting_n(title: str, frame: pd.DataFrame) -> str:
     return title if pd.isna(fewest) else f"{title} (n as low as {int(fewest):,})"
 
 
-def _interactive(chart: Any, frame: pd.DataFrame) -> Any:
+def interactive(chart: Any, frame: pd.DataFrame) -> Any:
     """Add a tooltip, a description for screen readers, and a click if any mark has a target."""
     chart = chart.encode(tooltip=alt.Tooltip("tip:N"), description="tip:N")
     if not frame["target"].any():
@@ -110,7 +114,7 @@ def _interactive(chart: Any, frame: pd.DataFrame) -> Any:
     return chart.add_params(alt.selection_point("pick", fields=["target"]))
 
 
-def _by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
+def by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
     """Return the scale and legend that draw each verdict with one `aspect` of its `Look`."""
     present = [verdict for verdict in LOOKS if verdict in set(frame["verdict"])]
     scale = alt.Scale(domain=present, range=[getattr(LOOKS[verdict], aspect) for verdict in present])
@@ -119,7 +123,7 @@ def _by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
     return {"scale": scale, "legend": None if present == ["no band"] else legend}
 
 
-def _axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]:
+def value_axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]:
     """Return an axis that fits the estimates and bands, and add the bands' ends on it to the frame."""
     ends = pd.concat([frame[name] for name in ("value", "low", "high", "band_low", "band_high")]).dropna()
     least, most = min([*ends, *also], default=0), max([*ends, *also], default=1)
@@ -141,20 +145,20 @@ def _axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str, Any]
 
 def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) -> Any:
     """Build a chart with a line for each mark: its interval over its band, or beside a rule at zero."""
-    frame = _frame(marks)
-    along = _axis(measure, frame, *[0.0] * zero)
+    frame = mark_frame(marks)
+    along = value_axis(measure, frame, *[0.0] * zero)
     names = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
     domain = list(dict.fromkeys(frame["name"]))
     base = alt.Chart(frame).encode(y=alt.Y("name:N", title=None, axis=names, scale=alt.Scale(domain=domain)))
-    colour = alt.Color("verdict:N", **_by_verdict(frame, "colour"))
+    colour = alt.Color("verdict:N", **by_verdict(frame, "colour"))
     layers = [
         base.mark_rect(color=GREEN, opacity=0.16, aria=False).encode(
             alt.X("band_from:Q", **along), x2="band_to"
         ),
         base.mark_rule(strokeWidth=3, aria=False).encode(alt.X("low:Q", **along), x2="high", color=colour),
-        _interactive(
+        interactive(
             base.mark_point(filled=True, size=150, opacity=1).encode(
-                alt.X("value:Q", **along), alt.Shape("verdict:N", **_by_verdict(frame, "shape")), colour
+                alt.X("value:Q", **along), alt.Shape("verdict:N", **by_verdict(frame, "shape")), colour
             ),
             frame,
         ),
@@ -178,8 +182,8 @@ def curve(
     height: int = 400,
 ) -> Any:
     """Build a curve with a ribbon for each `y`, along `x`, which holds numbers or else names in order."""
-    frame = _frame(marks)
-    up, place = _axis(measure, frame), _x_axis(frame, across)
+    frame = mark_frame(marks)
+    up, place = value_axis(measure, frame), _x_axis(frame, across)
     up["title"] = _noting_n(up["title"], frame)
     base = alt.Chart(frame).encode(x=place)
     names = list(dict.fromkeys(frame["y"]))
@@ -193,7 +197,7 @@ def curve(
             alt.Y("value:Q", **up),
             alt.Stroke("y:N", scale=scale, legend=legend if series else None),
             alt.StrokeDash(
-                "y:N", scale=alt.Scale(domain=names, range=_DASHES), legend=legend if series else None
+                "y:N", scale=alt.Scale(domain=names, range=DASHES), legend=legend if series else None
             ),
         )
         layers += [ribbon, line]
@@ -207,10 +211,10 @@ def curve(
     size = 140 if len(frame) < 100 and (frame["target"].any() or frame["verdict"].nunique() > 1) else 35
     points = base.mark_point(filled=True, opacity=1, size=size).encode(
         alt.Y("value:Q", **up),
-        alt.Shape("verdict:N", **_by_verdict(frame, "shape")),
-        alt.Color("verdict:N", **_by_verdict(frame, "colour")),
+        alt.Shape("verdict:N", **by_verdict(frame, "shape")),
+        alt.Color("verdict:N", **by_verdict(frame, "colour")),
     )
-    chart = alt.layer(*layers, _interactive(points, frame))
+    chart = alt.layer(*layers, interactive(points, frame))
     return chart.resolve_scale(color="independent", shape="independent").properties(height=height)
 
 
@@ -249,7 +253,7 @@ def heatmap(
 
     `across` and `down` are each a title and its labels. `colour` is verdict, value, change or score.
     """
-    frame = _frame(marks)
+    frame = mark_frame(marks)
     columns, rows = len(across[1]), len(down[1])
     signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign).mask(frame["words"] == NO_CHANGE, "")
     said = frame["words"] if columns <= 5 else frame["short"] if columns <= 14 else ""
@@ -262,7 +266,7 @@ def heatmap(
         alt.Y("y:O", title=down[0], axis=side, scale=alt.Scale(domain=list(down[1]))),
     )
     if colour == "verdict":
-        fill = alt.Color("verdict:N", **_by_verdict(frame, "tile"))
+        fill = alt.Color("verdict:N", **by_verdict(frame, "tile"))
     else:
         reach = float(frame["value"].abs().fillna(0).max()) or 1.0
         scale = alt.Scale(range=["#EEF5FB", "#4FA6DC"], zero=False)
@@ -273,7 +277,7 @@ def heatmap(
         legend = alt.Legend(title=measure.title, format=digits, gradientLength=260, gradientThickness=10)
         fill = alt.Color("value:Q", scale=scale.copy(), legend=legend)
         fill["scale"]["interpolate"] = "rgb"
-    tiles = _interactive(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
+    tiles = interactive(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
     labels = base.mark_text(color=_INK, fontSize=14 if rows <= 14 else 12, aria=False).encode(
         text="text:N", tooltip=alt.Tooltip("tip:N")
     )

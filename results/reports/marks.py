@@ -6,7 +6,7 @@ from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.tuning import SensitivityRow
 from steelyard.results.format.rows import BandEnds, SummaryRow
 from steelyard.results.reports.document import Mark
-from steelyard.results.reports.phrases import miss_text, n_note, shift, short_n
+from steelyard.results.reports.phrases import estimate_text, miss_text, n_note, shift, short_n
 
 NO_CHANGE = "no change"
 
@@ -40,9 +40,13 @@ def summary_mark(row: SummaryRow, name: str) -> Mark:
     ends = row["value"], row["low"], row["high"]
     rate = Metric.of_row(row).is_rate
     verdict, band, accepted = row["verdict"], row["band"], row["accepted"]
-    return interval_mark(
+    mark = interval_mark(
         name, *ends, rate=rate, verdict=verdict, band=band, accepted=accepted, n=short_n(row)
     )
+    if row.get("never"):
+        mark.words = estimate_text(row)
+        mark.short = "never" if row["value"] is None else mark.short
+    return mark
 
 
 def change_mark(row: DiffRow | SensitivityRow, name: str) -> Mark:

@@ -33,10 +33,22 @@ def n_note(n: int | None) -> str:
     return f" (n = {n:,})" if n else ""
 
 
+def percent(share: float) -> str:
+    """Word a share of games. One that is not all or none never reads as if it were."""
+    text = f"{share:.1%}"
+    return {"0.0%": "under 0.1%", "100.0%": "over 99.9%"}.get(text, text) if 0 < share < 1 else f"{share:.0%}"
+
+
+def with_never(figure: str | None, share: float) -> str:
+    """Follow a figure with the share of games that never got there. Those games may leave no figure."""
+    never = f"never in {percent(share)}" if share else None
+    return ", ".join(filter(None, [figure, never])) or "n/a"
+
+
 def estimate_text(row: SummaryRow) -> str:
-    """Word a summary row's estimate, such as "40 [38, 42] (n = 200)"."""
+    """Word a summary row's estimate, such as "40 [38, 42] (n = 200)" or "31 [30, 33], never in 12.0%"."""
     estimate = wording.estimate(row["value"], row["low"], row["high"], Metric.of_row(row).is_rate)
-    return estimate + n_note(short_n(row))
+    return with_never(None if row["value"] is None else estimate, row.get("never", 0)) + n_note(short_n(row))
 
 
 def shift(row: Mapping[str, Any]) -> str:
