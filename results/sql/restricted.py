@@ -87,7 +87,8 @@ def _ask(runs: Sequence[Run], query: str, limits: Limits) -> Answer:
     import duckdb
     import pyarrow as pa
 
-    from steelyard.results.sql.views import OFFLINE, register_views
+    from steelyard.results.sql.run_filters import with_runs_named
+    from steelyard.results.sql.views import OFFLINE, raise_if_damaged, register_views
 
     options = {
         "memory_limit": f"'{limits.memory_bytes // 2}B'",
@@ -97,16 +98,17 @@ def _ask(runs: Sequence[Run], query: str, limits: Limits) -> Answer:
         "enable_external_access": "false",
         "lock_configuration": "true",
     }
-    if "trials" in query.lower() and (lost := next((run for run in runs if run.lost_parts), None)):
-        raise SteelyardError(lost.lost_message(lost.lost_parts))
     try:
         with duckdb.connect(config=OFFLINE) as connection:
             register_views(connection, runs)
             connection.execute("".join(f"SET {name} = {value};" for name, value in options.items()))
+            if any(run.lost_parts for run in runs):
+                query = with_runs_named(connection, query)
             # `query()` takes one SELECT and nothing else, not even a COPY inside a WITH.
             connection.execute(f"FROM query(?) LIMIT {limits.rows + 1}", [query])
             table: pa.Table = connection.to_arrow_table()
     except (duckdb.Error, pa.ArrowException, OSError) as error:
+        raise_if_damaged(runs, error)
         reason = str(error).partition("\n\nLINE")[0]
         raise InputError(f"{reason}\nWrite one SELECT over runs, cells, summary and trials.") from None
     if table.nbytes > limits.result_bytes:

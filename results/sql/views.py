@@ -21,6 +21,7 @@ from steelyard.core.metrics import KNOWN_KINDS, FieldKind
 from steelyard.results.analysis.overview import overview
 from steelyard.results.format.manifest import PLAIN_FORMAT
 from steelyard.results.runs.run import Run
+from steelyard.results.sql.run_filters import with_runs_named
 from steelyard.results.sql.trial_columns import TrialColumns, quote
 from steelyard.results.storage.folder import Folder
 
@@ -78,8 +79,6 @@ def literal(text: str) -> str:
 def run_query(runs: Sequence[Run], query: str) -> pa.Table:
     """Run any SQL over these runs, creating only the views that it mentions."""
     mentioned = {word.lower() for word in re.findall(r"\w+", query)}
-    if "trials" in mentioned and (lost := next((r for r in runs if r.lost_parts), None)):
-        raise SteelyardError(lost.lost_message(lost.lost_parts))
     wanted = mentioned & set(_VIEWS) or set(_VIEWS)
     with duckdb.connect(config=OFFLINE) as connection:
         try:
@@ -87,10 +86,20 @@ def run_query(runs: Sequence[Run], query: str) -> pa.Table:
             _create_views(connection, runs, wanted, _registering(connection) if remote else _by_path)
             if not connection.extract_statements(query):
                 raise InputError("The query is empty. Try: SELECT * FROM summary")
+            if "trials" in mentioned and any(run.lost_parts for run in runs):
+                query = with_runs_named(connection, query)
             result = connection.sql(query)
             return pa.Table.from_arrays([], []) if result is None else result.to_arrow_table()
         except (duckdb.Error, pa.ArrowException) as error:
+            raise_if_damaged(runs, error)
             raise InputError(f"{error}\nThe views are runs, cells, summary and trials.") from None
+
+
+def raise_if_damaged(runs: Sequence[Run], error: Exception) -> None:
+    """If a query failed because it needs trials that are lost, raise an error that says so."""
+    for run in runs:
+        if run.lost_parts and (message := run.lost_message(run.lost_parts)) in str(error):
+            raise SteelyardError(f"{message}\nOr leave it out of `trials`: WHERE run <> '{run.id}'") from None
 
 
 def register_views(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -> None:
@@ -218,17 +227,31 @@ def _listed(names: Iterable[str]) -> str:
 def _trials(runs: Sequence[Run], read: _Reader) -> str:
     # Parts with the same columns are read together, so DuckDB need not open every file to learn them.
     alike = defaultdict(list)
+    lost = set()
     columns = TrialColumns(runs)
     for run in runs:
         for part in run.manifest.parts:
             sweep = run.manifest.sweep_of(part.spans[0][0])
             file = _File(run.folder, part.name, {"run": run.id, "sweep": sweep.name})
-            alike[tuple(part.kinds.items()), columns.selected(sweep, part)].append(file)
+            selected = columns.selected(sweep, part)
+            if part in run.lost_parts:
+                failing = _failing(file, ["cell", "trial", *part.kinds], run.lost_message(run.lost_parts))
+                lost.add(f"(SELECT {', '.join([*_TRIALS, *selected])} FROM {failing})")
+            else:
+                alike[tuple(part.kinds.items()), selected].append(file)
     selects = [
         f"(SELECT {', '.join([*_TRIALS, *selected])} FROM {read(files, {**_TRIALS, **dict(kinds)})})"
         for (kinds, selected), files in alike.items()
     ]
-    return " UNION ALL BY NAME ".join(selects) or _nothing(_TRIALS)
+    return " UNION ALL BY NAME ".join([*selects, *sorted(lost)]) or _nothing(_TRIALS)
+
+
+def _failing(file: _File, columns: Sequence[str], message: str) -> str:
+    """Return a stand-in for a lost file. It fails any query whose filters on its constants do not skip it."""
+    error = f"error({literal(message)})"
+    constants = (f"{literal(value)} AS {name}" for name, value in file.constants.items())
+    unknown = (f"{error} AS {quote(name)}" for name in columns)
+    return f"(SELECT {', '.join([*constants, *unknown])} WHERE {error})"
 
 
 _VIEWS = {"runs": _runs, "cells": _cells, "summary": _summary, "trials": _trials}
