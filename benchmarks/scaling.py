@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness import print_machine, report, scratch, steelyard
 
+from steelyard.core.variables import environment
 from steelyard.experiments.experiment import Experiment
-from steelyard.workers.engines.ray.embedded import environment
 from steelyard.workers.progress import Progress, Status
 from steelyard.workers.runner import Runner
 from steelyard.workers.scheduling.scheduler import SHARDS_A_SECOND

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
 from steelyard.sims.params import percent
 
@@ -27,10 +27,10 @@ def _whole(value: Any) -> Any:
 
 
 def _stat(value: str) -> str:
-    if value not in ("mean", "median") and not (
+    if value not in ("mean", "median", "share") and not (
         re.fullmatch(r"p\d\d?(\.\d+)?", value) and float(value[1:]) > 0
     ):
-        raise ValueError(f'expected "mean", "median" or a percentile such as "p90", got "{value}"')
+        raise ValueError(f'expected "mean", "median", "share" or a percentile such as "p90", got "{value}"')
     return value
 
 
@@ -50,6 +50,21 @@ def _one_or_more(value: Any) -> Any:
     return [value] if isinstance(value, dict) else value
 
 
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[^=\s\0$*]+", name):
+        raise ValueError('expected only the name of a variable, such as "DIFFICULTY". Set it in your shell')
+    return name
+
+
+def _kind_of_model(model: Any) -> str | None:
+    """Return which of the three ways of writing a model this is, or None if it cannot be told."""
+    if not isinstance(model, dict):
+        return type(model).__name__
+    if "function" in model:
+        return "FunctionSpec"
+    return None if model.keys() <= {"files", "env"} else "EngineSpec"
+
+
 _SHARE = BeforeValidator(_share, json_schema_input_type=float | str)
 Number = Annotated[float, _SHARE]
 Fraction = Annotated[float, Field(gt=0, lt=1), _SHARE]
@@ -57,6 +72,10 @@ Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS), BeforeValidator(_whole)]
 Seconds = Annotated[float, Field(gt=0, le=1e9)]
 LineNumbers = Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(_as_list)]
 Values = dict[str, Any]
+Variables = Annotated[
+    list[Annotated[str, AfterValidator(_variable)]],
+    Field(description="Environment variables that the game reads. Nodes are sent their values."),
+]
 
 
 class Keys(BaseModel):
@@ -78,6 +97,12 @@ class TableSpec(Keys):
     transpose: bool = Field(False, description="The parameters' names run down the first column.")
 
 
+class FunctionSpec(Keys):
+    function: str = Field(description='A built-in game, "file.py:function" or "module:function".')
+    files: list[str] | None = Field(None, description="What to snapshot besides the files that Python opens.")
+    env: Variables = []
+
+
 class EngineSpec(Keys):
     command: list[str] = Field(min_length=1, description="Starts an engine that speaks JSON Lines.")
     files: list[str] | None = Field(
@@ -85,6 +110,19 @@ class EngineSpec(Keys):
     )
     build: list[str] = Field([], description="Run once for each snapshot and node.")
     params: Values | None = Field(None, description="Defaults. With them, a misspelt name is an error.")
+    env: Variables = []
+
+
+Model = Annotated[
+    Annotated[str, Tag("str")]
+    | Annotated[FunctionSpec, Tag("FunctionSpec")]
+    | Annotated[EngineSpec, Tag("EngineSpec")],
+    Discriminator(
+        _kind_of_model,
+        custom_error_type="model_kind",
+        custom_error_message="expected text in quotes, or a table with `function` or `command`",
+    ),
+]
 
 
 class BandSpec(Keys):
@@ -93,7 +131,7 @@ class BandSpec(Keys):
     high: Number | None = Field(None, description="The most it may be.")
     where: Values = Field({}, description="The cells it applies to: a value, or a list of them, by name.")
     stat: Annotated[str, AfterValidator(_stat)] = Field(
-        "mean", description='"mean", "median" or such as "p90".'
+        "mean", description='"mean", "median", such as "p90", or "share" for a member of a breakdown.'
     )
     against: Literal["field"] | None = Field(
         None, description='In a matchup, with metric = "score": judge each pick against all the others.'
@@ -115,8 +153,8 @@ class Effort(Keys):
 
 
 class SweepSpec(Effort):
-    model: str | EngineSpec = Field(
-        description='A built-in game, "file.py:function", "module:function" or an engine.'
+    model: Model = Field(
+        description='A built-in game, "file.py:function", "module:function", or a table of keys.'
     )
     name: str | None = Field(None, min_length=1, description="Default: the model's name.")
     set: Values = Field({}, description="Values for every cell.")

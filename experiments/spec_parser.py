@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from steelyard.core.errors import InputError, key_text, suggest
 from steelyard.core.nesting import check_nesting, too_deep
 from steelyard.core.text import decode
-from steelyard.experiments.spec import BandSpec, EngineSpec, Spec, SweepSpec, TableSpec
+from steelyard.experiments.spec import BandSpec, EngineSpec, FunctionSpec, Spec, SweepSpec, TableSpec
 
 _EXPECTED = {
     "int_type": "a whole number",
@@ -22,7 +22,7 @@ _EXPECTED = {
     "dict_type": "a table of keys",
     "model_type": "a table of keys",
 }
-_UNION_MEMBER = re.compile(r"str|list\[str\]|EngineSpec|TableSpec")  # pydantic puts these in a place.
+_UNION_MEMBER = re.compile(r"str|list\[str\]|(Function|Engine|Table)Spec")  # pydantic puts these in a place.
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -82,7 +82,7 @@ def _key_message(problem: Any, keys: dict[str, Any]) -> str:
     kind, place = problem["type"], _place(steps, keys)
     got = json.dumps(problem["input"], ensure_ascii=False, default=str)[:80]
     if kind == "extra_forbidden":
-        return f"{place}: unknown key. {_cure_for_key(steps)}"
+        return f"{place}: unknown key. {_cure_for_key(steps, 'FunctionSpec' in problem['loc'])}"
     if steps == ["sweep"] and kind in ("missing", "too_short"):
         return 'it has no sweep. Add one:\n  [[sweep]]\n  model = "duel"'
     if kind == "missing":
@@ -98,11 +98,14 @@ def _key_message(problem: Any, keys: dict[str, Any]) -> str:
     return f"{place}: {f'expected {_EXPECTED[kind]}' if kind in _EXPECTED else problem['msg']}, got {got}"
 
 
-def _cure_for_key(steps: Sequence[Any]) -> str:
+def _cure_for_key(steps: Sequence[Any], is_function: bool) -> str:
     names = [step for step in steps[:-1] if isinstance(step, str)]
     owners: dict[str, type[BaseModel]] = {"sweep": SweepSpec, "band": BandSpec, "model": EngineSpec}
     owner = TableSpec if names[:1] == ["tables"] else owners[names[-1]] if names else Spec
-    cure = suggest(steps[-1], owner.model_fields)
+    keys = list(owner.model_fields)
+    if owner is EngineSpec:  # A table is also taken for an engine's if `function` is misspelt.
+        keys = list(FunctionSpec.model_fields) if is_function else [*keys, "function"]
+    cure = suggest(steps[-1], keys)
     if not cure.startswith("Did") and names and steps[-1] in Spec.model_fields:
         return "It belongs at the top of the file, above every [heading]."
     if not cure.startswith("Did") and owner is SweepSpec:

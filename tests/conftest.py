@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from steelyard.workers.engines.ray.embedded import environment
+from steelyard.core.variables import environment
 from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

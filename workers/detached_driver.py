@@ -9,10 +9,11 @@ import sys
 from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.variables import environment
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import machine
 from steelyard.results.store import Store
-from steelyard.workers.engines.ray.detach import REFUSAL
+from steelyard.workers.engines.ray.detach import REFUSAL, sent_variables
 from steelyard.workers.engines.ray.task import mismatch
 from steelyard.workers.runner import Runner
 from steelyard.workers.scheduling.resume import inherit_run
@@ -22,10 +23,12 @@ def drive(order: dict[str, Any]) -> None:
     if difference := mismatch(order["fingerprint"]):
         raise InputError(difference)
     store = _open(order["store"], f"runs/{order['run']}/leases/{order['lease']}.json")
-    with Runner(store, workers=order["workers"], address=os.environ.get("RAY_ADDRESS") or "auto") as runner:
-        run = inherit_run(
-            runner.context, store.run(order["run"]), order["lease"], at_home=order["machine"] == machine()
-        )
+    run, address = store.run(order["run"]), os.environ.get("RAY_ADDRESS") or "auto"
+    with (
+        environment(sent_variables(order, run)),
+        Runner(store, workers=order["workers"], address=address) as runner,
+    ):
+        run = inherit_run(runner.context, run, order["lease"], at_home=order["machine"] == machine())
     print(f"Run {run.id} is {run.status}.")
     sys.exit(0 if run.status == "complete" else SteelyardError.exit_code)
 

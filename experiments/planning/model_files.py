@@ -1,26 +1,37 @@
 """Finds the files that make up the `model` of a sweep, and the key that stands for them."""
 
-import fnmatch
+import os
 import secrets
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from steelyard.core.errors import suggest
 from steelyard.experiments.catalog import built_in_games
-from steelyard.experiments.sources.dependencies import Dependencies, project_files, versions
+from steelyard.experiments.sources import mentions
+from steelyard.experiments.sources.dependencies import PROGRAM, Dependencies, project_files, versions
 from steelyard.experiments.sources.imports import Imports
+from steelyard.experiments.sources.patterns import is_pattern, matching
 from steelyard.experiments.sources.snapshot import Snapshot, digest_of
 from steelyard.experiments.sources.source import DiskSource, Source, join, parent
-from steelyard.experiments.spec import EngineSpec
-from steelyard.results.format.manifest import ModelRecord
+from steelyard.experiments.spec import EngineSpec, FunctionSpec
+from steelyard.results.format.manifest import ALL_VARIABLES, MODULE, OUTSIDE_FILE, VARIABLE, ModelRecord
 
 
-def locate_model(written: str | EngineSpec, source: Source, folder: str) -> ModelRecord:
+def locate_model(written: str | FunctionSpec | EngineSpec, source: Source, folder: str) -> ModelRecord:
     """Return the model that a spec in `folder` names, without its files. Raises ValueError with the cure."""
     if isinstance(written, EngineSpec):
         return _locate_engine(written, source, folder)
+    if isinstance(written, str):
+        return _locate_function(written, source, folder)
+    model = _locate_function(written.function, source, folder)
+    for pattern in written.files or ():
+        _declared_files(pattern, source, folder)
+    return replace(model, patterns=written.files, env=sorted(set(written.env)))
+
+
+def _locate_function(written: str, source: Source, folder: str) -> ModelRecord:
     place, _, function = written.rpartition(":")
     if not place:
         games = built_in_games(source)
@@ -54,6 +65,7 @@ def locate_model(written: str | EngineSpec, source: Source, folder: str) -> Mode
 def _locate_engine(engine: EngineSpec, source: Source, folder: str) -> ModelRecord:
     script = next((word for word in reversed(engine.command) if "." in Path(word).name), engine.command[0])
     model = ModelRecord(Path(script).stem or "engine", folder, command=engine.command, build=engine.build)
+    model.env = sorted(set(engine.env))
     if engine.files is None:
         if not isinstance(source, DiskSource):
             raise ValueError(
@@ -61,28 +73,14 @@ def _locate_engine(engine: EngineSpec, source: Source, folder: str) -> ModelReco
             )
         model.in_place = str(source.root / folder)
     for pattern in engine.files or ():
-        matches = list(_glob(source, "", source.name_of(pattern, folder).split("/")))
-        if not matches:
-            raise ValueError(f'files: "{pattern}" matches no file{source.where}. Paths start at the spec.')
-        model.files += matches
+        model.files += _declared_files(pattern, source, folder)
     return model
 
 
-def _glob(source: Source, folder: str, steps: list[str]) -> Iterator[str]:
-    """Yield the files that match a pattern's steps. A folder stands for all that is in it."""
-    step, rest = (steps[0], steps[1:]) if steps else ("**", [])
-    if not steps and source.is_file(folder):
-        yield folder
-    elif not set(step) & set("*?["):
-        yield from _glob(source, join(folder, step), rest)
-    else:
-        if step == "**" and rest:
-            yield from _glob(source, folder, rest)
-        for entry in source.entries(folder) or ():
-            if step == "**" and (entry.endswith("/") or not rest):
-                yield from _glob(source, join(folder, entry), steps if rest else [])
-            elif step != "**" and (entry.rstrip("/") == step or fnmatch.fnmatchcase(entry.rstrip("/"), step)):
-                yield from _glob(source, join(folder, entry), rest)
+def _declared_files(pattern: str, source: Source, folder: str) -> list[str]:
+    if matches := matching(source, source.name_of(pattern, folder)):
+        return matches
+    raise ValueError(f'files: "{pattern}" matches no file{source.where}. Paths start at the spec.')
 
 
 def gather(
@@ -99,17 +97,30 @@ def gather(
     else:
         imports.add_module(located.module)
     identity = (located.folder, located.module, located.function, located.command, located.build)
-    code = digest_of(identity, Snapshot.take(source, imports.files).hashes)
+    declared = (located.patterns, located.env)
+    code = digest_of(identity, declared, Snapshot.take(source, imports.files).hashes)
     earlier = (name for model in seen_before if model.code == code for name in model.touched)
     touched = sorted({*located.touched, *earlier})
 
-    unopened = [f"{located.folder}/"] if located.folder else []
-    for name in project_files(touched):
-        if not imports.add_file(name):
-            unopened += _folder_entries(source, name)
+    outside_files = _add_declared(located, source, imports)
+    unopened = _add_touched(touched, source, imports)
+    is_users_python = not located.command and not located.built_in
+    if is_users_python and mentions.reads_natively(imports.packages, imports.files):
+        imports.files.update(filter(source.is_file, unopened))  # Native code would find them empty.
+        outside_files += _add_named(located, source, imports)
+    unopened += [f"{located.folder}/"] if located.folder else []
     snapshot = Snapshot.take(source, imports.files, unopened)
 
-    dependencies = Dependencies.measure(touched, imports.installed)
+    variables = set(located.env)
+    if ALL_VARIABLES in touched:
+        variables |= mentions.named_variables(filter(None, snapshot.files.values()))
+    beyond = {
+        *(name for name in touched if not name.startswith((MODULE, ALL_VARIABLES))),
+        *(OUTSIDE_FILE + path for path in outside_files),
+        *(VARIABLE + name for name in variables),
+        *(PROGRAM + name for name in mentions.named_programs(located.command, source, located.folder)),
+    }
+    dependencies = Dependencies.measure(sorted(beyond), imports.installed)
     outside = dependencies.to_json()
     never_again = secrets.token_hex(8) if located.in_place or dependencies.starts_programs else ""
     tools = {name: value for name, value in versions().items() if name != "steelyard"}
@@ -124,6 +135,45 @@ def gather(
         key=key,
     )
     return model, snapshot
+
+
+def _add_declared(model: ModelRecord, source: Source, imports: Imports) -> list[str]:
+    """Add a Python model's `files`. Return those that are given by absolute paths, as the game opens them."""
+    paths = []
+    for pattern in model.patterns or ():
+        for name in _declared_files(pattern, source, model.folder):
+            imports.add_file(name)
+            if os.path.isabs(pattern):
+                paths.append(os.path.normpath(source.root / name))
+    return paths
+
+
+def _add_touched(touched: list[str], source: Source, imports: Imports) -> list[str]:
+    """Add the modules and files that a game was seen to look for. Return the names that it only listed."""
+    for name in touched:
+        if name.startswith(MODULE):
+            imports.add_module(name.removeprefix(MODULE))
+    unopened = []
+    for name in project_files(touched):
+        if imports.add_file(name):
+            continue
+        if is_pattern(name) and not name.endswith("*"):  # A library has said that it found no such files.
+            imports.files.update(matching(source, name))
+        else:
+            unopened += _folder_entries(source, name)
+    return unopened
+
+
+def _add_named(model: ModelRecord, source: Source, imports: Imports) -> set[str]:
+    """Add the files that the game's code and libraries name. Return those named by absolute paths."""
+    named = mentions.NamedFiles(source, model.folder)
+    searched: set[str] = set()
+    while unsearched := imports.files - searched:
+        for name in unsearched:
+            named.search(name)
+        searched |= unsearched
+        imports.files |= named.inside
+    return named.outside
 
 
 def _folder_entries(source: Source, touched: str) -> list[str]:

@@ -103,6 +103,10 @@ class Dependencies:
         return [each.name for each, digest in self.digests.items() if each.tag == OUTSIDE_FILE and digest]
 
     @property
+    def packages(self) -> list[str]:
+        return [each.name for each in self.digests if each.tag == PACKAGE]
+
+    @property
     def starts_programs(self) -> bool:
         return Dependency(PROCESS, "") in self.digests
 

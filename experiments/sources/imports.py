@@ -1,20 +1,25 @@
 """Finds the files that a Python model imports, by reading its source and never by running it."""
 
 import ast
+import contextlib
 import importlib.util
+import json
 import os
 import re
 import sys
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.sources.source import GAMES, Source, join, parent
 
 GAMES_PACKAGE = "steelyard.sims.games"
 _VERSIONED = {"steelyard", "numpy", "numba"}  # every key holds their versions
+_ENDINGS = ("/__init__.py", *EXTENSION_SUFFIXES, ".py")  # Python looks for a module in this order.
 
 
 class Imports:
@@ -25,7 +30,13 @@ class Imports:
         self.roots = list(dict.fromkeys(roots))
         self.files: set[str] = set()
         self.installed: set[str] = set()  # third-party packages
+        self.built: set[str] = set()  # These are the project's own, but only the installed copy is compiled.
         self._seen: set[str] = set()
+
+    @property
+    def packages(self) -> set[str]:
+        """The top-level names of all that is imported."""
+        return {module.partition(".")[0] for module in self._seen}
 
     def add_module(self, module: str) -> bool:
         """Add a module, the packages above it, and all they import. Return whether the project has it."""
@@ -57,29 +68,72 @@ class Imports:
 
     def _holds(self, root: str, steps: list[str]) -> bool:
         stems = [join(root, *steps[:count]) for count in range(1, len(steps) + 1)]
-        return any(self._source.is_file(stem + end) for stem in stems for end in (".py", "/__init__.py"))
+        return any(self._source.is_file(stem + end) for stem in stems for end in _ENDINGS)
 
     def _add_steps(self, folder: str, steps: list[str]) -> bool:
         found = False
         for step in steps:
             folder = join(folder, step)
-            found = self.add_file(join(folder, "__init__.py")) or self.add_file(f"{folder}.py")
+            found = any(self.add_file((folder + end).removeprefix("/")) for end in _ENDINGS)
         return found
 
     def _elsewhere(self, steps: list[str]) -> str | None:
-        """Return the root of a package that is installed for editing, on PYTHONPATH, or in the project."""
-        home = package_home(steps[0])
-        if home is not None and _is_installed(home):
-            self.installed.add(steps[0])
-            return None
-        candidates = ["", "src"]
-        try:
-            candidates[:0] = [] if home is None else [self._source.name_of(home.parent)]
-        except InputError:
-            self.installed.add(steps[0])
-        root = next((root for root in candidates if self._holds(root, steps)), None)
-        self.roots += [] if root is None else [root]
+        """Return the root of a package that is in the project, installed for editing, or on PYTHONPATH.
+
+        The project's copy wins over an installed one, which would be the same at every commit.
+        """
+        package, home = steps[0], package_home(steps[0])
+        root = next((root for root in self._candidates(home) if self._holds_like(root, steps, home)), None)
+        if root is not None and home is not None and self._lacks_compiled_part(root, home):
+            self.built.add(package)
+            root = None
+        if root is not None:
+            self.roots.append(root)
+        elif home is not None:
+            self.installed.add(package)
         return root
+
+    def _candidates(self, home: Path | None) -> list[str]:
+        """Return the folders that may hold a package which Python would import from `home`, best first."""
+        above = ["/".join(root.split("/")[:end]) for root in self.roots for end in range(root.count("/") + 1)]
+        projects = [folder for folder in reversed(above) if not folder.startswith("..")]
+        folders = [join(project, rest) for project in [*projects, ""] for rest in ("", "src")]
+        if home is None:
+            return folders
+        for origin in _installed_from(home.parent):
+            if origin.is_relative_to(self._source.root):
+                project = join(origin.relative_to(self._source.root).as_posix())
+                inner = (entry for entry in self._source.entries(project) or () if entry.endswith("/"))
+                folders += [project, *(join(project, entry) for entry in inner)]
+        if not _is_installed(home):
+            with contextlib.suppress(InputError):  # It lies too far away for a snapshot.
+                place = self._source.name_of(home.parent)
+                is_a_copy = place.startswith("..") or any(home.parent.glob("*.dist-info"))
+                folders.insert(len(folders) if is_a_copy else 0, place)
+        return folders
+
+    def _holds_like(self, root: str, steps: list[str], home: Path | None) -> bool:
+        """Return whether `root` holds this module, and not just a script that is named like a library."""
+        is_script = self._source.is_file(join(root, f"{steps[0]}.py"))
+        return self._holds(root, steps) and not (is_script and home is not None and home.is_dir())
+
+    def _lacks_compiled_part(self, root: str, home: Path) -> bool:
+        """Return whether an installed package has an extension module that its copy in `root` lacks."""
+        if not _is_installed(home):
+            return False
+        paths = (path for path in home.rglob("*") if path.name.endswith(tuple(EXTENSION_SUFFIXES)))
+        stems = (join(root, path.relative_to(home.parent).as_posix().partition(".")[0]) for path in paths)
+        return any(not any(self._source.is_file(stem + end) for end in _ENDINGS) for stem in stems)
+
+
+def _installed_from(site: Path) -> Iterator[Path]:
+    """Yield the folders from which pip has installed packages into `site`."""
+    for record in site.glob("*.dist-info/direct_url.json"):
+        url = json.loads(record.read_bytes()).get("url", "")
+        if url.startswith("file:"):
+            from urllib.request import url2pathname  # This import is slow, and seldom needed.
+
+            yield Path(url2pathname(urlsplit(url).path))
 
 
 @lru_cache(maxsize=512)

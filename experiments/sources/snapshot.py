@@ -1,11 +1,13 @@
 """A snapshot is a frozen copy of the files that a run needs, named by a hash of their contents."""
 
+import contextlib
 import hashlib
 import io
 import json
 import os
 import secrets
 import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -15,6 +17,8 @@ from steelyard.core.errors import InputError
 from steelyard.core.files import cache_folder
 from steelyard.experiments.sources.source import MAX_CLIMB, FrozenSource, Source
 from steelyard.results.runs.run import Run, UnreadableRun
+
+_SQLITE = b"SQLite format 3\0"
 
 
 def digest_of(*things: object) -> str:
@@ -29,7 +33,13 @@ class Snapshot:
 
     @classmethod
     def take(cls, source: Source, names: Iterable[str], unopened: Iterable[str] = ()) -> "Snapshot":
-        return cls({**dict.fromkeys(unopened), **{name: source.read(name) for name in names}})
+        files = {name: source.read(name) for name in names}
+        for name, data in list(files.items()):
+            if data and data.startswith(_SQLITE):
+                files[name] = _whole_database(data, source.read(f"{name}-wal"))
+                files.pop(f"{name}-wal", None)
+                files.pop(f"{name}-shm", None)
+        return cls(dict.fromkeys(unopened) | files)
 
     @classmethod
     def of_run(cls, run: Run) -> "Snapshot":
@@ -95,6 +105,25 @@ class Snapshot:
                 path.write_bytes(data or b"")
                 path.chmod(0o755)  # an outside engine may be one of the files
         return root
+
+
+def _whole_database(data: bytes, log: bytes | None) -> bytes:
+    """Return an SQLite database with the changes that wait in its write-ahead log.
+
+    A copy of the log would not do, since the first worker to close the database would take it away.
+    """
+    if not log:
+        return data
+    import sqlite3
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "database")
+        path.write_bytes(data)
+        Path(folder, "database-wal").write_bytes(log)
+        # The game will report a damaged database, in the place where it reads it.
+        with contextlib.suppress(sqlite3.DatabaseError), contextlib.closing(sqlite3.connect(path)) as copy:
+            copy.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return path.read_bytes()
 
 
 def _member(name: str) -> str:

@@ -103,7 +103,7 @@ def _keep():
     os.dup2(2, 1)
     import ray.cluster_utils
 
-    from steelyard.workers.engines.ray.embedded import environment
+    from steelyard.core.variables import environment
 
     cluster = ray.cluster_utils.Cluster()
     for line in sys.stdin:

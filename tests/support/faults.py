@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 
 import steelyard
+from steelyard.core.variables import environment
 from steelyard.results.runs.run import UnreadableRun
-from steelyard.workers.engines.ray.embedded import environment
 from support.cluster import family, tell
 from support.project import COMMAND, wait_for
 

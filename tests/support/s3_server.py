@@ -8,7 +8,7 @@ import subprocess
 
 from pyarrow import fs
 
-from steelyard.workers.engines.ray.embedded import environment
+from steelyard.core.variables import environment
 from support.cluster import family, free_port, tell
 from support.project import wait_for
 

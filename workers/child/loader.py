@@ -32,9 +32,16 @@ class GameLoader(Paths):
         self.root, self.clock = root, clock
         self._home = root.parents[MAX_CLIMB - 1]
         self._tracker: ReadTracker | None = None
+        self._in_snapshot, self._has_entered = True, False
         self._models: dict[tuple[str, str], PythonModel] = {}
         self._backends: dict[tuple[str, ...], tuple[Backend, str]] = {}
         steelyard.sims.games.__path__[:] = [str(root / GAMES)]
+
+    def leave_snapshot(self, project: Path) -> None:
+        """Take the game from the project's own folder, unwatched. Call this before any model is loaded."""
+        self.root = self._home = project
+        self._in_snapshot = False
+        sys.dont_write_bytecode = True
 
     def name(self, path: PurePath) -> str:
         whole = Path(os.path.abspath(path))
@@ -50,7 +57,7 @@ class GameLoader(Paths):
     def unknown_reads(self, model: ModelRecord) -> list[str]:
         """Return what the game has touched that `model` does not account for."""
         touched = self._tracker.touched if self._tracker else set()
-        unknown = touched.difference(model.touched)
+        unknown = touched.difference(model.touched, model.outside)
         # A file that was only listed is among the files, but is empty.
         return sorted(name for name in unknown if name not in model.files or not self._is_filled(name))
 
@@ -116,17 +123,21 @@ class GameLoader(Paths):
         return ExternalBackend(model.command, folder), "it is an outside engine"
 
     def _import(self, model: ModelRecord) -> ModuleType:
-        if not model.built_in and self._tracker is None:
+        if not model.built_in and not self._has_entered:
+            self._has_entered = True
             os.chdir(self.root / model.folder)
             sys.path[:0] = [os.path.normpath(self.root / root) for root in model.roots]
-            self._tracker = ReadTracker(self.root, self._home)
-            self._tracker.install()
+            if self._in_snapshot:
+                self._tracker = ReadTracker(self.root, self._home, model.module.partition(".")[0])
+                self._tracker.install()
         if not model.built_in:
             seed_globals(0)
         try:
             return self._import_shadowed(model) or importlib.import_module(model.module)
         except (Exception, SystemExit) as error:
             cure = " Install it, or check the name." if isinstance(error, ModuleNotFoundError) else ""
+            if not cure and "file" in str(error).lower():
+                cure = " If native code opens a file that the project has, list it in the model's `files`."
             raise InputError(f"{model.module} cannot be imported: {explain(error)}.{cure}") from None
 
     def _import_shadowed(self, model: ModelRecord) -> ModuleType | None:

@@ -6,67 +6,67 @@ then adds what the project really has, and starts over.
 It sees only what goes through Python. A read made by native code or by another program passes unseen.
 """
 
+import dis
 import functools
 import importlib.machinery
 import importlib.util
 import os
 import re
-import site
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import FrameType
+from types import FrameType, SimpleNamespace
 from typing import Any
 
-from steelyard.core.files import cache_folder
-from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE
+from steelyard.results.format.manifest import MODULE, OUTSIDE_FILE, PROCESS
 from steelyard.sims.backends.interpreted import FAILURE_EVENT
+from steelyard.workers.child.callers import IMPORT_SYSTEM, Callers, first_outside
+from steelyard.workers.child.variable_tracker import VariableTracker
 
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/", "/lib/", "/System/")
 _STARTS_PROCESS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec"}
 _OPENS = {"open", "os.chdir", "sqlite3.connect", "ctypes.dlopen"}
-_EVENTS = {"os.listdir", "os.scandir", FAILURE_EVENT, *_OPENS, *_STARTS_PROCESS}
+_NUMBAS_SETTINGS = ".numba_config.yaml"  # Numba looks for it in the working directory.
+_EVENTS = {"os.listdir", "os.scandir", "import", FAILURE_EVENT, *_OPENS, *_STARTS_PROCESS}
 
 
 class ReadTracker:
-    """Notes in `touched` each file, folder, variable and program that the game asks for."""
+    """Notes in `touched` each file, folder, module, variable and program that the game asks for."""
 
-    def __init__(self, root: Path, home: Path) -> None:
+    def __init__(self, root: Path, home: Path, package: str) -> None:
         self.touched: set[str] = set()
         self.declared: set[str] = set()  # the files of this cell's path parameters, which its key holds
         self._root, self._home = str(root), f"{home}{os.sep}"
         self._written: set[str] = set()
-        self._busy = False
-        libraries = [sys.base_prefix + os.sep + "lib", *site.getsitepackages(), site.getusersitepackages()]
-        ours = [cache_folder(), Path(__file__).parents[1], Path(sys.modules["steelyard.sims"].__path__[0])]
-        self._ignored = (
-            *_SYSTEM,
-            *libraries,
-            os.path.dirname(os.__file__),
-            *(f"{path}{os.sep}" for path in ours),
-        )
+        self._busy: set[int] = set()  # These threads are within `_note`.
+        self._callers = Callers(self._home, package)
 
     def install(self) -> None:
         """Start watching, for the rest of this process's life. It patches `os`, so only a child may."""
         sys.addaudithook(self._audit)
-        sys.meta_path.append(self)
+        sys.meta_path.insert(0, SimpleNamespace(find_spec=self._note_import))
+        sys.meta_path.append(SimpleNamespace(find_spec=self._note_failing_import))
         for owner, names in ((os, ("stat", "lstat", "access")), (os.path, ("exists", "isfile", "isdir"))):
             for name in names:
                 setattr(owner, name, self._watching(getattr(owner, name)))
-        look_up = type(os.environ).__getitem__
+        os.scandir = _watching_entries(os.scandir)
+        VariableTracker(self.touched, self._callers).install()
 
-        def watched_look_up(environment: Any, name: str) -> Any:
-            if self._asked_by_game(
-                sys._getframe(1), ("<frozen os>", "<frozen _collections_abc>"), directly=True
-            ):
-                self.touched.add(VARIABLE + os.fsdecode(name))
-            return look_up(environment, name)
+    def _note_import(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
+        """Note a module beyond the snapshot that the game imports without an `import` statement."""
+        importer = first_outside(sys._getframe(1), IMPORT_SYSTEM, importlib.__file__)
+        if importer is None or not self._callers.is_game(importer):
+            return
+        is_statement = dis.opname[importer.f_code.co_code[importer.f_lasti]] == "IMPORT_NAME"
+        if is_statement and importer.f_code.co_filename.startswith(self._home):
+            return  # The driver has read it in the source.
+        in_snapshot = [folder for folder in path or sys.path if str(folder).startswith(self._home)]
+        found = importlib.machinery.PathFinder.find_spec(name, in_snapshot)
+        if not (found and found.origin) and name.partition(".")[0] not in sys.stdlib_module_names:
+            self.touched.add(MODULE + name)
 
-        type(os.environ).__getitem__ = watched_look_up  # type: ignore[method-assign]
-
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
-        """Note an import that is about to fail. Python asks this finder last."""
-        if self._asked_by_game(sys._getframe(1), ("<frozen importlib", importlib.__file__), directly=True):
+    def _note_failing_import(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
+        if self._callers.is_game(first_outside(sys._getframe(1), IMPORT_SYSTEM, importlib.__file__)):
             for folder in path or sys.path:
                 stem = os.path.join(folder, name.rpartition(".")[2])
                 for end in ("", ".py", f"{os.sep}__init__.py", *importlib.machinery.EXTENSION_SUFFIXES):
@@ -81,15 +81,17 @@ class ReadTracker:
         return watched
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _EVENTS or self._busy:
+        if event not in _EVENTS or threading.get_ident() in self._busy:
             return
         frame = sys._getframe(0).f_back
         if event in _STARTS_PROCESS:
-            if self._asked_by_game(frame):
+            if self._callers.asked_by_game(frame):
                 self.touched.add(PROCESS)
-        elif event == FAILURE_EVENT:  # a C library opens files unseen, but names the one that it missed
+        elif event == FAILURE_EVENT:  # A C library opens files unseen, but names the one that it missed.
             for quoted in re.findall(r"""['"]([^'"\n]+\.\w+)['"]""", arguments[0]):
                 self._note(quoted, None)
+        elif event == "import":  # It comes with a file only for an extension module.
+            self._note(arguments[1], frame)
         elif event == "sqlite3.connect" and str(arguments[0]).startswith("file:"):
             from urllib.parse import urlsplit
             from urllib.request import url2pathname
@@ -97,7 +99,7 @@ class ReadTracker:
             self._note(url2pathname(urlsplit(arguments[0]).path), frame)
         elif event in ("os.listdir", "os.scandir"):
             # Python lists the folders on its path to import, and libraries do to look for plug-ins.
-            if self._asked_by_game(frame, through=()):
+            if self._callers.asked_by_game(frame):
                 self._note(arguments[0] or ".", frame, listed=True)
         elif event == "open" and arguments[2] & os.O_WRONLY and not isinstance(arguments[0], int):
             self._written.add(path := os.path.abspath(os.fsdecode(arguments[0])))
@@ -108,9 +110,10 @@ class ReadTracker:
     def _note(
         self, where: Any, frame: FrameType | None, *, listed: bool = False, files_only: bool = False
     ) -> None:
-        if self._busy or not isinstance(where, str | bytes | os.PathLike):
+        thread = threading.get_ident()
+        if thread in self._busy or not isinstance(where, str | bytes | os.PathLike):
             return
-        self._busy = True
+        self._busy.add(thread)
         try:
             path = os.path.abspath(os.fsdecode(where))
             if path.endswith(".pyc") and "__pycache__" in path:
@@ -121,28 +124,67 @@ class ReadTracker:
                 name = Path(os.path.relpath(path, self._root)).as_posix()
                 if listed:
                     self.touched.add("*" if name == "." else f"{name}/*")
-                elif name.strip("./") and name not in self.declared:
+                elif name.strip("./") and name not in self.declared and not name.endswith(_NUMBAS_SETTINGS):
                     self.touched.add(name)
-            elif not path.startswith(self._ignored) and self._asked_by_game(frame):
-                if not (files_only and os.path.isdir(path)):
-                    self.touched.add(OUTSIDE_FILE + path)
+            elif self._is_read_for_game(path, frame) and not (files_only and os.path.isdir(path)):
+                self.touched.add(OUTSIDE_FILE + path)
         except ValueError:  # no path that a file could have
             pass
         finally:
-            self._busy = False
+            self._busy.remove(thread)
 
-    def _asked_by_game(
-        self,
-        frame: FrameType | None,
-        through: tuple[str, ...] = ("<frozen importlib",),
-        *,
-        directly: bool = False,
-    ) -> bool:
-        """Return whether game code is behind this, and not a library setting itself up as it is imported."""
-        while frame and frame.f_code.co_filename.startswith(through):
-            frame = frame.f_back
-        while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
-            if frame.f_code.co_filename.startswith(self._home):
-                return True
-            frame = None if directly else frame.f_back
-        return False
+    def _is_read_for_game(self, path: str, frame: FrameType | None) -> bool:
+        asked = self._callers.asked_by_game(first_outside(frame, IMPORT_SYSTEM))
+        return asked and self._callers.is_games_file(path)
+
+
+def _watching_entries(scandir: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(scandir)
+    def watched(path: Any = None) -> Any:
+        return scandir(path) if isinstance(path, int) else _Listing(scandir(path))
+
+    return watched
+
+
+class _Listing:
+    """Wraps the result of `os.scandir`, whose entries would tell a file's size unseen.
+
+    A file that was only listed is empty in the snapshot, until the game asks for more than its name.
+    """
+
+    def __init__(self, entries: Any) -> None:
+        self._entries = entries
+        self.close = entries.close
+
+    def __iter__(self) -> "_Listing":
+        return self
+
+    def __next__(self) -> "_Entry":
+        return _Entry(next(self._entries))
+
+    def __enter__(self) -> "_Listing":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+class _Entry:
+    def __init__(self, entry: "os.DirEntry[Any]") -> None:
+        self._entry = entry
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:  # With this, it passes `isinstance(entry, os.DirEntry)`.
+        return os.DirEntry
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entry, name)
+
+    def __fspath__(self) -> Any:
+        return self._entry.path
+
+    def __repr__(self) -> str:
+        return repr(self._entry)
+
+    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+        return os.stat(self._entry.path, follow_symlinks=follow_symlinks)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from steelyard.core.processes import kill_group
+from steelyard.core.variables import values_of
 from steelyard.sims.backends.base import CELL, CLOCK_BYTES, TRIAL, private_clock
 from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
@@ -161,11 +162,9 @@ class ChildPool:
     def perform(self, job: Job[T], digest: str, unpack: Callable[[], Path]) -> Reply[T]:
         """Run a job in a child that serves the snapshot with this `digest`. `unpack` returns its root."""
         model = job.model
-        context = (
-            (digest,)
-            if model.built_in
-            else (digest, model.folder, model.module, *model.roots, *model.command)
-        )
+        context: tuple[object, ...] = (digest, values_of(model.env))  # A child keeps its first environment.
+        if not model.built_in:
+            context += (model.folder, model.module, *model.roots, *model.command)
         child = self._take(context)
         try:
             if child.context is None:

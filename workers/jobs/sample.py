@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from steelyard.core.columns import Columns
@@ -49,6 +50,24 @@ class PlaySample(SweepJob):
             began = time.perf_counter()
             columns = backend.play(inputs, self.start, self.count, loader.clock)
             return Sample(columns, time.perf_counter() - began, reason)
+        except TrialError as error:
+            return Sample({}, failure=FailedTrial(error.trial, str(error), error.hung))
+
+
+@dataclass(frozen=True)
+class PlayInProject(SweepJob):
+    """Plays trials of one cell in the project's own folder. It needs a fresh child."""
+
+    project: Path
+    params: str
+    start: int
+    count: int
+
+    def run(self, loader: GameLoader) -> Sample:
+        loader.leave_snapshot(self.project)
+        inputs = loader.inputs(self.sweep, self.seed, 0, self.params)
+        try:
+            return Sample(loader.plain_backend(self.model).play(inputs, self.start, self.count, loader.clock))
         except TrialError as error:
             return Sample({}, failure=FailedTrial(error.trial, str(error), error.hung))
 

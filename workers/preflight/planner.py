@@ -14,15 +14,16 @@ from steelyard.core.errors import InputError, at
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.model_files import gather, locate_model
 from steelyard.experiments.planning.plan import Plan, Planner, SweepPlan
-from steelyard.experiments.sources.dependencies import Dependencies, project_files
+from steelyard.experiments.sources.dependencies import project_files
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.format.manifest import MODULE, ModelRecord
 from steelyard.sims.params import Kind, ModelInfo, Param, flatten
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.describe import CheckCells, Describe, LearnMetrics
 from steelyard.workers.jobs.sample import Rehearse
+from steelyard.workers.preflight.outside_reads import notices_for, refuse_reads_of_checkout
 from steelyard.workers.protocol import Job, Reply
 
 T = TypeVar("T")
@@ -98,6 +99,9 @@ class GamePlanner:
         """Note what a game looked for. If the project has any of it, the work starts over."""
         if set(names) <= set(model.touched):
             return
+        # A module that joins the snapshot is no longer read from outside it, so modules are noted first.
+        if (modules := [name for name in names if name.startswith(MODULE)]) != names:
+            self.note_touched(model, modules)
         model.touched = sorted({*model.touched, *names, *self._like_files([*model.touched, *names])})
         self._seen.append(model)
         wider, files = gather(model, self._source)
@@ -144,8 +148,11 @@ class GamePlanner:
                 self._check_cells(sweep_plan)
                 self._learn_metrics(sweep_plan, seed)
         plan = spec_planner.finish(sweep_plans, self.snapshot)
+        refuse_reads_of_checkout(plan, self._source)
         plan.manifest.notices = plan.notices.copy()
-        plan.notices += dict.fromkeys(notice for model, _ in models for notice in _reuse_notices(model))
+        plan.notices += dict.fromkeys(
+            notice for model, _ in models for notice in notices_for(model, self._source)
+        )
         plan.notices += self._source.notices
         return plan
 
@@ -193,15 +200,3 @@ def _engine_info(engine: EngineSpec) -> ModelInfo:
     defaults = flatten(engine.params or {})
     params = tuple(Param(name, kinds.get(type(value), "any"), value) for name, value in defaults.items())
     return ModelInfo(params, open=engine.params is None)
-
-
-def _reuse_notices(model: ModelRecord) -> list[str]:
-    dependencies = Dependencies.recorded(model)
-    notices = [
-        f"{model.name} reads {path}, which no snapshot can hold: other commits and other machines will not "
-        "get their own copy. Open it by a path relative to the game."
-        for path in dependencies.files[:3]
-    ]
-    if dependencies.starts_programs:
-        notices.append(f"{model.name} starts other programs, so its trials are never reused.")
-    return notices

@@ -36,7 +36,7 @@ def doctor(
         planner = GamePlanner(engine, experiment.source, [])
 
         def check_all(plan: Plan) -> Checkup:
-            checkup = examine(plan, planner, engine, trials)
+            checkup = examine(plan, planner, engine, trials, None if ref else experiment.source.root)
             checkup.findings += table_findings(plan, experiment.spec)
             checkup.findings.sort(key=lambda finding: finding.level != "fault")
             return checkup

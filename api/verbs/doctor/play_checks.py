@@ -2,13 +2,16 @@
 
 One process plays the sample in order and a second plays it backwards. If they disagree, a third repeats the
 first exactly: it agrees with the first if state leaks, and with neither if the game has dice of its own.
+If they agree, a last one plays some of it in the project's folder, to see that the snapshot lacks nothing.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from steelyard.core.columns import Columns, concatenate, first_unlike, length, row_at
+from steelyard.core.errors import InputError
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.doctor import Finding
@@ -16,14 +19,16 @@ from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import ReplayTrials
-from steelyard.workers.jobs.sample import FailedTrial, PlaySample, Sample
+from steelyard.workers.jobs.sample import FailedTrial, PlayInProject, PlaySample, Sample
 from steelyard.workers.preflight.planner import GamePlanner
+from steelyard.workers.protocol import Reply
 
 T = TypeVar("T")
 MOST_TRIALS = 1000  # By default, a sampled cell gets no more games than this.
 _CELLS = 6  # This many cells of a sweep are sampled.
 _CELL_SECONDS = 0.1  # A cell's sample stops growing after this long.
 _SLOW_CELL_SECONDS = 2.0  # It may take this long to reach ENOUGH_GAMES.
+_TRIALS_AT_HOME = 27  # This many games of each sampled cell are also played in the project's folder.
 _QUICK_SECONDS = 1e-4  # A compiled game that takes longer may be too slow to interpret.
 
 
@@ -53,10 +58,16 @@ class _Failed(Exception):
     """A trial could not be played, so its sweep is examined no further."""
 
 
-def examine(plan: Plan, planner: GamePlanner, engine: LocalEngine, trials: int | None) -> Checkup:
-    """Play a sample of each sweep, and return what is wrong. Call it within `planner.with_plan`."""
+def examine(
+    plan: Plan, planner: GamePlanner, engine: LocalEngine, trials: int | None, project: Path | None
+) -> Checkup:
+    """Play a sample of each sweep, and return what is wrong. Call it within `planner.with_plan`.
+
+    `project` is the folder that holds the plan's files, or None if they come from a commit.
+    """
     checkup = Checkup(plan.manifest.name)
-    exams = [_Exam(plan, sweep, planner, trials, checkup) for sweep in plan.manifest.sweeps]
+    all_exams = [_Exam(plan, sweep, planner, trials, checkup) for sweep in plan.manifest.sweeps]
+    exams = all_exams.copy()
     for step in (_Exam.play_forwards, _Exam.play_backwards, _Exam.play_forwards_again):
         if step is _Exam.play_forwards_again and not any(exam.disagreement for exam in exams):
             break
@@ -66,6 +77,11 @@ def examine(plan: Plan, planner: GamePlanner, engine: LocalEngine, trials: int |
                 step(exam)
             except _Failed:
                 exams.remove(exam)
+    if project:
+        engine.pool.clear()
+        for exam in all_exams:
+            exam.play_in_project(project)
+        engine.pool.clear()
     for exam in exams:
         exam.conclude()
     for sweep in plan.manifest.sweeps:
@@ -87,6 +103,8 @@ class _Exam:
         self._batches: list[_Batch] = []
         self._samples: dict[str, Columns] = {}
         self._idle: dict[str, int] = {}  # This counts, for each idle axis, the games that it left unchanged.
+        self._failed: tuple[str, int] | None = None  # This is the cell and the trial that failed.
+        self._can_compare = True  # It is false once the games are known to differ for another reason.
         self.disagreement = ""
 
     def play_forwards(self) -> None:
@@ -123,6 +141,45 @@ class _Exam:
                 f"State leaks between trials: in another order of play, {self.disagreement}. Look for a "
                 "global, class attribute or cache that a game changes, or a generator that is seeded once.",
             )
+
+    def play_in_project(self, project: Path) -> None:
+        """Play the first games again outside the snapshot. An engine's build would change the folder."""
+        model = self._sweep.model
+        if model.built_in or model.in_place or model.build or self.disagreement or not self._can_compare:
+            return
+        if unlike := self._difference_in(project):
+            self._report(
+                "snapshot-differs",
+                f"The game plays differently in its snapshot than in the project's folder: {unlike}. "
+                "List what it reads unseen in the model's `files`. It must also not depend on where it "
+                "lies, on the dates of files, or on the order in which a folder lists them.",
+            )
+
+    def _difference_in(self, project: Path) -> str:
+        def play(params: str, start: int, count: int) -> Sample:
+            job = PlayInProject(self._sweep, self._seed, project, params, start, count)
+            try:
+                reply = self._planner.perform(job)
+            except InputError as error:
+                return Sample({}, failure=FailedTrial(start, str(error), False))
+            return _sample_of(reply, start)
+
+        if self._failed:
+            params, trial = self._failed
+            is_sound = not play(params, trial, 1).failure
+            return f"{self._place(params, trial)} fails only in the snapshot" if is_sound else ""
+        for batch in self._batches:
+            is_slow = not batch.played.reason and batch.played.seconds / batch.size > _QUICK_SECONDS
+            if batch.start and (is_slow or batch.start >= _TRIALS_AT_HOME):
+                continue
+            again = play(batch.params, batch.start, batch.size)
+            if failure := again.failure:
+                place = self._place(batch.params, failure.trial)
+                return "" if failure.hung else f"{place} fails only in the folder: {failure.message}"
+            self._checkup.played += batch.size
+            if unlike := self._describe(batch.params, batch.start, batch.played.columns, again.columns):
+                return unlike
+        return ""
 
     def conclude(self) -> None:
         model = self._sweep.model
@@ -198,20 +255,21 @@ class _Exam:
                 cure = "Writing the log must not roll dice or change the game."
                 wraps = " Or else compiled code differs: try @model(compile=False)." if compiled else ""
                 self._report("replay-differs", f"A replay is another game: {unlike}. {cure}{wraps}")
+                self._can_compare = not compiled
                 return
 
     def _play(self, params: str, start: int, count: int, logged: bool = False) -> Sample:
         reply = self._planner.perform(PlaySample(self._sweep, self._seed, params, start, count, logged))
-        sample = reply.value or Sample({})
-        failure = sample.failure
-        if reply.crash:
-            failure = FailedTrial(max(reply.crash.trial, start), reply.crash.message, reply.crash.hung)
-        if failure is None:
+        sample = _sample_of(reply, start)
+        if (failure := sample.failure) is None:
             self._checkup.played += count
             self._sweep = replace(self._sweep, fields=learn_kinds(self._sweep.fields, sample.columns))
             return sample
         check, what = ("hang", "hangs") if failure.hung else ("error", "fails")
         self._report(check, f"A trial {what}: {self._place(params, failure.trial)}: {failure.message}")
+        self._failed = params, failure.trial
+        # A trial that follows others may fail for what they left behind, and so would not fail alone.
+        self._can_compare = not (failure.hung or logged or self._batches)
         raise _Failed
 
     def _describe(self, params: str, start: int, one: Columns, other: Columns) -> str:
@@ -230,6 +288,12 @@ class _Exam:
         self._checkup.findings.append(
             Finding(self._sweep.name, check, "fault" if sure else "advice", message)
         )
+
+
+def _sample_of(reply: Reply[Sample], start: int) -> Sample:
+    if crash := reply.crash:
+        return Sample({}, failure=FailedTrial(max(crash.trial, start), crash.message, crash.hung))
+    return reply.value or Sample({})
 
 
 def _spread(items: Sequence[T], most: int) -> list[T]:

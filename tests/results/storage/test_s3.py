@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 
+from steelyard.core.variables import environment
 from steelyard.results.storage.lease import Lease, holders
 from steelyard.results.storage.s3 import open_bucket
 from steelyard.results.store import Store
-from steelyard.workers.engines.ray.embedded import environment
 from support.made_runs import made_run
 from support.web_server import web_server
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import steelyard
+from steelyard.core.variables import environment
 from steelyard.results.sql.restricted import bounded_query
-from steelyard.workers.engines.ray.embedded import environment
 from support import faults
 from support.cluster import Cluster, free_port
 from support.faults import Drill

@@ -7,9 +7,10 @@ import threading
 from collections.abc import Iterator
 
 from steelyard.core.errors import InputError
+from steelyard.core.variables import environment
 from steelyard.workers.engines.ray import private_api
 from steelyard.workers.engines.ray.address import Cluster
-from steelyard.workers.engines.ray.embedded import embedded_ray, environment, keep_sigterm_handler
+from steelyard.workers.engines.ray.embedded import embedded_ray, keep_sigterm_handler
 from steelyard.workers.engines.ray.jobs_api import TOKEN_CURE
 
 

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import secrets
 import shlex
 import sys
 import time
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from steelyard.core.code_hash import fingerprint
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.variables import values_of
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.lease import Lease, holders, machine
 from steelyard.results.store import Store
@@ -20,11 +22,16 @@ if TYPE_CHECKING:
 
 REFUSAL = "Steelyard refuses: "  # This starts the last line of a driver that refuses its run.
 _START_SECONDS = 300
+# Ray keeps a job's command. So variables travel in it masked, and their key lies in the store for a moment.
+_KEY_FILE = "hand-over.key"
 
 
 def hand_over(jobs: "JobsApi", store: Store, run: Run, lease: Lease, workers: int | None) -> None:
     """Start the driver, and return once it holds a lease of its own, so the run is never without one."""
     name = f"steelyard-{run.id}-{lease.name}"
+    variables = values_of(name for sweep in run.manifest.sweeps for name in sweep.model.env)
+    plain = json.dumps(variables).encode()
+    key = secrets.token_bytes(len(plain))
     order = {
         "store": store.folder.to_json(),
         "run": run.id,
@@ -32,9 +39,12 @@ def hand_over(jobs: "JobsApi", store: Store, run: Run, lease: Lease, workers: in
         "workers": workers,
         "fingerprint": fingerprint(),
         "machine": machine(),
+        "variables": _masked(plain, key).hex() if variables else "",
     }
     before, deadline = run.folder.read("run.json"), time.monotonic() + _START_SECONDS
     try:
+        if variables:
+            run.folder.write(_KEY_FILE, key)
         jobs.submit(name, _command(order))
         while not lease.has_heir():
             if jobs.has_ended(name):
@@ -48,6 +58,22 @@ def hand_over(jobs: "JobsApi", store: Store, run: Run, lease: Lease, workers: in
         with contextlib.suppress(SteelyardError):
             jobs.stop(name)
         raise
+    finally:
+        if variables:
+            with contextlib.suppress(OSError):
+                run.folder.impatient().remove(_KEY_FILE)
+
+
+def sent_variables(order: dict[str, Any], run: Run) -> dict[str, str | None]:
+    """Return the values of the models' `env`. It works only until the driver has taken the run over."""
+    if not order["variables"]:
+        return {}
+    return dict(json.loads(_masked(bytes.fromhex(order["variables"]), run.folder.read(_KEY_FILE))))
+
+
+def _masked(data: bytes, key: bytes) -> bytes:
+    """Hide data under a random key of the same length, or bring it back."""
+    return bytes(a ^ b for a, b in zip(data, key, strict=True))
 
 
 def _command(order: dict[str, Any]) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import secrets
 import shutil
 import signal
@@ -10,13 +9,14 @@ import site
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 
 from steelyard.core.errors import SteelyardError
 from steelyard.core.processes import descendants_mentioning, kill_all
+from steelyard.core.variables import environment
 from steelyard.workers.engines.ray import private_api
 
 _NO_METRICS = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
@@ -48,21 +48,6 @@ def private_folder() -> Path:
     """Make a temporary folder with a short path, because Ray's socket paths may have only 107 bytes."""
     short = sys.platform != "win32" and len(tempfile.gettempdir()) > 24
     return Path(tempfile.mkdtemp(prefix="sy-", dir="/tmp" if short else None))
-
-
-@contextlib.contextmanager
-def environment(values: Mapping[str, str]) -> Iterator[None]:
-    """Set environment variables within a `with` block."""
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
 
 
 @contextlib.contextmanager

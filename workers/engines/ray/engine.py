@@ -14,6 +14,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from steelyard.core.code_hash import fingerprint
+from steelyard.core.variables import values_of
 from steelyard.workers.engines.ray.address import Cluster
 from steelyard.workers.engines.ray.connection import connection
 from steelyard.workers.protocol import Job, Lost, Reply, Unfit
@@ -93,7 +94,8 @@ class RayEngine:
     def submit(self, job: Job[T], snapshot: "Snapshot") -> "Future[Reply[T]]":
         if snapshot.digest not in self._shipped:
             self._shipped = {snapshot.digest: self._ray.put(pickle.dumps(snapshot))}
-        payload = pickle.dumps((job, snapshot.digest, self._home), pickle.HIGHEST_PROTOCOL)
+        variables = values_of(job.model.env)
+        payload = pickle.dumps((job, snapshot.digest, self._home, variables), pickle.HIGHEST_PROTOCOL)
         reference = self._task.remote(payload, [self._shipped[snapshot.digest]])
         future: Future[Reply[T]] = Future()
         self._pending[reference] = future, time.monotonic()

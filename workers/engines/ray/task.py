@@ -8,8 +8,9 @@ from functools import cache
 from typing import Any
 
 from steelyard.core.code_hash import fingerprint
+from steelyard.core.variables import environment
 from steelyard.experiments.sources.dependencies import Dependencies
-from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.format.manifest import VARIABLE, ModelRecord
 from steelyard.workers.engines.child_pool import ChildPool
 from steelyard.workers.protocol import Job, Reply, Unfit
 
@@ -30,14 +31,15 @@ def mismatch(expected: dict[str, str]) -> str:
 def perform(payload: bytes, fetch_snapshot: Callable[[], bytes], private: bool) -> bytes:
     """Run a pickled job, and return its pickled reply. A `private` Ray is on the driver's own machine."""
     job: Job[Any]
-    job, digest, home = pickle.loads(payload)
+    job, digest, home, variables = pickle.loads(payload)
     os.environ.update(home)
-    if not private and (lack := _what_differs(job.model)):
-        return pickle.dumps(Reply(error=Unfit(lack)))
-    try:
-        reply = _pool().perform(job, digest, lambda: pickle.loads(fetch_snapshot()).unpack())
-    except OSError as error:
-        reply = Reply(error=Unfit(f"Node {socket.gethostname()} cannot set up the game: {error}"))
+    with environment(variables):  # The worker may go on to serve another run, which must not see them.
+        if not private and (lack := _what_differs(job.model)):
+            return pickle.dumps(Reply(error=Unfit(lack)))
+        try:
+            reply = _pool().perform(job, digest, lambda: pickle.loads(fetch_snapshot()).unpack())
+        except OSError as error:
+            reply = Reply(error=Unfit(f"Node {socket.gethostname()} cannot set up the game: {error}"))
     return pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
 
 
@@ -56,6 +58,8 @@ def _what_differs(model: ModelRecord) -> str:
     recorded = Dependencies.recorded(model)
     if different := recorded.differences(recorded.now()):
         cure = "Make it the same there, or make it a parameter."
+        if different[0].tag == VARIABLE:
+            cure = "List it in the model's `env`, and every node is sent its value."
         return f"{model.name} reads {different[0].shown}, which differs on {node}. {cure}"
     _checked.add(model.key)
     return ""
