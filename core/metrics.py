@@ -144,8 +144,8 @@ class Metric(NamedTuple):
 
     @classmethod
     def of_row(cls, row: Mapping[str, Any]) -> "Metric":
-        """Return the metric that a row of a run's summary is about."""
-        return cls(row["metric"], MetricKind(row["kind"]))
+        """Return the metric that a row of a run's summary is about. A share is shown as a rate is."""
+        return cls(row["metric"], MetricKind.BOOL if row.get("stat") == SHARE else MetricKind(row["kind"]))
 
     @property
     def is_rate(self) -> bool:

@@ -34,7 +34,8 @@ def replay_trials(engine: LocalEngine, run: Run, cell: int, trials: Sequence[int
             raise InputError(f"--trial {trial}: cell {cell} has trials 0 to {sweep.trials - 1}.")
     failed = any(failure.cell == cell for failure in manifest.failures)
     patience = 1 if failed or sweep.compiled is False else _INTERPRETER_PATIENCE
-    job = ReplayTrials(sweep, manifest.seed, run.cells["params"][cell].as_py(), trials, patience)
+    params = run.cells["params"][cell].as_py()
+    job = ReplayTrials(sweep, manifest.seed, params, trials, patience, narrated=True)
     reply = engine.perform(job, Snapshot.of_run(run))
     if reply.error:
         raise reply.error

@@ -40,6 +40,8 @@ class Gate:
             raise GateFailed("Check failed: the spec has no band to check. Add a [[sweep.band]].")
         if verdicts.outside or (self.strict and verdicts.undecided):
             raise GateFailed(f"Check failed: {verdicts.sentence}")
+        if unjudged := _unjudged_bands(run, self.strict):
+            raise GateFailed(f"Check failed: {' '.join(unjudged)}")
         if self.strict and (failures := _unrepeatable_models(run)):
             raise GateFailed(f"Check failed: {', '.join(failures)}.")
 
@@ -63,7 +65,18 @@ def gate_failures(diff: "Diff", strict: bool) -> list[str]:
     failures = [f"{count(n, 'result')} {what}" for what, n in counts.items() if n]
     if not any(row["n"] and row["low"] is not None for row in diff.rows):
         failures.append("no metric has enough games on both sides, so nothing was compared")
+    failures += [sentence.removesuffix(".") for sentence in _unjudged_bands(diff.head, strict)]
     return failures + (_unrepeatable_models(diff.base, diff.head) if strict else [])
+
+
+def _unjudged_bands(run: Run, strict: bool) -> list[str]:
+    """Describe the bands that have no figure, since no game produced their member.
+
+    A name that no game gave does have one, which is 0. It may be misspelt, so it fails only if `strict`.
+    """
+    from steelyard.results.analysis.unproduced import unproduced_bands
+
+    return [band.sentence for band in unproduced_bands(run.manifest) if strict or not band.is_zero]
 
 
 def _unrepeatable_models(*runs: Run) -> list[str]:

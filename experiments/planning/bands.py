@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from steelyard.core.errors import InputError, at, suggest
-from steelyard.core.members import EVERY, split_name, step_of
-from steelyard.core.metrics import FieldKind, MetricKind, Shape, describe_kind
+from steelyard.core.members import EVERY, Member, split_name, step_of
+from steelyard.core.metrics import SHARE, Family, FieldKind, MetricKind, Shape, describe_kind
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
-from steelyard.results.format.bands import FIELD, Band
+from steelyard.results.format.bands import FIELD, Band, intersection
 
 
 def check_band(band: BandSpec, fields: Mapping[str, FieldKind], sides: Sequence[str] | None = None) -> None:
@@ -23,26 +23,33 @@ def check_band(band: BandSpec, fields: Mapping[str, FieldKind], sides: Sequence[
         raise ValueError("it has no ends. Give low, high or both")
     if band.low is not None and band.high is not None and band.low > band.high:
         raise ValueError(f"low ({band.low:g}) is above high ({band.high:g}). Swap them")
-    if kind.is_rate:
+    if kind.is_rate and band.stat not in ("mean", SHARE):
+        raise ValueError(f"{band.metric} is a rate, so it has no {band.stat}. Remove stat")
+    if kind.is_rate or band.stat == SHARE:
+        what = f"the share of {band.metric} is" if band.stat == SHARE else f"{band.metric} is a rate,"
         for end, value in (("low", band.low), ("high", band.high)):
             if value is not None and not 0 <= value <= 1:
                 cure = f'Write {end} = "{value:g}%" or {value / 100:g}' if 0 < value <= 100 else "Use 0 to 1"
-                raise ValueError(f"{band.metric} is a rate, from 0 to 1, but {end} is {value:g}. {cure}")
-        if band.stat != "mean":
-            raise ValueError(f"{band.metric} is a rate, so it has no {band.stat}. Remove stat")
+                raise ValueError(f"{what} from 0 to 1, but {end} is {value:g}. {cure}")
 
 
 def _kind_of_metric(band: BandSpec, fields: Mapping[str, FieldKind]) -> MetricKind:
     """Return the kind of the banded metric. Whether games produce a member is known only after the run."""
     member = None if band.metric in fields else split_name(band.metric)
-    if member is None or member.family not in fields:
-        member = None
     name = member.family if member else band.metric
     if name not in fields:
         if any(name.startswith(f"{other}.") and not kind for other, kind in fields.items()):
             return MetricKind.UNKNOWN  # It may belong to a nested result that has only been None so far.
-        raise ValueError(f'the model has no metric "{name}". {suggest(name, fields)}')
+        key = member.key if member else EVERY
+        known = [
+            Member(each, key).name if isinstance(kind, Family) else each for each, kind in fields.items()
+        ]
+        raise ValueError(f'the model has no metric "{band.metric}". {suggest(band.metric, known)}')
     kind = fields[name]
+    if band.stat == SHARE and kind and not (isinstance(kind, Family) and kind.shape is Shape.BREAKDOWN):
+        raise ValueError(
+            f'stat = "share" is for a dict of numbers, but {name} is {describe_kind(kind)}. Remove stat'
+        )
     if isinstance(kind, MetricKind):
         if member and kind:
             raise ValueError(f'{name} is {describe_kind(kind)}, and has no members. Write metric = "{name}"')
@@ -98,25 +105,25 @@ def assign_bands(
 
     @cache
     def merge(applying: tuple[tuple[int, bool], ...]) -> tuple[Band, ...]:
-        merged: dict[tuple[str, str], list[tuple[int, bool]]] = {}
+        groups: dict[tuple[str, str], dict[int, Band]] = {}
         for number, accepted in applying:
-            band = bands[number]
-            merged.setdefault((band.metric, FIELD if band.against else band.stat), []).append(
-                (number, accepted)
-            )
-        rows = []
-        for (metric, stat), group in merged.items():
-            low = max((end for n, _ in group if (end := bands[n].low) is not None), default=None)
-            high = min((end for n, _ in group if (end := bands[n].high) is not None), default=None)
-            if low is not None and high is not None and low > high:
-                numbers = " and ".join(str(n + 1) for n, _ in group)
-                raise ValueError(
-                    f"bands {numbers} on {metric} cannot both hold in one cell. Part them with `where`"
-                )
-            rows.append(Band(metric, stat, low, high, any(accepted for _, accepted in group)))
-        return tuple(rows)
+            spec = bands[number]
+            band = Band(spec.metric, FIELD if spec.against else spec.stat, spec.low, spec.high, accepted)
+            groups.setdefault((band.metric, band.stat), {})[number] = band
+        for (metric, stat), group in groups.items():
+            member = None if metric in fields else split_name(metric)
+            on_every = groups.get((Member(member.family, EVERY).name, stat), {}) if member else {}
+            _check_overlap(metric, group | on_every)
+        return tuple(intersection(list(group.values())) for group in groups.values())
 
     return [merge(applying) for applying in held]
+
+
+def _check_overlap(metric: str, by_number: Mapping[int, Band]) -> None:
+    band = intersection(list(by_number.values()))
+    if band.low is not None and band.high is not None and band.low > band.high:
+        numbers = " and ".join(str(number + 1) for number in sorted(by_number))
+        raise ValueError(f"bands {numbers} on {metric} cannot both hold in one cell. Part them with `where`")
 
 
 def _select(

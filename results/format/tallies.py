@@ -11,6 +11,7 @@ A member is tallied only over the games that have it, since no shard knows which
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +53,7 @@ class Tallies:
     def exponent(self) -> np.ndarray:
         return _exponent(self.least, self.most)
 
-    @property
+    @cached_property
     def starts(self) -> np.ndarray:
         return np.cumsum(self.bins) - self.bins
 

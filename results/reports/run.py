@@ -13,6 +13,7 @@ from steelyard.results.analysis.band_status import BandStatus, Urgency, band_sta
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.skill import skill_gaps
+from steelyard.results.analysis.unproduced import unproduced_warnings
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.looks import mean_rows
 from steelyard.results.format.manifest import SweepRecord
@@ -78,6 +79,7 @@ def _blocks(run: Run) -> list[Block]:
         _headline(overall),
         *(Paragraph(line, "bad") for line in problems(run)),
         *(Paragraph(line, "bad") for line in unrepeatable_warnings(manifest)),
+        *(Paragraph(line, "unsure") for line in unproduced_warnings(manifest)),
         *(Paragraph(line, "faint") for line in manifest.not_reused),
         Paragraph(
             f"{games}, in {wording.duration(manifest.seconds)} ({manifest.engine}); "

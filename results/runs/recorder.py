@@ -15,7 +15,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from steelyard.core.columns import as_floats
+from steelyard.core.columns import Columns
 from steelyard.core.metrics import Family
 from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow, to_numpy
 from steelyard.results.format.bands import Band, encode_bands
@@ -289,8 +289,8 @@ class Recorder:
             b <= part.start or a >= stop for cell in part.cells for a, b in self._covered.get(cell, ())
         )
 
-    def _scan(self, cell: int, metric: str) -> Iterator[np.ndarray]:
-        return (as_floats(b.columns[metric]) for b in self.run.blocks(cell, [metric]) if metric in b.columns)
+    def _scan(self, cell: int, fields: list[str]) -> Iterator[Columns]:
+        return (block.columns for block in self.run.blocks(cell, fields))
 
 
 def _verdicts(summary: pa.Table) -> dict[str, int]:

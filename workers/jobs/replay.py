@@ -1,11 +1,13 @@
 """The job that plays trials again, with their logs."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from steelyard.core.columns import row_at
 from steelyard.core.errors import TrialError
+from steelyard.sims.backends.narration import narration
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import SweepJob
 
@@ -25,6 +27,7 @@ class ReplayTrials(SweepJob):
     params: str
     trials: Sequence[int]
     patience: float = 1.0  # Each trial may take this many times the sweep's timeout.
+    narrated: bool = False  # The log also gets what a Python game prints, or sends to `logging`.
 
     @property
     def timeout(self) -> float:
@@ -37,7 +40,8 @@ class ReplayTrials(SweepJob):
         for trial in self.trials:
             lines: list[str] = []
             try:
-                columns = backend.replay(inputs, trial, loader.clock, lines)
+                with narration(lines) if self.narrated and not self.model.command else nullcontext():
+                    columns = backend.replay(inputs, trial, loader.clock, lines)
                 replays.append(Replay(row_at(columns, 0), lines))
             except TrialError as error:
                 replays.append(Replay({}, lines, str(error)))

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from steelyard.core.metrics import MetricKind
+from steelyard.core.metrics import SHARE, MetricKind
 from steelyard.results.analysis.matchups.analysis import field_rows, rosters_of, unplayable
 from steelyard.results.analysis.matchups.roster import Roster
 from steelyard.results.analysis.matchups.scores import ScoreSheet
 from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.format.summary import with_later_columns
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
@@ -25,11 +26,12 @@ class _Figure(NamedTuple):
     low: float
     high: float
     verdict: str | None
+    family: str | None
 
     @property
     def is_early_mean(self) -> bool:
         """Whether it is a banded mean whose rare values may not have come up yet."""
-        is_mean = self.stat == "mean" and not MetricKind(self.kind).is_rate
+        is_mean = self.stat == SHARE or (self.stat == "mean" and not MetricKind(self.kind).is_rate)
         return is_mean and self.verdict is not None and self.n < GAMES_TO_TRUST_A_MEAN
 
 
@@ -53,7 +55,7 @@ def next_goals(recorder: Recorder, reached: Mapping[int, int]) -> dict[int, int]
     if all(len(sweep.looks) == 1 for sweep in manifest.sweeps):
         return {}
     rows: dict[int, list[_Figure]] = defaultdict(list)
-    for row in recorder.summary().select(_Figure._fields).to_pylist():
+    for row in with_later_columns(recorder.summary()).select(_Figure._fields).to_pylist():
         rows[row["cell"]].append(_Figure(**row))
     goals: dict[int, int] = {}
     for sweep in manifest.sweeps:
@@ -92,7 +94,8 @@ def _is_settled(sweep: SweepRecord, rows: list[_Figure], field: list[str]) -> bo
     verdicts = [row.verdict for row in rows if row.verdict] + field
     if sweep.until and "undecided" not in verdicts and (verdicts or sweep.precision is None):
         return True
-    rates = [row for row in rows if MetricKind(row.kind).is_rate]
+    # A family that applies to none of the cell's games has rows only because another cell has members.
+    rates = [row for row in rows if MetricKind(row.kind).is_rate and (row.n or not row.family)]
     if sweep.precision is None or not rates:  # With no rate, `precision` has no reason to stop early.
         return bool(sweep.until and not verdicts)
     return all(row.n and max(row.high - row.value, row.value - row.low) <= sweep.precision for row in rates)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from steelyard.experiments.sources.snapshot import Snapshot
+from steelyard.results.analysis.unproduced import unproduced_warnings
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import ModelRecord, SweepRecord
 from steelyard.results.runs.run import Run
@@ -20,7 +21,7 @@ def warnings_for(run: Run) -> list[str]:
     cell, n, least, most, mean, sd = (
         to_numpy(run.measures[name]) for name in ("cell", "n", "min", "max", "mean", "sd")
     )
-    found = []
+    found = unproduced_warnings(run.manifest)
     for sweep in run.manifest.sweeps:
         mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & (n > 0)
         if not mine.any() or n[mine].max() < ENOUGH_GAMES:
