@@ -129,9 +129,9 @@ class Prober:
         restart = self.apart and bool(sweep.model.command)
         engine = self.engines.apart if self.apart and not restart else self.engines.local
         job = Probe(sweep, seed, windows, seconds, restart)
-        reply = engine.perform(job, self.snapshot)
+        reply = engine.submit(job, self.snapshot).result()  # It waits its turn behind `get_ready`.
         if reply.crash and not reply.crash.hung:  # The process may have been killed from outside.
-            reply = engine.perform(job, self.snapshot)
+            reply = engine.submit(job, self.snapshot).result()
         if reply.touched and self.on_touched:
             self.on_touched(sweep.model, reply.touched)
         if reply.value is not None:

@@ -44,13 +44,13 @@ def play(project, monkeypatch):
 @pytest.fixture
 def probes(monkeypatch):
     """Return a list that gains each probe job."""
-    jobs, perform = [], LocalEngine.perform
+    jobs, submit = [], LocalEngine.submit
 
     def noting(engine, job, snapshot):
         jobs.extend([job] if isinstance(job, Probe) else [])
-        return perform(engine, job, snapshot)
+        return submit(engine, job, snapshot)
 
-    monkeypatch.setattr(LocalEngine, "perform", noting)
+    monkeypatch.setattr(LocalEngine, "submit", noting)
     return jobs
 
 
