@@ -272,15 +272,34 @@ def first_unlike(one: Columns, other: Columns) -> tuple[int, str] | None:
     suspect = np.zeros(count, bool)
     for name in {*one, *other}:
         a, b = (each[name][:count] if name in each else np.full(count, np.nan) for each in (one, other))
-        if isinstance(a, FamilyColumn) or isinstance(b, FamilyColumn):
+        if isinstance(a, FamilyColumn) and isinstance(b, FamilyColumn):
+            suspect |= not _same_entries(a, b)
+        elif isinstance(a, FamilyColumn) or isinstance(b, FamilyColumn):
             suspect[:] = True
         else:
-            a, b = as_floats(a), as_floats(b)
-            suspect |= (a != b) & ~(np.isnan(a) & np.isnan(b))
+            suspect |= _unequal(a, b)
     for i in np.flatnonzero(suspect).tolist():
         if differing := first_difference(row_at(one, i), row_at(other, i)):
             return i, differing
     return None
+
+
+def _unequal(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    if one.dtype != other.dtype:  # Otherwise they stay as they are, since a float would round a huge int.
+        one, other = as_floats(one), as_floats(other)
+    return (one != other) & ~(is_missing(one) & is_missing(other))
+
+
+def _same_entries(one: FamilyColumn, other: FamilyColumn) -> bool:
+    """Return whether two families are exactly alike, which is much quicker to see than game by game."""
+    if one.family.shape is not other.family.shape or not np.array_equal(one.applies, other.applies):
+        return False
+    if not np.array_equal(one.lengths, other.lengths) or _unequal(one.values, other.values).any():
+        return False
+    if one.codes is None or other.codes is None:
+        return True
+    keys, other_keys = (np.array([*each.names, None], object)[each.codes] for each in (one, other))
+    return np.array_equal(keys, other_keys)
 
 
 def _differ(a: Any, b: Any) -> bool:

@@ -18,7 +18,7 @@ from steelyard.results.analysis.diff.diff import NothingInCommon, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.history import history_rows
-from steelyard.results.analysis.overview import rare_value_warnings
+from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure, flat_rows
@@ -50,6 +50,8 @@ def show() -> None:
     names = _names(versions, subjects)
     with top:
         _answer(names, changes)
+        for warning in unrepeatable_warnings(versions[-1].manifest):
+            page.note(warning, "bad")
     last = versions[-1]
     with controls:
         cell, metric = _pick_cell(last, versions, changes)

@@ -34,6 +34,7 @@ class CommitResult:
             changes=self.changes,
             played=self.run.manifest.played if self.run else 0,
             reused=self.run.manifest.reused if self.run else 0,
+            unrepeatable=self.run.unrepeatable if self.run else {},
         )
 
 
@@ -50,6 +51,7 @@ class CommitRow(TypedDict):
     changes: list[DiffRow]
     played: int
     reused: int
+    unrepeatable: dict[str, str]
 
 
 class HistoryRow(TypedDict):

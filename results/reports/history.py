@@ -9,7 +9,7 @@ from steelyard.core.metrics import Metric
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.analysis.history import CommitResult, history_rows
-from steelyard.results.analysis.overview import rare_value_warnings
+from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
 from steelyard.results.reports.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
 from steelyard.results.reports.document import (
     Block,
@@ -50,6 +50,8 @@ def history_report(steps: Sequence[CommitResult]) -> Report:
             Paragraph(f"{len(moved):,} of {wording.count(len(steps) - 1, 'commit')} moved the balance."),
             Table(["commit", "date", "subject", "games played", "cells"], lines),
         ]
+        marked = [run.manifest for run in runs if run.unrepeatable]
+        found += [Paragraph(line, "bad") for last in marked[-1:] for line in unrepeatable_warnings(last)]
         for step in moved:
             largest = [
                 [r["sweep"], short_name(r["labels"]), r["metric"], sides(r), shift(r)]

@@ -7,6 +7,7 @@ import pytest
 
 import steelyard
 from steelyard.core import wording
+from support import unseen
 from support.pages import HEROES, write_game
 from support.project import Project
 
@@ -41,6 +42,16 @@ def test_runs_are_listed_and_filtered(visit, story):
     page = visit(story.project, "runs", find=story.commits[0][:7])
     assert story.first.id in page.text and story.last.id not in page.text
     assert "No run fits" in visit(story.project, "runs", status="running").text
+
+
+@pytest.mark.slow
+def test_a_game_that_does_not_repeat_is_marked(visit, project):
+    unseen.write_game(project, "random.Random().random()")
+    for _ in range(2):
+        project.run(workers=1)
+        project.edit("spec.toml", "trials", "# Edited.\ntrials")
+    for view in ("runs", "balance", "cell", "compare", "history"):
+        assert "does not repeat" in visit(project, view).text, view
 
 
 def test_balance_draws_the_summary_and_keeps_its_state_in_the_link(visit, story):

@@ -25,7 +25,7 @@ from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import MAX_CELLS
 from steelyard.results.analysis.diff.pairing import differences, pair_cells
-from steelyard.results.analysis.overview import problems, rare_value_warnings
+from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow, save_sensitivity
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
@@ -97,7 +97,7 @@ def _lay_out(variants: Variants, knobs: Sequence[Knob]) -> tuple[dict[str, list[
 def _describe(run: Run, knobs: Sequence[Knob], rows: list[SensitivityRow]) -> Sensitivity:
     measured = dict.fromkeys(row["knob"] for row in rows)
     active = {row["knob"] for row in rows if row["flipped"]}
-    notes = problems(run) + rare_value_warnings(run)
+    notes = problems(run) + unrepeatable_warnings(run.manifest) + rare_value_warnings(run)
     if stuck := [name for name in dict.fromkeys(knob.name for knob in knobs) if name not in measured]:
         notes.append(f"Not measured, since no step could be played: {some(stuck, 20)}.")
     return Sensitivity(

@@ -11,7 +11,7 @@ from steelyard.experiments.changes.knobs import Knob, Number, read_knobs, value_
 from steelyard.experiments.changes.write_back import PendingWrites, check_writable, plan_edits, write_edits
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import NumberRange
-from steelyard.results.analysis.overview import problems, rare_value_warnings
+from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.tuning import CurvePoint, TunedBand, TunedKnob, Tuning, save_tuning
 from steelyard.results.runs.run import Run
 from steelyard.verbs.gates import require_complete
@@ -149,7 +149,11 @@ class Tuner:
             curve=self._curve() if single else [],
             conflicts=[] if found else self._conflicts(),
             edits=[],
-            notes=[*rare_value_warnings(run), *self._notes(candidate, stretches)],
+            notes=[
+                *unrepeatable_warnings(run.manifest),
+                *rare_value_warnings(run),
+                *self._notes(candidate, stretches),
+            ],
         )
 
     def _bands(self, run: Run) -> list[TunedBand]:

@@ -13,8 +13,10 @@ from steelyard.core.errors import GateFailed, InputError
 from steelyard.results.analysis.overview import overview
 from steelyard.results.reports import formats
 from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.history import history_report
 from steelyard.results.reports.run import run_report
 from steelyard.results.reports.runs import runs_report
+from steelyard.verbs.bisect import bisect
 from steelyard.verbs.gates import Gate
 from support.project import Project
 from support.unseen import Heard, counts, gold, write_game
@@ -136,6 +138,21 @@ def test_it_passes_check_but_not_strict(mixed):
     steelyard.diff(first, second, check=True, **options)
     with pytest.raises(GateFailed, match="wild does not repeat"):
         steelyard.diff(first, second, strict=True, **options)
+
+
+def test_history_and_bisect_work_unpaired_and_say_so(project):
+    write_game(project, "random.Random().random() + 0", trials=50)
+    project.edit("game.py", '"win": roll < 500, ', "")
+    first = project.commit()
+    project.edit("game.py", "+ 0", "+ 5")
+    second = project.commit()
+    project.commit()
+    spec, options = project.folder / "spec.toml", {"store": project.store_path, "workers": 1}
+    found = bisect(spec, first, "HEAD", margin={"gold": 1}, **options)
+    assert [step.commit for step in found.candidates] == [second]
+    report = history_report(found.tried)
+    assert all(list(commit["unrepeatable"]) == ["play"] for commit in report.data()["commits"])
+    assert b"does not repeat" in formats.render(report, "markdown")
 
 
 def test_blame_says_that_it_cannot_work(project):
