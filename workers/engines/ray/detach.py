@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from steelyard.core.code_hash import fingerprint
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.variables import values_of
-from steelyard.results.runs.run import Run
+from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.lease import Lease, holders, machine
 from steelyard.results.store import Store
 from steelyard.workers.progress import Progress, Status
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 REFUSAL = "Steelyard refuses: "  # This starts the last line of a driver that refuses its run.
 _START_SECONDS = 300
+_READ_RETRIES = 5
 # Ray keeps a job's command. So variables travel in it masked, and their key lies in the store for a moment.
 _KEY_FILE = "hand-over.key"
 
@@ -98,7 +99,7 @@ def follow(run: Run, progress: Progress) -> Run:
     """Wait for a run that is played elsewhere. An interrupt cancels it, as it would a run played here."""
     try:
         while holders(run.folder):
-            manifest = Run(run.folder).manifest
+            manifest = _read_patiently(run).manifest
             done, speed = manifest.played + manifest.reused, manifest.played / (manifest.seconds or 1)
             left = (manifest.planned - done) / speed if speed else None
             progress.update(Status("playing", done, manifest.planned, speed, left))
@@ -106,4 +107,13 @@ def follow(run: Run, progress: Progress) -> Run:
     except KeyboardInterrupt:
         run.folder.impatient().write("cancel", b"")
         raise
+    return _read_patiently(run)
+
+
+def _read_patiently(run: Run) -> Run:
+    """Open a run again. A read may fail for a moment while the driver rewrites its manifest."""
+    for _ in range(_READ_RETRIES):
+        with contextlib.suppress(UnreadableRun, OSError):
+            return Run(run.folder)
+        time.sleep(1)
     return Run(run.folder)
