@@ -1,11 +1,11 @@
 """Says where both sides of a diff stand against the head's bands."""
 
-import json
 from collections.abc import Iterator
 
 import numpy as np
 
 from steelyard.core.metrics import Metric
+from steelyard.results.analysis.diff.matching import matching_key
 from steelyard.results.analysis.diff.rows import BandMove, CellPair
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.matchups.rows import Matchup, PickRow
@@ -61,7 +61,12 @@ def _field_bands(base: Run, head: Run) -> Iterator[BandMove]:
     banded = [matchup for matchup in matchups(head) if matchup["banded"]]
     if not banded:
         return
-    before = {_pick_key(matchup, pick): pick for matchup in matchups(base) for pick in matchup["picks"]}
+    key = matching_key(base, head)
+
+    def pick_key(matchup: Matchup, pick: PickRow) -> tuple[object, ...]:
+        return key(matchup["sweep"], matchup["labels"]), pick["side"], pick["pick"]
+
+    before = {pick_key(matchup, pick): pick for matchup in matchups(base) for pick in matchup["picks"]}
     for matchup in banded:
         unscored = BandMove(
             sweep=matchup["sweep"],
@@ -84,7 +89,7 @@ def _field_bands(base: Run, head: Run) -> Iterator[BandMove]:
             yield unscored
         for pick in matchup["picks"]:
             if band := pick["band"]:
-                old = before.get(_pick_key(matchup, pick))
+                old = before.get(pick_key(matchup, pick))
                 yield {
                     **unscored,
                     "labels": {pick["side"] or matchup["sides"][0]: pick["pick"]} | matchup["labels"],
@@ -95,8 +100,3 @@ def _field_bands(base: Run, head: Run) -> Iterator[BandMove]:
                     "base_verdict": verdict_of(old["low"], old["high"], *band) if old else None,
                     "head_verdict": pick["verdict"],
                 }
-
-
-def _pick_key(matchup: Matchup, pick: PickRow) -> str:
-    """Return text that is equal for the same pick in two runs."""
-    return json.dumps([matchup["sweep"], matchup["labels"], pick["side"], pick["pick"]], sort_keys=True)

@@ -1,5 +1,6 @@
 """Finds the cells of two runs that have the same labels."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,7 @@ from steelyard.results.runs.run import Run
 
 
 def match_cells(base: Run, head: Run) -> np.ndarray:
-    """For each head cell, find the base cell with its sweep and labels, or -1.
-
-    An axis that `--set` holds at one value in each run tells no cells apart, so its label is passed over.
-    """
+    """For each head cell, find the base cell with its sweep and labels, or -1."""
     theirs, mine = (
         list(zip(run.cells["sweep"].to_pylist(), run.cells["labels"].to_pylist())) for run in (base, head)
     )
@@ -20,15 +18,24 @@ def match_cells(base: Run, head: Run) -> np.ndarray:
     matched = np.array([places.pop(cell, -1) for cell in mine], np.int64)
     if not places or (matched >= 0).all():
         return matched
+    key = matching_key(base, head)
+    left = {key(sweep, base.labels(number)): number for (sweep, _), number in places.items()}
+    for number in np.flatnonzero(matched < 0).tolist():
+        matched[number] = left.pop(key(mine[number][0], head.labels(number)), -1)
+    return matched
+
+
+def matching_key(base: Run, head: Run) -> Callable[[str, dict[str, Any]], tuple[str, str]]:
+    """Return a function of a sweep's name and some labels, which is equal for what matches in these runs.
+
+    An axis that `--set` holds at one value in each run tells nothing apart, so its label is passed over.
+    """
     held = _held_axes(base, head) if base.manifest.overrides != head.manifest.overrides else set()
 
     def key(sweep: str, labels: dict[str, Any]) -> tuple[str, str]:
         return sweep, label_key({axis: label for axis, label in labels.items() if (sweep, axis) not in held})
 
-    left = {key(sweep, base.labels(number)): number for (sweep, _), number in places.items()}
-    for number in np.flatnonzero(matched < 0).tolist():
-        matched[number] = left.pop(key(mine[number][0], head.labels(number)), -1)
-    return matched
+    return key
 
 
 def _held_axes(*runs: Run) -> set[tuple[str, str]]:

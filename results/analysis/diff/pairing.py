@@ -216,6 +216,14 @@ def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.n
     if gap.itemsize == 1:  # The interval of a rate needs no higher powers.
         sums[_TOTAL] = up - down
         sums[_SQUARES] = up + down - sums[_TOTAL] ** 2 / lengths
+    elif len(lengths) == 1 and np.ptp(gap) < len(gap):  # Counting each gap is several times quicker.
+        least = gap.min()
+        gap -= least
+        counts = np.bincount(gap)
+        values = np.arange(len(counts)) + least
+        sums[_TOTAL] = counts @ values
+        deviations = values - sums[_TOTAL] / lengths
+        sums[_SQUARES:, 0] = [(counts * deviations**power).sum() for power in (2, 3, 4)]
     else:
         _spread(sums, gap.astype(np.float64), lengths)
     return sums

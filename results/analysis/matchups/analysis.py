@@ -1,11 +1,11 @@
 """Analyses the `matchup` sweeps of a run, as plain data. Nothing here runs game code."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
 
 from steelyard.core.errors import SteelyardError
+from steelyard.results.analysis.diff.matching import matching_key
 from steelyard.results.analysis.matchups.roster import NO_CELL, Roster, rosters
 from steelyard.results.analysis.matchups.rows import (
     FieldScore,
@@ -71,18 +71,16 @@ def unplayable(sheet: ScoreSheet, roster: Roster) -> str:
 
 def pick_rate_moves(base: Run, head: Run) -> list[PickRateMove]:
     """Say how the equilibrium moved in each matchup that both runs have. Picks are lined up by name."""
-    before = {_key(matchup): matchup for matchup in matchups(base) if matchup["picks"]}
+    if not matchups(head):
+        return []
+    key = matching_key(base, head)
+    before = {key(each["sweep"], each["labels"]): each for each in matchups(base) if each["picks"]}
     moves = []
     for matchup in matchups(head):
-        if matchup["picks"] and _key(matchup) in before:
-            old, new = _picks_by_name(before[_key(matchup)]), _picks_by_name(matchup)
+        if matchup["picks"] and (earlier := before.get(key(matchup["sweep"], matchup["labels"]))):
+            old, new = _picks_by_name(earlier), _picks_by_name(matchup)
             moves += [_move(matchup, name, old.get(name), new.get(name)) for name in new | old]
     return moves
-
-
-def _key(matchup: Matchup) -> str:
-    """Return text that is equal for the same matchup in two runs."""
-    return json.dumps([matchup["sweep"], matchup["labels"]], sort_keys=True)
 
 
 def _picks_by_name(matchup: Matchup) -> dict[tuple[str | None, str], PickRow]:

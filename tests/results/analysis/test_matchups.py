@@ -8,12 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.core.errors import GateFailed, InputError
+from steelyard.results.analysis.diff.diff import diff_runs
 from steelyard.results.analysis.matchups.analysis import matchups, pick_rate_moves
 from steelyard.results.analysis.matchups.scores import Scores
 from steelyard.results.reports.document import Report
 from steelyard.results.reports.formats.terminal import render
 from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.run import run_report
+from steelyard.results.runs.recorder import Recorder
+from steelyard.results.runs.run import Run
 from steelyard.results.stats import metagame
 from support.exact_pvp import exact_field, exact_seats
 
@@ -145,6 +148,30 @@ def test_a_band_on_the_field_counts_in_the_gate_the_headline_and_the_json(projec
     play(project, WEIGHTED, FIELD_BAND + 'accept = { a = ["Rock", "Scissors"] }', check=True)
     with pytest.raises(GateFailed, match="1 of 1 pick is outside"):
         play(project, WEIGHTED, FIELD_BAND + 'where = { b = "Rock" }', check=True)
+
+
+def test_a_stopped_run_judges_no_pick(project):
+    play(project, WEIGHTED, FIELD_BAND, trials=1200)  # The next run reuses these, in parts of their own.
+    run = play(project, WEIGHTED, FIELD_BAND)
+    for part in run.manifest.parts:
+        if part.start >= 1200:
+            run.folder.remove(part.name)
+    run.folder.remove("matchups-v1.json")  # Only a complete run has this analysis.
+    recorder = Recorder(run)
+    recorder.recover()
+    recorder.stop("it was cancelled")
+    stopped = Run(run.folder)
+    assert {row["n"] for row in stopped.rows()} == {1200}
+    assert picks(stopped) == {}
+    assert "No verdict yet" in render(run_report(stopped))
+
+
+def test_picks_line_up_when_set_holds_another_axis_at_two_values(project):
+    base, head = (
+        play(project, WEIGHTED, "lead = [0, 0.1]\n" + FIELD_BAND, set={"lead": lead}) for lead in (0, 0.01)
+    )
+    assert [band["base_verdict"] for band in diff_runs(base, head).bands] == ["above", "inside", "below"]
+    assert len(pick_rate_moves(base, head)) == 3
 
 
 def test_early_stopping_waits_for_the_field(project):
