@@ -1,7 +1,9 @@
 """Real Ray nodes and a real S3 server, all on loopback and shared by these tests."""
 
+import base64
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -208,6 +210,28 @@ def test_a_variable_that_differs_on_the_nodes_is_refused(project, cluster):
     env = cluster.env | {"HARD_MODE": "5"}
     said = project.cli("run", "small.toml", "--address", cluster.address, env=env, code=2).stderr
     assert "reads HARD_MODE, which differs on node" in said
+
+
+@pytest.mark.parametrize("detach", [False, True])
+def test_declared_variables_reach_the_nodes_and_are_kept_nowhere(project, cluster, detach):
+    secret = "private-$HOME-value"
+    small(project, 'len(os.environ.get("HARD_MODE", ""))')
+    model = '{ function = "small.py:play", env = ["HARD_MODE", "UNSET"] }'
+    project.edit("small.toml", '"small.py:play"', model)
+    flags = ("--detach", "--address", cluster.url) if detach else ("--address", cluster.address)
+    for value in (secret, "ab"):
+        project.cli("run", "small.toml", *flags, env=cluster.env | {"HARD_MODE": value})
+        wait_for(lambda: project.store.run("latest").status != "running")
+        run = project.store.run("latest")
+        assert (run.manifest.engine, run.manifest.played) == ("ray", 150)
+        assert min(project.trials(run)["score"].to_pylist()) == len(value)
+    written = [path.read_bytes() for path in project.store_path.rglob("*") if path.is_file()]
+    written += [path.read_bytes() for path in cluster.folder.glob("ray/session_2*/logs/job-*")]
+    for job in cluster.get("/api/jobs/"):
+        orders = re.findall(r"detached_driver ([\w=-]+)", job["entrypoint"])
+        written += [json.dumps(job).encode(), *map(base64.urlsafe_b64decode, orders)]
+    assert not [data for data in written if secret.encode() in data or secret.encode().hex().encode() in data]
+    assert not list(project.store_path.rglob("*.key"))
 
 
 def test_a_bad_address_or_token_is_refused_before_any_work(project, head):
