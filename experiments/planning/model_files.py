@@ -113,7 +113,7 @@ def gather(
 
     variables = set(located.env)
     if ALL_VARIABLES in touched:
-        variables |= mentions.named_variables(filter(None, snapshot.files.values()))
+        variables |= mentions.named_variables(snapshot.files)
     beyond = {
         *(name for name in touched if not name.startswith((MODULE, ALL_VARIABLES))),
         *(OUTSIDE_FILE + path for path in outside_files),

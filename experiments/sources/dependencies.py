@@ -8,11 +8,12 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import Distribution, distributions, version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import NamedTuple
 
 from steelyard.core.code_hash import runtime_digest
+from steelyard.core.packages import has_installed
 from steelyard.experiments.sources.imports import package_home
 from steelyard.experiments.sources.snapshot import digest_of
 from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
@@ -150,13 +151,8 @@ def _package_version(package: str) -> str:
         return ""
     beside = [str(home.parent)]
     owners = list(distributions(name=package, path=beside))
-    owners = owners or [each for each in distributions(path=beside) if _has_installed(each, home)]
+    owners = owners or [each for each in distributions(path=beside) if has_installed(each, home)]
     return ", ".join(sorted(owner.version or "" for owner in owners))
-
-
-def _has_installed(distribution: Distribution, home: Path) -> bool:
-    record = distribution.read_text("RECORD") or ""
-    return f"\n{home.name}{'/' if home.is_dir() else ','}" in f"\n{record}"
 
 
 def _installed_digest(packages: set[str]) -> str:

@@ -3,7 +3,6 @@
 import ast
 import contextlib
 import importlib.util
-import json
 import os
 import re
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from steelyard.core.errors import InputError
+from steelyard.core.packages import origins
 from steelyard.experiments.sources.source import GAMES, Source, join, parent
 
 GAMES_PACKAGE = "steelyard.sims.games"
@@ -30,7 +30,7 @@ class Imports:
         self.roots = list(dict.fromkeys(roots))
         self.files: set[str] = set()
         self.installed: set[str] = set()  # third-party packages
-        self.built: set[str] = set()  # These are the project's own, but only the installed copy is compiled.
+        self.own_installed: set[str] = set()  # These are the project's, but run only as they are installed.
         self._seen: set[str] = set()
 
     @property
@@ -84,14 +84,14 @@ class Imports:
         """
         package, home = steps[0], package_home(steps[0])
         root = next((root for root in self._candidates(home) if self._holds_like(root, steps, home)), None)
-        if root is not None and home is not None and self._lacks_compiled_part(root, home):
-            self.built.add(package)
-            root = None
-        if root is not None:
+        if root is not None and not (home and self._lacks_compiled_part(root, steps, home)):
             self.roots.append(root)
-        elif home is not None:
+            return root
+        if home is not None:
             self.installed.add(package)
-        return root
+            if root is not None or self._installed_from(home):
+                self.own_installed.add(package)
+        return None
 
     def _candidates(self, home: Path | None) -> list[str]:
         """Return the folders that may hold a package which Python would import from `home`, best first."""
@@ -100,11 +100,9 @@ class Imports:
         folders = [join(project, rest) for project in [*projects, ""] for rest in ("", "src")]
         if home is None:
             return folders
-        for origin in _installed_from(home.parent):
-            if origin.is_relative_to(self._source.root):
-                project = join(origin.relative_to(self._source.root).as_posix())
-                inner = (entry for entry in self._source.entries(project) or () if entry.endswith("/"))
-                folders += [project, *(join(project, entry) for entry in inner)]
+        for project in self._installed_from(home):
+            inner = (entry for entry in self._source.entries(project) or () if entry.endswith("/"))
+            folders += [project, *(join(project, entry) for entry in inner)]
         if not _is_installed(home):
             with contextlib.suppress(InputError):  # It lies too far away for a snapshot.
                 place = self._source.name_of(home.parent)
@@ -117,23 +115,26 @@ class Imports:
         is_script = self._source.is_file(join(root, f"{steps[0]}.py"))
         return self._holds(root, steps) and not (is_script and home is not None and home.is_dir())
 
-    def _lacks_compiled_part(self, root: str, home: Path) -> bool:
+    def _lacks_compiled_part(self, root: str, steps: list[str], home: Path) -> bool:
         """Return whether an installed package has an extension module that its copy in `root` lacks."""
         if not _is_installed(home):
             return False
-        paths = (path for path in home.rglob("*") if path.name.endswith(tuple(EXTENSION_SUFFIXES)))
+        # The rest of a namespace package may come from other projects.
+        folder = home if (home / "__init__.py").exists() else home.joinpath(*steps[1:2])
+        paths = (path for path in folder.rglob("*") if path.name.endswith(tuple(EXTENSION_SUFFIXES)))
         stems = (join(root, path.relative_to(home.parent).as_posix().partition(".")[0]) for path in paths)
         return any(not any(self._source.is_file(stem + end) for end in _ENDINGS) for stem in stems)
 
+    def _installed_from(self, home: Path) -> list[str]:
+        """Return the folders of the project from which pip has installed the package at `home`."""
+        urls = [url for url in origins(home) if url.startswith("file:")]
+        if not urls:
+            return []
+        from urllib.request import url2pathname  # This import is slow, and seldom needed.
 
-def _installed_from(site: Path) -> Iterator[Path]:
-    """Yield the folders from which pip has installed packages into `site`."""
-    for record in site.glob("*.dist-info/direct_url.json"):
-        url = json.loads(record.read_bytes()).get("url", "")
-        if url.startswith("file:"):
-            from urllib.request import url2pathname  # This import is slow, and seldom needed.
-
-            yield Path(url2pathname(urlsplit(url).path))
+        paths = (Path(url2pathname(urlsplit(url).path)).resolve() for url in urls)
+        inside = (path for path in paths if path.is_relative_to(self._source.root) and path.is_dir())
+        return [join(path.relative_to(self._source.root).as_posix()) for path in inside]
 
 
 @lru_cache(maxsize=512)

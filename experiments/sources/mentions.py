@@ -11,7 +11,7 @@ import posixpath
 import re
 import shutil
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -25,7 +25,8 @@ _NATIVE_READERS = {"ctypes", "cffi", "sqlite3", "duckdb", "pyarrow", "polars", "
 _LIBRARY = re.compile(r"\.(so(\.\d+)*|dll|dylib|pyd)$")
 _NO_DATA = re.compile(r"\.(c|cc|cpp|h|hpp|rs|go|zig|pyx?|o|pdb|log|lock|pid|out|png|jpg|wav|ogg|mp[34]|ttf)$")
 _SYSTEM = re.compile(r"/+($|(bin|dev|etc|lib|lib64|proc|sbin|sys|usr|System)(/|$))")
-_PLACEHOLDER = re.compile(r"%[\d.]*l*[sdiu]|\{\w*\}")
+_PLACEHOLDER = re.compile(r"(%[\d.]*l*[sdiu]|\{\w*\})+")
+_UNKNOWN_START = re.compile(r"^([*.]/|\*\*/)+")
 _NAME = re.compile(r"(?:\b[A-Z]:)?[\w ./\\*?@+-]+")
 _NAME_IN_LIBRARY = re.compile(rb"[\w ./\\%*:-]{3,200}(?=\0)")
 _NARROW_PATTERN = re.compile(r"[^*?]*\w/.*|.*\.[A-Za-z]\w*")  # It has a folder or a suffix.
@@ -55,7 +56,9 @@ class NamedFiles:
             return
         data = self._source.read(name) or b""
         texts = _names_in_library(data) if is_library(name) else _names_in_python(data)
-        relative = [text for text in texts if not os.path.isabs(text)]
+        # A text that starts with a slash may be added to a folder's path.
+        relative = [text for text in (text.lstrip("/") for text in texts) if not os.path.isabs(text)]
+        relative = [text for text in relative if _is_narrow(text)]
         starts = {self._working_folder, parent(name), parent(parent(name)) if "/" in name else ""}
         for text in (text for text in texts if os.path.isabs(text) and not _SYSTEM.match(text)):
             self._add_outside(text)
@@ -82,8 +85,11 @@ class NamedFiles:
 
     def _add_outside(self, text: str) -> None:
         path = Path(os.path.normpath(text))
+        is_too_wide = is_pattern(text) and (len(path.parts) < 4 or is_pattern(str(path.parent)))
+        if is_too_wide or not path.suffix[1:].isalnum():  # It might take in all of a folder such as /tmp.
+            return
         names = _data_files(DiskSource(Path(path.anchor)), path.relative_to(path.anchor).as_posix())
-        found = [Path(path.anchor, name) for name in names if posixpath.splitext(name)[1]]
+        found = [Path(path.anchor, name) for name in names]
         self.outside.update(map(str, found))
         if is_pattern(text):  # The folder's state tells when another file comes to match.
             self.outside.update(str(each.parent) for each in found)
@@ -104,7 +110,7 @@ def _names_in_python(code: bytes) -> set[str]:
     texts = []
     for node in nodes:
         if isinstance(node, ast.JoinedStr):
-            texts.append("".join(str(v.value) if isinstance(v, ast.Constant) else "*" for v in node.values))
+            texts.append("".join(str(v.value) if isinstance(v, ast.Constant) else "{}" for v in node.values))
         elif isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
             texts.append(node.value if isinstance(node.value, str) else node.value.decode("utf-8", "replace"))
     return _names_in(texts)
@@ -120,21 +126,30 @@ def _names_in(texts: Iterable[str]) -> set[str]:
     names = set()
     for text in texts:
         for found in _NAME.findall(_PLACEHOLDER.sub("*", text)):
-            name = found.strip().replace("\\", "/").removeprefix("*/").removeprefix("./")
-            if name.strip("./") and (not is_pattern(name) or _NARROW_PATTERN.fullmatch(name)):
+            name = _UNKNOWN_START.sub("", found.strip().replace("\\", "/"))
+            if _is_narrow(name):
                 names.add(name)
     return names
 
 
-def named_variables(texts: Iterable[bytes]) -> set[str]:
+def _is_narrow(name: str) -> bool:
+    """Return whether a name picks out some files, and does not stand for just any."""
+    return bool(_NARROW_PATTERN.fullmatch(name) if is_pattern(name) else name.strip("./"))
+
+
+def named_variables(files: Mapping[str, bytes | None]) -> set[str]:
     """Return the variables that a game with these files may take from a copy of the environment.
 
-    They are the quoted names in capitals, and those that are set and match a word or a quoted prefix.
+    They are the names that its code quotes in capitals, and those that are set and match a prefix that its
+    code quotes, or a word in any of its files.
     """
-    text = b"\n".join(texts).decode("utf-8", "replace")
-    quoted = set(re.findall(r"""(?<=["'])[A-Za-z]\w+(?=["'])""", text))
-    words = set(re.findall(r"\w+", text.upper()))
-    prefixes = tuple(word.upper() for word in quoted if word.isupper() or word.endswith("_"))
+    code = b"\n".join(data for name, data in files.items() if data and name.endswith(".py")).decode("latin-1")
+    quoted = set(re.findall(r"""(?<=["'])[A-Za-z]\w+(?=["'])""", code))
+    texts = [data.upper() for data in files.values() if data and b"\0" not in data]
+    words = {word.decode() for text in texts for word in set(re.findall(rb"\w+", text))}
+    prefixes = tuple(
+        word.upper() for word in quoted if word.endswith("_") or (word.isupper() and len(word) > 3)
+    )
     names = {word for word in quoted if word.isupper()}
     names |= {name for name in os.environ if name.upper() in words or name.upper().startswith(prefixes)}
     return {name for name in names if not describes_machine(name)}

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+from steelyard.core.packages import origins
 from steelyard.core.variables import describes_machine
 from steelyard.results.format.manifest import ALL_VARIABLES, VARIABLE
 from steelyard.workers.child.callers import Callers, Request, first_outside, package_of
@@ -82,8 +83,4 @@ def _works_for_game(reader: FrameType, request: Request) -> bool:
 def _is_users_own(package: str, file: str) -> bool:
     """Return whether a package was installed from a folder, a file or a repository, and not from an index."""
     home = next((path for path in (Path(file), *Path(file).parents) if path.stem == package), None)
-    if home is None:
-        return False
-    records = (origin.with_name("RECORD") for origin in home.parent.glob("*.dist-info/direct_url.json"))
-    entry = f"\n{home.name}{'/' if home.is_dir() else ','}"
-    return any(entry in "\n" + record.read_text("utf-8") for record in records if record.is_file())
+    return home is not None and bool(origins(home))

@@ -11,7 +11,7 @@ from steelyard.experiments.sources.dependencies import PROGRAM, Dependencies
 from steelyard.experiments.sources.imports import Imports
 from steelyard.experiments.sources.mentions import is_library, named_project_paths
 from steelyard.experiments.sources.source import Source
-from steelyard.results.format.manifest import OUTSIDE_FILE, ModelRecord, SweepRecord
+from steelyard.results.format.manifest import MODULE, OUTSIDE_FILE, ModelRecord, SweepRecord
 
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
@@ -26,9 +26,9 @@ def notices_for(model: ModelRecord, source: Source) -> list[str]:
     if dependencies.starts_programs:
         notices.append(f"{model.name} starts other programs, so its trials are never reused.")
     notices += [
-        f"{model.name} plays the installed copy of {package}, since the project's is not compiled. "
-        "To play the project's, build it in place: pip install -e ."
-        for package in _only_installed_is_built(model, source)
+        f"{model.name} plays the installed copy of {package}, since the project's must be built first. "
+        "Edits count only once you install it again."
+        for package in _own_installed(model, source)
     ]
     library = next(filter(is_library, model.files), None)
     if library and model.patterns is None and not model.command:
@@ -46,9 +46,9 @@ def refuse_reads_of_checkout(plan: Plan, source: Source) -> None:
         return
     for sweep in plan.manifest.sweeps:
         name = sweep.model.name
-        for package in _only_installed_is_built(sweep.model, source):
+        for package in _own_installed(sweep.model, source):
             raise InputError(
-                f"{name} cannot be played{source.where}: only the installed copy of {package} is compiled, "
+                f"{name} cannot be played{source.where}: only the installed copy of {package} is built, "
                 "and it is not the commit's. Install and run each version, and use `steelyard diff`."
             )
         for path in _absolute_paths(plan, sweep, source.root):
@@ -60,11 +60,15 @@ def refuse_reads_of_checkout(plan: Plan, source: Source) -> None:
                 )
 
 
-def _only_installed_is_built(model: ModelRecord, source: Source) -> list[str]:
+def _own_installed(model: ModelRecord, source: Source) -> list[str]:
+    """Return the project's own packages of which the model plays the installed copy."""
+    if not Dependencies.recorded(model).packages:
+        return []
     imports = Imports(source, model.roots)
-    for package in Dependencies.recorded(model).packages:
-        imports.add_module(package)
-    return sorted(imports.built)
+    imported = (name.removeprefix(MODULE) for name in model.touched if name.startswith(MODULE))
+    for module in (model.module, *imported):
+        imports.add_module(module)
+    return sorted(imports.own_installed)
 
 
 def _absolute_paths(plan: Plan, sweep: SweepRecord, root: Path) -> Iterator[str]:

@@ -61,6 +61,11 @@ def test_pips_own_record_leads_to_a_package_anywhere_in_the_project(project, sit
     pip_install(project.folder / "libs/core", site)
     assert_change_is_seen(project, "libs/core/python/rules/__init__.py")
 
+    project.git("mv", "libs/core/python/rules", "libs/core/python/renamed")
+    project.commit()
+    with pytest.raises(InputError, match="only the installed copy of rules"):
+        compare(project, "HEAD~1", "HEAD")
+
     shutil.rmtree(project.folder / "libs")  # It is now a package of the user's own, from elsewhere.
     monkeypatch.setenv("BONUS", "3")
     assert "<variable>BONUS" in project.run(workers=1).manifest.sweeps[0].model.outside
