@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.sources.source import Source, parent
-from steelyard.experiments.spec import MAX_TRIALS, Spec
+from steelyard.experiments.spec import MAX_TRIALS, Spec, SweepSpec
 from steelyard.experiments.spec_parser import parse_spec
+from steelyard.experiments.tables import Request, Table, fillable_params, load_table
+from steelyard.experiments.tables.contents import Contents
 from steelyard.results.format.bands import Band
+from steelyard.sims.params import Param
 
 Overrides = Mapping[str, Any] | Iterable[str] | str | None
 
@@ -44,6 +47,7 @@ class Experiment:
     seed: int | None = None
     lenient: bool = False  # If so, bands and overrides that do not fit are left out and not refused.
     variants: Mapping[str, Sequence[Variant]] | None = None
+    table_contents: Mapping[str, Contents] = field(default_factory=dict)  # These stand in for their files.
 
     def __post_init__(self) -> None:
         if self.trials is not None and not (type(self.trials) is int and 1 <= self.trials <= MAX_TRIALS):
@@ -76,6 +80,14 @@ class Experiment:
     def shown(self) -> str:
         """The spec's file as messages name it."""
         return self.source.show(self.file)
+
+    def load_table(self, name: str, sweeps: Iterable[tuple[SweepSpec, Iterable[Param]]]) -> Table:
+        """Read a table of the spec, for these sweeps and the parameters of their models."""
+        table = self.spec.table_specs[name]
+        if name in self.table_contents:
+            return Table.of_contents(name, table.path, self.table_contents[name])
+        request = Request(name, table, fillable_params(name, sweeps, self.overrides))
+        return load_table(request, self.source, self.folder)
 
 
 def read_spec(source: Source, file: str) -> Spec:

@@ -34,19 +34,17 @@ def adjustables_of(run: Run) -> dict[str, Adjustable]:
     stored, sweeps = StoredExperiment(run), run.manifest.sweeps
     knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(stored.spec.tune)}
     params = {p["name"]: Param.from_json(p) for sweep in sweeps for p in sweep.params}
-    readers = {
-        _folded(name): each
-        for param in params.values()
-        for each in param.columns or [param]
-        for name in (each.name, each.name.rpartition(".")[2])
-    }
     found: dict[str, tuple[Param, str]] = {}
-    for table in stored.tables:
-        for row, cells in stored.contents(table).rows.items():
-            for column, cell in cells.items():
-                if (param := readers.get(_folded(column))) and cell.text != row:
-                    name = f"{table}.{row}.{column}"
-                    found[name] = param, label(run.manifest.overrides.get(name, cell.text))
+    for table in map(stored.table, stored.tables):
+        readers = {
+            column: table.request.param(table.header(column)) or _undeclared(column, params)
+            for column in table.columns
+        }
+        for row, entries in table.contents().rows.items():
+            for column, entry in entries.items():
+                if (param := readers[column]) and entry.text != row:
+                    name = f"{table.name}.{row}.{column}"
+                    found[name] = param, label(run.manifest.overrides.get(name, entry.text))
     for name, values in _values(run).items():
         if name in params and params[name].kind not in ("table", "path"):
             found[name] = params[name], values.pop() if len(values) == 1 else ""
@@ -56,8 +54,10 @@ def adjustables_of(run: Run) -> dict[str, Adjustable]:
     }
 
 
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+def _undeclared(column: str, params: Mapping[str, Param]) -> Param | None:
+    """Return the parameter that a model which declares none has gained from a column."""
+    gained = (param for param in params.values() if param.kind == "any")
+    return next((param for param in gained if param.name.endswith(f".{column}")), None)
 
 
 def _values(run: Run) -> dict[str, set[str]]:

@@ -11,7 +11,6 @@ from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.sources.dependencies import Dependencies
 from steelyard.experiments.sources.source import Overlay
-from steelyard.experiments.spec import TableSpec
 from steelyard.experiments.tables.contents import Contents
 from steelyard.results.analysis.diff.rows import EditRow
 from steelyard.results.format.manifest import GAMES, SPECS
@@ -31,6 +30,11 @@ _DATA = {
     ".cfg",
     ".xlsx",
     ".ods",
+    ".jsonc",
+    ".json5",
+    ".cdb",
+    ".asset",
+    ".tres",
 }
 _Revert = Callable[[], Experiment]
 
@@ -89,28 +93,30 @@ def _with(mapping: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
 
 
 def _table_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> Iterator[Edit]:
-    files = base.table_files[name], head.table_files[name]
-    if base.tables[name] == head.tables[name] and base.files.get(files[0]) == head.files.get(files[1]):
+    old_files, new_files = (
+        {file: side.files[file] for file in side.table_files[name]} for side in (base, head)
+    )
+    if base.tables[name] == head.tables[name] and old_files == new_files:
         return
-    old, new = base.contents(name), head.contents(name)
-    # A file that the game opens by itself can only be taken back whole.
-    opened = files[0] == files[1] and files[1] in head.model_files
+    old, new = base.table(name).contents(), head.table(name).contents()
+    # Files that the game opens by itself can only be taken back whole.
+    path = head.tables[name].path
+    is_opened = base.tables[name].path == path and not head.model_files.isdisjoint(new_files)
+    together = head.experiment.source.name_of(path, head.experiment.folder) if is_opened else ""
 
     def undo(
         headers: Callable[[], dict[str, str]] = lambda: new.headers,
         rows: Callable[[], dict[str, Any]] = lambda: new.rows,
     ) -> _Revert:
-        if opened:
-            return partial(_swap_files, head, {files[1]: base.files.get(files[0])})
+        if is_opened:
+            return partial(_swap_files, head, dict.fromkeys(new_files) | old_files)
         return lambda: _swap_table(head, name, replace(new, headers=headers(), rows=rows()))
 
     def restored(rows: list[str], column: str) -> dict[str, Any]:
         return new.rows | {row: new.rows[row] | {column: old.entry(row, column)} for row in rows}
 
     def change(what: str, text: str, revert: _Revert) -> Edit:
-        return Edit(
-            "table", f"{name}.{what}".rstrip("."), None, None, f"{name}: {text}", revert, files[1] * opened
-        )
+        return Edit("table", f"{name}.{what}".rstrip("."), None, None, f"{name}: {text}", revert, together)
 
     shared = [row for row in new.rows if row in old.rows]
     for row in shared:
@@ -119,12 +125,7 @@ def _table_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> I
             if _plain(before) != _plain(after):
                 revert = undo(rows=partial(restored, [row], column))
                 edit = _change(
-                    "value",
-                    f"{name}.{row}.{column}",
-                    before or None,
-                    after or None,
-                    revert,
-                    files[1] * opened,
+                    "value", f"{name}.{row}.{column}", before or None, after or None, revert, together
                 )
                 yield replace(edit, base=_plain(before), head=_plain(after))
     for row in (row for row in {**new.rows, **old.rows} if (row in old.rows) != (row in new.rows)):
@@ -148,13 +149,7 @@ def _plain(text: str) -> Any:
 
 
 def _swap_table(head: StoredExperiment, name: str, contents: Contents) -> Experiment:
-    suffix, data = contents.to_file()
-    renames = {header: column for column, header in contents.headers.items() if header != column}
-    table = TableSpec.model_validate(
-        {"path": f"reverted-table{suffix}", "key": contents.headers[contents.key], "columns": renames}
-    )
-    swapped = _swap_files(head, {head.experiment.source.name_of(table.path, head.experiment.folder): data})
-    return replace(swapped, spec=head.spec.model_copy(update={"tables": head.spec.tables | {name: table}}))
+    return replace(head.experiment, table_contents={name: contents})
 
 
 def _swap_files(head: StoredExperiment, files: Mapping[str, bytes | None]) -> Experiment:
@@ -229,7 +224,9 @@ def _old_code(base: StoredExperiment, head: StoredExperiment) -> Experiment:
 
 
 def _file_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit]:
-    told = {name for side in (base, head) for name in (side.manifest.spec, *side.table_files.values())}
+    told = {base.manifest.spec, head.manifest.spec}.union(
+        *base.table_files.values(), *head.table_files.values()
+    )
     for name in sorted({*base.files, *head.files} - told):
         old, new = base.files.get(name), head.files.get(name)
         if old is not None and new is not None and old.replace(b"\r\n", b"\n") == new.replace(b"\r\n", b"\n"):

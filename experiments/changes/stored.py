@@ -4,9 +4,9 @@ from pathlib import Path
 
 from steelyard.experiments.experiment import Experiment, read_spec
 from steelyard.experiments.sources.snapshot import Snapshot
-from steelyard.experiments.tables import read_table
-from steelyard.experiments.tables.contents import Contents
+from steelyard.experiments.tables import Table, table_files
 from steelyard.results.runs.run import Run
+from steelyard.sims.params import Param
 
 
 class StoredExperiment:
@@ -24,13 +24,13 @@ class StoredExperiment:
         self.sweeps = {sweep.name: written for sweep, written in zip(manifest.sweeps, self.spec.sweep)}
         self.tables = self.spec.table_specs
         self.table_files = {
-            name: source.name_of(t.path, self.experiment.folder) for name, t in self.tables.items()
+            name: table_files(table.path, source, self.experiment.folder)
+            for name, table in self.tables.items()
         }
         self.model_files = {name for sweep in manifest.sweeps for name in sweep.model.files} & set(self.files)
 
-    def contents(self, name: str) -> Contents:
-        table, file = self.tables[name], self.table_files[name]
-        data = self.files.get(file, b"")
-        return read_table(
-            name, data, file, sheet=table.sheet, key=table.key, columns=table.columns
-        ).contents()
+    def table(self, name: str) -> Table:
+        params = {sweep.name: map(Param.from_json, sweep.params) for sweep in self.manifest.sweeps}
+        return self.experiment.load_table(
+            name, [(spec, params[sweep]) for sweep, spec in self.sweeps.items()]
+        )

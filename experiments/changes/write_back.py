@@ -17,7 +17,7 @@ from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.cells import SweepCells
 from steelyard.experiments.planning.plan import Plan, SweepPlan
-from steelyard.experiments.tables import Table
+from steelyard.experiments.tables.table import Spot, Table
 from steelyard.results.analysis.tuning import KnobEdit
 from steelyard.results.format.manifest import SPECS
 
@@ -55,7 +55,7 @@ def plan_edits(
     """
     edits = PendingWrites()
     param_names = plan.sweep_plans[0].param_names
-    by_table: dict[str, list[tuple[Knob, Number, tuple[str, str]]]] = defaultdict(list)
+    by_table: dict[Table, list[tuple[Knob, Number, Spot, str]]] = defaultdict(list)
     for knob, value in changes:
         sources: dict[str, None] = {}
         for number, sweep_plan in enumerate(plan.sweep_plans):
@@ -78,13 +78,13 @@ def plan_edits(
         for source in sources:
             address = param_names.address(source)
             assert address
-            by_table[address.table].append((knob, value, (address.row, address.column)))
-    for name, table_changes in by_table.items():
-        table = param_names.tables[name]
-        new_values = {entry: value for _, value, entry in table_changes}
-        done = _edit_table(edits, experiment, name, table, new_values)
-        for knob, value, entry in table_changes:
-            edits.add(knob, value, table.place(*entry), done)
+            table = param_names.tables[address.table]
+            holder, spot = table.holder(address.row, address.column)
+            by_table[holder].append((knob, value, spot, table.place(address.row, address.column)))
+    for table, table_changes in by_table.items():
+        done = _edit_table(edits, table, {spot: value for _, value, spot, _ in table_changes})
+        for knob, value, _, place in table_changes:
+            edits.add(knob, value, place, done)
     return edits
 
 
@@ -129,15 +129,11 @@ def _source(knob: Knob, sweep_plan: SweepPlan, sweep_plans: Sequence[SweepPlan])
     return found.pop() if len(found) == 1 and fed == {knob.label} else None
 
 
-def _edit_table(
-    edits: PendingWrites,
-    experiment: Experiment,
-    name: str,
-    table: Table,
-    changes: dict[tuple[str, str], Number],
-) -> bool:
-    file = experiment.source.name_of(experiment.spec.table_specs[name].path, experiment.folder)
-    if file in edits.files or (data := table.edited(changes)) is None:
+def _edit_table(edits: PendingWrites, table: Table, changes: dict[Spot, Number]) -> bool:
+    file = table.name_in_source
+    if file in edits.files:  # Another table lies in the same file.
+        table = table.reread(edits.files[file])
+    if (data := table.edited(changes)) is None:
         return False
     edits.files[file] = data
     return True

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from steelyard.core.errors import suggest
+from steelyard.core.wording import some
 from steelyard.experiments.planning.table_fills import Address, Fill, TableFills
 from steelyard.experiments.tables import Table
 from steelyard.sims.params import ModelInfo, Param, coerce, flatten
@@ -187,9 +188,11 @@ class ParamNames:
         if not self.fills.filled(fill, {}) and not self.fills.columns_read[table.name]:
             if name not in self.groups:
                 raise self.unknown(name)
-            wanted = ", ".join(self.fills.members(name, table))
+            wanted = list(self.fills.members(name, table))
             raise ValueError(
-                f"{table.file} has none of the columns {wanted}. Rename them, or map them with `columns`"
+                f"{table.file} has none of the columns {some(wanted, 20)}. "
+                f"It has {some(table.columns, 20)}. Rename them, or map them with `columns`, "
+                f"as in: {table.mapping_line(table.columns, wanted)}"
             )
         return Choice({name: fill.row or table.name}, fills=[fill])
 

@@ -16,11 +16,12 @@ from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.planning.matchup import check_sides, is_narrowed
 from steelyard.experiments.planning.names import ParamNames
 from steelyard.experiments.planning.overrides import read_overrides
+from steelyard.experiments.planning.table_use import TableUse
 from steelyard.experiments.sources.dependencies import versions
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import parent
-from steelyard.experiments.spec import MAX_CELLS, SweepSpec, TableSpec
-from steelyard.experiments.tables import Table, read_table
+from steelyard.experiments.spec import MAX_CELLS, SweepSpec
+from steelyard.experiments.tables import Table, table_files
 from steelyard.results.format.bands import Band
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.sims.params import ModelInfo
@@ -69,6 +70,7 @@ class Plan:
     cells: list[PlannedCell]
     notices: list[str]
     sweep_plans: Sequence[SweepPlan] = ()
+    table_uses: Sequence[TableUse] = ()
 
     def cells_of(self, sweep: SweepRecord) -> list[PlannedCell]:
         return self.cells[sweep.first : sweep.cells.stop]
@@ -82,9 +84,10 @@ class Planner:
         self.files = {experiment.file}  # These are the spec and its tables.
         self.data_files: set[str] = set()  # These are the files that path parameters name.
         self.overrides: dict[str, Any] = {}  # `plan_sweeps` reads them, since their types follow the models.
-        self.tables = {
-            name: self._read_table(name, table) for name, table in experiment.spec.table_specs.items()
-        }
+        self.tables: dict[str, Table] = {}  # They are read once the models' parameters are known.
+        for name, table in experiment.spec.table_specs.items():
+            with at(self._table_place(name)):
+                self.files.update(table_files(table.path, experiment.source, experiment.folder))
 
     def place(self, name: str) -> str:
         """Name a sweep for a message."""
@@ -95,6 +98,8 @@ class Planner:
         experiment, spec = self.experiment, self.experiment.spec
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
         self._check_names(names)
+        readers = [(sweep, info.params) for sweep, (_, info) in zip(spec.sweep, models)]
+        self.tables = {name: experiment.load_table(name, readers) for name in spec.tables}
         all_names = []
         for name, (_, info) in zip(names, models):
             with at(self.place(name)):
@@ -167,7 +172,8 @@ class Planner:
             margin=spec.margin,
             planned=sum(sweep_plan.sweep.size * sweep_plan.sweep.trials for sweep_plan in sweep_plans),
         )
-        plan = Plan(manifest, snapshot, [], self._notices(sweep_plans), sweep_plans)
+        uses = self._table_uses(sweep_plans)
+        plan = Plan(manifest, snapshot, [], self._notices(sweep_plans, uses), sweep_plans, uses)
         for sweep_plan in sweep_plans:
             with at(self.place(sweep_plan.sweep.name)):
                 bands = self._bands(sweep_plan, plan.notices)
@@ -200,12 +206,18 @@ class Planner:
             bands, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.fields, sides, lenient=lenient
         )
 
-    def _read_table(self, name: str, table: TableSpec) -> Table:
-        with at(f"{self.experiment.shown}: tables, {key_text(name)}"):
-            file = self._name_file(table.path)
-        self.files.add(file)
-        data, shown = self.experiment.source.read(file) or b"", self.experiment.source.show(file)
-        return read_table(name, data, shown, sheet=table.sheet, key=table.key, columns=table.columns)
+    def _table_place(self, name: str) -> str:
+        return f"{self.experiment.shown}: tables, {key_text(name)}"
+
+    def _table_uses(self, sweep_plans: Sequence[SweepPlan]) -> list[TableUse]:
+        if self.experiment.variants is not None:  # The experiment that they alter has had them checked.
+            return []
+        sweeps = [(each.sweep.name, each.param_names.fills, each.cells) for each in sweep_plans]
+        uses = [TableUse.of(table, sweeps) for table in self.tables.values()]
+        for use in () if self.experiment.lenient else uses:
+            with at(self._table_place(use.table.name)):
+                use.check_targets()
+        return uses
 
     def _name_file(self, written: str) -> str:
         """Return the source's name for a path in the spec, or raise ValueError if there is no such file."""
@@ -266,27 +278,15 @@ class Planner:
                     if not any(address.column in columns for columns in read):
                         raise ValueError("it would change nothing: no parameter is filled from that column")
 
-    def _notices(self, sweep_plans: Sequence[SweepPlan]) -> list[str]:
+    def _notices(self, sweep_plans: Sequence[SweepPlan], uses: Sequence[TableUse]) -> list[str]:
         """Say what was skipped, ignored or empty in the tables, and what the sweeps fall short of."""
         if self.experiment.variants is not None:  # The experiment that they alter has said it all.
             return []
-        notices = [note for table in self.tables.values() for note in table.notes]
-        for each in sweep_plans:
-            notices += [
-                f"{each.sweep.name}: {notice}" for notice in each.sweep_cells.notices(each.sweep.size)
-            ]
-        all_fills = [sweep_plan.param_names.fills for sweep_plan in sweep_plans]
-        for name, table in self.tables.items():
-            read = [fills.columns_read[name] for fills in all_fills if name in fills.columns_read]
-            used = {table.key}.union(*read)
-            ignored = [column for column in table.columns if column not in used]
-            if read and ignored:
-                notices.append(
-                    f"{table.file}: ignored, since no parameter reads them: {some(ignored, 20)}. "
-                    "If one should count, `steelyard doctor` shows what it could fill."
-                )
-        if blanks := list(dict.fromkeys(place for fills in all_fills for place in fills.blanks)):
-            notices.append(f"Empty, so the model's default stands: {some(blanks, 3, '; ')}.")
+        notices = [notice for use in uses for notice in use.notices()]
+        blanks = list(dict.fromkeys(blank for each in sweep_plans for blank in each.param_names.fills.blanks))
+        if blanks:
+            places = [self.tables[table].place(row, column) for table, row, column in blanks[:3]]
+            notices.append(f"Empty, so the model's default stands: {some([*places, *blanks[3:]], 3, '; ')}.")
         return notices
 
 

@@ -26,14 +26,23 @@ class Fill(NamedTuple):
     row: str | None
 
 
+class Match(NamedTuple):
+    """How a table's columns meet a group's parameters, or the columns that a table parameter declares."""
+
+    found: dict[str, tuple[str, Param]]  # It gives the column and the parameter, by the latter's full name.
+    lacking: dict[str, Param]  # These are by the column that would fill each.
+    is_whole: bool
+
+
 class TableFills:
     """Reads the values that tables give to one sweep's parameters, and notes what it has read."""
 
     def __init__(self, names: "ParamNames") -> None:
         self.columns_read: dict[str, set[str]] = {}  # These are by table.
-        self.blanks: dict[str, None] = {}  # At these places an empty entry left a default standing.
+        self.blanks: dict[Address, None] = {}  # At these places an empty entry left a default standing.
         self._names = names
         self._filled: dict[Any, dict[str, Any]] = {}
+        self._matches: dict[tuple[str, str, bool], Match] = {}
 
     def filled(self, fill: Fill, edits: Mapping[Address, Any]) -> dict[str, Any]:
         """Return by parameter the values that a fill gives, once `edits` are made to the table."""
@@ -42,9 +51,9 @@ class TableFills:
         if key not in self._filled:
             table = self._names.tables[fill.table]
             if fill.row is None:
-                self._filled[key] = {fill.name: self._whole(self._names.param(fill.name), table, mine)}
+                self._filled[key] = {fill.name: self._whole(fill, table, mine)}
             else:
-                self._filled[key] = self._row(self.members(fill.name, table), table, fill.row, mine)
+                self._filled[key] = self._row(self._match(fill), table, fill.row, mine)
         return self._filled[key]
 
     def feeds(self, fill: Fill) -> Iterator[tuple[int | None, Param, Address]]:
@@ -56,13 +65,12 @@ class TableFills:
         rows: dict[int | None, str] = (
             {None: fill.row} if fill.row is not None else dict(enumerate(table.rows))
         )
-        if fill.row is None:
-            members = {column.name: column for column in _columns(self._names.params[fill.name], table)}
-        else:
-            members = self.members(fill.name, table)
-        for written, param in members.items():
-            if (column := table.find_column(written)) is not None:
-                yield from ((place, param, Address(table.name, row, column)) for place, row in rows.items())
+        for column, param in self._match(fill).found.values():
+            yield from ((place, param, Address(table.name, row, column)) for place, row in rows.items())
+
+    def matches(self, table: str) -> list[Match]:
+        """Return a match for each group or parameter that the table has filled."""
+        return [match for (name, _, _), match in self._matches.items() if name == table]
 
     def members(self, group: str, table: Table) -> dict[str, Param]:
         """Return a group's parameters by the column that would fill each.
@@ -78,24 +86,39 @@ class TableFills:
             if name.startswith(prefix)
         }
 
-    def _whole(self, param: Param, table: Table, edits: Mapping[Address, Any]) -> list[dict[str, Any]]:
-        columns = _columns(param, table)
-        for column in columns:
-            if column.required and table.find_column(column.name) is None:
+    def _match(self, fill: Fill) -> Match:
+        is_whole = fill.row is None
+        key = fill.table, fill.name, is_whole
+        if key not in self._matches:
+            table = self._names.tables[fill.table]
+            if is_whole:
+                members = {column.name: column for column in _columns(self._names.param(fill.name), table)}
+            else:
+                members = self.members(fill.name, table)
+            match = Match({}, {}, is_whole)
+            read = self.columns_read.setdefault(table.name, set())
+            for written, param in members.items():
+                if (column := table.find_column(written)) is not None:
+                    match.found[f"{fill.name}.{written}" if is_whole else param.name] = column, param
+                    read.add(column)
+                elif is_whole or fill.name in self._names.groups or "." not in written:
+                    match.lacking[written] = param
+            self._matches[key] = match
+        return self._matches[key]
+
+    def _whole(self, fill: Fill, table: Table, edits: Mapping[Address, Any]) -> list[dict[str, Any]]:
+        match = self._match(fill)
+        for column in match.lacking.values():
+            if column.required:
                 raise ValueError(
                     f'{table.file} needs a column "{column.name}". Add it, or map it with `columns`'
                 )
-        defaults, members = {c.name: c.default for c in columns}, {c.name: c for c in columns}
-        return [defaults | self._row(members, table, row, edits) for row in table.rows]
+        defaults = {column.name: column.default for column in _columns(self._names.param(fill.name), table)}
+        return [defaults | self._row(match, table, row, edits) for row in table.rows]
 
-    def _row(
-        self, members: Mapping[str, Param], table: Table, row: str, edits: Mapping[Address, Any]
-    ) -> dict[str, Any]:
-        values, read = {}, self.columns_read.setdefault(table.name, set())
-        for written, param in members.items():
-            if (column := table.find_column(written)) is None:
-                continue
-            read.add(column)
+    def _row(self, match: Match, table: Table, row: str, edits: Mapping[Address, Any]) -> dict[str, Any]:
+        values = {}
+        for column, param in match.found.values():
             if (address := Address(table.name, row, column)) in edits:
                 try:
                     values[param.name] = self._names.plain(param, edits[address])
@@ -106,7 +129,7 @@ class TableFills:
             elif param.required:
                 raise ValueError(f"{table.place(row, column)} is empty. Give it {param.accepts}")
             elif param.default not in (None, [], ""):
-                self.blanks[table.place(row, column)] = None
+                self.blanks[address] = None
         return values
 
 

@@ -1,275 +1,269 @@
-"""Finds a sheet's header and rows among its titles, remarks and totals, and names the rows and columns."""
+"""Lays a sheet out as a table: its header, its named rows, and the entry of each row in each column."""
 
-import math
 import re
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterable
+from itertools import count, pairwise, takewhile
 
-from steelyard.core.errors import InputError, suggest
-from steelyard.experiments.tables.name_matching import matches
-from steelyard.experiments.tables.numbers import readings
-from steelyard.experiments.tables.sheet import Entry, Line, Sheet, letters
+from steelyard.core.errors import InputError
+from steelyard.core.wording import some
+from steelyard.experiments.tables import structs
+from steelyard.experiments.tables.alignment import Alignment
+from steelyard.experiments.tables.columns import Columns
+from steelyard.experiments.tables.header import read_header
+from steelyard.experiments.tables.lines import NO_VALUE, has_number, is_comment, is_number
+from steelyard.experiments.tables.name_matching import loose, matches
+from steelyard.experiments.tables.request import NAME_HEADERS, Request
+from steelyard.experiments.tables.rows import Rows
+from steelyard.experiments.tables.sheet import EMPTY, Entry, Line, Replacement, Sheet
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|somme|suma|totale):?", re.IGNORECASE)
-_DEPTH = 30  # The header is looked for in this many lines.
+_ID_HEADER = re.compile(
+    r"(?i:(.*[\W_])?(id|key|code|index|idx|no|nr|number)\.?|#|-+)|.*(Id|ID|编号|序号|番号)"
+)
 
 
 class Layout:
-    """The header, the rows and the names of one sheet. Columns go by their index, counted from 0."""
+    """The rows and the columns of one sheet.
 
-    def __init__(self, sheet: Sheet, key: str | None, renames: Mapping[str, str]) -> None:
-        if not sheet.lines:
-            raise InputError(f"{sheet.source} is empty. It needs a header and at least one row.")
-        at = 0 if sheet.has_known_header else find_header(sheet.lines)
-        self._sheet = sheet
-        self._header = sheet.lines[at]
-        self._body = sheet.lines[at + 1 :]
-        self._rivals = [line for line in sheet.lines[:at] if len(line.filled) > 1 and not is_comment(line)]
-        self._skipped: list[Line] = []
-        self.headers = self._read_headers(renames)  # These are by column, as the file has them.
-        self.names = dict(self.headers)  # These are the headers after the spec's renaming.
-        self._rename(renames)
-        self.key = self._first_column() if key is None else self._require(key, "key")
-        self.rows = self._read_rows()
-        self.notes = self._notes(titled=at > 0)
+    Most entries are the sheet's own. Those of a list that is spread out are gathered, and the members of a
+    struct are given columns of their own, whose indexes are negative.
+    """
 
-    def find(self, name: str) -> int | None:
-        """Return the column with this name, or else with this header."""
-        found = self._match(name, self.names)
-        if found is None:
-            found = self._match(name, self.headers)
-        if found is None:
+    def __init__(self, sheet: Sheet, request: Request) -> None:
+        self._sheet, self._request = sheet, request
+        self._header = header = read_header(sheet, request)
+        if not header.columns:
+            raise InputError(f"{sheet.source} has no columns.")
+        self.columns = Columns(sheet, header.columns)
+        self._rows = Rows(sheet, header, request)
+        self._made: dict[int, dict[str, Entry]] = {}  # These are by column, and then by row.
+        self._structs: dict[int, int] = {}  # It gives the column in which each member's struct stands.
+        self._read = set(header.columns)
+        self._notes: list[str] = []
+        struct_members = self._add_struct_columns()
+        self.columns.rename(request)
+        self.keys = [self.columns.require(key, "key") for key in request.keys] or [self._default_key()]
+        self._rows.name([self._structs.get(key, key) for key in self.keys])
+        self.rows = self._rows.by_name
+        self._alignment = Alignment(sheet.separator, header, self.rows.values())
+        for column, member in struct_members.items():
+            self._made[column] = {row: self._member(line, column, member) for row, line in self.rows.items()}
+        self._gather_lists()
+
+    @property
+    def header_spot(self) -> str:
+        """Where the header is, such as "line 2". It is empty for a format that has no line for it."""
+        lines = [] if self._sheet.has_known_header else self._header.lines
+        return " and ".join(map(self._sheet.spot, lines))
+
+    def entry(self, row: str, column: int) -> Entry:
+        return self._made[column][row] if column in self._made else self.rows[row][column]
+
+    def place(self, row: str, column: int) -> str:
+        return self._sheet.place(self.rows[row], self._structs.get(column, column))
+
+    def find_column(self, name: str) -> int | None:
+        found = self.columns.find(name)
+        if found is None and not self._sheet.has_known_header and not self._request.spec.header:
             self._refuse_rival_header(name)
         return found
 
+    def check_row(self, row: str) -> None:
+        """Refuse a name that two rows have."""
+        if line := self._rows.repeats.get(row):
+            raise InputError(
+                f'{self._sheet.place(line, self.keys[0])}: "{row}" already names '
+                f"{self._sheet.spot(self.rows[row])}. Rename one of them, or {self._rows.cure(line)}"
+            )
+
     def check_aligned(self, row: str, column: int) -> None:
-        """Refuse an entry that a stray separator, as in an unquoted 1,000, may have pushed out of place."""
-        line, width = self.rows[row], len(self._header.entries)
-        if not self._sheet.separator or len(line.entries) <= width:
-            return
-        if line.filled[-1] < width and not self._splits_a_number(line):
-            return
-        last = self._last_number_column
-        remark = line[last + 1].text and not any(map(is_number, line.entries[last + 1 :]))
-        if not (remark and column <= last):
-            raise ValueError(
-                f"the row has {len(line.entries)} cells and the header has {width}. Put quotes around "
-                f"any value that contains {self._sheet.separator!r}, or give every column a header"
-            )
+        self._alignment.check(self.rows[row], self._structs.get(column, column))
+        for line in self._rows.continued.get(row, ()):
+            self._alignment.check(line, column)
 
-    def _splits_a_number(self, line: Line) -> bool:
-        if self._sheet.separator != "," or len(line.entries) <= self._usual_width:
-            return False
-        return bool(
-            re.search(r"(^|,)-?\d{1,3},\d{3}(\.\d+)?,", ",".join(entry.text for entry in line.entries))
-        )
+    def row_starting_with(self, text: str) -> str | None:
+        """Return the one row that has this text in the first column, by which a spec may also name it."""
+        first = min(self._header.columns)
+        if self._request.keys or first in self.keys:
+            return None
+        rows = [row for row, line in self.rows.items() if line[first].text == text]
+        return rows[0] if len(rows) == 1 else None
 
-    @cached_property
-    def _usual_width(self) -> int:
-        return sorted(len(line.entries) for line in self.rows.values())[(len(self.rows) - 1) // 2]
+    def replacements(self, texts: dict[tuple[str, int], str]) -> list[Replacement]:
+        """Return the changes to the sheet that give these entries, by row and column, their new text."""
+        changed: dict[tuple[str, int], str] = {}
+        for (row, column), text in sorted(texts.items(), key=lambda each: self.entry(*each[0]).span)[::-1]:
+            if column in self._structs:
+                start, end = self.entry(row, column).span
+                column = self._structs[column]
+                struct = changed.get((row, column), self.rows[row][column].text)
+                text = struct[:start] + text + struct[end:]
+            changed[row, column] = text
+        return [(self.rows[row], column, text) for (row, column), text in changed.items()]
 
-    @cached_property
-    def _last_number_column(self) -> int:
-        lines = [line for line in self.rows.values() if len(line.entries) <= len(self._header.entries)]
-        return max((at for at in self.headers if any(is_number(line[at]) for line in lines)), default=-1)
+    def notes(self) -> list[str]:
+        """Say what was skipped or assumed."""
+        sheet, header, rows = self._sheet, self._header, self._rows
+        notes = []
+        if not self._request.spec.header and (header.above or len(header.lines) > 1):
+            verb = "is" if len(header.lines) == 1 else "are"
+            skipped = "; what stands above it was skipped" if header.above else ""
+            notes.append(f"{sheet.source}, {self.header_spot} {verb} the header{skipped}.")
+        notes += sheet.note("skipped as captions, headings, remarks or totals", rows.skipped)
+        notes += sheet.note("switched off by #", rows.switched_off)
+        followers = (line for lines in rows.continued.values() for line in lines)
+        notes += sheet.note("nameless, so read as more of the row above", followers)
+        notes += sheet.note("not read, since an earlier row has the name", rows.repeats.values())
+        return notes + self._notes + self._unheaded_notes()
 
-    def _read_headers(self, renames: Mapping[str, str]) -> dict[int, str]:
-        header = self._header
-        headers = {column: " ".join(header[column].text.split()) for column in header.filled}
-        if not names_columns(header) and not self._sheet.has_known_header and not renames:
-            raise InputError(
-                f"{self._sheet.place(header)} holds numbers where the header should be. "
-                "Add a line above it that names the columns."
-            )
-        if headers and not self._sheet.has_known_header:
-            first = min(headers)
-            headers[first] = re.sub(r"^(//+\s*|#+\s+|#(?=[^\W\d]))(?=\S)", "", headers[first])
-            wide = [line for line in self._body if len(line.filled) > 1]
-            if first and wide and all(line[first - 1].text for line in wide):  # The corner is empty.
-                headers = {first - 1: f"column {letters(first - 1)}", **headers}
-        return headers
-
-    def _rename(self, renames: Mapping[str, str]) -> None:
-        for header, name in renames.items():
-            if self.find(header) is None and self._match(name, self.headers) is not None:
-                raise InputError(
-                    f'{self._sheet.source} has no column "{header}", but has "{name}". '
-                    f'In `columns` the header comes first: "{name}" = "{header}"'
-                )
-        renamed = {self._require(header, "columns"): name for header, name in renames.items()}
-        self.names.update(renamed)
-        for column, name in renamed.items():
-            for other in self.names:
-                if other != column and matches(name, [self.names[other]]):
-                    raise InputError(
-                        f'{self._sheet.source}: `columns` makes both "{self.headers[column]}" and '
-                        f'"{self.headers[other]}" the column "{name}". Give one of them another name there.'
-                    )
-
-    def _first_column(self) -> int:
-        if not self.headers:
-            raise InputError(f"{self._sheet.source} has no columns.")
-        return min(self.headers)
-
-    def _require(self, name: str, spec_key: str) -> int:
-        found = self.find(name)
-        if found is None:
-            known = [*self.headers.values(), *self.names.values()]
-            raise InputError(
-                f'{self._sheet.source}: `{spec_key}` names the column "{name}", which the header lacks. '
-                f"{suggest(name, known)}"
-            )
-        return found
-
-    def _match(self, name: str, names: Mapping[int, str]) -> int | None:
-        close = matches(name, names.values())
-        found = [column for column, other in names.items() if other in close]
-        if len(found) > 1:
-            both = " and ".join(f'"{self.headers[at]}" (column {letters(at)})' for at in found[:2])
-            where = self._sheet.source if self._sheet.has_known_header else self._sheet.place(self._header)
-            raise InputError(f'{where}: {both} both stand for "{name}". Rename one of them.')
-        return found[0] if found else None
+    def _unheaded_notes(self) -> list[str]:
+        first_values: dict[int, str] = {}
+        read = self._read | {self._header.marker}
+        for line in self._rows.lines:
+            if not read.issuperset(line.filled):
+                for column in set(line.filled) - read:
+                    first_values.setdefault(column, line[column].text)
+        found = [
+            f'{self._sheet.column_spot(at)} ("{text[:30]}")' for at, text in sorted(first_values.items())
+        ]
+        if not found:
+            return []
+        return [
+            f"{self._sheet.source}: not read, since no header stands over their values: {some(found, 5)}."
+        ]
 
     def _refuse_rival_header(self, name: str) -> None:
         """Refuse a column that only a line near the header names, so that no default quietly stands in."""
-        if self._sheet.has_known_header:
-            return
-        below = [line for line in self._body[:1] if not has_number(line) and any(map(has_number, self._body))]
-        for line in self._rivals + below:
+        header = self._header
+        above = [line for line in header.above if len(line.filled) > 1 and not is_comment(line)]
+        below = [
+            line for line in header.body[:1] if not has_number(line) and any(map(has_number, header.body))
+        ]
+        for line in above + below:
+            if line.number in self._request.spec.skip:
+                continue
             if matches(name, (entry.text for entry in line.entries)):
                 raise InputError(
-                    f"{self._sheet.place(self._header)} was read as the header, but only "
-                    f'{self._sheet.spot(line)} names the column "{name}". Keep one header line.'
+                    f"{self._sheet.place(header.lines[0])} was read as the header, but only "
+                    f'{self._sheet.spot(line)} names the column "{name}". '
+                    f"Say which it is, as in: {self._request.line(header=line.number)}"
                 )
 
-    def _read_rows(self) -> dict[str, Line]:
-        rows: dict[str, Line] = {}
-        key = self.headers[self.key]
-        for line in self._body:
-            if not self._sheet.has_known_header and (not self._is_row(line) or self._is_total(line, rows)):
-                self._skipped.append(line)
+    def _default_key(self) -> int:
+        """Return the first column, unless it holds amounts or repeats and another is called name or id."""
+        first, *others = sorted(self._header.columns)
+        named = [
+            at for name in NAME_HEADERS for at in others if loose(self.columns.names.get(at, "")) == name
+        ]
+        header = self._header.columns[first]
+        is_name = loose(self.columns.names.get(first, "")) == "name"
+        if not named or is_name or self._request.spec.transpose or _ID_HEADER.fullmatch(header):
+            return first
+        lines = [line for line in self._rows.lines if len(line.filled) > 2] or self._rows.lines
+        if not _are_distinct(line[first].text for line in lines):
+            return named[0]
+        holds_values = self._request.param(header) or _are_amounts([line[first] for line in lines])
+        has_names = _are_distinct(line[named[0]].text for line in lines if line[named[0]].text)
+        return named[0] if holds_values and has_names else first
+
+    def _add_struct_columns(self) -> dict[int, str]:
+        """Give a column to each member of a struct that the model reads from, and return the members."""
+        found: dict[int, str] = {}
+        for column, header in sorted(self._header.columns.items())[1:]:
+            texts = (text for line in self._rows.lines if (text := line[column].text) not in ("", "()"))
+            if not structs.is_struct(next(texts, "")):
                 continue
-            entry, place = line[self.key], self._sheet.place(line, self.key)
-            name = " ".join(entry.text.split())
-            if entry.fault and entry.typed is None:
-                raise InputError(f"{place} ({key}): {entry.fault}.")
-            if not name:
-                raise InputError(
-                    f'{place}: the row has no name in the column "{key}". '
-                    f"Name it, delete it, or {self._better_key()}."
-                )
-            if name in rows:
-                raise InputError(
-                    f'{place}: "{name}" already names {self._sheet.spot(rows[name])}. '
-                    f"Rename one of them, or {self._better_key()}."
-                )
-            rows[name] = line
-        if not rows:
-            raise InputError(f"{self._sheet.source} has no rows under its header. Add at least one.")
-        return rows
-
-    def _is_row(self, line: Line) -> bool:
-        filled = [column for column in line.filled if column in self.headers]
-        if not filled or is_comment(line):
-            return False
-        if len(filled) > 1 and all(line[at].text == self._header[at].text for at in self._header.filled):
-            return False
-        if not line[self.key].text:
-            return any(is_number(line[column]) for column in filled)
-        # A name alone is a section's heading or a footer.
-        return len(filled) > 1 or len(self.headers) <= 2
-
-    def _is_total(self, line: Line, above: Mapping[str, Line]) -> bool:
-        """Say whether the line is called a total and sums the rows above it. A unit may be named Total."""
-        if not (above and _TOTAL.fullmatch(line[line.filled[0]].text)):
-            return False
-        for column in line.filled:
-            for mark, total in readings(line[column].text).items():
-                parts = [readings(row[column].text).get(mark, 0) for row in above.values()]
-                if total and math.isclose(sum(parts), total) and len(parts) > 1:
-                    return True
-        return False
-
-    def _better_key(self) -> str:
-        """Return advice on another column by which to name the rows."""
-        lines = list(filter(self._is_row, self._body))
-        for column, header in self.headers.items():
-            if len({line[column].text for line in lines} - {""}) == len(lines):
-                return f'name the rows by a column without repeats: key = "{header}"'
-        return "name the rows by another column with `key`"
-
-    def _notes(self, titled: bool) -> list[str]:
-        notes = []
-        if titled:
-            notes.append(
-                f"{self._sheet.place(self._header)} is the header; what stands above it was skipped."
+            names = dict.fromkeys(
+                name for line in self._rows.lines for name in structs.members(line[column].text)
             )
-        if self._skipped:
-            shown = [
-                f'{self._sheet.spot(line)} ("{line[line.filled[0]].text[:30]}")' for line in self._skipped[:5]
-            ]
-            more = f" and {len(self._skipped) - 5} more" if len(self._skipped) > 5 else ""
-            notes.append(
-                f"{self._sheet.source}: skipped as headings, remarks or totals: {', '.join(shown)}{more}."
+            if self._request.params and not self._request.known([header]):
+                self.columns.remove(column)
+            elif not self._request.wanted(f"{header}.{name}" for name in names):
+                continue
+            for name in names:
+                index = -1 - len(found)
+                found[index], self._structs[index] = name, column
+                self.columns.add(index, f"{header}.{name}")
+        return found
+
+    def _member(self, line: Line, column: int, member: str) -> Entry:
+        struct = line[self._structs[column]]
+        if struct.text in ("", "()") or structs.is_struct(struct.text):
+            return structs.members(struct.text).get(member, EMPTY)
+        return Entry(struct.text, fault=f'expected named values such as ({member}=2), got "{struct.text}"')
+
+    def _gather_lists(self) -> None:
+        """Make one entry of the values that repeated headers, blank headers or nameless lines give a row."""
+        spans = {column: [column] for column in self.columns.headers if column >= 0}
+        for first, *others in self.columns.repeated():
+            if first not in self.keys and min(first, *others) >= 0:
+                spans[first] += [column for other in others for column in spans.pop(other)]
+        for column, span in spans.items():
+            header = self.columns.headers[column]
+            clash = self.columns.clash(span, self.columns.names[column]) if span[1:] else ""
+            for other in span[1:]:
+                self.columns.remove(other)
+            if self._request.wants_list(header) and (spread := self._blank_headers_after(span[-1])):
+                span += spread
+                self._read.update(spread)
+                spots = some([self._sheet.column_spot(at) for at in spread], 5)
+                self._notes.append(f'{self._sheet.source}: read as more items of "{header}": {spots}.')
+            followers = (line for lines in self._rows.continued.values() for line in lines)
+            if column not in self.keys and (span[1:] or any(line[column].text for line in followers)):
+                self._made[column] = {row: self._gathered(row, span, clash) for row in self.rows}
+
+    def _blank_headers_after(self, column: int) -> list[int]:
+        """Return the columns without a header into which a list runs on."""
+        lines = self._rows.lines
+        if any(re.search("[|;]", line[column].text) for line in lines):
+            return []
+        holds_numbers = self._request.wants_number(self._header.columns[column])
+
+        def goes_on(at: int) -> bool:
+            if at in self._header.columns or (self._sheet.separator and at >= self._header.width):
+                return False
+            texts = (line[at].text for line in lines)
+            return any(re.match(r"\W*[dD]?\d", text) for text in texts) if holds_numbers else any(texts)
+
+        return list(takewhile(goes_on, count(column + 1)))
+
+    def _gathered(self, row: str, columns: list[int], clash: str) -> Entry:
+        """Return a row's values in these columns as one entry. Only a list can read several."""
+        first, followers = self.rows[row], self._rows.continued.get(row, [])
+        parts = _without_blank_end([first[at] for at in columns])
+        for line in followers:
+            parts = (parts or [EMPTY]) + (_without_blank_end([line[at] for at in columns]) or [EMPTY])
+        parts = _without_blank_end(parts)
+        if not parts:
+            return first[columns[0]]
+        texts = [part.text for part in parts]
+        is_list = parts[1:] and self._request.wants_list(self._header.columns[columns[0]])
+        if set(texts) <= {texts[0], ""} and not is_list:
+            return parts[0]._replace(parts=tuple(parts))
+        fault = clash or "it has several values, but the parameter takes one"
+        if more := [line for line in followers if line[columns[0]].text]:
+            fault = (
+                f"{self._sheet.spot(more[0])} has no name, and gives it another value. Name that row, "
+                f"make the parameter a list, or {self._rows.cure(more[0])}"
             )
-        return notes
+        return Entry("|".join(texts), fault=fault, span=parts[0].span, parts=tuple(parts))
 
 
-def find_header(lines: list[Line]) -> int:
-    """Return the index of the header.
-
-    It is the first line with several entries, unless a line of words further down heads the numbers better.
-    """
-    wide = [index for index, line in enumerate(lines[:_DEPTH]) if len(line.filled) > 1]
-    if not wide:
-        return 0
-    best = wide[0]
-    for index in wide[1:]:
-        header, line = lines[best], lines[index]
-        if has_number(line):
-            if len(header.filled) >= len(line.filled) > 2 and not has_number(header):
-                break  # The rows have begun.
-        elif _heads_better(line, header, lines[best + 1 : index], lines[index + 1 : index + _DEPTH]):
-            best = index
-    return best
+def _without_blank_end(entries: list[Entry]) -> list[Entry]:
+    while entries and (not entries[-1].text or entries[-1].text.casefold() in NO_VALUE):
+        entries.pop()
+    return entries
 
 
-def names_columns(line: Line) -> bool:
-    """Say whether the line could be a header. One with only numbers after its first entry cannot."""
-    rest = line.filled[1:]
-    return not rest or not all(is_number(line[column]) for column in rest)
+def _are_distinct(texts: Iterable[str]) -> bool:
+    listed = list(texts)
+    return len(set(listed) - {""}) == len(listed)
 
 
-def is_comment(line: Line) -> bool:
-    text = line[line.filled[0]].text
-    return text.startswith(("# ", "//")) or (text.startswith("#") and len(line.filled) == 1)
-
-
-def is_number(entry: Entry) -> bool:
-    return bool(readings(entry.text))
-
-
-def has_number(line: Line) -> bool:
-    return any(map(is_number, line.entries))
-
-
-def _heads_better(line: Line, header: Line, between: list[Line], below: list[Line]) -> bool:
-    """Say whether `line` is a likelier header than `header`, which stands above it."""
-    if (is_comment(line) and not is_comment(header)) or (
-        _names_rows(header) and _names_rows(line) and between
-    ):
+def _are_amounts(entries: list[Entry]) -> bool:
+    """Say whether the entries are numbers that do not count up, as ids mostly do."""
+    if not all(map(is_number, entries)):
         return False
-    wider = len(line.filled) > len(header.filled)
-    if not any(is_number(row[column]) for row in below for column in line.filled):
-        return wider and bool(below) and (is_comment(header) or len(header.filled) * 2 <= len(line.filled))
-    if wider:
+    if not all(entry.text.isdecimal() for entry in entries):
         return True
-    if any(map(has_number, between)):
-        return False
-    if is_comment(header) and not is_comment(line):
-        return True
-    return has_number(header) or (_names_rows(line) and not _names_rows(header))
-
-
-def _names_rows(line: Line) -> bool:
-    return line[line.filled[0]].text.casefold() in ("name", "id")
+    steps = [int(after.text) - int(before.text) for before, after in pairwise(entries)]
+    return steps.count(1) * 2 < len(steps)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from steelyard.experiments.tables.sheet import trim
 
@@ -10,7 +11,7 @@ from steelyard.experiments.tables.sheet import trim
 def matches(name: str, known: Iterable[str]) -> list[str]:
     """Return the known names that equal `name`, or else do so but for case, or else but for spacing."""
     known = list(known)
-    for form in (str, _folded, _spaced, _joined):
+    for form in (str, _folded, _spaced, loose):
         wanted = form(name)
         if found := [other for other in known if form(other) == wanted]:
             return found
@@ -26,5 +27,7 @@ def _spaced(name: str) -> str:
     return re.sub(r"(?:[ _.]|(?<=\w)-|-(?!\d))+", " ", _folded(name)).strip() or name
 
 
-def _joined(name: str) -> str:
+@lru_cache(maxsize=4096)
+def loose(name: str) -> str:
+    """Return the form that all spellings of a name share."""
     return re.sub(r"(?<!\d) | (?!\d)", "", _spaced(name))

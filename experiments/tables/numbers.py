@@ -1,5 +1,7 @@
 """Reads and writes numbers as people do, and settles from the table whether 1,250 is above a thousand."""
 
+import enum
+import math
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -48,6 +50,12 @@ def is_percent(text: str) -> bool:
     return text.endswith(("%", "％"))
 
 
+def is_fraction(text: str) -> bool:
+    """Say whether the text is a fraction as people write one: below 1, and in its lowest terms."""
+    parts = re.fullmatch(r"-?([0-9]{1,15})/([0-9]{1,15})", text)
+    return parts is not None and int(parts[1]) < int(parts[2]) and math.gcd(int(parts[1]), int(parts[2])) == 1
+
+
 def is_whole(number: Decimal) -> bool:
     return number == number.to_integral_value()
 
@@ -71,6 +79,7 @@ class Evidence:
         self._separator = separator
         self._shown: dict[int, dict[str, list[str]]] = {}
         self._lists: dict[int, bool] = {}
+        self._pairs: dict[int, bool] = {}
 
     def texts(self, column: int) -> list[str]:
         return self._columns[column][1] if column in self._columns else []
@@ -113,6 +122,11 @@ class Evidence:
             f"Write {large} or {cure}{'0' * is_ambiguous(cure)}"
         )
 
+    def settles_as(self, before: "Evidence") -> bool:
+        """Say whether the numbers in doubt are still settled as they were before an edit."""
+        doubtful = (column for column in self._columns if any(map(is_ambiguous, self.texts(column))))
+        return all(self.style(at) == before.style(at) for at in doubtful if before.style(at).sure)
+
     def holds_lists(self, column: int) -> bool:
         """Say whether some entry of the column has a comma that cannot belong to a number."""
         if column not in self._lists:
@@ -120,6 +134,13 @@ class Evidence:
                 COMMA in text and not readings(text) for text in self.texts(column)
             ) or (COMMA in self._marks(column) and bool(self._point_beside(column, self._separator != ";")))
         return self._lists[column]
+
+    def holds_pairs(self, column: int) -> bool:
+        """Say whether some entry of the column is parted by a slash that makes no fraction."""
+        if column not in self._pairs:
+            slashed = (text for text in self.texts(column) if re.fullmatch(r"[^|;,]*\d */ *\d[^|;,]*", text))
+            self._pairs[column] = not all(map(is_fraction, slashed))
+        return self._pairs[column]
 
     def _point_beside(self, column: int, anywhere: bool) -> str:
         """Return a number whose decimal point speaks against a decimal comma in this column, if any."""
@@ -170,8 +191,17 @@ def _proves_comma(text: str) -> bool:
     return not re.fullmatch(r"-?[1-9]\d*,\d+", text)
 
 
-def write_like(old: str, value: float, mark: str, neighbours: Iterable[str], plain: bool) -> str:
-    """Write `value` in the manner of the entry `old`. A `plain` number reads the same in any file."""
+class Manner(enum.Enum):
+    """The ways to write a number into a table, from the least changed to the clearest."""
+
+    AS_BEFORE = enum.auto()
+    PLAIN = enum.auto()  # The number reads the same in any file.
+    WITH_MARK = enum.auto()  # It also shows the decimal mark, by which other numbers are read.
+
+
+def write_like(old: str, value: float, mark: str, neighbours: Iterable[str], manner: Manner) -> str:
+    """Write `value` in the style of the entry `old`."""
+    plain = manner is not Manner.AS_BEFORE
     model = old if readings(old) else next((text for text in neighbours if readings(text)), "0")
     parts = _PARTS.fullmatch(model.translate(_PLAIN))
     assert parts
@@ -182,6 +212,8 @@ def write_like(old: str, value: float, mark: str, neighbours: Iterable[str], pla
     number = abs(Decimal(str(value))).scaleb(2 if is_percent(model) else 0)
     whole, _, fraction = f"{number:f}".partition(".")
     fraction = fraction.rstrip("0").ljust(len(digits["fraction"] or ""), "0")
+    if manner is Manner.WITH_MARK:
+        fraction = fraction or "0"
     if digits["group"] and not plain:
         whole = f"{int(whole):,}".replace(",", digits["group"])
     if plain and is_ambiguous(f"{whole}{mark}{fraction}"):

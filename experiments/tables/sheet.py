@@ -3,8 +3,10 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+MOST_ENTRIES = 20_000_000  # A sheet's rows times its columns may come to this.
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
@@ -15,6 +17,7 @@ class Entry(NamedTuple):
     typed: Any = None  # A workbook or JSON may hold a number, a bool or a list.
     fault: str = ""  # If it has no value, this says why and gives the cure.
     span: tuple[int, int] = (0, 0)  # In delimited text it lies here, with its quotes and padding.
+    parts: tuple["Entry", ...] = ()  # A list that is spread over several columns or lines has these items.
 
 
 EMPTY = Entry()
@@ -28,13 +31,19 @@ class Line:
     def __getitem__(self, column: int) -> Entry:
         return self.entries[column] if column < len(self.entries) else EMPTY
 
-    @property
+    @cached_property
     def filled(self) -> list[int]:
         """The columns in which the line has text."""
         return [column for column, entry in enumerate(self.entries) if entry.text]
 
+    @property
+    def first_word(self) -> str:
+        """The first text of the line that is more than a comment mark."""
+        return next((entry.text for entry in self.entries if entry.text.strip("#")), "#")
+
 
 Replacement = tuple[Line, int, str]  # These are a line, a column, and the new text of the entry there.
+Rewrite = Callable[[Iterable[Replacement]], bytes | None]  # It returns the edited file, if it can make one.
 
 
 @dataclass
@@ -46,7 +55,7 @@ class Sheet:
     line_word: Literal["line", "row", "entry"] = "line"  # Only a "row" has columns with letters.
     has_known_header: bool = False  # If so, the first line is the header and every other line is a row.
     separator: str = ""  # It also hints at the decimal mark.
-    rewrite: Callable[[Iterable[Replacement]], bytes] | None = None  # It returns the edited file.
+    rewrite: Rewrite = lambda replacements: None
     notes: list[str] = field(default_factory=list)
 
     def spot(self, line: Line, column: int | None = None) -> str:
@@ -55,8 +64,18 @@ class Sheet:
             return f"cell {letters(column)}{line.number}"
         return f"{self.line_word} {line.number}"
 
+    def column_spot(self, column: int) -> str:
+        return f"column {letters(column)}"
+
     def place(self, line: Line, column: int | None = None) -> str:
         return f"{self.source}, {self.spot(line, column)}"
+
+    def note(self, what: str, lines: Iterable[Line]) -> list[str]:
+        """Return a notice that says `what` of these lines, if there are any."""
+        listed = sorted(lines, key=lambda line: line.number)
+        shown = [f'{self.spot(line)} ("{line.first_word[:30]}")' for line in listed[:5]]
+        more = f" and {len(listed) - 5} more" if len(listed) > 5 else ""
+        return [f"{self.source}: {what}: {', '.join(shown)}{more}."] if listed else []
 
 
 def letters(column: int) -> str:

@@ -5,11 +5,11 @@ import pytest
 import steelyard
 from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
-from steelyard.experiments.tables import read_table
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.formats import render
 from steelyard.verbs.doctor import doctor
 from steelyard.verbs.replay import find_cell
+from support import tables
 from support.project import Project
 
 GAME = """
@@ -46,7 +46,6 @@ def write(project, columns="", uses=ROWS):
     [
         ("", ROWS, "advice", "no parameter reads Aim %, Notes, and no column fills hit, where"),
         ("", WHOLE, "advice", "no column fills hit, bonus, where"),
-        ('"Aim %" = "tower.hit"', ROWS, "fault", 'maps "Aim %" to "tower.hit"'),
         ('"Aim %" = "hit"', ROWS, None, ""),
     ],
 )
@@ -56,9 +55,15 @@ def test_doctor_names_a_column_that_never_reaches_the_game(project, columns, use
     assert found == ([(level, True)] if level else [])
 
 
+def test_a_column_mapped_to_no_parameter(project):
+    write(project, '"Aim %" = "tower.hit"')
+    with pytest.raises(InputError, match=r'maps "Aim %" to "tower.hit".*Did you mean "hit"'):
+        project.run(dry_run=True)
+
+
 def test_columns_written_backwards():
     with pytest.raises(InputError, match='header comes first: "Aim %" = "hit"'):
-        read_table("towers", b"name,Aim %\nArcher,80%\n", "towers.csv", columns={"hit": "Aim %"})
+        tables.read(b"name,Aim %\nArcher,80%\n", "towers.csv", columns={"hit": "Aim %"})
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from typing import Any
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.plan import Plan
 from steelyard.verbs.doctor.play_checks import Checkup, examine
-from steelyard.verbs.doctor.table_checks import table_findings
+from steelyard.verbs.doctor.table_checks import table_findings, table_views
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.preflight.planner import GamePlanner
 
@@ -37,7 +37,8 @@ def doctor(
 
         def check_all(plan: Plan) -> Checkup:
             checkup = examine(plan, planner, engine, trials, None if ref else experiment.source.root)
-            checkup.findings += table_findings(plan, experiment.spec)
+            checkup.findings += table_findings(plan)
+            checkup.tables = table_views(plan)
             checkup.findings.sort(key=lambda finding: finding.level != "fault")
             return checkup
 

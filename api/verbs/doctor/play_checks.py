@@ -14,7 +14,7 @@ from steelyard.core.columns import Columns, concatenate, first_unlike, length, r
 from steelyard.core.errors import InputError
 from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.reports.doctor import Finding
+from steelyard.results.reports.doctor import Finding, TableView
 from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
@@ -39,6 +39,7 @@ class Checkup:
     name: str
     played: int = 0
     findings: list[Finding] = field(default_factory=list)
+    tables: list[TableView] = field(default_factory=list)
 
     @property
     def faults(self) -> list[Finding]:

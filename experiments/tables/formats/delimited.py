@@ -9,9 +9,10 @@ from functools import partial
 from itertools import islice
 
 from steelyard.core.errors import InputError
-from steelyard.core.text import TextFile, decode
-from steelyard.experiments.tables.layout import find_header, names_columns
+from steelyard.core.text import TextFile
+from steelyard.experiments.tables.header import find_header, names_columns
 from steelyard.experiments.tables.numbers import readings
+from steelyard.experiments.tables.request import Request
 from steelyard.experiments.tables.sheet import Entry, Line, Replacement, Sheet, trim
 
 SEPARATORS = "\t;|,"  # On a tie the earlier one wins, since it is rarer inside an entry.
@@ -19,16 +20,10 @@ _SAMPLE_LINES = 60
 _FILLER = re.compile(r":?[-=+]{2,}:?|:-:?|-:|[,;|]+")  # This matches the rule under a Markdown header.
 
 
-def recognises(data: bytes, suffix: str) -> bool:
-    return True
-
-
-def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
-    if sheet_name is not None:
+def read(decoded: TextFile, file: str, request: Request) -> Sheet:
+    if (sheet_name := request.spec.sheet) is not None:
         raise InputError(f'{file} is not a workbook, so it has no sheet "{sheet_name}". Remove `sheet`.')
-    decoded = decode(data)
     text = decoded.text.rstrip("\0\x1a")
-    _refuse_other_text(text, file)
     if declared := re.match(r'"?sep=([^\r\n"])"?[^\w\r\n]*(?:\r\n?|\n)', text, re.IGNORECASE):
         separator = declared[1]
         lines = list(_lines(text, separator, declared.end(), 2))
@@ -37,19 +32,7 @@ def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
         lines = list(_lines(text, separator))
     sheet = Sheet(file, lines, separator=separator, rewrite=partial(_rewrite, decoded, separator))
     _refuse_swallowed_rows(sheet, text)
-    if not decoded.encoding.startswith("utf"):
-        sheet.notes.append(f"{file} was read as Windows-1252. If names look wrong, save it as CSV UTF-8.")
     return sheet
-
-
-def _refuse_other_text(text: str, file: str) -> None:
-    if "\0" in text:
-        raise InputError(f"{file} is not a table: it holds binary data. Save it again as CSV UTF-8.")
-    if re.match(r"\s*<(!doctype|html|\?xml|table)", text, re.IGNORECASE):
-        raise InputError(f"{file} holds a web page or XML, not a table. Export it as CSV or xlsx.")
-    if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
-        number = text.count("\n", 0, conflict.start()) + 1
-        raise InputError(f"{file}, line {number}: a merge conflict starts here. Resolve it first.")
 
 
 def _refuse_swallowed_rows(sheet: Sheet, text: str) -> None:
@@ -123,6 +106,6 @@ def _rewrite(decoded: TextFile, separator: str, replacements: Iterable[Replaceme
         old = re.fullmatch(r"(\s*)(.*?)(\s*)", text[start:end], re.DOTALL)
         assert old
         if old[2].startswith('"') or separator in new:
-            new = f'"{new}"'
+            new = '"' + new.replace('"', '""') + '"'
         splices.append((start, end, lead + old[1] + new + old[3]))
     return decoded.edited(splices)

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import ParseError
 
 from steelyard.core.errors import InputError, suggest
+from steelyard.core.wording import size
 from steelyard.experiments.tables.formats.workbook_xml import Marks, read_marks
 from steelyard.experiments.tables.name_matching import matches
-from steelyard.experiments.tables.sheet import EMPTY, Entry, Line, Sheet, letters, trim
+from steelyard.experiments.tables.request import Request
+from steelyard.experiments.tables.sheet import EMPTY, MOST_ENTRIES, Entry, Line, Sheet, letters, trim
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 _ZIP_START = b"PK\x03\x04"
 _OLD_EXCEL_START = b"\xd0\xcf\x11\xe0"  # A workbook with a password starts like this too.
-_MOST_ENTRIES = 20_000_000  # calamine allocates the whole rectangle, however empty it is.
+_MOST_UNPACKED_BYTES = 400_000_000
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -31,10 +33,10 @@ _DAMAGE = (
 
 
 def recognises(data: bytes, suffix: str) -> bool:
-    return data.startswith((_ZIP_START, _OLD_EXCEL_START)) or suffix in ("xlsx", "xlsm", "ods")
+    return data.startswith((_ZIP_START, _OLD_EXCEL_START)) or suffix in (".xlsx", ".xlsm", ".ods")
 
 
-def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
+def read(data: bytes, file: str, request: Request) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if data.startswith(_OLD_EXCEL_START):
@@ -43,11 +45,16 @@ def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
         )
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if (unpacked := sum(part.file_size for part in archive.infolist())) > _MOST_UNPACKED_BYTES:
+                raise InputError(
+                    f"{file} unpacks to {size(unpacked)}, and the limit is {size(_MOST_UNPACKED_BYTES)}. "
+                    "Copy the table into a workbook of its own."
+                )
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            name = _choose(book, archive, file, sheet_name)
+            name = _choose(book, archive, file, request)
             marks = read_marks(archive, name)
         source = f"{file}, sheet {name}"
-        if marks.height * marks.width > _MOST_ENTRIES:
+        if marks.height * marks.width > MOST_ENTRIES:  # calamine allocates it all, however empty it is.
             raise InputError(
                 f"{source} reaches to cell {letters(marks.width - 1)}{marks.height}, which is too large. "
                 "Delete the stray cells far from the table."
@@ -62,13 +69,13 @@ def read(data: bytes, file: str, sheet_name: str | None) -> Sheet:
     return Sheet(source, _lines(values, marks), line_word="row")
 
 
-def _choose(book: "CalamineWorkbook", archive: zipfile.ZipFile, file: str, sheet_name: str | None) -> str:
+def _choose(book: "CalamineWorkbook", archive: zipfile.ZipFile, file: str, request: Request) -> str:
     """Return the name of the sheet that the spec asks for, or else of the only one that holds data."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
     names = [about.name for about in sheets]
-    if sheet_name is not None:
+    if (sheet_name := request.spec.sheet) is not None:
         if len(found := matches(sheet_name, names)) != 1:
             raise InputError(f'{file} has no sheet "{sheet_name}". {suggest(sheet_name, names)}')
         return found[0]
@@ -78,10 +85,10 @@ def _choose(book: "CalamineWorkbook", archive: zipfile.ZipFile, file: str, sheet
     widths = {name: read_marks(archive, name).width for name in shown}
     filled = [name for name in shown if widths[name]]
     if len(filled) > 1:
-        widest = max(filled, key=widths.__getitem__)
+        likeliest = (matches(request.name, filled) or [max(filled, key=widths.__getitem__)])[0]
         raise InputError(
-            f"{file} has several sheets: {', '.join(filled)}. Choose one under [tables], "
-            f'as in {{ path = "...", sheet = "{widest}" }}.'
+            f"{file} has several sheets: {', '.join(filled)}. "
+            f"Choose one, as in: {request.line(sheet=likeliest)}"
         )
     return (filled or shown)[0]
 

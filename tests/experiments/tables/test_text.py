@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.tables import BLANK, read_table
+from steelyard.experiments.tables import BLANK
 from steelyard.sims.params import Param
+from support import tables
 
 HP, CRIT = Param("hp", "int"), Param("crit", "float")
 CLEAN = "name,hp,crit\nWitch,30,0.25\nJäger,1200,0.5\n"
@@ -19,7 +20,7 @@ EXPECTED = {"Witch": (30, 0.25), "Jäger": (1200, 0.5)}
 
 
 def read(content, file="heroes.csv", **options):
-    return read_table("heroes", content.encode() if isinstance(content, str) else content, file, **options)
+    return tables.read(content, file, **options)
 
 
 def values(table):
@@ -100,7 +101,7 @@ def test_what_was_skipped_is_noted():
     assert read(CLEAN).notes == []
     assert read("Heroes\n" + CLEAN + "Bosses\n").notes == [
         "heroes.csv, line 2 is the header; what stands above it was skipped.",
-        'heroes.csv: skipped as headings, remarks or totals: line 5 ("Bosses").',
+        'heroes.csv: skipped as captions, headings, remarks or totals: line 5 ("Bosses").',
     ]
 
 
@@ -108,7 +109,8 @@ def test_what_was_skipped_is_noted():
 def test_a_file_that_is_not_unicode_keeps_its_numbers_and_is_noted(remark):
     table = read(b"name,hp,crit,notes\nWitch,30,0.25," + remark)
     assert values(table) == {"Witch": (30, 0.25)}
-    assert table.notes == ["heroes.csv was read as Windows-1252. If names look wrong, save it as CSV UTF-8."]
+    (note,) = table.notes
+    assert "Windows-1252" in note and 'encoding = "' in note
 
 
 def test_rows_that_only_look_like_something_else():
@@ -121,7 +123,7 @@ def test_rows_that_only_look_like_something_else():
 def test_names_key_and_renaming():
     text = "id,Name,Max HP,attack min,Life,critChance\n1,Sword -1,5,6,7,8\n2,Sword 1,5,6,7,8\n"
     table = read(text, key="name", columns={"life": "hp"})
-    assert (table.key, table.rows) == ("Name", ["Sword -1", "Sword 1"])
+    assert (table.keys, table.rows) == (["Name"], ["Sword -1", "Sword 1"])
     assert table.columns == ["id", "Name", "Max HP", "attack min", "hp", "critChance"]
     wanted = ["max_hp", "attack.min", "hp", "life", "crit_chance", "mana"]
     assert list(map(table.find_column, wanted)) == ["Max HP", "attack min", "hp", "hp", "critChance", None]
@@ -142,9 +144,9 @@ REFUSED = [
     ("\n,,\n", {}, "heroes.csv is empty"),
     ("name,hp,crit\n", {}, "no rows under its header"),
     ("Witch,30,0.25\nOgre,50,0.1\n", {}, "line 1 holds numbers where the header should be"),
-    (CLEAN + "Witch,1,1\n", {}, 'line 4: "Witch" already names line 2.*key = "hp"'),
-    (CLEAN + ",1,1\n", {}, "line 4: the row has no name"),
-    ("name,hp,crit,hp\nWitch,1,1,2\n", {}, r'line 1: "hp" \(column B\) and "hp" \(column D\)'),
+    (CLEAN + "Witch,1,1\n", {}, 'line 4: "Witch" already names line 2.*skip = .4.'),
+    (CLEAN + ",1,1\n", {}, "line 4 has no name"),
+    ("name,hp,crit,hp\nWitch,1,1,2\n", {}, r'"hp" \(column B\) and "hp" \(column D\)'),
     (CLEAN, {"key": "nme"}, 'Did you mean "name"'),
     (CLEAN, {"columns": {"crt": "x"}}, 'Did you mean "crit"'),
     (CLEAN, {"columns": {"crit": "hp"}}, 'both "crit" and "hp"'),
@@ -160,7 +162,7 @@ REFUSED = [
     ("<!DOCTYPE html><html>", {}, "web page"),
     (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "not a table"),
     (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "Save it as xlsx"),
-    ('[{"name": "A",}]', {"file": "t.json"}, "t.json, line 1, column 1[45]: not valid JSON"),
+    ('[{"name": "A",,}]', {"file": "t.json"}, "t.json, line 1, column 1[456]: not valid JSON"),
     ("[1, 2]", {"file": "t.json"}, "not a table"),
     ('{"A": {"hp": 1}, "A": {"hp": 2}}', {"file": "t.json"}, '"A" stands twice'),
     ('[{"name": "A", "hp": 1, "hp": 2}]', {"file": "t.json"}, r"entry 1 \(A, hp\): .* twice"),
@@ -191,8 +193,9 @@ def test_any_text_gives_values_or_an_input_error(pieces, start):
 
 def test_a_csv_loads_no_heavy_library():
     code = (
-        "import sys; from steelyard.experiments.tables import read_table;"
-        "read_table('t', b'name,hp\\nA,1', 't.csv');"
-        "print({'numpy', 'pandas', 'python_calamine'} & set(sys.modules))"
+        "import sys; from steelyard.experiments import spec, tables;"
+        "tables.read_table(tables.Request('t', spec.TableSpec(path='t')), b'name,hp\\nA,1', 't.csv');"
+        "heavy = {'numpy', 'pandas', 'python_calamine', 'yaml', 'lark', 'json5', 'defusedxml'};"
+        "print(heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.tables import BLANK, read_table
+from steelyard.experiments.tables import BLANK
 from steelyard.sims.params import Param
+from support import tables
 
 INT, FLOAT, BOOL, TEXT, DICE, ANY = (Param("x", k) for k in ("int", "float", "bool", "text", "dice", "any"))
 INTS, FLOATS, TEXTS = (Param("x", "list", item=item) for item in (INT, FLOAT, TEXT))
@@ -20,7 +21,7 @@ ELEMENT = Param("x", "choice", choices=("fire", "dark_ice"))
 def table_of(rows, separator):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(rows)
-    return read_table("t", text.getvalue().encode(), "t.csv")
+    return tables.read(text.getvalue().encode(), "t.csv")
 
 
 def value(text, param, separator=",", below="", beside="", other="y"):
@@ -53,6 +54,19 @@ def value(text, param, separator=",", below="", beside="", other="y"):
         ("2.0", Param("x", "choice", choices=(1, 2)), 2),
         ("007", TEXT, "007"),
         ("NA", TEXT, "NA"),
+        ("NA", Param("x", "text", optional=True), None),
+        ("18 (4d6 + 4)", INT, 18),
+        ("18 (4d6 + 4)", DICE, "4d6+4"),
+        ("15 (natural armor)", FLOAT, 15.0),
+        ("1d6+1 cold", DICE, "1d6+1"),
+        ("7 (2d8 − 2) fire damage", DICE, "2d8-2"),
+        ("6/12", INTS, [6, 12]),
+        ("6/12", FLOATS, [6.0, 12.0]),
+        ("1/4", FLOATS, [0.25]),
+        ("1/4", Param("x", "list", item=FLOAT, length=2), [1.0, 4.0]),
+        ("剑，盾、弓", TEXTS, ["剑", "盾", "弓"]),
+        ("１００，２００", INTS, [100, 200]),
+        ("and/or", TEXTS, ["and/or"]),
         ("words/en.txt", Param("x", "path"), "words/en.txt"),
         ("2D6 + 3", DICE, "2d6+3"),
         ("d8", DICE, "1d8"),
@@ -97,6 +111,10 @@ def test_reads_by_declared_type(text, param, expected):
         ("maybe", BOOL, "true or false"),
         ("fier", ELEMENT, 'Did you mean "fire"'),
         ("2d", DICE, "not dice"),
+        ("1d6 + STR", DICE, "not dice"),
+        ("1d6 cold plus 1d4 fire", DICE, "not dice"),
+        ("5 million", INT, "expected a whole number"),
+        ("6/12", INT, "expected a whole number"),
         ("1||2", INTS, "empty item"),
         ("100,200", INTS, r"Put \| between"),
         ("1,000,2,000", INTS, r"Put \| between"),
@@ -155,6 +173,15 @@ def test_weak_or_mixed_evidence_settles_nothing(text, file):
         value(text, FLOAT, **file)
 
 
+@pytest.mark.parametrize(("text", "param"), [("6/12", FLOAT), ("18 (4d6)", INT), ("1d6 cold", DICE)])
+def test_what_was_assumed_of_a_value_is_noted_once_a_column(text, param):
+    table = table_of([("name", "x"), ("A", text), ("B", text)], ",")
+    for row in table.rows:
+        table.value(row, "x", param)
+    (note,) = table.notes
+    assert note.startswith(f't.csv, line 2 (A, x): "{text}" was read as')
+
+
 NUMBERS = st.builds(
     lambda n, places: Decimal(n).scaleb(-places), st.integers(-(10**7), 10**7), st.integers(0, 4)
 )
@@ -199,6 +226,7 @@ def test_a_number_is_right_or_refused_and_right_once_settled(numbers, style, set
         ("name\tx\nA\t1.5\n", 1.125, "name\tx\nA\t1.1250\n"),
         ('name,x\nA,2\nB,"0,5"\n', 2.5, 'name,x\nA,"2,5"\nB,"0,5"\n'),
         ("name,x\nA,85%\n", 0.575, "name,x\nA,57.5%\n"),
+        ('name,x\nA,"1,000,000"\nB,"1,000"\n', 5, 'name,x\nA,"5.0"\nB,"1,000"\n'),
         ("name,x\nA,+3\n", 4, "name,x\nA,+4\n"),
         ("name,y,z,x\nA,1\nB,1,2,3\n", 9, "name,y,z,x\nA,1,,9\nB,1,2,3\n"),
         ('Größe\nname,y,x\nA,"é\n""x""",1\n', 2, 'Größe\nname,y,x\nA,"é\n""x""",2\n'),
@@ -206,7 +234,7 @@ def test_a_number_is_right_or_refused_and_right_once_settled(numbers, style, set
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_an_edit_changes_only_its_cell(before, new, after, encoding):
-    table = read_table("t", before.encode(encoding), "t.csv")
+    table = tables.read(before.encode(encoding), "t.csv")
     assert table.edited({("A", "x"): new}) == after.encode(encoding)
 
 
@@ -216,14 +244,10 @@ def test_an_edit_reads_back_and_keeps_its_neighbour(old, neighbour, new, style):
     separator, mark, group = style
     rows = [("name", "x"), ("A", styled(old, mark, group)), ("B", styled(neighbour, mark, group))]
     before = table_of(rows, separator)
-    after = read_table("t", before.edited({("A", "x"): float(new)}), "t.csv")
+    after = tables.read(before.edited({("A", "x"): float(new)}), "t.csv")
     assert after.value("A", "x", FLOAT) == float(new)
     try:
         kept = before.value("B", "x", FLOAT)
     except InputError:
         return
     assert after.value("B", "x", FLOAT) == kept
-
-
-def test_json_is_not_edited():
-    assert read_table("t", b'{"A": {"x": 1}}', "t.json").edited({("A", "x"): 2}) is None

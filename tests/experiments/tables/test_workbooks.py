@@ -8,8 +8,9 @@ import pytest
 import xlsxwriter
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.tables import BLANK, read_table
+from steelyard.experiments.tables import BLANK
 from steelyard.sims.params import Param
+from support import tables
 
 HP, CRIT, BOSS = Param("hp", "int"), Param("crit", "float"), Param("boss", "bool")
 ROWS = [("name", "hp", "crit", "boss"), ("Golem", 54, 0.125, False), ("Wächter", 1200, 1.125, True)]
@@ -61,7 +62,7 @@ def ods_cell(value):
 
 
 def values(data, file="balance.xlsx", **options):
-    table = read_table("enemies", data, file, **options)
+    table = tables.read(data, file, **options)
     return [(row, *(table.value(row, p.name, p) for p in (HP, CRIT, BOSS))) for row in table.rows]
 
 
@@ -142,7 +143,7 @@ def test_choosing_a_sheet():
 
 
 def test_numbered_rows_and_no_editing():
-    table = read_table("enemies", xlsx(), "balance.xlsx", key="hp")
+    table = tables.read(xlsx(), "balance.xlsx", key="hp")
     assert table.rows == ["54", "1200"]
     assert table.edited({("54", "crit"): 0.5}) is None
 
