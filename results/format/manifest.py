@@ -67,6 +67,9 @@ class SweepRecord:
     matchup: list[str] | None = None
     compiled: bool | None = None  # None if nothing had to be played
     reason: str = ""  # why it is not compiled
+    mismatch: str = (
+        ""  # how its model's compiled play was seen to differ from Python's; it holds none of that
+    )
     unrepeatable: str = ""  # how one trial of its model was seen to end in two ways
     fields: dict[str, FieldKind] = field(default_factory=dict)  # the plain metrics and the families
     unproduced: list[str] = field(default_factory=list)  # the members that bands name, and no game gave

@@ -91,6 +91,7 @@ class Recorder:
         self._unmerged_bins = 0
         self._histograms = self._merged  # as of the last summary, with the zeros of members
         self._ledger = FieldLedger(run)
+        self._reused: set[str] = set()  # the names of the parts that this attempt did not play
         self._covered: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self._log, self._log_saved = bytearray(), 0
         self._clock = self._born = time.monotonic()
@@ -112,6 +113,7 @@ class Recorder:
             self._covered[cell].append((part.start, part.start + part.count))
         if reused:
             self.manifest.reused += part.rows
+            self._reused.add(part.name)
         else:
             self.manifest.played += part.rows
         for failure in self._ledger.add(part, written.tallies, self.failures):
@@ -158,6 +160,30 @@ class Recorder:
         for sweep in self.manifest.sweeps:
             if sweep.model.key == model:
                 sweep.unrepeatable = evidence
+
+    def drop_compiled(self, model: str, evidence: str) -> None:
+        """Mark the model with this key as one that must be interpreted, and drop all that it has played."""
+        manifest, cells = self.manifest, set[int]()
+        for sweep in manifest.sweeps:
+            if sweep.model.key == model:
+                sweep.mismatch = evidence
+                self.note_backend(sweep, f"its compiled play was seen to differ from Python's: {evidence}")
+                cells.update(sweep.cells)
+        dropped = [part for part in manifest.parts if part.spans[0][0] in cells]
+        manifest.parts = [part for part in manifest.parts if part.spans[0][0] not in cells]
+        manifest.reused -= sum(part.rows for part in dropped if part.name in self._reused)
+        manifest.played -= sum(part.rows for part in dropped if part.name not in self._reused)
+        manifest.witnesses = [witness for witness in manifest.witnesses if witness.model != model]
+        for cell in cells:
+            self._covered.pop(cell, None)
+            self.failures.pop(cell, None)
+        self._merge()
+        self._merged = self._merged.take(np.flatnonzero(~np.isin(self._merged.cell, list(cells))))
+        self.save("running")
+        for part in dropped:
+            self._tallies.pop(part.name, None)
+            self._reused.discard(part.name)
+            self.run.folder.remove(part.name)
 
     def forbid_reuse(self) -> None:
         self.manifest.reusable = False
@@ -225,7 +251,7 @@ class Recorder:
 
     def finish(self) -> None:
         """Save a run in which every cell has its trials or has failed."""
-        self._remove_strays()
+        self.remove_strays()
         self._merge()
         for failure in self._ledger.unrepeated_text(self._merged, self.failures):
             self.fail(failure)
@@ -268,12 +294,14 @@ class Recorder:
                 self.add(written, reused=True)
         for name in self._strays():
             with contextlib.suppress(OSError, ValueError):
-                if name.endswith(".parquet") and self._is_new((written := describe_file(folder, name)).part):
+                if name.endswith(".parquet") and self._is_usable(
+                    (written := describe_file(folder, name)).part
+                ):
                     self.add(written, reused=True)
-        self._remove_strays()
+        self.remove_strays()
         return lost
 
-    def _remove_strays(self) -> None:
+    def remove_strays(self) -> None:
         """Remove the unfinished files, and the parts of a worker that was given up for dead."""
         for name in self._strays():
             self.run.folder.remove(name)
@@ -283,7 +311,9 @@ class Recorder:
         listed = {part.name for part in self.manifest.parts}
         return [name for name in names if name not in listed]
 
-    def _is_new(self, part: Part) -> bool:
+    def _is_usable(self, part: Part) -> bool:
+        if self.manifest.sweep_of(part.spans[0][0]).mismatch:  # A compiled shard may have left it.
+            return False
         stop = part.start + part.count
         return all(
             b <= part.start or a >= stop for cell in part.cells for a, b in self._covered.get(cell, ())

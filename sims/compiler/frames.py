@@ -158,7 +158,7 @@ class Frame:
         if self.variables is not None:
             self.variables[name] = join(self.variables[name], value.type)
         code = f"(v_{name} := {value.code})"
-        return f"({code}, (has_{name} := True))[0]" if name in self.may_be_unassigned else code
+        return f"first_of({code}, (has_{name} := True))" if name in self.may_be_unassigned else code
 
     def temporary(self) -> str:
         self._temporaries += 1

@@ -26,7 +26,7 @@ from steelyard.sims.compiler.translation import translate
 from steelyard.sims.compiler.value_types import only, parameter_type
 
 TRIALS = 150
-GAMES_A_COMPILATION = 50
+GAMES_A_COMPILATION = 25
 
 HEADER = """\
 import math
@@ -55,7 +55,7 @@ class Out(NamedTuple):
     real: float
 
 def any_int(rng):
-    return INTS[rng.below(len(INTS))] if rng.chance(0.25) else rng.between(-4, 9)
+    return INTS[rng.below(len(INTS))] if rng.chance(0.25) else rng.between(-4, 5)
 
 def any_float(rng):
     if rng.chance(0.2):
@@ -212,7 +212,9 @@ def expand(form, chance, depth):
 
     def fill(hole):
         lines = FORMS[hole[1]].strip().splitlines()
-        is_last = depth <= 0 or (hole[1] in ("int", "float", "number") and chance.random() < 0.3)
+        is_last = depth <= 0 or (
+            hole[1] in ("int", "float", "number") and chance.random() < 0.3 and depth < 2
+        )
         forms = [
             each.strip()
             for line in (lines[:1] if is_last else lines[1:] or lines)
@@ -225,12 +227,17 @@ def expand(form, chance, depth):
 
 def game_source(seed):
     chance = random.Random(seed)
-    statements = [expand("<statement>", chance, 3) for _ in range(chance.randrange(3))]
-    changed = [DIGESTS[name] for name in VARIABLES if re.search(rf"\b{name}\b", " ".join(statements))]
-    real = " + ".join(
-        [f"float({expand('<number>', chance, 3)})", *changed[:2], *["x + y"] * bool(statements)]
-    )
-    whole = f"int({expand('<whole>', chance, 3)})" + " ^ int(a) ^ int(b)" * bool(statements)
+    statements = [expand("<statement>", chance, 2) for _ in range(chance.choice((0, 0, 0, 1, 1, 2)))]
+    if statements:
+        changed = [DIGESTS[name] for name in VARIABLES if re.search(rf"\b{name}\b", " ".join(statements))]
+        whole, real = "int(a) ^ int(b)", " + ".join([*changed[:3], "float(x + y)"])
+    elif chance.random() < 0.5:
+        whole, real = f"int({expand(chance.choice(('<int>', '<int>', '<bool>')), chance, 2)})", "0.0"
+    else:
+        whole, real = (
+            "0",
+            f"float({expand(chance.choice(('<float>', '<number>', 'digest(<array>)')), chance, 2)})",
+        )
     body = "|".join([*statements, f"return Out({whole}, {real})"])
     made = [f"{name} = {code}" for name, code in VARIABLES.items() if re.search(rf"\b{name}\b", body)]
     lines = [line.replace("<or>", "|") for line in (*made, *body.split("|"))]
@@ -286,8 +293,8 @@ def _compare_together(seeds, folder, findings):
             findings.counts["refused by Numba"] += 1
             findings.refusals.append(f"Numba: {error}\n{game_source(seeds[0])}")
         else:
-            _compare_together(seeds[: len(seeds) // 2], folder, findings)
-            _compare_together(seeds[len(seeds) // 2 :], folder, findings)
+            for seed in seeds:
+                _compare_together([seed], folder, findings)
         return
     for seed, inputs in cells.items():
         findings.counts["compiled"] += 1

@@ -1,8 +1,13 @@
 """The fields that jobs have in common. `protocol.Job` says what a job is."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from steelyard.results.format.manifest import ModelRecord, SweepRecord
+
+if TYPE_CHECKING:
+    from steelyard.sims.backends.base import Backend, CellInputs
+    from steelyard.workers.child.loader import GameLoader
 
 
 @dataclass(frozen=True)
@@ -30,3 +35,9 @@ class SweepJob:
     @property
     def timeout(self) -> float:
         return self.sweep.timeout
+
+    def backend(self, loader: "GameLoader", inputs: "CellInputs") -> tuple["Backend", str]:
+        """Return the fastest backend that the sweep may use, and why it is not compiled."""
+        if self.sweep.mismatch:
+            return loader.plain_backend(self.model), self.sweep.reason
+        return loader.backend(self.model, inputs)

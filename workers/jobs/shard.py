@@ -4,23 +4,19 @@ import contextlib
 import time
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from steelyard.core.columns import Columns, FamilyColumn, as_floats, concatenate, entry_count, row_at
+from steelyard.core.columns import Columns, concatenate, entry_count
 from steelyard.core.errors import TrialError
 from steelyard.results.format.manifest import Failure
 from steelyard.results.format.parts import BLOCK_ENTRIES, BLOCK_ROWS, PartWriter, TrialBlock, WrittenPart
 from steelyard.results.storage.folder import Folder
 from steelyard.sims.backends.base import Backend, CellInputs
-from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import SweepJob
-from steelyard.workers.jobs.cross_check import Mismatch, cross_check
+from steelyard.workers.jobs.cross_check import CrossCheck, Mismatch
 from steelyard.workers.jobs.delivery import deliver
 
 _FIRST_BLOCK = 256
-_CHECK_SHARE = 0.01  # of a shard's time that may go into cross-checking its most extreme games
 
 
 @dataclass
@@ -30,6 +26,7 @@ class ShardResult:
     parts: list[WrittenPart] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     mismatch: Failure | None = None
+    why_slow: str = ""  # why the interpreter played many trials of a compiled model
     seconds: float = 0.0
 
 
@@ -44,7 +41,9 @@ class Shard(SweepJob):
     start: int
     stop: int
     seconds: float  # After this long it hands back what is left, for others to share.
-    interpreted_cost: float | None
+    interpreted_cost: (
+        float | None
+    )  # the seconds of a trial, if the model is compiled and can be cross-checked
     run_folder: Folder
     lease: str | None  # the driver's lease file, if this process might not reach the run's folder
 
@@ -64,7 +63,7 @@ class _ShardInPlay:
         self.writer = PartWriter(None if shard.lease else shard.run_folder, shard.sweep.folder)
         self.result = ShardResult()
         self.began = time.perf_counter()
-        self.last: TrialBlock | None = None
+        self.checked_until = 0.0  # The play up to this time has had its cross-check.
         self.kinds = shard.sweep.fields  # It grows, so that the shard's blocks agree on each field's shape.
 
     def play(self) -> ShardResult:
@@ -74,8 +73,10 @@ class _ShardInPlay:
                 self._play_one_cell(*shard.cells)
             else:
                 self._play_many_cells()
-            self._check_extremes()
         except _SnapshotOutdated:
+            self.writer.discard()
+        except Mismatch as mismatch:
+            self.result.mismatch = mismatch.failure
             self.writer.discard()
         self.result.parts = self.writer.finish()
         if shard.lease:
@@ -115,17 +116,19 @@ class _ShardInPlay:
     def _play_trials(self, cell: int, start: int, count: int) -> Columns:
         inputs = self._inputs(cell)
         try:
-            columns = self._backend(inputs).play(inputs, start, count, self.loader.clock)
+            backend = self._backend(inputs)
+            columns = backend.play(inputs, start, count, self.loader.clock)
         except TrialError as error:
             self._stop_if_outdated()
             self.result.failures.append(Failure(cell, max(start, error.trial), str(error)))
             raise _CellFailed from None
+        self.result.why_slow = getattr(backend, "why_slow", "")
         self.kinds = learn_kinds(self.kinds, columns)
         return columns
 
     def _backend(self, inputs: CellInputs) -> Backend:
         before = time.perf_counter()
-        backend = self.loader.backend(self.shard.model, inputs)[0]
+        backend = self.shard.backend(self.loader, inputs)[0]
         self.began += time.perf_counter() - before  # Loading is no part of what a trial costs.
         return backend
 
@@ -136,30 +139,14 @@ class _ShardInPlay:
     def _keep(self, block: TrialBlock) -> None:
         self._stop_if_outdated()
         self.writer.add(block)
-        self.last = block
+        if cost := self.shard.interpreted_cost:
+            check = CrossCheck(self.loader, self.shard.sweep, self._inputs)
+            check.sample(block, self._elapsed() - self.checked_until, cost)
+            self.checked_until = self._elapsed()
 
     def _stop_if_outdated(self) -> None:
         if self.loader.unknown_reads(self.shard.model):
             raise _SnapshotOutdated
-
-    def _check_extremes(self) -> None:
-        """Cross-check the most extreme games. An overflow shows in those, and seldom in the first few."""
-        block, cost = self.last, self.shard.interpreted_cost
-        if block is None or cost is None or (checks := int(self._elapsed() * _CHECK_SHARE / cost)) < 1:
-            return
-        columns = (
-            each.totals() if isinstance(each, FamilyColumn) else each for each in block.columns.values()
-        )
-        numbers = [np.nan_to_num(as_floats(each)) for each in columns if each.itemsize > 1]
-        rows = [int(pick(column)) for column in numbers for pick in (np.argmax, np.argmin)]
-        for row in list(dict.fromkeys(rows))[:checks]:
-            cell, trial = block.cells[row // block.count], block.start + row % block.count
-            interpreted = InterpretedBackend(self.loader.load(self.shard.model))
-            compiled = row_at(block.columns, row)
-            try:
-                cross_check(interpreted, self._inputs(cell), trial, compiled, self.loader.clock)
-            except Mismatch as error:
-                self.result.mismatch = Failure(cell, trial, str(error))
 
     def _elapsed(self) -> float:
         return max(time.perf_counter() - self.began, 1e-9)

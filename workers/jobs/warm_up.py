@@ -5,20 +5,20 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from steelyard.core.columns import Columns, row_at
+from steelyard.core.columns import Columns
 from steelyard.core.errors import TrialError
 from steelyard.results.format.manifest import Failure
 from steelyard.sims.backends.base import Backend, CellInputs
-from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import SweepJob
-from steelyard.workers.jobs.cross_check import Mismatch, cross_check
+from steelyard.workers.jobs.cross_check import CrossCheck, Mismatch
 
 WARMED_CELLS = 12
 _MEASURE_SECONDS = 0.002  # for one cell
-_TOTAL_SECONDS = 0.2  # for all the measuring, and again for all the cross-checks after the first
+_TOTAL_SECONDS = 0.2  # for all the measuring
 _SLOW_SECONDS = 0.05  # A few trials that take this long are measure enough.
-_CHECKED_TRIALS = 3
+_LEAST_COST = 1e-4  # of an interpreted trial, with the call that plays it
+_CHECK_SECONDS = 0.05  # for the cross-checks after the first; the shards make most of them
 
 
 @dataclass
@@ -45,7 +45,7 @@ class WarmUp(SweepJob):
         for cell, params in self.cells.items():
             inputs = loader.inputs(self.sweep, self.seed, cell, params)
             with contextlib.suppress(TrialError):  # The shards will meet it again, and report it.
-                backend, result.reason = loader.backend(self.model, inputs)
+                backend, result.reason = self.backend(loader, inputs)
                 backend.play(inputs, 0, 1, loader.clock)  # This sets up what later trials share.
                 began = time.perf_counter()
                 result.costs[cell], played[cell] = self._measure(loader, backend, inputs)
@@ -77,22 +77,22 @@ class WarmUp(SweepJob):
             count = min(count * 4, self.sweep.trials)
 
     def _cross_check(self, loader: GameLoader, played: dict[int, Columns], result: WarmUpResult) -> None:
-        interpreted, began = InterpretedBackend(loader.load(self.model)), time.perf_counter()
-        for trial in range(_CHECKED_TRIALS):
-            for cell in sorted(played, key=result.costs.__getitem__):
-                if trial >= len(next(iter(played[cell].values()))):
-                    continue
-                inputs = loader.inputs(self.sweep, self.seed, cell, self.cells[cell])
-                since = time.perf_counter()
-                try:
-                    if not cross_check(interpreted, inputs, trial, row_at(played[cell], trial), loader.clock):
-                        return
-                except Mismatch as error:
-                    result.mismatch = Failure(cell, trial, str(error))
+        """Check the first trial of some cells, and so learn what an interpreted trial costs."""
+        check = CrossCheck(
+            loader, self.sweep, lambda cell: loader.inputs(self.sweep, self.seed, cell, self.cells[cell])
+        )
+        began = time.process_time()
+        for done, cell in enumerate(sorted(played, key=result.costs.__getitem__), 1):
+            try:
+                if not check.first_trial(cell, played[cell]):
                     return
-                result.interpreted_cost = max(result.interpreted_cost or 0, time.perf_counter() - since)
-                if time.perf_counter() - began > _TOTAL_SECONDS:
-                    return
+            except Mismatch as mismatch:
+                result.mismatch = mismatch.failure
+                return
+            seconds = time.process_time() - began  # On Windows this clock is coarse, and may not have moved.
+            result.interpreted_cost = max(seconds / done, _LEAST_COST)
+            if seconds > _CHECK_SECONDS:
+                return
 
 
 def spread(items: list[int], count: int) -> list[int]:

@@ -17,6 +17,7 @@ from steelyard.workers.scheduling.backlog import TrialRange
 from steelyard.workers.scheduling.context import RunContext
 from steelyard.workers.scheduling.donors import choose_donors
 from steelyard.workers.scheduling.early_stopping import first_goals, next_goals
+from steelyard.workers.scheduling.mismatches import StartAgain, heed_earlier_mismatches
 from steelyard.workers.scheduling.prober import Prober
 from steelyard.workers.scheduling.repeat_check import RepeatCheck
 from steelyard.workers.scheduling.reuse import TrialReuse
@@ -51,11 +52,15 @@ def play_here(
     # While the workers play, this process has time to load what it needs at the end.
     threading.Thread(target=importlib.import_module, args=("duckdb",)).start()
     prober = Prober(engines, snapshot, on_touched)
-    scheduler = Scheduler(context, recorder, lease, snapshot, on_touched)
     try:
         repeat_check = RepeatCheck(context, recorder, prober)
-        reuse = _prepare_reuse(context, recorder, prober, repeat_check, earlier)
-        _fill_cells(recorder, reuse, scheduler, repeat_check)
+        heed_earlier_mismatches(recorder, earlier)
+        while True:
+            reuse = _prepare_reuse(context, recorder, prober, repeat_check, earlier)
+            scheduler = Scheduler(context, recorder, lease, snapshot, on_touched)
+            with contextlib.suppress(StartAgain):
+                _fill_cells(recorder, reuse, scheduler, repeat_check)
+                break
         lease.confirm()
         recorder.finish()
         context.confirmed[recorder.run.id].update(reuse.keys())

@@ -80,7 +80,10 @@ def _may_give(theirs: Manifest, mine: Manifest, model: str) -> bool:
         return False
     if any(sweep.model.key == model for sweep in (*theirs.unrepeatable, *mine.unrepeatable)):
         return False
-    return any(sweep.model.key == model for sweep in theirs.sweeps)
+    interpreted_only = any(sweep.model.key == model and sweep.mismatch for sweep in mine.sweeps)
+    return any(
+        sweep.model.key == model and (sweep.mismatch or not interpreted_only) for sweep in theirs.sweeps
+    )
 
 
 def _known_witnesses(

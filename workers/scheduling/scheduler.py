@@ -21,6 +21,7 @@ from steelyard.workers.protocol import Crash, Lost, Reply, Unfit
 from steelyard.workers.scheduling.backlog import Backlog, TrialRange
 from steelyard.workers.scheduling.context import RunContext
 from steelyard.workers.scheduling.crash_policy import MOST_CRASHES, CrashPolicy
+from steelyard.workers.scheduling.mismatches import StartAgain, distrust
 
 # It hears what a game looked for, before any trial that depends on it is kept.
 OnTouched = Callable[[ModelRecord, list[str]], None]
@@ -55,18 +56,19 @@ class Scheduler:
         self._crash_policy, self._failed_warm_ups = CrashPolicy(), Counter[str]()
         self._first_shard_at: float | None = None
         self._next_tick = 0.0
+        self._mismatched: set[str] = set()  # the keys of the models that were found to differ
         # A run of one model stays on one worker for as long as it looks too small to repay a second.
         self._one_worker = not self._shard_rows and len({s.model.key for s in self._manifest.sweeps}) == 1
         self._one_worker_until = float("inf")
 
     def play(self, wanted: Iterable[TrialRange]) -> None:
-        """Play these trials, until each is stored or its cell has failed."""
+        """Play these trials, until each is stored or its cell has failed. StartAgain ends its use."""
         by_sweep = defaultdict(list)
         for each in wanted:
             by_sweep[self._manifest.sweep_of(each[0]).name].append(each)
         for name, ranges in by_sweep.items():
             self._backlogs[name].add(ranges)
-        while self._hand_out_jobs():
+        while bool(self._in_flight) if self._mismatched else self._hand_out_jobs():
             try:
                 future = self._answered.get(timeout=_TICK_SECONDS)
             except Empty:
@@ -76,6 +78,9 @@ class Scheduler:
                 self._take_reply(self._in_flight.pop(future), future.result())
             if time.monotonic() >= self._next_tick:
                 self._tick()
+        if self._mismatched:  # No compiled shard is left that could write over an interpreted one's part.
+            self._recorder.remove_strays()
+            raise StartAgain
 
     def _seconds_left(self) -> float:
         """Return the core-seconds of play that are not yet handed out, in the sweeps that are warmed up."""
@@ -146,6 +151,8 @@ class Scheduler:
         self._recorder.log(reply.output)
         if reply.touched:
             self._on_touched(job.model, reply.touched)
+        if job.model.key in self._mismatched:
+            return
         if isinstance(reply.error, InputError):
             raise InputError(f'sweep "{job.sweep.name}": {reply.error}')
         if isinstance(reply.error, Unfit) and not self._manifest.played:
@@ -160,7 +167,7 @@ class Scheduler:
             self._take_shard(backlog, job, reply)
         else:
             self._take_warm_up(backlog, reply)
-        if not backlog.rows and not backlog.in_flight and len(self._backlogs) > 1:
+        if not (backlog.rows or backlog.in_flight or self._mismatched) and len(self._backlogs) > 1:
             self._announce_finished(job.sweep)
 
     def _take_loss(self, backlog: Backlog, job: WarmUp | Shard, lost: Lost) -> None:
@@ -210,6 +217,8 @@ class Scheduler:
             self._recorder.fail(failure)
         if result.mismatch:
             self._distrust(result.mismatch)
+        elif result.why_slow:
+            self._progress.notice(f"{shard.model.name} runs partly interpreted: {result.why_slow}.")
         backlog.learn(list(shard.cells), sum(written.part.rows for written in result.parts), result.seconds)
         unplayed = [
             (cell, start, shard.stop)
@@ -223,13 +232,8 @@ class Scheduler:
             self._recorder.fail(failure)
 
     def _distrust(self, mismatch: Failure) -> None:
-        """Fail every cell of a model whose compiled games differ from its interpreted ones."""
-        key = self._manifest.sweep_of(mismatch.cell).model.key
-        self._recorder.forbid_reuse()
-        message = f"in cell {mismatch.cell}, compiled and interpreted play differ: {mismatch.message}"
-        for sweep in self._manifest.sweeps:
-            for cell in sweep.cells if sweep.model.key == key else ():
-                self._recorder.fail(Failure(cell, mismatch.trial, message))
+        self._mismatched.add(self._manifest.sweep_of(mismatch.cell).model.key)
+        distrust(self._recorder, self._progress, mismatch)
 
     def _announce_finished(self, sweep: SweepRecord) -> None:
         verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in self._recorder.verdicts_of(sweep).items())
