@@ -11,6 +11,7 @@ from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.rows import BlameRow
 from steelyard.results.runs.run import Run
 from steelyard.workers.runner import Runner
+from steelyard.workers.scheduling.recheck import OUTSIDE_CHANGE, recheck
 from steelyard.workers.scheduling.scheduler import Stopped
 
 
@@ -25,6 +26,7 @@ def assign_blame(runner: Runner, found: Diff) -> list[BlameRow]:
                 "Find out why with: steelyard doctor"
             )
         return []
+    _require_unchanged(runner, found.head)
     groups: dict[str, list[Edit]] = {}
     for edit in find_edits(StoredExperiment(found.base), StoredExperiment(found.head)):
         if edit.revert:
@@ -40,6 +42,15 @@ def assign_blame(runner: Runner, found: Diff) -> list[BlameRow]:
             except InputError as error:
                 suspects.append(Suspect(title, None, str(error)))
         return share_out(found, suspects)
+
+
+def _require_unchanged(runner: Runner, head: Run) -> None:
+    """Refuse if the head plays otherwise now, since each edit would be blamed for that too."""
+    if head.id in runner.context.confirmed:
+        return
+    for model, evidence, repeats in recheck(runner.engines, head):
+        cure = f"{OUTSIDE_CHANGE} Play both runs again." if repeats else "Find out why with: steelyard doctor"
+        raise InputError(f"--blame: {model.name} no longer plays as in run {head.id}: {evidence}. {cure}")
 
 
 def _play_without(runner: Runner, edit: Edit, cleanup: contextlib.ExitStack) -> Run:

@@ -1,6 +1,5 @@
 """Goes on with a stored run, from its own snapshot, provided that it is still the same experiment."""
 
-import contextlib
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from steelyard.experiments.sources.dependencies import (
 )
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import DiskSource
-from steelyard.results.format.manifest import ModelRecord, SweepRecord
+from steelyard.results.format.manifest import ModelRecord
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.lease import Lease
@@ -22,9 +21,8 @@ from steelyard.workers.engines.ray.detach import follow
 from steelyard.workers.progress import Progress
 from steelyard.workers.scheduling.attempt import play_here, play_on_cluster
 from steelyard.workers.scheduling.context import RunContext
-from steelyard.workers.scheduling.prober import CannotProbe, Prober
+from steelyard.workers.scheduling.recheck import OUTSIDE_CHANGE, recheck
 
-_RESUME_PROBE_SECONDS = 0.5  # A resumed run is a long one, and can afford more than a reused one.
 _ANEW = "Run its spec anew, and the snapshot will have it."
 _RESTORE = "Put it back as it was, or run the spec anew."
 
@@ -88,30 +86,13 @@ def _reopen(run: Run, progress: Progress, *, at_home: bool) -> Recorder:
 
 def _refuse_to_mix(context: RunContext, recorder: Recorder) -> None:
     """Raise InputError if the run's trials end otherwise now. A game that never repeats is only marked."""
-    run, manifest = recorder.run, recorder.manifest
-    prober = Prober(context.engines, Snapshot.of_run(run))
-    sweeps = [sweep for sweep in manifest.sweeps if not sweep.model.built_in]
-    for sweep in sweeps:
-        with contextlib.suppress(CannotProbe):  # If the shards cannot load the game either, they will say so.
-            if not sweep.unrepeatable:
-                _probe_own_trials(prober, recorder, sweep, _RESUME_PROBE_SECONDS / len(sweeps))
-
-
-def _probe_own_trials(prober: Prober, recorder: Recorder, sweep: SweepRecord, seconds: float) -> None:
-    run, manifest = recorder.run, recorder.manifest
-    if not manifest.parts:
-        return
-    if difference := prober.compare(run, sweep, set(sweep.cells), manifest.parts, seconds):
-        if evidence := prober.second_opinion(sweep, manifest.seed, difference):
-            recorder.note_unrepeatable(sweep.model.key, evidence)
-            return
-        change = difference.text(run)
-    elif not (change := prober.changed_witness(run, sweep)):
-        return
-    raise InputError(
-        f"Run {run.id} would mix two versions of {sweep.model.name}: {change}. Something outside the "
-        f"snapshot has changed, such as a package, a program, a file or a variable. {_RESTORE}"
-    )
+    for model, evidence, repeats in recheck(context.engines, recorder.run):
+        if repeats:
+            raise InputError(
+                f"Run {recorder.run.id} would mix two versions of {model.name}: {evidence}. "
+                f"{OUTSIDE_CHANGE} {_RESTORE}"
+            )
+        recorder.note_unrepeatable(model.key, evidence)
 
 
 def _go_on(context: RunContext, recorder: Recorder, lease: Lease, *, at_home: bool) -> Run:

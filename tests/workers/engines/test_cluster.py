@@ -122,6 +122,36 @@ def test_a_detached_run_takes_along_the_files_that_its_game_opens(project, clust
     assert project.trials(run.strip()) == project.trials(project.run("small.toml", no_reuse=True))
 
 
+def test_a_detached_run_probes_its_donor_and_finds_a_game_that_does_not_repeat(project, cluster, tmp_path):
+    bonus = tmp_path / "bonus.csv"
+    project.write(
+        "game.py",
+        f"""
+        import random
+        from pyarrow import csv
+
+        BONUS = csv.read_csv("{bonus}")["gold"][0].as_py()
+
+        def tame(p):
+            return {{"gold": BONUS}}
+
+        def wild(p):
+            return {{"gold": random.Random().random()}}
+        """,
+    )
+    project.write(
+        "spec.toml", 'trials = 50\n[[sweep]]\nmodel = "game.py:tame"\n[[sweep]]\nmodel = "game.py:wild"'
+    )
+    bonus.write_text("gold\n1\n", "utf-8")
+    project.run(workers=1)
+    bonus.write_text("gold\n2\n", "utf-8")
+    project.cli("run", "spec.toml", "--detach", "--address", cluster.url, env=cluster.env)
+    wait_for(lambda: project.store.run().status != "running")
+    run = project.store.run()
+    assert (run.manifest.engine, run.rows()[0]["mean"], list(run.unrepeatable)) == ("ray", 2, ["wild"])
+    assert "gold was 1 and then 2" in run.manifest.not_reused[0]
+
+
 @pytest.mark.skipif(not faults.can_mount(), reason="no private disk can be mounted without privileges")
 def test_a_store_that_the_job_cannot_reach_is_refused(project, cluster):
     small(project)

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 import steelyard
+from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Experiment
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.formats import markdown
@@ -282,6 +283,14 @@ def test_compare_says_that_something_outside_changed(project, play, monkeypatch)
     found = steelyard.compare(project.folder / "spec.toml", "HEAD", store=project.store_path, workers=1)
     assert gold(found.base) == gold(found.head) == [2]
     assert "Something outside the snapshot has changed" in markdown.render(diff_report(found))
+
+
+def test_blame_does_not_lay_a_change_outside_on_an_edit(project, play, monkeypatch):
+    write_game(project, 'BONUS + p["level"]', spec="set.level = 0")
+    runs = [play(1, set={"level": level}) for level in (0, 5)]
+    monkeypatch.setenv("BONUS", "2")
+    with pytest.raises(InputError, match="gold was 6 and then 7"):
+        steelyard.diff(*runs, blame=True, store=project.store_path)
 
 
 def test_one_process_probes_a_donor_once_and_its_own_runs_never(project, play, probes):
