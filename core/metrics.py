@@ -128,6 +128,11 @@ def common_kind(one: FieldKind, other: FieldKind) -> FieldKind | None:
     return None
 
 
+def is_nested_in(name: str, kinds: Mapping[str, FieldKind]) -> bool:
+    """Return whether a field was only seen as None, and is a nested result whose fields are in `kinds`."""
+    return not kinds.get(name) and any(other.startswith(f"{name}.") for other in kinds)
+
+
 def shape_change(name: str, found: str, expected: FieldKind) -> str:
     """Return the error for a field that is `found` in one game, and of another shape in others."""
     return (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 from steelyard.core.members import Member, in_order, member_of
-from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind
+from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind, is_nested_in
 
 PLAIN_FORMAT = 1  # A run keeps to this format unless it needs the next, so that earlier releases can read it.
 FORMAT = 2  # This adds families and "never".
@@ -104,7 +104,7 @@ class SweepRecord:
         for name, kind in kinds.items():
             if isinstance(kind, Family):
                 metrics |= {Member(name, key).name: kind.kind for key in in_order(keys.get(name, ()))}
-            elif kind or not is_nested_in(name, kinds):
+            elif not is_nested_in(name, kinds):
                 metrics[name] = kind
         self.fields, self.metrics = dict(kinds), metrics
 
@@ -128,11 +128,6 @@ class SweepRecord:
         """The name of the sweep's folder, percent-encoded so that every file system takes it."""
         safe = re.sub(r"[^\w-]", lambda m: _encode(m[0]), self.name, flags=re.ASCII)
         return _encode(safe[0]) + safe[1:] if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", safe) else safe
-
-
-def is_nested_in(name: str, kinds: Mapping[str, FieldKind]) -> bool:
-    """Return whether a field that was only seen as None is a nested result, whose fields are in `kinds`."""
-    return any(other.startswith(f"{name}.") for other in kinds)
 
 
 def _as_kinds(kinds: Mapping[str, Any]) -> dict[str, FieldKind]:

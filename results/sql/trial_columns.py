@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from steelyard.core.metrics import Family, FieldKind, MetricKind, Shape, common_kind
-from steelyard.results.format.manifest import Part, SweepRecord, is_nested_in
+from steelyard.core.metrics import Family, FieldKind, MetricKind, Shape, common_kind, is_nested_in
+from steelyard.results.format.manifest import Part, SweepRecord
 from steelyard.results.runs.run import Run
 
 
@@ -29,10 +29,9 @@ class TrialColumns:
         """Return the SQL that selects each field of a part."""
         selected = []
         for name, stored in part.kinds.items():
-            known = sweep.fields.get(name, MetricKind.UNKNOWN)
-            if not known and is_nested_in(name, sweep.fields):
+            if is_nested_in(name, sweep.fields):
                 continue
-            column = self._column(name, known)
+            column = self._column(name, sweep.fields.get(name, MetricKind.UNKNOWN))
             kind = self._kinds.get(column.lower(), MetricKind.UNKNOWN)
             if isinstance(kind, MetricKind) and isinstance(stored, MetricKind):
                 # A rate is shown as 0 or 1, so that it can be averaged.

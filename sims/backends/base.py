@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from steelyard.core.columns import Columns
+from steelyard.core.metrics import FieldKind
 
 TRIAL = 0
 CELL = 1
@@ -35,7 +36,7 @@ class CellInputs(NamedTuple):
     names: Sequence[str]  # These are the parameters' dotted names, in the model's order.
     values: Sequence[Any]  # These are their plain values, as `steelyard.sims.params` defines them.
     seed: int
-    kinds: Mapping[str, Any]  # Each field of the result that is known so far has its FieldKind here.
+    kinds: Mapping[str, FieldKind]  # Each field of the result that is known so far has its kind here.
     timeout: float = 60.0  # One trial may take this many seconds.
 
 

@@ -9,22 +9,42 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.columns import Columns, as_kind, concatenate, is_missing
+from steelyard.core.columns import Columns, FamilyColumn, as_family, as_kind, concatenate, is_missing, length
 from steelyard.core.errors import TrialError
-from steelyard.core.metrics import KNOWN_KINDS, MetricKind
+from steelyard.core.members import MOST_MEMBERS
+from steelyard.core.metrics import (
+    ITEMS,
+    KNOWN_KINDS,
+    Family,
+    MetricKind,
+    Shape,
+    as_field_kind,
+    common_kind,
+    is_nested_in,
+)
 from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs, private_clock
 from steelyard.sims.backends.interpreted import InterpretedBackend, explain, play_isolated, seed_globals
 from steelyard.sims.compiler.cache import load_or_compile
 from steelyard.sims.compiler.codegen import loop_source
+from steelyard.sims.compiler.family_words import (
+    FAMILIES,
+    FamilyWords,
+    Texts,
+    family_column,
+    is_doubtful,
+    split_words,
+)
 from steelyard.sims.compiler.frozen_globals import globals_digest
 from steelyard.sims.compiler.packing import pack
 from steelyard.sims.compiler.support import NotCompilable
 from steelyard.sims.compiler.value_types import type_of
 from steelyard.sims.declarations import is_built_in
 from steelyard.sims.python.model import PythonModel
+from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.sims.rng import seed_key
 
 _MOST_LOOPS = 12
+_ENTRY_WORDS = 1 << 21  # The interpreter plays the trial that finds them full, and the loop then begins anew.
 # A trial that raises leaks its arrays. So compiled play ends once this many have, and over this share.
 _MOST_RAISED, _MOST_RAISED_SHARE = 200, 0.02
 
@@ -40,9 +60,13 @@ class CompiledBackend:
         self.model = model
         self.interpreter = InterpretedBackend(model)
         self.why_slow = ""  # It says why the interpreter plays many of the trials, if it does.
-        self._key, self._metrics = key, list(inputs.kinds)
-        self._source = loop_source(model, self._metrics)
-        self._kind_codes = np.zeros(len(self._metrics), np.int64)  # The loop fills these in.
+        kinds = {name: kind for name, kind in inputs.kinds.items() if not is_nested_in(name, inputs.kinds)}
+        self._key, self._metrics = key, list(kinds)
+        self._source = loop_source(model, kinds)
+        # The loop fills these in: the code of each field's kind and of its family, and the families' entries.
+        self._kind_codes = np.zeros(2 * len(kinds), np.int64)
+        self._entries = np.empty(_ENTRY_WORDS, np.int64)
+        self._texts = Texts()
         self._loops: dict[Any, Any] = {}
         self._last: tuple[Any, Any] | None = None  # These are the values of the last cell, and its loop.
         self._played = self._raised = 0
@@ -59,23 +83,28 @@ class CompiledBackend:
 
     def _play(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> Columns:
         pieces, stop = [], start + count
+
+        def keep(piece: Columns) -> None:
+            nonlocal inputs, start
+            pieces.append(piece)
+            start += length(piece)
+            if start < stop:  # The next pieces must agree with this one on each field's shape.
+                inputs = inputs._replace(kinds=learn_kinds(inputs.kinds, piece))
+
         while start < stop and self._raised < max(_MOST_RAISED, self._played * _MOST_RAISED_SHARE):
             try:
                 out = self.play_until_raised(inputs, start, stop - start, clock)
+                columns = self._columns(out, inputs, start, clock) if out.size else None
             except NotCompilable as error:
                 self.why_slow = str(error)
                 break
             if played := out.shape[1]:
-                pieces.append(
-                    self._columns(out, inputs) or self.interpreter.play(inputs, start, played, clock)
-                )
-                start += played
+                keep(columns or self.interpreter.play(inputs, start, played, clock))
             if start < stop:
                 self.model.detect_prepared_change()
-                pieces.append(self.interpreter.play(inputs, start, 1, clock))
-                start += 1
+                keep(self.interpreter.play(inputs, start, 1, clock))
         if start < stop:
-            pieces.append(self.interpreter.play(inputs, start, stop - start, clock))
+            keep(self.interpreter.play(inputs, start, stop - start, clock))
         return concatenate(pieces)
 
     def play_until_raised(self, inputs: CellInputs, start: int, count: int, clock: np.ndarray) -> np.ndarray:
@@ -84,7 +113,7 @@ class CompiledBackend:
         loop = self._loop_for(inputs, prepared)
         out = np.empty((len(self._metrics), count), np.int64)
         try:
-            loop(*self._arguments(inputs, start, out, clock), *prepared)
+            out = out[:, : loop(*self._arguments(inputs, start, out, clock), *prepared)]
         except Exception as error:
             out = out[:, : max(0, int(clock[TRIAL]) - start)]
             self._raised += 1
@@ -128,26 +157,59 @@ class CompiledBackend:
     ) -> tuple[Any, ...]:
         words = pack(self.model.info.params, inputs.values)
         key = np.uint64(seed_key(inputs.seed))
-        return words, words.view(np.float64), key, start, out.shape[1], out, self._kind_codes, clock
+        written = out, self._kind_codes, self._entries, clock
+        return words, words.view(np.float64), key, start, out.shape[1], *written
 
-    def _columns(self, out: np.ndarray, inputs: CellInputs) -> Columns | None:
+    def _columns(self, out: np.ndarray, inputs: CellInputs, start: int, clock: np.ndarray) -> Columns | None:
         """Turn the loop's words into columns. Return None if the interpreter has to judge a value."""
-        columns = {}
-        for name, words, code in zip(self._metrics, out, self._kind_codes.tolist()):
-            column = _column(words, KNOWN_KINDS[code], MetricKind(inputs.kinds[name]))
-            if column is None:
+        kind_codes, family_codes = self._kind_codes.reshape(2, -1).tolist()
+        families = {
+            name: family for name, code in zip(self._metrics, family_codes) if (family := FAMILIES[code])
+        }
+        written = split_words(families, out[np.flatnonzero(family_codes)], self._entries) if families else {}
+        columns: Columns = {}
+        for name, words, code in zip(self._metrics, out, kind_codes):
+            known = as_field_kind(inputs.kinds[name])
+            if name in written:
+                columns[name] = self._family(name, written[name], inputs, start, clock)
+            elif isinstance(known, MetricKind):
+                columns[name] = _column(words, KNOWN_KINDS[code], known)
+            elif KNOWN_KINDS[code] is MetricKind.FLOAT and np.isnan(words.view(np.float64)).all():
+                columns[name] = as_family(words.view(np.float64), known)  # It is None in every game.
+            if columns.get(name) is None:
                 return None
-            columns[name] = column
         return columns
+
+    def _family(
+        self, name: str, words: FamilyWords, inputs: CellInputs, start: int, clock: np.ndarray
+    ) -> FamilyColumn | None:
+        known = as_field_kind(inputs.kinds[name])
+        if words.family == Family(Shape.SERIES, MetricKind.INT) and common_kind(known, ITEMS):
+            # Compiled code holds an IntEnum as its number, so only the interpreter can tell items from steps.
+            if not len(words.numbers):
+                words = words._replace(family=Family(Shape.LIST))
+            elif known == ITEMS:
+                raise NotCompilable(f"its {name} holds an IntEnum. Use an Enum, or text")
+            else:
+                return None
+        if common_kind(known, words.family) is None or words.lengths.max() > MOST_MEMBERS:
+            return None
+
+        def texts_of(game: int) -> list[str]:
+            self.model.detect_prepared_change()
+            return getattr(self.interpreter.play(inputs, start + game, 1, clock).get(name), "names", [])
+
+        decoded = self._texts.decode(words, texts_of)
+        if decoded is None:
+            return None
+        return family_column(words, known.kind if isinstance(known, Family) else MetricKind.UNKNOWN, *decoded)
 
 
 def _column(words: np.ndarray, stored: MetricKind, declared: MetricKind) -> np.ndarray | None:
     kind = declared or stored
     values = words.view(np.float64) if stored is MetricKind.FLOAT else words
     if stored is MetricKind.FLOAT and not kind.is_rate:
-        # A metric that is declared whole may have been an int in Python, which a float no longer holds.
-        limit = 2.0**53 if kind is MetricKind.INT else np.inf
-        return None if (np.abs(values) >= limit).any() else values
+        return None if is_doubtful(values, kind) else values
     if kind.is_rate and not stored.is_rate and ((values != 0) & (values != 1) & ~is_missing(values)).any():
         return None
     return as_kind(values, kind)

@@ -2,11 +2,14 @@
 
 import ast
 from collections.abc import Hashable, Sequence
+from enum import Enum
 from types import FunctionType, NoneType
 from typing import TYPE_CHECKING, Any
 
 from steelyard.sims.compiler import stand_ins, values
 from steelyard.sims.compiler.definitions import Definition, definition_of, has_effects
+from steelyard.sims.compiler.family_words import FixedDict
+from steelyard.sims.compiler.lowering.text import text_hash
 from steelyard.sims.compiler.operations import ARGUMENT_NAMES
 from steelyard.sims.compiler.value_types import (
     BOOLS,
@@ -17,6 +20,7 @@ from steelyard.sims.compiler.value_types import (
     TupleOf,
     Type,
     Unsupported,
+    WrittenDict,
     in_words,
     is_plain_named_tuple,
     item_type,
@@ -26,6 +30,7 @@ from steelyard.sims.compiler.value_types import (
 from steelyard.sims.compiler.values import NO_VALUE, Value
 from steelyard.sims.python.call_graph import is_game_code
 from steelyard.sims.python.classes import MISSING
+from steelyard.sims.python.field_values import key_of
 
 if TYPE_CHECKING:
     from steelyard.sims.compiler.frames import Frame
@@ -61,7 +66,6 @@ SYMBOLS: dict[type, str] = {
 _SYNTAX_WORDS: dict[type, str] = {
     ast.Set: "a set",
     ast.SetComp: "a set",
-    ast.Dict: "a dict",
     ast.DictComp: "a dict",
     ast.GeneratorExp: "a generator expression",
     ast.Yield: "a generator",
@@ -204,6 +208,17 @@ class Expressions:
         if not all(items):
             return self._frame.refuse(node, f"a list that holds {in_words(item_type(lists))}")
         return Value(lists, f"[{', '.join(item.code for item in items if item)}]")
+
+    def _Dict(self, node: ast.Dict) -> Value:
+        keys = [self._constant(key) if key else MISSING for key in node.keys]
+        texts = [key_of(key) for key in keys if isinstance(key, str | int | Enum)]
+        amounts = [self.value(each) for each in node.values]
+        are_distinct = len(set(texts)) == len(keys) and len(set(keys)) == len(keys)
+        if not (keys and are_distinct and all(amount.type <= NUMBERS for amount in amounts)):
+            return self._frame.refuse(node, "a dict")
+        hashes = tuple(map(text_hash, texts))
+        code = f"{self._program.refer(FixedDict)}({hashes}, {_as_tuple(amounts).code})"
+        return Value(only(WrittenDict()), code)
 
     def _Slice(self, node: ast.Slice) -> Value:
         ends = (node.lower, node.upper, node.step)

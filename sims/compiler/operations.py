@@ -119,6 +119,14 @@ def _compared_tuples(one: Type, other: Type) -> Type | None:
     return BOOLS
 
 
+def _of_one_form(one: Type, other: Type) -> Type | None:
+    return only(bool) if len(one | other) == 1 else None
+
+
+def ENUM(form: Any) -> bool:
+    return isinstance(form, enum.EnumType)
+
+
 def ANY(form: Any) -> bool:
     return True
 
@@ -200,7 +208,8 @@ _CONDITIONS = (
     Operation("bool", (either(PYTHON_SEQUENCE, RANGE),), "(len({0}) != 0)", result=gives(bool)),
     Operation("bool", (TEXT,), "({0} != '')"),
     Operation("==, !=", (TEXT, TEXT)),
-    Operation("==, !=, is", (one_of(enum.Enum), one_of(enum.Enum)), result=gives(bool)),
+    Operation("==, !=", (ENUM, ENUM), result=_of_one_form),
+    Operation("is", (ENUM, ENUM), "({0} == {1})", result=_of_one_form),  # Numba's `is` fails on text values.
     Operation(COMPARISONS, (TUPLE, TUPLE), "(without_nan({0}) {name} {1})", result=_compared_tuples),
     Operation("in", (ANY, either(INDEXED, RANGE)), stand_ins.is_in),
 )
@@ -334,7 +343,7 @@ CURES = {
     r"beyond 64 bits": "Write it as a float, or keep to 63 bits",
     r"float32|float16|uint64": "Use int64 or float64",
     r"\bset\b": "Use a list, or an array of flags",
-    r"\bdict\b": "Use a list or an array, and number its keys",
+    r"\bdict\b": "Use a list or an array, and number its keys. A result may write one out, as {'ads': ads}",
     r"`try`": "Test for the case with `if`",
     r"`global`|`nonlocal`|read-only": "Leave globals as they are, and change a local copy",
     r"inner function|lambda": "Make it a plain function at the top level",

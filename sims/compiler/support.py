@@ -67,7 +67,7 @@ def why_not(model: PythonModel) -> str:
 
 def check_metric_names(names: Sequence[str]) -> None:
     """Raise NotCompilable unless the metrics could be the fields of a NamedTuple."""
-    if not names or not all(name.isidentifier() for name in names):
+    if not names or not all(part.isidentifier() for name in names for part in name.split(".")):
         raise NotCompilable(_NOT_A_NAMED_TUPLE)
 
 

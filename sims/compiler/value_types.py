@@ -85,6 +85,11 @@ class ArrayOf:
 
 
 @dataclass(frozen=True)
+class WrittenDict:
+    """A dict that is written out with constant keys. No operation takes it, so a game can only return it."""
+
+
+@dataclass(frozen=True)
 class Known:
     """One particular function, class or module."""
 
@@ -130,6 +135,8 @@ def type_of(value: Any, writable: bool = True) -> Type:
         return only(cls)
     if isinstance(value, enum.Enum) and not isinstance(value, int | str | float):
         return only(enum.Enum)
+    if isinstance(value, enum.Enum) and isinstance(value, str) and cls.__eq__ is str.__eq__:
+        return only(cls)  # Compiled code holds its text, so only its class tells it from other text.
     if cls is np.ndarray or isinstance(value, np.generic):
         return only(_numpy_form(value, writable))
     if cls is tuple or is_plain_named_tuple(cls):
@@ -205,6 +212,8 @@ def _form_in_words(form: Any) -> str:
             return "an iterator"
         case ListOf():
             return "a list"
+        case WrittenDict():
+            return "a dict"
         case ArrayOf():
             shape = f"{form.ndim}-dimensional " if form.ndim > 1 else ""
             return f"a {'' if form.writable else 'read-only '}{shape}NumPy array of {np.dtype(form.dtype)}"

@@ -34,7 +34,7 @@ def _kinds_within(cls: type, prefix: str, depth: int) -> dict[str, FieldKind]:
 
 def _kind_of_hint(hint: Any) -> FieldKind:
     """Return the kind that a bare annotation declares, which is UNKNOWN if it leaves that open."""
-    if _is_text(hint):
+    if is_text(hint):
         # An IntEnum is a number, and only play shows that a field holds one.
         return MetricKind.UNKNOWN if isinstance(hint, type) and issubclass(hint, int) else CATEGORY
     container = typing.get_origin(hint)
@@ -44,13 +44,14 @@ def _kind_of_hint(hint: Any) -> FieldKind:
     if issubclass(container, Mapping):
         kind = MetricKind.INT if container is Counter else MetricKind.of_python_type(inner[-1])
         return Family(Shape.BREAKDOWN, kind) if kind else kind
-    if all(map(_is_text, inner)):
+    if all(map(is_text, inner)):
         return ITEMS
     kind = MetricKind.of_python_type(inner[0]) if len(set(inner)) == 1 else MetricKind.UNKNOWN
     return Family(Shape.SERIES, kind) if kind else kind
 
 
-def _is_text(hint: Any) -> bool:
+def is_text(hint: Any) -> bool:
+    """Return whether a bare annotation declares text, an Enum, or a choice of texts."""
     if typing.get_origin(hint) is Literal:
         return all(isinstance(choice, str | None) for choice in typing.get_args(hint))
     return isinstance(hint, type) and issubclass(hint, str | Enum)

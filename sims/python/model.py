@@ -14,7 +14,7 @@ from steelyard.sims.declarations import is_built_in, options_of
 from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.python.call_graph import call_graph, shared_global
 from steelyard.sims.python.classes import hints_of, is_group
-from steelyard.sims.python.declared_kinds import declared_kinds
+from steelyard.sims.python.declared_kinds import declared_kinds, is_text
 from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwrap
 from steelyard.sims.python.prepare import Preparation
 
@@ -86,8 +86,8 @@ class PythonModel:
 
     @property
     def returns_bare_value(self) -> bool:
-        """Return whether the function is declared to return one bool or number, with no name."""
-        return bool(MetricKind.of_python_type(self.result_class))
+        """Return whether the function is declared to return one bool, number or text, with no name."""
+        return bool(MetricKind.of_python_type(self.result_class)) or is_text(self.result_class)
 
     @property
     def copies_prepared(self) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from steelyard.core.columns import Columns, field_kind
 from steelyard.core.errors import TrialError
 from steelyard.core.members import member_of
-from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind, common_kind
+from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind, common_kind, is_nested_in
 from steelyard.sims.python.classes import class_values, is_named_tuple
 from steelyard.sims.python.field_values import NESTED, key_of, to_column
 
@@ -86,7 +86,7 @@ def _fields_of(result: Any) -> dict[str, Any]:
         return {name: getattr(result, name) for name in result.__dataclass_fields__}
     if isinstance(result, bool | np.bool_):
         return {"win": result}
-    if isinstance(result, Real | Enum):
+    if isinstance(result, Real | str | Enum):
         return {"value": result}
     if hasattr(result, "__dict__"):
         own = {name: value for name, value in vars(result).items() if not name.startswith("_")}
@@ -129,17 +129,20 @@ def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, FieldKind], 
                 columns[name] = column
     if errors:
         raise min(errors, key=lambda error: error.trial)
-    _check_brackets(columns, start)
-    return columns
+    if not any("." in name or "[" in name for name in columns):
+        return columns
+    found = {name: field_kind(column) for name, column in columns.items()}
+    _check_brackets(found, start)
+    return {
+        name: column for name, column in columns.items() if kinds.get(name) or not is_nested_in(name, found)
+    }
 
 
-def _check_brackets(columns: Columns, start: int) -> None:
+def _check_brackets(kinds: Mapping[str, FieldKind], start: int) -> None:
     """Raise TrialError if a field's name could be taken for that of a member."""
-    if bracketed := [name for name in columns if "[" in name]:
-        kinds = {name: field_kind(column) for name, column in columns.items()}
-        for name in bracketed:
-            if isinstance(kinds[name], Family) or member_of(f"{name}]", kinds):
-                raise TrialError(start, f'the metric "{name}" would be taken for a member. Rename it')
+    for name, kind in kinds.items():
+        if "[" in name and (isinstance(kind, Family) or member_of(f"{name}]", kinds)):
+            raise TrialError(start, f'the metric "{name}" would be taken for a member. Rename it')
 
 
 def learn_kinds(kinds: Mapping[str, FieldKind], columns: Columns) -> dict[str, FieldKind]:

@@ -123,7 +123,7 @@ def _truncate(value: Any) -> Any:
 
 @inlined
 def exact(value: Any) -> Any:
-    if value >= _EXACT_LIMIT or value <= -_EXACT_LIMIT:
+    if (value >= _EXACT_LIMIT and value != np.inf) or value <= -_EXACT_LIMIT:  # No int stands for "never".
         raise OverflowError(_INEXACT)
     return value
 

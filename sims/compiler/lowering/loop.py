@@ -52,7 +52,7 @@ def _kind_code(numba_type: Any) -> int:
     for kind, family in _NUMBA_TYPES.items():
         if isinstance(bare, family):
             return KNOWN_KINDS.index(kind)
-    raise TypingError(f"a metric is of the type {bare}, not a bool or a number")
+    raise TypingError(f"a metric is of the type {bare}, which is no number, text or flat list")
 
 
 @intrinsic

@@ -11,6 +11,7 @@ from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 _OFFSET, _PRIME = 0xCBF29CE484222325, 0x100000001B3  # The hash is FNV-1a, over code points.
+_STRINGS = types.StringLiteral | types.UnicodeType
 
 
 @lru_cache(maxsize=4096)
@@ -31,10 +32,10 @@ def _runtime_hash(text: str) -> Any:
 
 class TextType(types.Type):
     def can_convert_from(self, typing: Any, other: Any) -> Any:
-        return Conversion.safe if isinstance(other, types.StringLiteral) else None
+        return Conversion.safe if isinstance(other, _STRINGS) else None
 
     def unify(self, typing: Any, other: Any) -> Any:
-        return self if isinstance(other, types.StringLiteral) else None
+        return self if isinstance(other, _STRINGS) else None
 
 
 text_type = TextType("choice")
@@ -49,7 +50,7 @@ def as_text(typing: Any, value: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def _hash_of(typing: Any, text: Any) -> Any:
+def hash_of(typing: Any, text: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if isinstance(text, types.StringLiteral):
             return context.get_constant(types.int64, text_hash(text.literal_value))
@@ -65,16 +66,21 @@ def _literal_to_text(context: Any, builder: Any, literal: Any, kind: Any, value:
     return context.get_constant(types.int64, text_hash(literal.literal_value))
 
 
+@lower_cast(types.UnicodeType, TextType)
+def _string_to_text(context: Any, builder: Any, string: Any, kind: Any, value: Any) -> Any:
+    return context.compile_internal(builder, lambda text: _runtime_hash(text), types.int64(string), [value])
+
+
 def _comparable(a: Any, b: Any) -> bool:
-    texts = TextType | types.StringLiteral | types.UnicodeType
+    texts = TextType | _STRINGS
     return text_type in (a, b) and isinstance(a, texts) and isinstance(b, texts)
 
 
 @overload(operator.eq, prefer_literal=True, strict=False, jit_options={"forceinline": True})
 def _equal(a: Any, b: Any) -> Any:
-    return (lambda a, b: _hash_of(a) == _hash_of(b)) if _comparable(a, b) else None
+    return (lambda a, b: hash_of(a) == hash_of(b)) if _comparable(a, b) else None
 
 
 @overload(operator.ne, prefer_literal=True, strict=False, jit_options={"forceinline": True})
 def _unequal(a: Any, b: Any) -> Any:
-    return (lambda a, b: _hash_of(a) != _hash_of(b)) if _comparable(a, b) else None
+    return (lambda a, b: hash_of(a) != hash_of(b)) if _comparable(a, b) else None
