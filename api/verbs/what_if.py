@@ -1,19 +1,23 @@
 """Plays a stored run again with a few values changed. It plays the run's snapshot, not the user's files."""
 
+import contextlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import NamedTuple
 
 from steelyard.core.errors import InputError
 from steelyard.core.wording import label
 from steelyard.experiments.changes.stored import StoredExperiment
-from steelyard.experiments.experiment import parse_overrides
+from steelyard.experiments.experiment import Experiment, parse_overrides
+from steelyard.experiments.planning.plan import Plan
+from steelyard.experiments.tables.numbers import is_percent
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store
-from steelyard.sims.params import Param, flatten
+from steelyard.sims.params import Param, flatten, percent
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
@@ -27,6 +31,28 @@ class Adjustable(NamedTuple):
     now: str  # This is the value as text. It is empty if the value differs from cell to cell.
     axis_of: list[str]  # These sweeps vary it. There, one value takes the axis's place.
     knob: bool  # The spec lists it under [tune].
+
+    def meant(self, typed: str) -> str:
+        """Return what is typed for it as `--set` must have it.
+
+        Where it is now a percentage, "80" means 80%, as in a spreadsheet. A number below 1 is a share.
+        """
+        if not is_percent(self.now) or self.param.kind == "int":
+            return typed
+        if typed.startswith("["):
+            return re.sub(r'"[^"]*"|[^][,\s]+', lambda item: _quoted(_as_percent(item[0])), typed)
+        return _as_percent(typed)
+
+
+def _as_percent(typed: str) -> str:
+    share = percent(f"{typed}%")
+    if share is None or share == 0:
+        return typed
+    return f"{typed}%" if abs(share) >= 0.01 else f"{Decimal(typed).scaleb(2):f}%"
+
+
+def _quoted(item: str) -> str:
+    return f'"{item}"' if is_percent(item) else item
 
 
 def adjustables_of(run: Run) -> dict[str, Adjustable]:
@@ -84,7 +110,10 @@ def what_if(
     store: str | os.PathLike[str] | Store | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Play the run with `changes`, which are written as for `--set`. The seed stays, so the two runs pair."""
+    """Play the run with `changes`, which are written as for `--set`. The seed stays, so the two runs pair.
+
+    It is safe to repeat: if these changes were played before, that run is finished and returned.
+    """
     if not changes:
         raise InputError("Nothing is changed yet. Choose a value, and type what it should be.")
     if run.status != "complete":
@@ -99,4 +128,33 @@ def what_if(
         lenient=run.manifest.as_written and run.manifest.purpose != "run",
     )
     with Runner(store, engine=engine, progress=progress) as runner:
+        planner = runner.planner(experiment.source)
+        planner.with_plan(experiment, lambda plan: _refuse_overridden(plan, changed))
+        if earlier := _played_before(runner.store.runs(), run, experiment):
+            with contextlib.suppress(InputError):  # It cannot go on, or someone else is playing it.
+                return earlier if earlier.status == "complete" else runner.resume(earlier)
         return runner.run(experiment, "what_if")
+
+
+def _refuse_overridden(plan: Plan, names: Iterable[str]) -> None:
+    """Raise InputError if one of the names is a table's value that reaches no cell."""
+    for name in names:
+        address = plan.sweep_plans[0].param_names.address(name)
+        slots = (slot for each in plan.sweep_plans for cell in each.sweep_cells.slots for slot in cell)
+        if address and not any(slot.source == ".".join(address) for slot in slots):
+            raise InputError(
+                f"{name} would change nothing: no cell uses that row, or another change or the spec "
+                f"gives {address.column} its value in every cell. Clear this change, or the other."
+            )
+
+
+def _played_before(runs: Iterable[Run], base: Run, experiment: Experiment) -> Run | None:
+    """Return a what-if since `base` that has its files and seed, with the experiment's changes and games."""
+    ours = base.manifest
+    wanted = ours.spec, ours.files, ours.seed, experiment.overrides, experiment.trials
+    for run in runs:
+        theirs = run.manifest
+        if theirs.purpose == "what_if" and theirs.created > ours.created and not theirs.failures:
+            if (theirs.spec, theirs.files, theirs.seed, theirs.overrides, theirs.trials) == wanted:
+                return run
+    return None

@@ -22,6 +22,8 @@ from steelyard.results.store import Store
 _SEARCHED_DEPTH, _SEARCHED_FOLDERS = 4, 5000
 _SKIPPED = {"node_modules", "venv", "build", "site-packages", "Library", "__pycache__"}
 _SWEEP = re.compile(rb"(?m)^\s*(\[\[?\s*sweep\b|sweep\s*=)")
+_tokens: dict[tuple[str, ...], str] = {}  # This holds the last launch of each command, for all visitors.
+_launching = threading.Lock()
 
 
 class Launch(NamedTuple):
@@ -47,7 +49,30 @@ def specs_at(folder: Path) -> tuple[list[str], list[str]]:
 
 
 def launch(command: str, target: str, flags: Sequence[str], store: Store) -> str:
-    """Start the command, and return a token for `follow`. Each flag is one argument: --name=value."""
+    """Start the command, and return a token for `follow`. Each flag is one argument: --name=value.
+
+    It is safe to repeat: while the same command is still going, that one's token is returned.
+    """
+    with _launching:
+        if not (token := going(command, target, flags, store)):
+            token = _tokens[_key(command, target, flags, store)] = _start(command, target, flags, store)
+    return token
+
+
+def going(command: str, target: str, flags: Sequence[str], store: Store) -> str:
+    """Return the token of this command if it was launched from here and is still going, or else nothing."""
+    token = _tokens.get(_key(command, target, flags, store), "")
+    with contextlib.suppress(InputError):  # It was never launched, or the cache has been emptied since.
+        return token if follow(token).alive else ""
+    return ""
+
+
+def _key(command: str, target: str, flags: Sequence[str], store: Store) -> tuple[str, ...]:
+    """Return what is equal for two launches that would do the same. A run has one resume at a time."""
+    return store.folder.location, command, target, *(flags if command == "run" else ())
+
+
+def _start(command: str, target: str, flags: Sequence[str], store: Store) -> str:
     token = secrets.token_hex(6)
     folder = cache_folder() / "launches" / token
     folder.mkdir(parents=True)

@@ -1,22 +1,27 @@
 """Draws a diff, for the Compare and What if pages."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.panels import sweep_chart
+from steelyard.dashboard.panels import cell_list, new_cells, sweep_chart
 from steelyard.dashboard.panels.diff_summary import DiffSummary, summary_of
 from steelyard.dashboard.widgets import links, page, sweep_table
-from steelyard.results.analysis.diff.diff import APPLIES, Diff
+from steelyard.results.analysis.band_status import band_status
+from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon
 from steelyard.results.analysis.diff.flips import flipped_games
+from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.reports.diff import diff_report
-from steelyard.results.reports.document import Measure
+from steelyard.results.reports.document import Block, Heading, Line, Measure, Span, Table
+from steelyard.results.reports.phrases import CHANGE_TONES, rest, shift, short_name, sides
 from steelyard.results.reports.replay import around_line
+from steelyard.results.reports.run import run_report
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 from steelyard.verbs.diff import diff
@@ -24,15 +29,62 @@ from steelyard.verbs.diff import diff
 if TYPE_CHECKING:
     from steelyard.verbs.replay import TwoVersions
 
-STATE = ("sweep", "metric", "cell", "trial", *sweep_chart.STATE)  # The panel keeps these names in the link.
+STATE = (
+    "sweep",
+    "metric",
+    "cell",
+    "trial",
+    "new",
+    *sweep_chart.STATE,
+)  # The panel keeps these names in the link.
 _FLIPPED_CELLS, _FLIPPED_GAMES = 200, 20
 _CONTEXT_LINES, _LINES_AFTER = 3, 200
 
 
-def difference(base: Run, head: Run) -> Diff:
-    """Return the diff of two runs, with its blame if this visitor has asked for that."""
-    found = _difference(state_of(base), state_of(head), base, head)
-    return replace(found, blame=st.session_state.get(f"blame {base.id} {head.id}"))
+def draw(base: Run, head: Run, top: Any, controls: Any, reword: Callable[[Diff], Diff] | None = None) -> None:
+    """Compare two runs. The answer goes into `top`, and the download into `controls`."""
+    try:
+        found = _difference(state_of(base), state_of(head), base, head)
+    except NothingInCommon:
+        if base.manifest.name != head.manifest.name or (match_cells(base, head) >= 0).any():
+            raise
+        return _draw_all_new(base, head, top, controls)
+    found = replace(found, blame=st.session_state.get(f"blame {base.id} {head.id}"))
+    found = reword(found) if reword else found
+    with top:
+        page.answer(*summary_of(found).answer)
+    charted = _details(found)
+    report = page.leading_with(diff_report(found), lambda: _listed(charted))
+    with controls:
+        page.downloads(report, f"{head.manifest.name}-{base.id}-{head.id}")
+
+
+def _draw_all_new(base: Run, head: Run, top: Any, controls: Any) -> None:
+    """Show how the head stands, where all its cells have taken the place of the base's."""
+    status = band_status(head)
+    with top:
+        page.answer(f"Every cell is new. {status.sentence}", status.tone)
+    with controls:
+        page.downloads(run_report(head), f"{head.manifest.name}-{head.id}")
+    new_cells.draw(base, head)
+
+
+def _listed(rows: list[DiffRow]) -> list[Block]:
+    """Return a download's table of the rows that the chart shows, which are of one sweep and metric."""
+    lines: list[Line] = [
+        [
+            short_name(row["labels"]),
+            sides(row),
+            shift(row),
+            Span(row["verdict"], CHANGE_TONES[row["verdict"]]),
+        ]
+        for row in rows[: cell_list.DOWNLOAD_ROWS]
+    ]
+    return [
+        Heading(f"{rows[0]['sweep']}: {rows[0]['metric']}, the largest change first"),
+        Table(["cell", "base -> head", "change", "verdict"], lines),
+        *rest(rows, len(lines), "the CSV"),
+    ]
 
 
 @st.cache_resource(max_entries=4, show_spinner="Comparing the games")
@@ -40,16 +92,8 @@ def _difference(base: RunState, head: RunState, _base: Run, _head: Run) -> Diff:
     return diff(_base, _head, store=open_store())
 
 
-def answer(found: Diff) -> None:
-    page.answer(*summary_of(found).answer)
-
-
-def downloads(found: Diff) -> None:
-    page.downloads(diff_report(found), f"{found.head.manifest.name}-{found.base.id}-{found.head.id}")
-
-
-def details(found: Diff) -> None:
-    """Draw all that follows the answer: the report's sections, a chart, blame and a flipped game."""
+def _details(found: Diff) -> list[DiffRow]:
+    """Draw the report's sections, a chart, blame and a flipped game. Return the rows behind the chart."""
     summary = summary_of(found)
     sections = summary.sections
     page.blocks(sections.warnings)
@@ -58,7 +102,9 @@ def details(found: Diff) -> None:
         page.blocks(sections.edits)
     with right:
         page.blocks(sections.bands)
-    _chart(found.head, summary)
+    charted = _chart(found.head, summary)
+    if summary.has_new_cells:
+        new_cells.draw(found.base, found.head)
     sweeps = found.head.manifest.sweeps
     sweep_table.say_assumptions(sweep for sweep in sweeps if sweep.name in summary.moved_sweeps)
     page.blocks([*sections.changes, *sections.pick_rates, *sections.unmatched])
@@ -71,20 +117,23 @@ def details(found: Diff) -> None:
         with page.guarded():
             _flipped_game(found, summary.flipped)
     page.blocks(sections.notes)
+    return charted
 
 
-def _chart(head: Run, summary: DiffSummary) -> None:
-    """Draw the changes of one metric in one sweep. A click opens the cell."""
+def _chart(head: Run, summary: DiffSummary) -> list[DiffRow]:
+    """Draw the changes of one metric in one sweep, and return them. A click opens the cell."""
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         crossed = next((band["sweep"] for band in summary.crossings), None)
         name = links.choice("Sweep", "sweep", list(summary.rows), crossed, resets=STATE)
-        metric = links.choice("Metric", "metric", list(summary.rows[name]), resets=["cell", "trial"])
-    rows = summary.frame(name, metric)
-    table = sweep_table.table_of(head, head.manifest.sweep_of(int(rows["cell"].iloc[0])))
+        metric = links.choice("Metric", "metric", list(summary.rows[name]), resets=["cell", "trial", "page"])
+        rows = summary.frame(name, metric)
+        table = sweep_table.table_of(head, head.manifest.sweep_of(int(rows["cell"].iloc[0])))
+        found = sweep_chart.searched(table, rows)
     measure = Measure(f"change in {metric}" + (", in points" if rows["rate"].any() else ""))
-    if clicked := sweep_chart.draw(table, rows, measure, controls, change=True):
-        links.go("cell", run=head.id, cell=clicked, metric=metric)
+    if clicked := sweep_chart.draw(table, found, measure, controls, change=True):
+        links.go("cell", run=head.id, cell=clicked, metric=metric.removesuffix(APPLIES))
+    return summary.rows[name][metric]
 
 
 def _offer_blame(found: Diff) -> None:
@@ -120,7 +169,7 @@ def _flipped_game(found: Diff, rows: dict[str, dict[str, DiffRow]]) -> None:
         games = _flips(found.base.id, found.head.id, cells, metric, found)
         trial = int(links.choice("Game", "trial", list(games), show=games.__getitem__))
         key = found.base.id, found.head.id, cell, trial
-        if st.button("Replay both", type="primary", icon=":material/play_arrow:"):
+        if links.pressed("Replay both", type="primary", icon=":material/play_arrow:"):
             from steelyard.verbs.replay import replay_both
 
             with st.spinner("Playing the game in both versions"):

@@ -26,6 +26,7 @@ class DiffSummary:
         self.flipped: dict[str, dict[str, DiffRow]] = {}  # The keys are the head's cell and the metric.
         self.moved_sweeps: set[str] = set()
         self.changed = False
+        self.has_new_cells = any(row["base_cell"] is None for row in diff.rows)
         for row in (row for verdict in _URGENCY for row in diff.by_size(verdict)):
             self.rows.setdefault(row["sweep"], {}).setdefault(row["metric"], []).append(row)
             if row["flipped"]:

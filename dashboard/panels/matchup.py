@@ -1,11 +1,13 @@
 """Draws a matchup sweep: each pick's score against the field, the pick rates, and the matrix of pairs."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import streamlit as st
 
-from steelyard.dashboard.widgets import links, page, sweep_table
+from steelyard.dashboard.widgets import cell_picker, links, page, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
+from steelyard.results.analysis.band_status import Urgency
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.matchups.rows import Matchup, PairRow, PickRow
 from steelyard.results.format.manifest import SweepRecord
@@ -20,37 +22,62 @@ _MOST_PICKS = 40
 
 def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
     """Draw the sweep's analysis. If it has one for each value of another axis, add a choice to `controls`."""
-    by_name: dict[str, Matchup] = {
-        sweep_table.cell_name(sweep, matchup["labels"]): matchup
-        for matchup in matchups(run)
-        if matchup["sweep"] == sweep.name
-    }
+    by_name = {sweep_table.cell_name(sweep, each["labels"]): each for each in _matchups(run, sweep)}
     if not by_name:
         return
-    names = list(by_name)
     with controls:
-        matchup = by_name[links.choice("With", "with", names) if len(names) > 1 else names[0]]
-    ranked = sorted(matchup["picks"], key=lambda pick: -pick["score"])
-    picks = ranked
-    if len(ranked) > _MOST_PICKS:
-        picks = ranked[: _MOST_PICKS // 2] + ranked[-_MOST_PICKS // 2 :]
+        name = min(
+            by_name, key=lambda name: min(map(urgency_of, by_name[name]["picks"]), default=Urgency.FAILED)
+        )
+        if len(by_name) > 1:
+            name = links.choice("With", "with", list(by_name), name, resets=["picks"])
+        matchup, terms = by_name[name], cell_picker.search_terms()
+        ranked = _worst_first(matchup["picks"])
+        found = [pick for pick in ranked if any(term in pick["pick"].casefold() for term in terms)] or ranked
+        first = _MOST_PICKS * links.page_number("picks", -(-len(found) // _MOST_PICKS), "Picks")
+    picks = _strongest_first(found[first : first + _MOST_PICKS])
     if picks:
+        page.partial_notice(len(picks), len(ranked), "picks", "The worst are on page 1. Find others by name.")
         left, right = st.columns(2, gap="large")
         with left:
-            scores = [_score_mark(pick) for pick in picks]
+            scores = [score_mark(pick) for pick in picks]
             show_chart(charts.intervals(scores, Measure("score against the field", True)), "field")
         with right:
             rates = [_pick_rate_mark(pick) for pick in picks]
             show_chart(charts.intervals(rates, Measure("pick rate at equilibrium", True)), "pick rates")
-        page.partial_notice(len(picks), len(ranked), "picks", "They are the strongest and the weakest.")
     page.blocks(table_sentences(matchup))
     if picks and matchup["shared"]:
-        _draw_matrix([pick["pick"] for pick in picks], matchup["pairs"])
+        _draw_matrix(picks, _strongest_first(ranked[:_MOST_PICKS]), matchup["pairs"])
 
 
-def _score_mark(pick: PickRow) -> Mark:
+def _matchups(run: Run, sweep: SweepRecord) -> list[Matchup]:
+    return [each for each in matchups(run) if each["sweep"] == sweep.name] if sweep.matchup else []
+
+
+def ranked_picks(run: Run, sweep: SweepRecord) -> list[PickRow]:
+    """Return the picks of the sweep's worst matchup, the worst first."""
+    each = [_worst_first(matchup["picks"]) for matchup in _matchups(run, sweep) if matchup["picks"]]
+    return min(each, key=lambda picks: urgency_of(picks[0]), default=[])
+
+
+def urgency_of(pick: PickRow) -> Urgency:
+    urgency = Urgency.of_verdict(pick["verdict"])
+    return Urgency.ACCEPTED if pick["accepted"] and urgency < Urgency.ACCEPTED else urgency
+
+
+def _worst_first(picks: Iterable[PickRow]) -> list[PickRow]:
+    """Sort picks by their verdicts, and then by how far they are from an even score."""
+    return sorted(picks, key=lambda pick: (urgency_of(pick), -abs(pick["score"] - 0.5)))
+
+
+def _strongest_first(picks: Iterable[PickRow]) -> list[PickRow]:
+    return sorted(picks, key=lambda pick: -pick["score"])
+
+
+def score_mark(pick: PickRow) -> Mark:
     ends = pick["score"], pick["low"], pick["high"]
-    return interval_mark(pick_name(pick), *ends, rate=True, verdict=pick["verdict"], band=pick["band"])
+    verdict, band, accepted = pick["verdict"], pick["band"], pick["accepted"]
+    return interval_mark(pick_name(pick), *ends, rate=True, verdict=verdict, band=band, accepted=accepted)
 
 
 def _pick_rate_mark(pick: PickRow) -> Mark:
@@ -58,14 +85,15 @@ def _pick_rate_mark(pick: PickRow) -> Mark:
     return interval_mark(pick_name(pick), *ends, rate=True)
 
 
-def _draw_matrix(names: list[str], pairs: list[PairRow]) -> None:
+def _draw_matrix(picks: list[PickRow], opponents: list[PickRow], pairs: list[PairRow]) -> None:
     page.heading("Score of each pick against each opponent, over both seats")
+    down, across = ([pick["pick"] for pick in each] for each in (picks, opponents))
     marks = []
     for pair in pairs:
-        if pair["pick"] in names and pair["opponent"] in names:
+        if pair["pick"] in down and pair["opponent"] in across:
             name = f"{pair['pick']} against {pair['opponent']}"
             mark = interval_mark(name, pair["score"], pair["low"], pair["high"], rate=True)
             mark.x, mark.y = pair["opponent"], pair["pick"]
             marks.append(mark)
-    chart = charts.heatmap(marks, Measure("score", True), ("opponent", names), ("pick", names), "score")
+    chart = charts.heatmap(marks, Measure("score", True), ("opponent", across), ("pick", down), "score")
     show_chart(chart, "matrix")

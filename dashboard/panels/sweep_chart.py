@@ -1,4 +1,7 @@
-"""Draws one metric of a sweep in the shape that suits its axes, and says when it leaves cells out."""
+"""Draws one metric of a sweep in the shape that suits its axes.
+
+A chart that cannot hold every cell keeps the worst, and says how those that it leaves out stand.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +10,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from steelyard.dashboard.widgets import links, page
+from steelyard.dashboard.widgets import cell_picker, links, page
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.sweep_table import ChartAxis, SweepTable, worst_first
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure
+from steelyard.results.reports.phrases import verdict_counts
 
-STATE = ("chart", "across", "down", "colour", "at.")  # The chart keeps these names in the link.
+PAGES = ("page", "list", "picks")  # These names in the link say which page of a sweep's cells is shown.
+STATE = ("chart", "across", "down", "colour", "at.", "find", *PAGES)  # The chart keeps these names there.
 _INTERVAL_ROWS = 40
 _TILES_A_SIDE = 40
 _POINTS = 1500
@@ -34,6 +39,13 @@ def shapes_for(table: SweepTable) -> list[str]:
     return ["intervals", *shapes] if len(axes) > 2 and size <= 16 else [*shapes, "intervals"]
 
 
+def searched(table: SweepTable, rows: pd.DataFrame) -> pd.DataFrame:
+    """Offer a search if the sweep is too large to see at once, and return the rows that it finds."""
+    if table.sweep.size > _INTERVAL_ROWS or links.read("find"):
+        cell_picker.search_field(["at.", *PAGES])
+    return rows[cell_picker.matching(table.run, rows["cell"].to_numpy())]
+
+
 def draw(
     table: SweepTable, rows: pd.DataFrame, measure: Measure, controls: Any, *, change: bool = False
 ) -> str:
@@ -42,37 +54,58 @@ def draw(
     `rows` is one of the table's `metrics` or, with `change`, the frame of a diff. Either has the columns
     cell, value, verdict, urgency and miss.
     """
+    if rows.empty:
+        page.note(f'No cell\'s name holds "{links.read("find")}".', "unsure")
+        return ""
     shapes = shapes_for(table)
     with controls:
         shape = shapes[0]
         if len(shapes) > 1:
-            shape = links.choice("Chart", "chart", shapes, show=str.title, buttons=True, resets=STATE[1:])
+            shape = links.choice(
+                "Chart",
+                "chart",
+                shapes,
+                show=str.title,
+                buttons=True,
+                resets=["across", "down", "colour", "at.", "page"],
+            )
         colour = "change" if change else "value" if rows["verdict"].isna().all() else "verdict"
         if shape == "heatmap" and colour == "verdict":
             colour = links.choice("Colour by", "colour", ["verdict", "value"], show=str.title, buttons=True)
-    total = len(rows)
+    every = rows
     with st.container(horizontal=True) if len(table.axes) > 2 and shape != "intervals" else controls:
         drawn = _drawn_axes(table, shape)
         if shape in ("heatmap", "curve"):
             rows = _filtered(table, rows, [axis for axis in table.axes if all(axis is not d for d in drawn)])
-    if rows["value"].isna().all():
+        if shape == "heatmap":
+            shown = _page_of_tiles(table, rows, drawn)
+        elif shape == "intervals":
+            shown = _chosen_page(rows, _pages_by_rank(rows, _INTERVAL_ROWS))
+        else:
+            along = np.lexsort([table.codes(axis, rows) for axis in drawn])
+            shown = _chosen_page(rows.iloc[along], _pages_by_stretch(rows.iloc[along], _POINTS))
+    _say_left_out(every, rows, shown)
+    if shown["value"].isna().all():
         page.note(f"There is nothing to draw: no game here has a value for {measure.title}.")
         return ""
     if shape == "heatmap":
-        chart, shown = _heatmap(table, rows, measure, drawn, colour)
-        rest = "Rows and columns are left out evenly."
+        chart = _heatmap(table, shown, measure, drawn, colour)
     elif shape == "intervals":
-        kept = worst_first(rows).head(_INTERVAL_ROWS).sort_index()
-        chart, shown = charts.intervals(table.marks(kept), measure, zero=change), len(kept)
-        rest = "They are those most in need of attention."
+        chart = charts.intervals(table.marks(shown), measure, zero=change)
     else:
-        chart, shown = _curve(table, rows, measure, drawn, joined=shape == "curve")
-        rest = "They are evenly spaced."
-    how = [rest] if shown < len(rows) else []
-    if len(rows) < total:
-        how.append("The filters choose the others.")
-    page.partial_notice(shown, total, "cells", " ".join([*how, "The download has them all."]))
+        chart = _curve(table, shown, measure, drawn, joined=shape == "curve")
     return show_chart(chart, f"{table.sweep.name} {measure.title} {shape}")
+
+
+def _say_left_out(every: pd.DataFrame, filtered: pd.DataFrame, shown: pd.DataFrame) -> None:
+    sentences = []
+    if len(filtered) < len(every):
+        sentences.append("The filters choose among them.")
+    if len(shown) < len(filtered):
+        sentences.append("The worst are on page 1.")
+    if counts := every["verdict"].drop(shown.index).value_counts().to_dict():
+        sentences.append(f"Not shown: {verdict_counts(counts)}.")
+    page.partial_notice(len(shown), len(every), "cells", " ".join(sentences))
 
 
 def _drawn_axes(table: SweepTable, shape: str) -> list[ChartAxis]:
@@ -95,52 +128,83 @@ def _drawn_axes(table: SweepTable, shape: str) -> list[ChartAxis]:
 def _choose(label: str, key: str, axes: Sequence[ChartAxis], ask: bool) -> ChartAxis:
     """Return the axis that the visitor chooses or, without `ask`, the first."""
     named = {axis.name: axis for axis in axes}
-    return named[links.choice(label, key, list(named), show=lambda n: named[n].title)] if ask else axes[0]
+    if not ask:
+        return axes[0]
+    resets = ["page", *["down"] * (key == "across")]
+    return named[links.choice(label, key, list(named), show=lambda name: named[name].title, resets=resets)]
 
 
 def _filtered(table: SweepTable, rows: pd.DataFrame, axes: Sequence[ChartAxis]) -> pd.DataFrame:
     """Keep one chosen value of each axis. The defaults are those of the cell that most needs attention."""
     for axis in axes:
         worst = table.label(axis, int(worst_first(rows)["cell"].iloc[0]))
-        codes, key = table.codes(axis, rows), f"at.{axis.name}"
-        present = [axis.labels[code] for code in np.unique(codes)]
-        offered = {*(present[i] for i in _evenly(len(present), _FILTER_OPTIONS)), worst, links.read(key)}
-        chosen = links.choice(axis.title, key, [p for p in present if p in offered], worst)
-        rows = rows[codes == axis.labels.index(chosen)]
+        key, pages = f"at.{axis.name}", _pages_of_values(table, rows, axis, _FILTER_OPTIONS)
+        offered = [
+            axis.labels[code]
+            for code, number in pages.items()
+            if not number or axis.labels[code] == links.read(key)
+        ]
+        chosen = links.choice(axis.title, key, offered, worst, resets=["page"])
+        rows = rows[table.codes(axis, rows) == axis.labels.index(chosen)]
     return rows
 
 
-def _evenly(count: int, most: int) -> np.ndarray:
-    """Return at most `most` evenly spaced places among `count`."""
-    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+def _pages_by_rank(rows: pd.DataFrame, most: int) -> pd.Series:
+    """Return each row's page, counting from 0. The worst `most` are on the first."""
+    return pd.Series(np.arange(len(rows)) // most, worst_first(rows).index).reindex(rows.index)
+
+
+def _pages_by_stretch(rows: pd.DataFrame, most: int) -> pd.Series:
+    """Return the page of each row, where they follow an axis of numbers whose whole range should be seen.
+
+    The rows are cut into `most` stretches. The first page has the worst of each, the second the next.
+    """
+    stretches = rows.assign(stretch=np.arange(len(rows)) * most // len(rows))
+    return worst_first(stretches).groupby("stretch").cumcount().reindex(rows.index)
+
+
+def _pages_of_values(table: SweepTable, rows: pd.DataFrame, axis: ChartAxis, most: int) -> pd.Series:
+    """Return the page of each value that the axis has in `rows`, by its place among the axis's labels."""
+    misses = rows.assign(code=table.codes(axis, rows), miss=rows["miss"].clip(lower=0))
+    values = misses.groupby("code").agg(urgency=("urgency", "min"), miss=("miss", "sum"))
+    # One bad row of a table gives every column a bad cell, so values are ranked by all their misses together.
+    # The worst single cell is kept whatever its row and column add up to.
+    values.loc[worst_first(misses)["code"].iloc[0], "miss"] = np.inf
+    return (_pages_by_stretch if axis.numbers else _pages_by_rank)(values, most)
+
+
+def _chosen_page(rows: pd.DataFrame, pages: pd.Series) -> pd.DataFrame:
+    """Offer the pages that have rows, and return the rows of the chosen one."""
+    numbers = np.unique(pages)
+    return rows[pages.to_numpy() == numbers[links.page_number("page", len(numbers))]].sort_index()
+
+
+def _page_of_tiles(table: SweepTable, rows: pd.DataFrame, drawn: Sequence[ChartAxis]) -> pd.DataFrame:
+    across, down = (
+        _pages_of_values(table, rows, axis, _TILES_A_SIDE).loc[table.codes(axis, rows)].to_numpy()
+        for axis in drawn
+    )
+    return _chosen_page(rows, pd.Series(down * (across.max() + 1) + across))
 
 
 def _heatmap(
     table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[ChartAxis], colour: str
-) -> tuple[Any, int]:
-    """Return a heatmap, and how many cells it shows."""
-    sides = []
-    for axis in drawn:
-        kept = _evenly(len(axis.labels), _TILES_A_SIDE)
-        rows = rows[np.isin(table.codes(axis, rows), kept)]
-        sides.append((axis.title, [axis.labels[code] for code in kept]))
+) -> Any:
+    across, down = (
+        (axis.title, [axis.labels[code] for code in np.unique(table.codes(axis, rows))]) for axis in drawn
+    )
     marks = table.marks(rows)
     for mark, cell in zip(marks, rows["cell"]):
         mark.x, mark.y = (table.label(axis, cell) for axis in drawn)
-    return charts.heatmap(marks, measure, sides[0], sides[1], colour), len(rows)
+    return charts.heatmap(marks, measure, across, down, colour)
 
 
 def _curve(
     table: SweepTable, rows: pd.DataFrame, measure: Measure, drawn: Sequence[ChartAxis], joined: bool
-) -> tuple[Any, int]:
-    """Return a curve, or a scatter if it is not `joined`, and how many cells it shows."""
+) -> Any:
+    """Return a curve, or a scatter if it is not `joined`."""
     across, series = drawn[0], drawn[1] if len(drawn) > 1 else None
-    places = np.unique(table.codes(across, rows))
-    kept = places[_evenly(len(places), max(2, _POINTS * len(places) // len(rows)))]
-    rows = rows[np.isin(table.codes(across, rows), kept)]
-    rows = rows.iloc[_evenly(len(rows), 2 * _POINTS)]
     marks = table.marks(rows)
     for mark, cell, code in zip(marks, rows["cell"], table.codes(across, rows)):
         mark.x, mark.y = (across.numbers or [])[code], table.label(series, cell) if series else ""
-    chart = charts.curve(marks, measure, across.title, series.title if series else "", joined=joined)
-    return chart, len(rows)
+    return charts.curve(marks, measure, across.title, series.title if series else "", joined=joined)

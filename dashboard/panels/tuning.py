@@ -1,11 +1,13 @@
 """Draws the stored results of `tune` and `sensitivity`."""
 
+import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from steelyard.core import wording
+from steelyard.dashboard.data import versions
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.estimates import change_mark, verdict_span
@@ -21,7 +23,7 @@ from steelyard.results.analysis.tuning import (
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure, Report, flat_rows
 from steelyard.results.reports.marks import interval_mark
-from steelyard.results.reports.phrases import band_text, cell_name, n_note, shift, short_n
+from steelyard.results.reports.phrases import band_text, cell_name, miss_text, n_note, shift, short_n
 from steelyard.results.runs.run import Run
 
 Result = TypeVar("Result")
@@ -29,31 +31,52 @@ _MOST_KNOBS = 30
 
 
 def show(runs: Sequence[Run], current: Run) -> None:
-    """Draw the current run's own results, or else the newest ones for its spec."""
-    candidates = [current, *(run for run in runs if run.manifest.name == current.manifest.name)]
+    """Draw the current run's own results, or else the newest ones for its spec and `--set`."""
+    others = versions.of_same_spec(runs, current)
     page.heading("Tuning")
-    _show_first(candidates, "tune", load_tuning, _draw_tuning)
+    _show_first(current, others, "tune", load_tuning, _draw_tuning)
     page.heading("Sensitivity")
-    _show_first(candidates, "sensitivity", load_sensitivity, _draw_sensitivity)
+    _show_first(current, others, "sensitivity", load_sensitivity, _draw_sensitivity)
 
 
 def _show_first(
-    candidates: Sequence[Run],
+    current: Run,
+    others: Sequence[Run],
     verb: str,
     load: Callable[[Run], Result | None],
     draw: Callable[[Run, Result], None],
 ) -> None:
-    """Draw the first result of this verb that one of the candidates holds. The current run comes first."""
-    current = candidates[0]
-    for run in candidates:
+    """Draw this verb's first result with the current run's `--set`, and link to those with another."""
+    wanted = versions.set_text(_asked_with(current, load_tuning(current)))
+    found: dict[str, tuple[Run, Result]] = {}
+    for run in [current, *others]:
         if run.manifest.purpose == verb and (result := load(run)):
-            with page.guarded():
-                if run.manifest.files != current.manifest.files:
-                    warning = "This was worked out on another version of the files than the run above."
-                    page.text(warning, "bad")
-                draw(run, result)
-            return
-    page.text(f"None yet. To get one, use: steelyard {verb} {run_picker.spec(current)}", "faint")
+            found.setdefault(versions.set_text(_asked_with(run, result)), (run, result))
+    if wanted in found:
+        run, result = found.pop(wanted)
+        with page.guarded():
+            if run.manifest.files != current.manifest.files:
+                page.text("This was worked out on another version of the files than the run above.", "bad")
+            if wanted:
+                page.text(f"This was worked out with {wanted}.")
+            draw(run, result)
+    else:
+        page.text(f"None yet. To get one, use: steelyard {verb} {run_picker.spec(current)} {wanted}", "faint")
+    for asked, (run, _) in found.items():
+        links.button(page.plain(f"See the result with {asked or 'no --set'}"), "what_if", run=run.id)
+
+
+def _asked_with(run: Run, result: object) -> dict[str, Any]:
+    """Return the `--set` that the user gave. The run of a `tune` holds the tuned values there too."""
+    if not isinstance(result, Tuning):
+        return run.manifest.overrides
+    # Only a note tells that a knob was given a value to start from.
+    noted = [
+        name for note in result.notes for name in re.findall(r"(?:--set|,) ([^,]+)", note) if "--set" in note
+    ]
+    knobs = {knob["knob"]: knob["current"] for knob in result.knobs}
+    given = {name: value for name, value in run.manifest.overrides.items() if name not in knobs}
+    return given | {name: value for name, value in knobs.items() if name in noted}
 
 
 def _draw_footer(run: Run, notes: Sequence[str], report: Report) -> None:
@@ -97,11 +120,12 @@ def _band_name(band: TunedBand) -> str:
 
 
 def _band_line(band: TunedBand) -> list[page.Entry]:
+    places = wording.decimals(band["low"], band["high"], band["rate"])
     return [
         _band_name(band),
         band_text(band["band"], band["rate"]),
         wording.estimate(band["value"], band["low"], band["high"], band["rate"]) + n_note(short_n(band)),
-        verdict_span(band["verdict"]),
+        verdict_span(band["verdict"], miss=miss_text(band["value"], band["band"], band["rate"], places)),
     ]
 
 

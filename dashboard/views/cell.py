@@ -1,6 +1,7 @@
 """The Cell page shows one combination of parameters: its distributions and its games."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,16 +10,16 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
+from steelyard.dashboard.widgets import cell_picker, links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
-from steelyard.dashboard.widgets.estimates import band_of, verdict_span
+from steelyard.dashboard.widgets.estimates import band_of, miss_of, standing
 from steelyard.results.analysis import distribution
 from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.format.looks import at_a_look
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
-from steelyard.results.reports.document import Heading, Measure, Report, Span, Table, flat_rows
+from steelyard.results.reports.document import Block, Heading, Measure, Report, Span, Table, flat_rows
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import estimate_text
 from steelyard.results.runs.run import Run
@@ -37,9 +38,9 @@ def show() -> None:
     top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = run_picker.pick(
-            "Run", "run", runs, run_picker.current(runs), ["cell", "metric", "game", "trial"]
+            "Run", "run", runs, run_picker.current(runs), ["cell", "find", "metric", "game", "trial"]
         )
-        cell = sweep_table.pick_cell(run)
+        cell = cell_picker.pick_cell(run)
         sweep = run.manifest.sweep_of(cell)
         rows = sweep_table.cell_rows(run, cell)
         title = links.choice("Metric", "metric", list(rows), resets=["trial"], width=200)
@@ -47,9 +48,7 @@ def show() -> None:
         page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
     row = rows[title]
     with top:
-        page.answer(
-            f"{name}: {_sentence(run, title, row)}", verdict_span(row["verdict"], row["accepted"]).tone
-        )
+        page.answer(f"{name}: {_sentence(run, title, row)}", standing(row).tone)
         run_picker.say_state(run)
         for warning in rare_value_warnings(run, range(cell, cell + 1)):
             page.note(warning, "unsure")
@@ -62,7 +61,7 @@ def show() -> None:
             games = _first_games(state_of(run), cell, row["metric"], run)
             _settling(run, row, games)
     if spread:
-        _quantiles(spread)
+        page.table(*_quantiles({row["metric"]: spread}))
     with page.guarded():
         _replay(run, cell, row["metric"], games)
     left, right = st.columns(2, gap="large")
@@ -84,6 +83,8 @@ def _sentence(run: Run, title: str, row: SummaryRow) -> str:
     if row["verdict"] and not at_a_look(run.manifest)[row["cell"]]:
         return f"{title} is {estimate_text(row)} so far, with no verdict until it has played its games."
     stands = f", {_VERDICT_PHRASES[row['verdict']]} {band_of(row)}" if row["verdict"] else ""
+    if row["verdict"] in ("below", "above"):
+        stands += f" by {miss_of(row)}" + ", which the spec accepts" * row["accepted"]
     return f"{title} is {estimate_text(row)}{stands}."
 
 
@@ -93,7 +94,7 @@ def _metrics(rows: dict[str, SummaryRow]) -> Table:
             title,
             estimate_text(row),
             band_of(row),
-            verdict_span(row["verdict"], row["accepted"]),
+            standing(row),
             f"{row['n']:,}",
         ]
         for title, row in rows.items()
@@ -112,13 +113,35 @@ def _parameters(sweep: SweepRecord, params: dict[str, Any]) -> Table:
 
 
 def _report(run: Run, cell: int, name: str, rows: dict[str, SummaryRow]) -> Report:
-    """Return the cell's report, for the download."""
+    """Return the cell's report, for the download. A number's rows end in its quantiles."""
 
-    def data() -> list[SummaryRow]:
-        return [row for row in run.rows() if row["cell"] == cell]
+    def spreads() -> dict[str, distribution.Distribution]:
+        numbers = dict.fromkeys(row["metric"] for row in rows.values() if not Metric.of_row(row).is_rate)
+        found = {
+            metric: distribution.distribution(run, cell, metric, tuple(_QUANTILES)) for metric in numbers
+        }
+        return {metric: spread for metric, spread in found.items() if spread}
 
-    tables = [_metrics(rows), _parameters(run.manifest.sweep_of(cell), run.params(cell))]
-    return Report(name, data, lambda: flat_rows(data()), lambda: [Heading(name), *tables])
+    def with_quantiles(own: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        columns = {metric: _quantile_columns(spread) for metric, spread in spreads().items()}
+        return [{**row, **columns.get(row["metric"], {})} for row in own]
+
+    def blocks() -> list[Block]:
+        found = spreads()
+        quantiles: list[Block] = [Heading("Quantiles"), _quantiles(found)] if found else []
+        parameters = _parameters(run.manifest.sweep_of(cell), run.params(cell))
+        return [Heading(name), _metrics(rows), *quantiles, Heading("Parameters"), parameters]
+
+    summary = sweep_table.summary_rows(run, cell)
+    return Report(name, lambda: with_quantiles(summary), lambda: with_quantiles(flat_rows(summary)), blocks)
+
+
+def _quantile_columns(spread: distribution.Distribution) -> dict[str, float | None]:
+    columns: dict[str, float | None] = {}
+    for share, ends in spread.quantiles.items():
+        name, (low, value, high) = f"p{share * 100:g}", map(_finite, ends)
+        columns |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    return columns
 
 
 def _distribution(run: Run, row: SummaryRow) -> distribution.Distribution | None:
@@ -147,8 +170,13 @@ def _distribution(run: Run, row: SummaryRow) -> distribution.Distribution | None
     return found
 
 
-def _quantiles(found: distribution.Distribution) -> None:
-    """Draw the quantiles. One with too few games beyond it for an interval gets the median's digits."""
+def _quantiles(spreads: Mapping[str, distribution.Distribution]) -> Table:
+    lines = [[metric, *_quantile_texts(spread)] for metric, spread in spreads.items()]
+    return Table(["Quantile", *_QUANTILES.values()], lines)
+
+
+def _quantile_texts(found: distribution.Distribution) -> list[str]:
+    """Word the quantiles. One with too few games beyond it for an interval gets the median's digits."""
     low, _, high = map(_finite, found.quantiles[0.5])
     places, line = wording.decimals(low, high, False), []
     for ends in found.quantiles.values():
@@ -156,7 +184,7 @@ def _quantiles(found: distribution.Distribution) -> None:
         if None in (low, high) and places is not None:
             low, value, high = (end and round(end, places) for end in (low, value, high))
         line.append(wording.estimate(value, low, high, False))
-    page.table(["Quantile", *_QUANTILES.values()], [["", *line]])
+    return line
 
 
 def _finite(value: float) -> float | None:
@@ -203,9 +231,7 @@ def _replay(run: Run, cell: int, metric: str, games: distribution.Games | None) 
         trial = notable.get(kind, 0)
         if kind == "any":
             trial = links.number("Trial", "trial", 0, run.manifest.sweep_of(cell).trials)
-        if st.button(
-            "Replay", type="primary", icon=":material/play_arrow:", on_click=links.as_typed("trial")
-        ):
+        if links.pressed("Replay", type="primary", icon=":material/play_arrow:"):
             from steelyard.verbs.replay import replay
 
             with st.spinner("Playing the game again"):

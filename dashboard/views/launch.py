@@ -1,13 +1,15 @@
 """The Launch page starts a spec, and follows, cancels or resumes a run."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from steelyard.core.errors import InputError
 from steelyard.dashboard.data import launches
 from steelyard.dashboard.data.runs import list_runs, open_run
-from steelyard.dashboard.widgets import links, page, run_picker
+from steelyard.dashboard.widgets import links, live, page, run_picker
 from steelyard.results.analysis.band_status import band_status
 from steelyard.results.analysis.overview import problems
 from steelyard.results.reports.estimate import estimate_report
@@ -43,13 +45,17 @@ def _form() -> None:
             own[0] if own else "warden",
             show=lambda name: name if name in own else f"{name} (shipped)",
         )
-        trials = st.number_input("Games a cell", 1, value=None, step=1000, placeholder="as in the spec")
-        seed = st.number_input("Seed", value=None, step=1, placeholder="as in the spec")
+        # A field for numbers would silently drop a value that is out of its range.
+        links.words("Games a cell", "trials", "as in the spec")
+        links.words("Seed", "seed", "as in the spec")
         st.text_input("Cluster address", placeholder="none: play on this machine", key="address")
-    options: dict[str, Any] = {"trials": trials, "seed": seed}
     with st.container(horizontal=True):
-        start = st.button("Start", type="primary", icon=":material/play_arrow:")
-        estimate = st.button("Estimate the cost")
+        start = links.pressed("Start", type="primary", icon=":material/play_arrow:")
+        estimate = links.pressed("Estimate the cost")
+    options: dict[str, Any] = {
+        "trials": links.typed_whole("trials", "Games a cell", least=1),
+        "seed": links.typed_whole("seed", "Seed"),
+    }
     if start:
         _start("run", spec, options)
     if estimate:
@@ -63,7 +69,9 @@ def _form() -> None:
 def _start(command: str, target: str, options: dict[str, Any]) -> None:
     options = options | {"address": st.session_state.get("address", "").strip() or None}
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    links.write("launch", launches.launch(command, target, flags, open_store()))
+    if launches.going(command, target, flags, open_store()):
+        st.toast("That is being played already, so it was not started again.")
+    links.write({"launch": launches.launch(command, target, flags, open_store())})
     st.rerun()
 
 
@@ -87,7 +95,7 @@ def _headline() -> None:
             page.note("\n".join(launched.messages[-12:]) or "Its process was ended from outside.", "bad")
 
 
-@st.fragment(run_every=run_picker.LIVE_SECONDS)
+@st.fragment(run_every=live.LIVE_SECONDS)
 def _unfinished() -> None:
     """List the runs that are not complete, those that are playing first."""
     with page.guarded():
@@ -106,14 +114,17 @@ def _unfinished_run(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         page.text(f"{run_picker.title(run)}: {run.status}")
         links.button("Results so far", "balance", run=run.id)
-        pressed = st.button("Cancel" if running else "Resume", key=f"{run.status} {run.id}")
+        resuming = not running and bool(launches.going("resume", run.id, [], open_store()))
+        label = "Cancel" if running else "Resuming" if resuming else "Resume"
+        pressed = st.button(label, key=f"{run.status} {run.id}", disabled=resuming)
     run_picker.progress(run)
     if not running:
         page.text(problems(run)[0], "faint")
     if pressed and running:
         from steelyard.verbs.cancel import cancel
 
-        cancel(run, wait_seconds=0)
+        with contextlib.suppress(InputError):  # It has stopped since it was drawn.
+            cancel(run, wait_seconds=0)
         st.toast("Stopping. What is finished is kept.")
     elif pressed:
         _start("resume", run.id, {})

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from steelyard.dashboard.data.runs import list_runs, open_run
-from steelyard.dashboard.widgets import links, page, run_picker
+from steelyard.dashboard.data import versions
+from steelyard.dashboard.data.runs import RunList, list_runs, open_run, state_of
+from steelyard.dashboard.widgets import links, live, page, run_picker
 from steelyard.results.analysis.band_status import band_status
 from steelyard.results.analysis.overview import overview
 from steelyard.results.analysis.tuning import load_sensitivity, load_tuning
 from steelyard.results.reports.document import Span
-from steelyard.results.reports.phrases import BAND_TONES, short_commit
+from steelyard.results.reports.phrases import BAND_TONES
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.verdicts import VERDICTS
 
@@ -19,35 +20,40 @@ _PAGE_ROWS = 50
 _ANY = "any"
 
 
-@st.fragment(run_every=run_picker.LIVE_SECONDS)
 def show() -> None:
+    found = list_runs()
+    live.redraw_on_change(lambda: _state(list_runs()), _state(found))
+    if not found.runs:
+        return run_picker.say_empty(found)
     with page.guarded():
-        found = list_runs()
-        if not found.runs:
-            return run_picker.say_empty(found)
-        with page.guarded():
-            _answer(found.runs)
-        for problem in found.unreadable[:5]:
-            page.note(problem, "bad")
-        page.partial_notice(5, len(found.unreadable), "unreadable runs", "List them with: steelyard runs")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            runs = _filtered(found.runs)
-            first = _first_on_page(len(runs))
-            page.downloads(page.lazy_report("Runs", lambda: list(map(overview, runs))), "runs")
-        shown = runs[first : first + _PAGE_ROWS]
-        if not shown:
-            return page.note("No run fits these filters.")
-        page.partial_notice(len(shown), len(runs), "runs", "Choose another page, or narrow the filters.")
-        header = ["Spec", "Started", "Commit", "Branch", "Status", "Games", "Verdicts", "Run"]
-        page.table(header, [_line(run) for run in shown])
+        _answer(found.runs)
+    for problem in found.unreadable[:5]:
+        page.note(problem, "bad")
+    page.partial_notice(5, len(found.unreadable), "unreadable runs", "List them with: steelyard runs")
+    specs, subjects = versions.spec_titles(found.runs), versions.commit_subjects(found.runs)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        runs = _filtered(found.runs, specs)
+        first = _PAGE_ROWS * links.page_number("page", math.ceil(len(runs) / _PAGE_ROWS))
+        page.downloads(page.lazy_report("Runs", lambda: [_row(run, subjects) for run in runs]), "runs")
+    shown = runs[first : first + _PAGE_ROWS]
+    if not shown:
+        return page.note("No run fits these filters.")
+    page.partial_notice(len(shown), len(runs), "runs", "Choose another page, or narrow the filters.")
+    header = ["Spec", "Verdicts", "Started", "Commit", "Branch", "Status", "Games", "Run"]
+    page.table(header, [_line(run, specs[run.id], subjects) for run in shown])
 
 
-def _first_on_page(total: int) -> int:
-    """Offer the pages if there are several, and return the place of the chosen one's first run."""
-    numbers = [str(number + 1) for number in range(math.ceil(total / _PAGE_ROWS))]
-    if len(numbers) < 2:
-        return 0
-    return _PAGE_ROWS * (int(links.choice("Page", "page", numbers, width=90)) - 1)
+def _state(found: RunList) -> object:
+    return list(map(state_of, found.runs)), found.unreadable
+
+
+def _row(run: Run, subjects: dict[str, str]) -> dict[str, object]:
+    """Return the run's row in a download."""
+    return {
+        **overview(run),
+        "set": versions.set_text(run.manifest.overrides),
+        "subject": subjects.get(run.manifest.commit or ""),
+    }
 
 
 def _answer(runs: Sequence[Run]) -> None:
@@ -58,10 +64,10 @@ def _answer(runs: Sequence[Run]) -> None:
     links.button("See its balance", "balance", run=latest.id)
 
 
-def _filtered(runs: list[Run]) -> list[Run]:
+def _filtered(runs: list[Run], specs: dict[str, str]) -> list[Run]:
     """Draw the filters, and return the runs that pass them."""
     facts = {
-        "spec": lambda run: run.manifest.name,
+        "spec": lambda run: run.manifest.name if run.manifest.name == links.read("spec") else specs[run.id],
         "branch": lambda run: run.manifest.branch,
         "status": lambda run: run.status,
         "purpose": lambda run: run.manifest.purpose,
@@ -81,7 +87,7 @@ def _has_search_result(run: Run) -> bool:
     return not run.manifest.as_written and bool(load_tuning(run) or load_sensitivity(run))
 
 
-def _line(run: Run) -> list[page.Entry]:
+def _line(run: Run, spec_title: str, subjects: dict[str, str]) -> list[page.Entry]:
     row = overview(run)
     counts = {name: count for name, count in row.items() if name in VERDICTS and count}
     verdicts = [f"{count:,} {verdict}" for verdict, count in counts.items()]
@@ -90,14 +96,15 @@ def _line(run: Run) -> list[page.Entry]:
     status = Span(run.status + share, {"running": "unsure", "incomplete": "bad"}.get(run.status, ""))
     return [
         page.Link(
-            run_picker.name(run), links.url("what_if" if _has_search_result(run) else "balance", run=run.id)
+            f"{run_picker.name(run, spec_title)} {versions.set_text(run.manifest.overrides)}".strip(),
+            links.url("what_if" if _has_search_result(run) else "balance", run=run.id),
         ),
+        Span(", ".join(verdicts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
         run_picker.started(run),
-        short_commit(run),
+        run_picker.commit(run, subjects),
         row["branch"] or "",
         Span(f"{status.text}, does not repeat", "bad") if run.unrepeatable else status,
         f"{row['trials']:,}",
-        Span(", ".join(verdicts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
         Span(run.id, "faint"),
     ]
 

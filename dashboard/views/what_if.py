@@ -1,5 +1,6 @@
 """The What if page changes a few numbers, plays again, and shows what that does."""
 
+import threading
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -50,12 +51,7 @@ def show() -> None:
         with page.guarded():
             played = open_run(links.read("played"))
             run_picker.say_state(played)
-            found = _in_plain_words(diff.difference(run, played))
-            with top:
-                diff.answer(found)
-            with controls:
-                diff.downloads(found)
-            diff.details(found)
+            diff.draw(run, played, top, controls, _in_plain_words)
     else:
         with top:
             page.answer("Change a few numbers, and play the same games again. Your files stay as they are.")
@@ -86,8 +82,8 @@ def _form(run: Run, controls: Any) -> None:
     """Draw a field for each chosen value, and play the changes when the visitor asks."""
     adjustables = _adjustables(run.folder.location, run)
     if st.session_state.get("suggested for") != run.id and not (_chosen(adjustables) or links.read("played")):
-        for name in [name for name, adjustable in adjustables.items() if adjustable.knob][:_SUGGESTED]:
-            st.query_params[f"set.{name}"] = ""
+        knobs = [name for name, adjustable in adjustables.items() if adjustable.knob]
+        links.write({f"set.{name}": "" for name in knobs[:_SUGGESTED]})
     st.session_state["suggested for"] = run.id
     if st.session_state.get("chosen") != _chosen(adjustables):
         st.session_state["chosen"] = _chosen(adjustables)
@@ -103,17 +99,20 @@ def _form(run: Run, controls: Any) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         written = {name: _field(name, adjustables[name]) for name in _chosen(adjustables)}
-        trials = st.number_input("Games a cell", 1, value=None, step=1000, placeholder="as before", width=170)
-        typed = links.as_typed(*(f"set.{name}" for name in written))
-        play = st.button("Play", type="primary", icon=":material/play_arrow:", on_click=typed)
-    changes = {name: text for name, text in written.items() if text}
-    for name in (name for name in changes if adjustables[name].axis_of):
-        where = ", ".join(adjustables[name].axis_of)
-        page.text(f"{name} is an axis of {where}. There, this one value takes the axis's place.", "faint")
+        links.words("Games a cell", "trials", "as before", width=170)
+        play = links.pressed("Play", type="primary", icon=":material/play_arrow:")
+    changes = {name: adjustables[name].meant(text) for name, text in written.items() if text}
+    for name, text in changes.items():
+        if text != written[name]:
+            page.text(f"{name} is a percentage, so {written[name]} is read as {text}.", "faint")
+        if where := ", ".join(adjustables[name].axis_of):
+            page.text(f"{name} is an axis of {where}. There, this one value takes the axis's place.", "faint")
+    trials = links.typed_whole("trials", "Games a cell", least=1)
     if play:
-        played = what_if(run, changes, trials=trials, engine="local", progress=_ProgressBar())
-        links.forget(*_RESULT)
-        st.query_params.update(run=run.id, played=played.id)
+        # A second click starts this again before the first has stopped. It waits, then goes on from there.
+        with st.session_state.setdefault("playing", threading.Lock()):
+            played = what_if(run, changes, trials=trials, engine="local", progress=_ProgressBar())
+        links.write({"run": run.id, "played": played.id}, without=_RESULT)
         st.rerun()
 
 
@@ -125,9 +124,9 @@ def _chosen(adjustables: Mapping[str, Adjustable]) -> list[str]:
 
 def _store_choice() -> None:
     """Write the chosen names into the link, keeping what is typed for them."""
+    links.catch_up()
     written = {f"set.{name}": links.read(f"set.{name}") for name in st.session_state["chosen"]}
-    links.forget("set.", *_RESULT)
-    st.query_params.update(written)
+    links.write(written, without=["set.", *_RESULT])
 
 
 def _title(name: str, adjustable: Adjustable) -> str:

@@ -1,5 +1,10 @@
-"""A view's state lives in its link. Widgets here read it from there and write it back."""
+"""A view's state lives in its link. Widgets here read it from there and write it back.
 
+The link decides what a widget shows, and a widget changes the link only through `catch_up`.
+"""
+
+import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
@@ -15,7 +20,14 @@ def url(view: str, **state: object) -> str:
 
 
 def go(view: str, **state: object) -> None:
-    st.switch_page(f"views/{view}.py", query_params=_texts(state))
+    """Open another view, in one step of the browser's history.
+
+    `st.switch_page` takes two. The first gives this view the other's link, and Back would lead there.
+    """
+    step = f"history.pushState(null, '', {json.dumps(url(view, **state))});"
+    st.html(
+        f"<script>{step} dispatchEvent(new PopStateEvent('popstate'));</script>", unsafe_allow_javascript=True
+    )
 
 
 def button(label: str, view: str, **state: object) -> None:
@@ -38,62 +50,78 @@ def whole(name: str, default: int, stop: int) -> int:
     return int(written)
 
 
-def write(name: str, value: object) -> None:
-    if read(name) != str(value):
-        st.query_params[name] = str(value)
+def typed_whole(name: str, label: str, least: int | None = None) -> int | None:
+    """Return the whole number in a field that `words` has drawn, or None if the field is empty."""
+    written = read(name).strip()
+    if not written:
+        return None
+    if re.fullmatch(r"-?\d{1,18}|\d{1,3}([,_ ]\d{3}){1,5}", written):
+        number = int(re.sub("[,_ ]", "", written))
+        if least is None or number >= least:
+            return number
+    bound = "" if least is None else f" of at least {least:,}"
+    raise InputError(f'{label} is "{written}". Write a whole number{bound}, or leave it empty.')
+
+
+def write(values: Mapping[str, object], without: Sequence[str] = ()) -> None:
+    """Set some names of the link and remove others, in one step of the browser's history."""
+    link = st.query_params.to_dict()
+    if (changed := _without(link, without) | _texts(values)) != link:
+        _store(changed)
+
+
+def _without(link: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    """Return the link without these names. A name that ends in a dot stands for all that start with it."""
+    prefixes = tuple(name for name in names if name.endswith("."))
+    return {
+        name: value for name, value in link.items() if name not in names and not name.startswith(prefixes)
+    }
+
+
+def _store(link: dict[str, str]) -> None:
+    st.session_state["last link"] = link
+    st.query_params.from_dict(link)
 
 
 def arrive(view: str) -> None:
-    """Clear what the previous view left in the session, if the visitor has just come from another."""
+    """Start a draw of the page. If the visitor has come from another view, clear what that one left."""
     if st.session_state.get("view") != view:
-        st.session_state["view"], st.session_state["pinned"] = view, set()
+        st.session_state["view"], st.session_state["widgets"] = view, {}
         # The last view's widgets share these keys, and would pass for this one's having been set already.
         for key in [key for key in st.session_state if str(key).startswith("link ")]:
             del st.session_state[key]
+    st.session_state["last link"] = st.query_params.to_dict()
+    st.session_state["top of the page"] = st.container()
 
 
-def pin(name: str, value: object) -> None:
-    """Write a default into the link, once a visit: to write it again would undo the browser's Back."""
-    if name not in st.session_state["pinned"]:
-        st.session_state["pinned"].add(name)
-        write(name, value)
+def catch_up() -> None:
+    """Write into the link all that the visitor has changed in the widgets. It is their callback.
 
-
-def forget(*names: str) -> None:
-    """Remove these names from the link. A name that ends in a dot stands for all that start with it."""
-    prefixes = tuple(name for name in names if name.endswith("."))
-    kept = {k: v for k, v in st.query_params.items() if k not in names and not k.startswith(prefixes)}
-    if len(kept) < len(st.query_params):
-        st.query_params.from_dict(kept)
-
-
-def as_typed(*names: str) -> Callable[[], None]:
-    """Return an `on_click` for a button, which writes what was just typed in these fields into the link.
-
-    Without it, a click straight after typing still carries the link from before the typing.
+    A click that follows another quickly still carries the link from before both. So this starts from the
+    link as the server last knew it, and looks at every widget and not only at the one that was clicked.
     """
+    link, widgets = st.session_state["last link"], dict(st.session_state["widgets"])
+    for name, (drawn, resets) in widgets.items():
+        value = st.session_state.get(f"link {name}", drawn)
+        if value != drawn:
+            link = _without(link, resets) | _texts({name: value})
+            widgets[name] = value, resets
+    _store(link)
+    st.session_state["widgets"] = widgets
 
-    def catch_up() -> None:
-        for name in names:
-            if (typed := st.session_state.get(f"link {name}")) is not None:
-                write(name, typed)
 
-    return catch_up
-
-
-def _bound(name: str, value: object, resets: Sequence[str]) -> dict[str, Any]:
-    """Return the arguments that tie a widget to the link. A change removes the names in `resets`."""
+def _bound(name: str, value: object, resets: Sequence[str]) -> str:
+    """Tie a widget to the link, and return its key. A change removes the names in `resets`."""
     key = f"link {name}"
     if st.session_state.get(key) != value:  # To set it anyway would wipe what is half typed.
         st.session_state[key] = value
+    st.session_state["widgets"][name] = value, resets
+    return key
 
-    def changed() -> None:
-        st.session_state["pinned"] = set()
-        forget(*resets)
-        chosen = st.session_state[key]
-        forget(name) if chosen is None else write(name, chosen)
 
-    return {"key": key, "on_change": changed}
+def pressed(label: str, **style: Any) -> bool:
+    """Draw a button that acts on what the widgets hold, even on what was typed a moment before the click."""
+    return st.button(label, on_click=catch_up, **style)
 
 
 def choice(
@@ -107,27 +135,48 @@ def choice(
     buttons: bool = False,
     width: Any = "stretch",
 ) -> str:
-    """Draw a choice among `options`, and return the chosen one.
+    """Draw a choice among `options`, and return the chosen one. If the link names another, the page says so.
 
     `buttons` lays them out side by side. Buttons read Markdown, so use them for our own words only.
     """
-    value = read(name) if read(name) in options else default if default in options else options[0]
-    bound = _bound(name, value, resets)
+    linked = st.query_params.get(name)
+    value = str(linked if linked in options else default if default in options else options[0])
+    if linked and linked != value:
+        with st.session_state["top of the page"]:
+            page.note(f'There is no {name} "{linked[:100]}" here, so this shows "{show(value)}".', "unsure")
+    bound: dict[str, Any] = {"key": _bound(name, value, resets), "on_change": catch_up, "format_func": show}
     if buttons:
-        st.segmented_control(label, options, format_func=show, required=True, **bound)
+        st.segmented_control(label, options, required=True, **bound)
     else:
-        st.selectbox(page.plain(label), options, format_func=show, width=width, **bound)
-    return str(value)
+        st.selectbox(page.plain(label), options, width=width, **bound)
+    return value
+
+
+def page_number(name: str, pages: int, label: str = "Page", resets: Sequence[str] = ()) -> int:
+    """Offer the pages if there are several, and return the chosen one, counting from 0."""
+    if pages < 2:
+        return 0
+    numbers = [str(number + 1) for number in range(pages)]
+    return int(choice(label, name, numbers, show=lambda n: f"{n} of {pages:,}", resets=resets, width=140)) - 1
 
 
 def number(label: str, name: str, default: int, stop: int, *, resets: Sequence[str] = ()) -> int:
     value = whole(name, default, stop)
-    st.number_input(label, 0, stop - 1, width=170, **_bound(name, value, resets))
+    st.number_input(label, 0, stop - 1, width=170, key=_bound(name, value, resets), on_change=catch_up)
     return value
 
 
 def words(
     label: str, name: str, hint: str = "", *, resets: Sequence[str] = (), width: Any = "stretch"
 ) -> str:
-    st.text_input(page.plain(label), placeholder=hint, width=width, **_bound(name, read(name), resets))
+    key = _bound(name, read(name), resets)
+    st.text_input(page.plain(label), placeholder=hint, width=width, key=key, on_change=catch_up)
     return read(name).strip()
+
+
+def submitted_text(label: str, name: str, default: str, submit: str) -> tuple[str, bool]:
+    """Draw a box of several lines with a button. Return its text, and whether that was just submitted."""
+    text = read(name, default)
+    with st.form(name, border=False):
+        st.text_area(label, height=130, key=_bound(name, text, ()))
+        return text, st.form_submit_button(submit, type="primary", on_click=catch_up)

@@ -5,6 +5,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ import streamlit as st
 from steelyard.core.errors import SteelyardError
 from steelyard.results.reports.document import (
     Block,
+    Chart,
     Heading,
     Listing,
     Paragraph,
@@ -26,6 +28,7 @@ from steelyard.results.reports.formats import render_file
 
 _TABLE_ROWS = 200
 _LOG_LINES = 5000
+_MENU = "download menu "
 _DOWNLOADS = {
     "html": "Report (HTML)",
     "xlsx": "Workbook (Excel)",
@@ -100,6 +103,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[Entry]], most: int = _T
     partial_notice(min(len(rows), most), len(rows), "rows")
 
 
+def unlinked(header: Sequence[str], rows: Sequence[Sequence[Entry]]) -> Table:
+    """Return a page's table as a report's, in which a link is plain text."""
+    return Table(header, [[each.text if isinstance(each, Link) else each for each in row] for row in rows])
+
+
 def _entry(entry: Entry) -> str:
     if isinstance(entry, Link):
         return f'<td><a href="{escape(entry.url)}">{escape(entry.text)}</a></td>'
@@ -138,16 +146,43 @@ def lazy_report(title: str, rows: Callable[[], list[Any]], data: Any = None) -> 
     return Report(title, lambda: data or rows(), rows, lambda: plain_report(title, rows()).blocks())
 
 
+def leading_with(
+    report: Report, blocks: Callable[[], list[Block]], charts: Callable[[], list[Chart]] = list
+) -> Report:
+    """Return the report with what is on the screen put first, after the lines that the report opens with."""
+
+    def all_blocks() -> list[Block]:
+        own = report.blocks()
+        start = next((i for i, block in enumerate(own) if i and isinstance(block, Heading)), len(own))
+        return [*own[:start], *blocks(), *own[start:]]
+
+    def all_charts() -> list[Chart]:
+        first = charts()
+        titles = {chart.title for chart in first}
+        return first + [chart for chart in report.charts() if chart.title not in titles]
+
+    return replace(report, blocks=all_blocks, charts=all_charts)
+
+
+@st.fragment
 def downloads(report: Report, name: str) -> None:
-    """Offer the report in each format. A file is made only when it is asked for."""
+    """Offer the report in each format. A file is made only when it is asked for.
+
+    Drawing a button again voids a click that is under way. So the buttons are drawn only once the menu is
+    open, and a page does not redraw itself while `is_downloading`.
+    """
     stem = re.sub(r"[^\w-]+", "-", name)
-    with st.popover("Download", icon=":material/download:"):
-        for format, label in _DOWNLOADS.items():
-            st.download_button(
-                label,
-                partial(render_file, report, format),
-                f"{stem}.{format}",
-                key=f"download {stem} {format}",
-                on_click="ignore",
-                width="stretch",
-            )
+    menu = st.popover("Download", icon=":material/download:", key=f"{_MENU}{stem}", on_change="rerun")
+    for format, label in _DOWNLOADS.items() if menu.open else ():
+        menu.download_button(
+            label,
+            partial(render_file, report, format),
+            f"{stem}.{format}",
+            key=f"download {stem} {format}",
+            on_click="ignore",
+            width="stretch",
+        )
+
+
+def is_downloading() -> bool:
+    return any(st.session_state[key] for key in st.session_state if str(key).startswith(_MENU))

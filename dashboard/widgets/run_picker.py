@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from textwrap import shorten
 
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.dashboard.data.runs import RunList, RunState, list_runs, open_run, state_of
-from steelyard.dashboard.widgets import links, page
+from steelyard.dashboard.data import versions
+from steelyard.dashboard.data.runs import RunList, list_runs, open_run, state_of
+from steelyard.dashboard.widgets import links, live, page
 from steelyard.results.analysis.overview import problems, unrepeatable_warnings
 from steelyard.results.format.manifest import SPECS
 from steelyard.results.reports.phrases import short_commit
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 
-LIVE_SECONDS = 2  # A page that follows a run looks at the store this often.
+_MOST_NOTICES = 8
 _PURPOSE_NAMES = {"what_if": "what if"}
 
 
@@ -23,10 +25,11 @@ def started(run: Run) -> str:
     return f"{datetime.fromisoformat(run.manifest.created).astimezone():%Y-%m-%d %H:%M}"
 
 
-def name(run: Run) -> str:
+def name(run: Run, spec_title: str = "") -> str:
     """Return the name of the run's spec, with the verb that made the run if that is not `run`."""
     purpose = run.manifest.purpose
-    return run.manifest.name + ("" if purpose == "run" else f" ({_PURPOSE_NAMES.get(purpose, purpose)})")
+    made_by = "" if purpose == "run" else f" ({_PURPOSE_NAMES.get(purpose, purpose)})"
+    return (spec_title or run.manifest.name) + made_by
 
 
 def spec(run: Run) -> str:
@@ -40,8 +43,36 @@ def newest(runs: Sequence[Run]) -> Run:
     return next((run for run in runs if run.manifest.as_written), runs[0])
 
 
+def titles(runs: Sequence[Run]) -> dict[str, str]:
+    """Return by id what tells each run from the others: its spec, `--set`, commit, seed and time."""
+    specs, subjects = versions.spec_titles(runs), versions.commit_subjects(runs)
+    seeds: dict[str, set[int]] = {}
+    for run in runs:
+        seeds.setdefault(specs[run.id], set()).update([run.manifest.seed] * run.manifest.as_written)
+    found = {}
+    for run in runs:
+        parts = [
+            name(run, specs[run.id]),
+            versions.set_text(run.manifest.overrides),
+            commit(run, subjects),
+            f"seed {run.manifest.seed}" * (len(seeds[specs[run.id]]) > 1),
+            started(run),
+            run.id,
+        ]
+        found[run.id] = " · ".join(filter(None, parts))
+    return found
+
+
 def title(run: Run) -> str:
-    return " · ".join(filter(None, [name(run), started(run), short_commit(run), run.id]))
+    return titles([run])[run.id]
+
+
+def commit(run: Run, subjects: dict[str, str]) -> str:
+    """Name the run's commit with its subject, such as "0a1b2c3d Weaken the Witch, with edits"."""
+    subject = shorten(subjects.get(run.manifest.commit or "", ""), 72, placeholder="…")
+    if not subject:
+        return short_commit(run)
+    return f"{(run.manifest.commit or '')[:8]} {subject}" + ", with edits" * run.manifest.dirty
 
 
 def require_runs() -> list[Run]:
@@ -49,6 +80,7 @@ def require_runs() -> list[Run]:
     found = list_runs()
     if not found.runs:
         say_empty(found)
+        live.redraw_on_change(lambda: list_runs().runs, [])
         st.stop()
     return found.runs
 
@@ -78,18 +110,16 @@ def pick(
 
     A default is written into the link, so that the link keeps its meaning when newer runs arrive.
     """
-    titles = {run.id: title(run) for run in runs}
     try:
         run = open_run(links.read(key) or default.id)
     except Exception:
         if st.button(f"Open {page.plain(name(default))} instead", key=f"instead {key}"):
-            links.forget(*resets)
-            links.write(key, default.id)
+            links.write({key: default.id}, without=resets)
             st.rerun()
         raise
-    links.pin(key, run.id)
-    titles.setdefault(run.id, title(run))
-    links.choice(label, key, list(titles), run.id, show=titles.__getitem__, resets=resets)
+    links.write({key: run.id})
+    offered = titles([*runs, run])
+    links.choice(label, key, list(offered), show=offered.__getitem__, resets=resets)
     if remember:
         st.session_state["last run"] = run.id
     return run
@@ -104,23 +134,13 @@ def progress(run: Run) -> None:
 def say_state(run: Run) -> None:
     """Say what is amiss with the run. One that is being played redraws the page as it grows."""
     if run.status == "running":
-        _follow(run.id, state_of(run))
+        progress(run)
+        live.redraw_on_change(lambda: state_of(open_store().run(run.id)), state_of(run))
     for line in problems(run):
         page.note(line, "unsure" if run.status == "running" else "bad")
     for line in unrepeatable_warnings(run.manifest):
         page.note(line, "bad")
+    if notices := run.manifest.notices:
+        page.note(wording.some(notices, _MOST_NOTICES, "\n"))
     if run.status == "incomplete" and page.may_run_code():
         links.button("Resume it", "launch")
-
-
-@st.fragment(run_every=LIVE_SECONDS)
-def _follow(name: str, drawn: RunState) -> None:
-    """Show the run's progress, and redraw the page if the run has changed since it was `drawn`."""
-    with page.guarded():
-        run = open_store().run(name)
-        # The page is drawn in full once before a change of the run may start it again.
-        if st.session_state.get("followed") == drawn and state_of(run) != drawn:
-            st.session_state["followed"] = None
-            st.rerun()
-        st.session_state["followed"] = drawn
-        progress(run)

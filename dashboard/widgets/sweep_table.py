@@ -10,7 +10,7 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.widgets import links, page
+from steelyard.dashboard.widgets import page
 from steelyard.dashboard.widgets.estimates import change_mark
 from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.format.arrow import to_numpy
@@ -19,8 +19,6 @@ from steelyard.results.format.rows import Labels, SummaryRow
 from steelyard.results.reports.document import Mark
 from steelyard.results.reports.marks import summary_mark
 from steelyard.results.runs.run import Run
-
-_NAMED_CELLS = 2000  # In a larger run, a cell is chosen by its number.
 
 
 @dataclass
@@ -97,25 +95,18 @@ def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values(["urgency", "miss"], ascending=[True, False], kind="stable")
 
 
-def pick_cell(run: Run, default: int = 0) -> int:
-    """Draw the choice of a cell, and return its number."""
-    manifest, resets = run.manifest, ["trial"]
-    if manifest.size > _NAMED_CELLS:
-        return links.number("Cell", "cell", default, manifest.size, resets=resets)
-    links.whole("cell", default, manifest.size)  # This refuses a link to a cell that the run lacks.
-    names = {str(cell): full_name(run, cell) for cell in range(manifest.size)}
-    return int(links.choice("Cell", "cell", list(names), str(default), show=names.__getitem__, resets=resets))
-
-
 def full_name(run: Run, cell: int) -> str:
     sweep, labels = run.manifest.sweep_of(cell), run.labels(cell)
     return f"{sweep.name}: {cell_name(sweep, labels)}" if labels else sweep.name
 
 
+def summary_rows(run: Run, cell: int) -> list[SummaryRow]:
+    return run.rows(_summary_places(run, range(cell, cell + 1)))
+
+
 def cell_rows(run: Run, cell: int) -> dict[str, SummaryRow]:
     """Return a cell's summary rows by title, those most in need of attention first."""
-    rows = run.rows(_summary_places(run, range(cell, cell + 1)))
-    rows.sort(key=lambda row: Urgency.of_verdict(row["verdict"]))
+    rows = sorted(summary_rows(run, cell), key=lambda row: Urgency.of_verdict(row["verdict"]))
     return {wording.measure(row): row for row in rows}
 
 

@@ -1,10 +1,11 @@
 """Builds the charts of the dashboard and of the HTML report, in Altair.
 
 The data's fields have fixed names, so that no label is ever read as a Vega expression.
+Only the browser knows how wide a chart may be, so what depends on that is an expression of `room`.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 from steelyard.results.reports.document import Chart, Mark, Measure
 from steelyard.results.reports.marks import NO_CHANGE
+from steelyard.results.reports.phrases import shortened
 
 
 class Look(NamedTuple):
@@ -29,8 +31,8 @@ BLUE, GREEN, GREY = "#2B8FCB", "#009E73", "#8C8C8C"
 SERIES = ["#2B8FCB", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8C8C8C", "#B8A900"]
 LOOKS = {
     "inside": Look("✓", "circle", GREEN, "#C5E8DC"),
-    "below": Look("▼", "triangle-down", BLUE, "#56B4E9"),
-    "above": Look("▲", "triangle-up", "#D55E00", "#E69F00"),
+    "below": Look("▼", "triangle-down", "#D55E00", "#F08F62"),
+    "above": Look("▲", "triangle-up", "#D55E00", "#F2A93B"),
     "undecided": Look("?", "diamond", "#B8A900", "#F7F1B5"),
     "failed": Look("✕", "cross", "#CC79A7", "#CC79A7"),
     "accepted": Look("≈", "square", "#8E7CC3", "#DDD6F0"),
@@ -41,7 +43,11 @@ LOOKS = {
 }
 DASHES = [[1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4], [2, 6], [6, 2, 2, 2]]
 _INK = "#1A1A1A"
-_LABEL_PIXELS = 420
+_LABEL_PIXELS = 480
+_LETTER_PIXELS = 6.6  # A letter of a label is about this wide.
+_LEAST_TILE_PIXELS = 20
+_PHONE = "room < 600"
+_ROOM = "(width >= 0 && containerSize()[0]) || 1e4"  # It names `width` so as to follow a resize.
 _SVG_FONT = "Liberation Sans, Arial, Helvetica, sans-serif"  # The three named fonts are equally wide.
 _LARGEST_DRAWN = 1e300  # An axis that reached any further would overflow.
 
@@ -76,8 +82,9 @@ def in_points(mark: Mark) -> Mark:
 def with_theme(chart: Any, legend_beside: bool = False) -> Any:
     """Return a finished chart with the sizes of its text set, and with its legend below or beside it."""
     sizes = {"labelFontSize": 13, "titleFontSize": 13}
-    place = {"orient": "right"} if legend_beside else {"orient": "bottom", "titleOrient": "left"}
-    chart = chart.configure_axis(labelFlush=False, **sizes)
+    below = {"orient": "bottom", "columns": alt.ExprRef(f"{_PHONE} ? 2 : floor(room / 200)")}
+    place = {"orient": "right"} if legend_beside else below
+    chart = chart.add_params(alt.param("room", expr=_ROOM)).configure_axis(labelFlush=False, **sizes)
     return chart.configure_legend(labelLimit=260, titleLimit=300, **place, **sizes)
 
 
@@ -94,9 +101,16 @@ def mark_frame(marks: Sequence[Mark]) -> pd.DataFrame:
     frame[numbers] = values.where(values.abs() < _LARGEST_DRAWN)
     evident = frame["verdict"].isin(["no band", "up", "down"]) | (frame["words"] == NO_CHANGE)
     standing = frame["standing"].mask(frame["standing"] == "", frame["verdict"])
-    frame["said"] = frame["words"] + (" " + standing).mask(evident, "")
+    frame["said"] = frame["words"] + (", " + standing).mask(evident, "")
+    signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign)
+    frame["sign"] = signs.mask(frame["words"] == NO_CHANGE, "")
     frame["tip"] = frame["name"] + ": " + frame["said"]
     return frame
+
+
+def _pixels(texts: Iterable[str]) -> int:
+    """Return about how wide the longest of the texts is."""
+    return round(_LETTER_PIXELS * max(map(len, texts), default=0))
 
 
 def _noting_n(title: str, frame: pd.DataFrame) -> str:
@@ -144,12 +158,23 @@ def value_axis(measure: Measure, frame: pd.DataFrame, *also: float) -> dict[str,
 
 
 def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) -> Any:
-    """Build a chart with a line for each mark: its interval over its band, or beside a rule at zero."""
+    """Build a chart with a line for each mark: its interval over its band, or beside a rule at zero.
+
+    Names and estimates stand at the ends of the lines or, where that leaves too little room, above them.
+    """
     frame = mark_frame(marks)
     along = value_axis(measure, frame, *[0.0] * zero)
-    names = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
-    domain = list(dict.fromkeys(frame["name"]))
-    base = alt.Chart(frame).encode(y=alt.Y("name:N", title=None, axis=names, scale=alt.Scale(domain=domain)))
+    frame["label"], frame["brief"] = (frame["name"].map(shortened(frame["name"], most)) for most in (70, 44))
+    beside = f"room >= {_pixels(frame['label']) + _pixels(frame['said']) + 280}"
+    above = f"width >= {_pixels(frame['brief']) + _pixels(frame['said'])} ? datum.said : datum.short"
+    names = alt.Axis(
+        labelExpr=f"{beside} ? datum.label : ''",
+        labelLimit=_LABEL_PIXELS,
+        maxExtent=_LABEL_PIXELS,
+        labelOverlap=False,
+    )
+    domain = list(dict.fromkeys(frame["label"]))
+    base = alt.Chart(frame).encode(y=alt.Y("label:N", title=None, axis=names, scale=alt.Scale(domain=domain)))
     colour = alt.Color("verdict:N", **by_verdict(frame, "colour"))
     layers = [
         base.mark_rect(color=GREEN, opacity=0.16, aria=False).encode(
@@ -162,14 +187,18 @@ def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) ->
             ),
             frame,
         ),
-        base.mark_text(align="left", dx=12, fontSize=13, color=GREY, aria=False).encode(
-            x=alt.value("width"), text="said:N"
-        ),
+        _words(base, f"{beside} ? datum.said : ''", x="width", align="left", dx=12, fontSize=13),
+        _words(base, f"{beside} ? '' : datum.brief", x=0, align="left", dy=-14, fontSize=12),
+        _words(base, f"{beside} ? '' : {above}", x="width", align="right", dy=-14, fontSize=12),
     ]
     if zero:
         line = alt.Chart(pd.DataFrame({"value": [0.0]})).mark_rule(color=GREY, aria=False)
         layers.insert(0, line.encode(alt.X("value:Q", **along)))
-    return alt.layer(*layers).properties(height=alt.Step(34 if len(domain) < 9 else 24))
+    return alt.layer(*layers).properties(height=alt.Step(36))
+
+
+def _words(base: Any, expression: str, **place: Any) -> Any:
+    return base.mark_text(text=alt.ExprRef(expression), color=GREY, aria=False, **place)
 
 
 def curve(
@@ -186,18 +215,19 @@ def curve(
     up, place = value_axis(measure, frame), _x_axis(frame, across)
     up["title"] = _noting_n(up["title"], frame)
     base = alt.Chart(frame).encode(x=place)
-    names = list(dict.fromkeys(frame["y"]))
-    legend = alt.Legend(title=series, symbolType="stroke", symbolOpacity=1, symbolSize=500)
+    frame["series"] = frame["y"].map(shortened(frame["y"], 24))
+    names = list(dict.fromkeys(frame["series"]))
+    legend = alt.Legend(title=series, orient="top", symbolType="stroke", symbolOpacity=1, symbolSize=500)
     scale = alt.Scale(domain=names, range=SERIES)
-    tint = alt.Color("y:N", scale=scale, legend=None)
-    layers = [_band(frame, base, up)]
+    tint = alt.Color("series:N", scale=scale, legend=None)
+    layers = _bands(frame, base, up, tint)
     if joined:
         ribbon = base.mark_area(opacity=0.25, aria=False).encode(alt.Y("low:Q", **up), tint, y2="high")
         line = base.mark_line(aria=False).encode(
             alt.Y("value:Q", **up),
-            alt.Stroke("y:N", scale=scale, legend=legend if series else None),
+            alt.Stroke("series:N", scale=scale, legend=legend if series else None),
             alt.StrokeDash(
-                "y:N", scale=alt.Scale(domain=names, range=DASHES), legend=legend if series else None
+                "series:N", scale=alt.Scale(domain=names, range=DASHES), legend=legend if series else None
             ),
         )
         layers += [ribbon, line]
@@ -205,9 +235,9 @@ def curve(
         layers.append(base.mark_rule(color=GREY, aria=False).encode(alt.Y("low:Q", **up), y2="high"))
     if frame["flag"].any():
         flagged = base.transform_filter("datum.flag != ''")
-        words = flagged.mark_text(dy=-10, fontSize=13, color=GREY, aria=False)
+        fits = f"width >= {len(frame) * _pixels(frame['flag'])}"
         layers.append(flagged.mark_rule(color=GREY, strokeDash=[5, 4], aria=False))
-        layers += [words.encode(y=alt.value(0), text="flag:N")] * (len(frame) <= 8)
+        layers.append(_words(flagged, f"{fits} ? datum.flag : ''", y=0, dy=-10, fontSize=13))
     size = 140 if len(frame) < 100 and (frame["target"].any() or frame["verdict"].nunique() > 1) else 35
     points = base.mark_point(filled=True, opacity=1, size=size).encode(
         alt.Y("value:Q", **up),
@@ -220,10 +250,11 @@ def curve(
 
 def _x_axis(frame: pd.DataFrame, title: str) -> Any:
     if not pd.api.types.is_numeric_dtype(frame["x"]):
-        axis = alt.Axis(
-            labelAngle=0 if len(frame) <= 6 else -40, labelLimit=min(240, max(180, 1150 // len(frame)))
-        )
-        return alt.X("x:O", title=title, axis=axis, scale=alt.Scale(domain=list(dict.fromkeys(frame["x"]))))
+        frame["place"] = frame["x"].map(shortened(frame["x"], 30))
+        names = list(dict.fromkeys(frame["place"]))
+        angle = alt.ExprRef(f"room >= {len(names) * _pixels(names) + 80} ? 0 : {_PHONE} ? -90 : -40")
+        axis = alt.Axis(labelAngle=angle, labelLimit=240, labelOverlap=True)
+        return alt.X("place:O", title=title, axis=axis, scale=alt.Scale(domain=names))
     places = sorted(set(frame["x"].astype(float)))
     logarithmic = (
         places[0] > 0 and places[-1] / places[0] >= 100 and places[len(places) // 2] < places[-1] / 5
@@ -234,12 +265,40 @@ def _x_axis(frame: pd.DataFrame, title: str) -> Any:
     return alt.X("x:Q", title=title + " (log scale)" * logarithmic, axis=axis, scale=scale)
 
 
-def _band(frame: pd.DataFrame, base: Any, up: Mapping[str, Any]) -> Any:
-    """Shade one stripe if all marks have the same band, or else a bar behind each mark that has one."""
+def _bands(frame: pd.DataFrame, base: Any, up: Mapping[str, Any], tint: Any) -> list[Any]:
+    """Shade one stripe if all marks have the same band, or else a bar behind each mark that has one.
+
+    Where the curves' bands differ, a shade would hold other curves' points too. Then each band is outlined.
+    """
     ends = {"y": alt.Y("band_from:Q", **up), "y2": "band_to"}
-    if len(frame[["band_from", "band_to"]].drop_duplicates()) == 1:
-        return alt.Chart(frame.head(1)).mark_rect(color=GREEN, opacity=0.16, aria=False).encode(**ends)
-    return base.mark_rule(color=GREEN, opacity=0.16, strokeWidth=26, aria=False).encode(**ends)
+    bands = frame[["x", "band_from", "band_to"]].drop_duplicates()
+    if len(bands.drop_duplicates(["band_from", "band_to"])) == 1:
+        return [alt.Chart(frame.head(1)).mark_rect(color=GREEN, opacity=0.16, aria=False).encode(**ends)]
+    if bands["x"].is_unique:
+        return [base.mark_rule(color=GREEN, opacity=0.16, strokeWidth=26, aria=False).encode(**ends)]
+    return _outlined_bands(frame, base, up, tint)
+
+
+def _outlined_bands(frame: pd.DataFrame, base: Any, up: Mapping[str, Any], tint: Any) -> list[Any]:
+    """Draw each band's edges in its curve's colour, name it, and tie each miss to the edge that it misses."""
+    frame["edge"] = frame["band_low"].where(frame["verdict"] == "below")
+    frame["edge"] = frame["edge"].fillna(frame["band_high"].where(frame["verdict"] == "above"))
+    firsts = frame.dropna(subset="band_from").sort_values("x").drop_duplicates("series")
+    frame["owners"] = ""
+    for _, sharing in firsts.groupby("band_to"):
+        frame.loc[sharing.index[-1], "owners"] = f"band of {', '.join(sharing['series'])}"
+    layers = []
+    for end in ("band_low", "band_high"):
+        edge = base.encode(alt.Y(f"{end}:Q", **up), tint)
+        layers.append(edge.mark_line(interpolate="step", strokeWidth=1, aria=False))
+        layers.append(edge.mark_tick(orient="horizontal", size=14, thickness=2, aria=False))
+    names = base.mark_text(align="left", dx=10, dy=9, fontSize=12, limit=280, aria=False)
+    misses = base.mark_rule(color=LOOKS["below"].colour, strokeDash=[2, 2], aria=False)
+    return [
+        *layers,
+        names.encode(alt.Y("band_to:Q", **up), tint, text="owners:N"),
+        misses.encode(alt.Y("edge:Q", **up), y2="value"),
+    ]
 
 
 def heatmap(
@@ -255,15 +314,33 @@ def heatmap(
     """
     frame = mark_frame(marks)
     columns, rows = len(across[1]), len(down[1])
-    signs = frame["verdict"].map(lambda verdict: LOOKS[verdict].sign).mask(frame["words"] == NO_CHANGE, "")
-    said = frame["words"] if columns <= 5 else frame["short"] if columns <= 14 else ""
-    frame["text"] = (signs + " " + said).str.strip()
-    slanted = columns * max(map(len, across[1])) > 120
-    top = alt.Axis(orient="top", labelAngle=-40 * slanted, labelLimit=260, labelOverlap=False)
-    side = alt.Axis(labelLimit=_LABEL_PIXELS, maxExtent=_LABEL_PIXELS, labelOverlap=False)
+    heads, names, briefs = (
+        list(shortened(labels, most).values())
+        for labels, most in ((across[1], 28), (down[1], 56), (down[1], 18))
+    )
+    frame["column"] = frame["x"].map({label: place for place, label in enumerate(across[1])})
+    frame["row"] = frame["y"].map({label: place for place, label in enumerate(down[1])})
+    roomy = f"room >= {_pixels(names) + 50 + max(300, columns * _LEAST_TILE_PIXELS)}"
+    flat = f"room - ({roomy} ? {_pixels(names)} : {_pixels(briefs)}) >= {50 + columns * (_pixels(heads) + 6)}"
+    top = alt.Axis(
+        orient="top",
+        labelExpr="heads[datum.value]",
+        labelAngle=alt.ExprRef(f"{flat} ? 0 : 50"),
+        labelLimit=260,
+        maxExtent=260,
+        labelOverlap=False,
+    )
+    side = alt.Axis(
+        labelExpr=f"({roomy} ? names : briefs)[datum.value]",
+        labelLimit=_LABEL_PIXELS,
+        maxExtent=_LABEL_PIXELS,
+        labelOverlap=False,
+    )
     base = alt.Chart(frame).encode(
-        alt.X("x:O", title=_noting_n(across[0], frame), axis=top, scale=alt.Scale(domain=list(across[1]))),
-        alt.Y("y:O", title=down[0], axis=side, scale=alt.Scale(domain=list(down[1]))),
+        alt.X(
+            "column:O", title=_noting_n(across[0], frame), axis=top, scale=alt.Scale(domain=[*range(columns)])
+        ),
+        alt.Y("row:O", title=down[0], axis=side, scale=alt.Scale(domain=[*range(rows)])),
     )
     if colour == "verdict":
         fill = alt.Color("verdict:N", **by_verdict(frame, "tile"))
@@ -274,15 +351,27 @@ def heatmap(
             domain = [0, 0.5, 1] if colour == "score" else [-reach, 0, reach]
             scale = alt.Scale(domain=domain, range=["#56B4E9", "#EDEDED", "#E69F00"])
         digits = "~%" if measure.rate else ".3~s" if reach >= 1e4 else ",.4~r"
-        legend = alt.Legend(title=measure.title, format=digits, gradientLength=260, gradientThickness=10)
+        legend = alt.Legend(title=measure.title, format=digits, gradientLength=240, gradientThickness=10)
         fill = alt.Color("value:Q", scale=scale.copy(), legend=legend)
         fill["scale"]["interpolate"] = "rgb"
     tiles = interactive(base.mark_rect(stroke="#8886", invalid=None).encode(fill), frame)
-    labels = base.mark_text(color=_INK, fontSize=14 if rows <= 14 else 12, aria=False).encode(
-        text="text:N", tooltip=alt.Tooltip("tip:N")
-    )
+    labels = base.mark_text(
+        text=_tile_text(frame, columns), color=_INK, fontSize=14 if rows <= 14 else 12, aria=False
+    ).encode(tooltip=alt.Tooltip("tip:N"))
     labels.mark.cursor = tiles.mark.cursor
-    return alt.layer(tiles, labels).properties(height=alt.Step(48 if rows <= 4 else 32 if rows <= 9 else 22))
+    chart = alt.layer(tiles, labels).add_params(
+        alt.param("heads", heads), alt.param("names", names), alt.param("briefs", briefs)
+    )
+    return chart.properties(
+        height=alt.Step(48 if rows <= 4 else 32 if rows <= 9 else 22),
+        usermeta={"least_width": _pixels(briefs) + 50 + columns * _LEAST_TILE_PIXELS},
+    )
+
+
+def _tile_text(frame: pd.DataFrame, columns: int) -> Any:
+    """Write on a tile what fits: the estimate with its interval, the estimate, or the verdict's sign."""
+    whole, short = (f"width >= {columns * (_pixels(frame[name]) + 24)}" for name in ("words", "short"))
+    return alt.ExprRef(f"trim(datum.sign + ' ' + ({whole} ? datum.words : {short} ? datum.short : ''))")
 
 
 def bars(frame: pd.DataFrame, title: str) -> Any:

@@ -1,6 +1,8 @@
 """The phrases that several reports share: names of cells and runs, and changes between runs."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from os.path import commonprefix
 from typing import Any
 
 from steelyard.core import wording
@@ -20,6 +22,48 @@ def cell_name(sweep: str, labels: Mapping[str, Any]) -> str:
 def short_name(labels: Mapping[str, Any]) -> str:
     """Name a cell by its labels. Text stands alone, and any other label follows the name of its axis."""
     return ", ".join(v if isinstance(v, str) else f"{k} {wording.label(v)}" for k, v in labels.items())
+
+
+def shortened(names: Iterable[str], most: int) -> dict[str, str]:
+    """Return for each name a label of about `most` characters at most. No two names get the same label."""
+    labels = {name: name for name in names}
+    if max(map(len, labels), default=0) <= most:
+        return labels
+    # A name such as "hero = Witch, enemy = Rat" loses its axes, and then each of its values is cut alone.
+    parts = [[part.split(" = ")[-1] for part in name.split(", ")] for name in labels]
+    if len(set(map(len, parts))) > 1:
+        parts = [[name] for name in labels]
+    columns = list(zip(*parts))
+    cut: dict[int, dict[str, str]] = {}
+    for place in sorted(range(len(columns)), key=lambda place: max(map(len, columns[place]))):
+        cut[place] = _cut_apart(columns[place], max(8, most // (len(columns) - len(cut))))
+        most -= max(map(len, cut[place].values())) + len(", ")
+    seen = Counter[str]()
+    for name, values in zip(list(labels), parts):
+        label = ", ".join(cut[place][value] for place, value in enumerate(values))
+        seen[label] += 1
+        labels[name] = label if seen[label] == 1 else f"{label} ({seen[label]})"
+    return labels
+
+
+def _cut_apart(texts: Sequence[str], most: int) -> dict[str, str]:
+    """Cut the middle out of each long text. Those that would then look alike keep where they differ."""
+    alike = defaultdict(list)
+    for text in dict.fromkeys(texts):
+        alike[_cut(text, most)].append(text)
+    cut = {}
+    for label, group in alike.items():
+        shared, kept = commonprefix(group), most // 3  # noqa: RUF071 (these are no paths)
+        start = max(shared.rfind(" ") + 1, len(shared) - kept, kept)
+        for text in group:
+            apart = len(group) > 1 and len(text) > most
+            cut[text] = f"{text[:kept]}…{text[start:][: most - kept - 1]}" if apart else label
+    return cut
+
+
+def _cut(text: str, most: int) -> str:
+    end = (most - 1) // 2
+    return text if len(text) <= most else f"{text[: most - 1 - end]}…{text[-end:]}"
 
 
 def short_n(row: Mapping[str, Any]) -> int | None:

@@ -1,0 +1,75 @@
+"""Lets the visitor find cells by name, and choose one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from steelyard.dashboard.data.runs import RunState, state_of
+from steelyard.dashboard.widgets import links, page, sweep_table
+from steelyard.results.analysis.band_status import Urgency, urgency
+from steelyard.results.format.arrow import to_numpy
+from steelyard.results.runs.run import Run
+
+_OFFERED_CELLS = 200
+_NOTES = {
+    Urgency.FAILED: "failed",
+    Urgency.OUTSIDE: "outside",
+    Urgency.UNDECIDED: "undecided",
+    Urgency.ACCEPTED: "accepted",
+}
+
+
+def search_field(resets: Sequence[str]) -> None:
+    links.words("Find by name", "find", "such as: Witch, Rat", resets=resets)
+
+
+def search_terms() -> list[str]:
+    """Return the parts of the visitor's search, which commas divide."""
+    return [term for part in links.read("find").split(",") if (term := part.strip().casefold())]
+
+
+def matching(run: Run, cells: np.ndarray) -> np.ndarray:
+    """Return for each of these cells whether its name holds every part of the search."""
+    found = np.ones(len(cells), bool)
+    for term in search_terms():
+        found &= _names(state_of(run), run).iloc[cells].str.contains(term, regex=False).to_numpy(bool)
+    return found
+
+
+@st.cache_resource(max_entries=3, show_spinner=False)
+def _names(state: RunState, _run: Run) -> pd.Series:
+    cells = ((sweep, cell) for sweep in _run.manifest.sweeps for cell in sweep.cells)
+    labels = _run.cell_labels
+    return pd.Series([f"{s.name}: {sweep_table.cell_name(s, labels[cell])}".casefold() for s, cell in cells])
+
+
+def pick_cell(run: Run, default: int = 0) -> int:
+    """Draw the choice of a cell, with the worst first, and return its number."""
+    size = run.manifest.size
+    if size > _OFFERED_CELLS or links.read("find"):
+        search_field(["cell", "trial"])
+    urgencies, worst_first = _ranked_cells(state_of(run), run)
+    found = worst_first[matching(run, worst_first)].tolist()
+    if not found:
+        page.note(f'No cell\'s name holds "{links.read("find")}".', "unsure")
+    chosen = links.whole("cell", found[0] if found and search_terms() else default, size)
+    names = {}
+    for cell in [*found[:_OFFERED_CELLS], chosen]:
+        note = _NOTES.get(urgencies[cell])
+        names[str(cell)] = sweep_table.full_name(run, cell) + (f" · {note}" if note else "")
+    label = f"Cell (the worst {_OFFERED_CELLS} of {len(found):,})" if len(found) > _OFFERED_CELLS else "Cell"
+    return int(
+        links.choice(label, "cell", list(names), str(chosen), show=names.__getitem__, resets=["trial"])
+    )
+
+
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _ranked_cells(state: RunState, _run: Run) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's `Urgency`, and the cells' numbers with the furthest from their band first."""
+    cell, value, low, high = (to_numpy(_run.measures[n]) for n in ("cell", "value", "band_low", "band_high"))
+    urgencies, misses = np.full(_run.manifest.size, Urgency.NO_BAND), np.zeros(_run.manifest.size)
+    np.minimum.at(urgencies, cell, urgency(_run))
+    np.fmax.at(misses, cell, np.fmax(low - value, value - high))
+    return urgencies, np.lexsort((-misses, urgencies))
