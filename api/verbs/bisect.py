@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from steelyard.core.errors import GateFailed, InputError, suggest
 from steelyard.experiments.experiment import Overrides
-from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon, diff_runs
+from steelyard.results.analysis.diff.diff import Diff, NothingInCommon, diff_runs
 from steelyard.results.analysis.diff.rows import DiffRow
+from steelyard.results.analysis.diff.shares_of_games import measured_by
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.runs.run import Run
 from steelyard.verbs.commit_range import CommitRange, known_margins
@@ -15,8 +17,12 @@ from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
-# This maps a cell of the good run and a metric to whether the metric rose there.
-_Changes = dict[tuple[int | None, str], bool]
+
+class _Changes(NamedTuple):
+    """The changes between the two ends, each by its base cell."""
+
+    rose: dict[tuple[int | None, str], bool]  # whether each changed metric went up
+    fields: set[tuple[int | None, str]]  # the plain metrics and the families that they are about
 
 
 @dataclass
@@ -59,27 +65,34 @@ def bisect(
         last = _run_of(commits.play(len(commits.commits) - 1))
         whole = diff_runs(first, last, known_margins(margins, last))
         watched = _changes_to_watch(whole, metric)
-        if not watched:
+        if not watched.rose:
             message = f"Nothing changed between {good} and {bad}, so there is no commit to find."
             if "undecided" in whole.counts():
                 message += " Some results are undecided: more --trials may settle them."
             raise GateFailed(message)
         before, after = _narrow(commits, first, watched, margins)
     unmoved, moved = _run_of(commits.results[before]), _run_of(commits.results[after])
-    later = diff_runs(moved, last, known_margins(margins, last)).by_size()
+    later = diff_runs(moved, last, known_margins(margins, last)).by_size(every_member=True)
     return Bisection(
         candidates=[commits.results[place] for place in range(before + 1, after + 1)],
         tried=list(commits.results.values()),
         diff=diff(unmoved, moved, margin=known_margins(margins, moved), store=runner.store),
-        moves_later=any(metric in (None, row["metric"]) for row in later),
+        moves_later=any(_is_about(row, metric) for row in later),
     )
 
 
 def _changes_to_watch(whole: Diff, metric: str | None) -> _Changes:
-    names = {row["metric"] for row in whole.rows}
+    names = {name for row in whole.rows for name in (row["metric"], row["family"]) if name}
     if metric is not None and metric not in names:
         raise InputError(f"--metric {metric}: there is no such metric. {suggest(metric, sorted(names))}")
-    return {_name(row): _rose(row) for row in whole.by_size() if metric in (None, row["metric"])}
+    rows = [row for row in whole.by_size(every_member=True) if _is_about(row, metric)]
+    fields = {(row["base_cell"], row["family"] or measured_by(row["metric"])) for row in rows}
+    return _Changes({_name(row): _rose(row) for row in rows}, fields)
+
+
+def _is_about(row: DiffRow, metric: str | None) -> bool:
+    """Return whether `--metric` takes in a row. It may name a member, or a whole family."""
+    return metric in (None, row["metric"], measured_by(row["metric"]), row["family"])
 
 
 def _narrow(commits: CommitRange, good: Run, watched: _Changes, margins: dict[str, float]) -> tuple[int, int]:
@@ -120,7 +133,8 @@ def _has_moved(good: Run, run: Run, watched: _Changes, margins: dict[str, float]
         rows = diff_runs(good, run, known_margins(margins, run)).rows
     except NothingInCommon:
         return None
-    present = {_name(row) for row in rows if row["n"] is not None}
-    if not any((cell, metric.removesuffix(APPLIES)) in present for cell, metric in watched):
+    # A member that neither run has met is 0 in both, so its family is what must be present.
+    present = {(row["base_cell"], row["family"] or row["metric"]) for row in rows if row["n"] is not None}
+    if not any(field in present for field in watched.fields):
         return None
-    return any(row["verdict"] == "changed" and watched.get(_name(row)) == _rose(row) for row in rows)
+    return any(row["verdict"] == "changed" and watched.rose.get(_name(row)) == _rose(row) for row in rows)

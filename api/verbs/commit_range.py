@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.members import member_of
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
 from steelyard.experiments.sources.git import Commit, GitSource, first_parents
 from steelyard.experiments.sources.source import Source
-from steelyard.results.analysis.diff.moments import metrics_of
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.analysis.overview import problems
 from steelyard.results.runs.run import Run
@@ -97,4 +97,5 @@ def _sources(found: Source, commits: Sequence[Commit]) -> Iterator[Source]:
 
 def known_margins(margins: dict[str, float], run: Run) -> dict[str, float]:
     """Keep the margins of the metrics that a run has, since an older commit may lack some."""
-    return {name: margins[name] for name in metrics_of(run) if name in margins}
+    fields = {name: kind for sweep in run.manifest.sweeps for name, kind in sweep.fields.items()}
+    return {name: margin for name, margin in margins.items() if name in fields or member_of(name, fields)}

@@ -6,6 +6,7 @@ import re
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.results.analysis.diff.diff import Diff, choose_margins
+from steelyard.results.analysis.diff.families import families_of
 from steelyard.verbs.blame import assign_blame
 from steelyard.verbs.diff import Margins, diff, parse_margins
 from steelyard.verbs.gates import Gate, require_complete
@@ -68,4 +69,4 @@ def check_head(runner: Runner, head: Experiment, margins: dict[str, float]) -> N
     for name, kind in (item for sweep in sweeps for item in sweep.metrics.items()):
         is_rate[name] = is_rate.get(name, True) and kind.is_rate
     if is_rate:
-        choose_margins(is_rate, head.spec.margin, margins)
+        choose_margins(is_rate, head.spec.margin, margins, families_of(sweeps))

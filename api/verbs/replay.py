@@ -94,11 +94,9 @@ def _replay_against(
     if cell is None:
         cell, metric = _most_changed(base, head, metric)
     base_cell = _matching_cell(base, head, cell)
-    shared = [
-        name
-        for name in head.manifest.sweep_of(cell).metrics
-        if name in base.manifest.sweep_of(base_cell).metrics
-    ]
+    sweeps = head.manifest.sweep_of(cell), base.manifest.sweep_of(base_cell)
+    shared = [name for name in sweeps[0].fields if name in sweeps[1].fields]
+    shared += [member.name for sweep in sweeps for family in shared for member in sweep.members(family)]
     if metric is not None and metric not in shared:
         raise InputError(f"--metric {metric}: the two runs share no such metric. {suggest(metric, shared)}")
     flipped = flipped_games(base, head, base_cell, cell, metric, _LISTED + 1)
@@ -139,13 +137,15 @@ def _matching_cell(base: Run, head: Run, head_cell: int) -> int:
 
 def _most_changed(base: Run, head: Run, metric: str | None) -> tuple[int, str | None]:
     """Return the head's cell and the metric that moved most, or else the first cell that both runs have."""
-    from steelyard.results.analysis.diff.diff import APPLIES, diff_runs
+    from steelyard.results.analysis.diff.diff import diff_runs
+    from steelyard.results.analysis.diff.shares_of_games import measured_by
 
     _require_one_seed(base, head)
     found = diff_runs(base, head)
-    for row in (row for verdict in ("changed", "undecided", "same") for row in found.by_size(verdict)):
-        cell, name = row["head_cell"], row["metric"].removesuffix(APPLIES)
-        if cell is not None and row["flipped"] and metric in (None, name):
+    verdicts = ("changed", "undecided", "same")
+    for row in (row for verdict in verdicts for row in found.by_size(verdict, every_member=bool(metric))):
+        cell, name = row["head_cell"], measured_by(row["metric"])
+        if cell is not None and row["flipped"] and metric in (None, name, row["family"]):
             return cell, name
     return next(
         row["head_cell"] for row in found.rows if row["paired"] and row["head_cell"] is not None

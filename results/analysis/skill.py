@@ -13,7 +13,7 @@ from steelyard.results.runs.derived import cached_json, is_played_out
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 class SkillGap(TypedDict):
@@ -66,7 +66,7 @@ def _measure(run: Run) -> list[SkillGap]:
     pairs = {cells: i for i, cells in enumerate(dict.fromkeys(contest.cells for contest in contests))}
     if not pairs:
         return []
-    paired = pair_cells(run, run, list(pairs))
+    paired = pair_cells(run, run, list(pairs), list(dict.fromkeys(c.highest["metric"] for c in contests)))
     by_alpha = {alpha: differences(paired, alpha) for alpha in {contest.alpha for contest in contests}}
     gaps = []
     for contest in contests:
@@ -93,16 +93,18 @@ def _measure(run: Run) -> list[SkillGap]:
 
 
 def _contests(run: Run) -> Iterator[_Contest]:
-    """Yield a contest for each metric, wherever several cells differ only in their bot."""
+    """Yield a contest for each plain metric or banded member, wherever cells differ only in their bot."""
     groups: dict[tuple[str, str, str, str], dict[int, SummaryRow]] = defaultdict(dict)
-    for row in run.rows():
+    rows = run.rows()
+    banded = {row["metric"] for row in rows if row["band"]}
+    for row in (row for row in rows if not row["family"] or row["metric"] in banded):
         for axis in _policy_axes(run.manifest.sweep_of(row["cell"])):
             if row["mean"] is not None and axis in row["labels"]:
                 other_axes = json.dumps(_without(row["labels"], axis))
                 groups[row["sweep"], axis, other_axes, row["metric"]][row["cell"]] = row
-    for (_, axis, _, _), rows in groups.items():
-        if (bots := len(rows)) > 1:
-            lowest, *_, highest = sorted(rows.values(), key=lambda row: row["mean"] or 0)
+    for (_, axis, _, _), group in groups.items():
+        if (bots := len(group)) > 1:
+            lowest, *_, highest = sorted(group.values(), key=lambda row: row["mean"] or 0)
             alpha = look_alpha(run.manifest.confidence, len(run.manifest.sweep_of(lowest["cell"]).looks))
             yield _Contest(axis, lowest, highest, alpha / math.comb(bots, 2))
 

@@ -1,14 +1,18 @@
 """The report of a diff: the edits, the bands that were crossed, then the changes by size."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from steelyard.core import wording
 from steelyard.results.analysis.diff.blame import INTERACTION
-from steelyard.results.analysis.diff.diff import APPLIES, OUTSIDE, Diff
+from steelyard.results.analysis.diff.diff import OUTSIDE, Diff
+from steelyard.results.analysis.diff.families import family_changes
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow
+from steelyard.results.analysis.diff.shares_of_games import measured_by
 from steelyard.results.analysis.matchups.analysis import pick_rate_moves
 from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
+from steelyard.results.reports.diff_families import family_sentence
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -26,6 +30,7 @@ from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.phrases import (
     BAND_TONES,
     band_text,
+    cell_name,
     n_note,
     rest,
     shift,
@@ -111,7 +116,7 @@ def diff_charts(found: Diff) -> list[Chart]:
     """Chart the largest changes of each metric that moved. If none did, chart those that stayed the same."""
     groups: dict[tuple[str, str], list[DiffRow]] = {}
     for row in found.by_size() + found.by_size("undecided") or found.by_size("same"):
-        if row["delta"] is not None:
+        if row["delta"] is not None and (not row["family"] or found.is_banded(row)):
             groups.setdefault((row["sweep"], row["metric"]), []).append(row)
     charts = []
     for (sweep, metric), rows in list(groups.items())[:MOST_CHARTS]:
@@ -204,18 +209,41 @@ def _changes(found: Diff, for_terminal: bool) -> list[Block]:
         return f"{row['flipped']:,} of {row['n']:,}" + f" ({row['dropped']:,} dropped)" * bool(row["dropped"])
 
     blocks: list[Block] = []
-    tolerated = [row for row in found.by_size("same") if row["delta"]]
-    for title, rows, most in (
-        ("Changed", found.by_size(), _MOST_CHANGES),
-        ("Undecided: more trials would tell", found.by_size("undecided"), _MOST_OTHERS),
-        ("Moved within the margin", tolerated, _MOST_OTHERS),
+    for title, verdict, most in (
+        ("Changed", "changed", _MOST_CHANGES),
+        ("Undecided: more trials would tell", "undecided", _MOST_OTHERS),
+        ("Moved within the margin", "same", _MOST_OTHERS),
     ):
+        rows = [row for row in found.by_size(verdict) if verdict != "same" or row["delta"]]
+        rows = [row for row in rows if not row["family"] or found.is_banded(row)]
+        sentences = [] if verdict == "same" else _family_sentences(found, verdict, most, for_terminal)
+        blocks += [Heading(title)] if rows or sentences else []
         lines: list[Line] = [[row["metric"], sides(row), shift(row), flipped(row)] for row in rows[:most]]
         if lines:
             header = ["metric", "base -> head", "change", "flipped games"]
-            blocks += [Heading(title), _cell_table(rows, header, lines, for_terminal)]
-            blocks += _rest(rows, most, for_terminal)
+            blocks += [_cell_table(rows, header, lines, for_terminal), *_rest(rows, most, for_terminal)]
+        blocks += sentences
     return blocks
+
+
+def _family_sentences(found: Diff, verdict: str, most: int, for_terminal: bool) -> list[Block]:
+    """Give each family of each cell one line. One that has changed is not listed as undecided too."""
+    changes = family_changes(found.rows, verdict)
+    if verdict != "changed":
+        told = {(each.largest["head_cell"], each.family) for each in family_changes(found.rows, "changed")}
+        changes = [each for each in changes if (each.largest["head_cell"], each.family) not in told]
+    order = {id(row): place for place, row in enumerate(found.by_size(verdict))}
+    changes.sort(key=lambda change: order[id(change.largest)])
+    blocks: list[Block] = []
+    for change in changes[:most]:
+        row = change.largest
+        if verdict == "changed":
+            steps = found.head.manifest.sweep_of(row["head_cell"] or 0).members(change.family)
+            text = family_sentence(change, len(steps) - 1)
+        else:
+            text = f"{change.family} may have moved, most at {row['metric']}: {shift(row)}."
+        blocks.append(Paragraph(f"{cell_name(row['sweep'], row['labels'])}: {text}"))
+    return blocks + _rest(changes, most, for_terminal)
 
 
 def _blame(found: Diff, for_terminal: bool) -> list[Block]:
@@ -272,7 +300,9 @@ def _unmatched(found: Diff, for_terminal: bool) -> list[Block]:
         if None in (cell := (row["base_cell"], row["head_cell"])):
             cells.setdefault(cell, row)
         elif row["verdict"] in ("added", "removed"):
-            metrics[f"{row['sweep']}: the metric {row['metric']} was {row['verdict']}."] = None
+            metrics[f"{row['sweep']}: the metric {row['family'] or row['metric']} was {row['verdict']}."] = (
+                None
+            )
     blocks: list[Block] = [Paragraph(text) for text in metrics]
     if rows := list(cells.values()):
         blocks += [
@@ -293,6 +323,13 @@ def _how_paired(found: Diff) -> str:
     return f"Games are paired, on seed {head.seed}."
 
 
+def _metric_flag(metric: str) -> str:
+    """Return the flag that names a metric, or nothing if its name is not safe to paste into every shell."""
+    if metric.isidentifier():
+        return f" --metric {metric}"
+    return f' --metric "{metric}"' if re.fullmatch(r"[\w .\[\]]+", metric) else ""
+
+
 def _notes(found: Diff) -> list[Block]:
     head = found.head.manifest
     notes = [
@@ -301,11 +338,8 @@ def _notes(found: Diff) -> list[Block]:
         f"The head played {wording.count(head.played, 'game')} and reused {head.reused:,}.",
     ]
     if top := next((row for row in found.by_size() if row["flipped"]), None):
-        metric = top["metric"].removesuffix(APPLIES)
-        flags = (
-            f"--against {found.base.id} --cell {top['head_cell']}"
-            + f" --metric {metric}" * metric.isidentifier()
-        )
+        metric = measured_by(top["metric"])
+        flags = f"--against {found.base.id} --cell {top['head_cell']}" + _metric_flag(metric)
         notes.append(f"See a flipped game with: steelyard replay {found.head.id} {flags}")
     warnings = rare_value_warnings(found.head) or rare_value_warnings(found.base)
     return [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 
-from steelyard.core.columns import Columns, pick, ranges
+from steelyard.core.columns import Columns, ranges
 from steelyard.core.errors import SteelyardError
 from steelyard.results.format.manifest import Part
 from steelyard.results.format.parts import is_intact, read_fields
@@ -63,7 +63,7 @@ class _Index:
         try:
             with self.run.folder.open(part.name) as source:
                 file = pq.ParquetFile(source, metadata=footer, pre_buffer=False)
-                return pick(read_fields(file, number, part, metrics, fields), metrics)
+                return read_fields(file, number, part, metrics, fields)
         except (OSError, ValueError) as error:
             raise SteelyardError(self.run.lost_message([part])) from error
 
@@ -91,7 +91,7 @@ class Alignment:
         self.tiles = _split(pieces[:, order], tile[order])
 
     def read(self, tile: np.ndarray, metrics: Sequence[str]) -> Iterator[Stretch]:
-        """Yield a tile's games. No stretch has a pair twice."""
+        """Yield a tile's games, with the whole family of each member. No stretch has a pair twice."""
         held: dict[int, Columns] = {}
         last_use = dict(zip(tile[1].tolist(), tile[0].tolist()))
         for sharing in _split(tile, tile[0]):

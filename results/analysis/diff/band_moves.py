@@ -36,6 +36,10 @@ def _cell_bands(base: Run, head: Run, cells: list[CellPair]) -> list[BandMove]:
     value, low, high = (
         np.append(to_numpy(base.measures[n]), np.nan)[theirs] for n in ("value", "low", "high")
     )
+    # A figure that is infinite is stored as null. Where the low end is, the whole interval is.
+    never = np.append(to_numpy(base.measures["never"]), 0)[theirs] > 0
+    low[never & np.isnan(low) & np.isnan(value)] = np.inf
+    high[never & np.isnan(high)] = np.inf
     verdicts = judge(low, high, ends[0][places], ends[1][places]).tolist()
     return [
         BandMove(

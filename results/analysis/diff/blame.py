@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steelyard.results.analysis.diff.diff import APPLIES, Diff
+from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.flips import side_by_side
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.pairing import differences, gaps, pair_cells
 from steelyard.results.analysis.diff.rows import BlameRow, DiffRow
+from steelyard.results.analysis.diff.shares_of_games import APPLIES, column_of
 from steelyard.results.format.rows import float_or_none
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import bonferroni
@@ -97,8 +98,10 @@ def _interaction(
     largest = max(abs(value or 0) for value in (row["base"], row["head"], row["delta"]))
     unit = 2.0 ** int(np.frexp(largest)[1] - 1)  # In this unit, powers do not overflow.
     n, mean, powers = 0, 0.0, np.zeros(3)
-    for _, sides in side_by_side([(found.head, head_cell), (found.base, base_cell), *others], [metric]):
-        head, base, *without = (side[metric] for side in sides)
+    for _, games, sides in side_by_side(
+        [(found.head, head_cell), (found.base, base_cell), *others], [metric]
+    ):
+        head, base, *without = (column_of(side, metric, games) for side in sides)
         left = (gaps(base, head) - sum(gaps(each, head) for each in without)) / unit
         if len(left := left[~np.isnan(left)]):
             apart, total = left.mean() - mean, n + len(left)

@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import cast
+from functools import cached_property
+from typing import TypedDict, cast
 
 import numpy as np
 
 from steelyard.core.errors import InputError, suggest
+from steelyard.core.members import EVERY, Member, member_of
+from steelyard.core.metrics import Family, Shape
 from steelyard.results.analysis.diff.band_moves import band_moves, floats_or_none
+from steelyard.results.analysis.diff.families import families_of, family_changes, members_among, share_error
 from steelyard.results.analysis.diff.matching import match_cells
-from steelyard.results.analysis.diff.moments import leans, metrics_of, moments
+from steelyard.results.analysis.diff.moments import leans, metrics_of, moments, with_shares_of_never
 from steelyard.results.analysis.diff.pairing import Paired, differences, pair_cells_cached
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow
+from steelyard.results.analysis.diff.shares_of_games import APPLIES, NEVER
 from steelyard.results.format.looks import planned_trials
 from steelyard.results.format.rows import FEW_GAMES
 from steelyard.results.runs.run import Run
@@ -19,7 +24,6 @@ from steelyard.results.stats.differences import (
     ADDED,
     CHANGES,
     REMOVED,
-    bonferroni,
     judge_change,
     newcombe,
     tango,
@@ -27,9 +31,17 @@ from steelyard.results.stats.differences import (
 )
 
 OUTSIDE = ("below", "above")
-APPLIES = " applies"  # After a metric's name, this means the share of games in which it has a value.
+_SHARE_MARGIN = (
+    0.01  # A metric that has a margin may apply, or be never, in a point more or less of the games.
+)
 _NUMBERS = ("base", "head", "delta", "low", "high")
 _COUNTS = ("n", "flipped", "dropped")
+
+
+class _MemberFields(TypedDict):
+    family: str | None
+    key: str | None
+    shape: str | None
 
 
 class NothingInCommon(InputError):
@@ -44,7 +56,7 @@ class Diff:
     head: Run
     rows: list[DiffRow]
     bands: list[BandMove]
-    alpha: float  # each interval's chance of missing the truth
+    alpha: float  # the chance that a plain metric's interval misses the truth, or any of a family's
     edits: list[EditRow] = field(default_factory=list)
     blame: list[BlameRow] | None = None
 
@@ -67,14 +79,32 @@ class Diff:
         counts = np.bincount(list(gravest.values()), minlength=len(order)).tolist()
         return {verdict: n for verdict, n in zip(order, counts) if n}
 
-    def by_size(self, verdict: str = "changed") -> list[DiffRow]:
-        """Return the rows of one verdict, largest first: rates by points, then means by relative change."""
+    def by_size(self, verdict: str = "changed", *, every_member: bool = False) -> list[DiffRow]:
+        """Return the rows of one verdict: banded metrics first, then rates by points, then means by ratio.
 
-        def size(row: DiffRow) -> tuple[bool, float]:
+        Unless `every_member` is set, a family in a cell has only its banded members and its largest change.
+        """
+
+        def size(row: DiffRow) -> tuple[bool, bool, float]:
             scale = 1 if row["rate"] else max(abs(row["base"] or 0), abs(row["head"] or 0))
-            return row["rate"], abs(row["delta"] or 0) / (scale or 1)
+            return self.is_banded(row), row["rate"], abs(row["delta"] or 0) / (scale or 1)
 
-        return sorted((row for row in self.rows if row["verdict"] == verdict), key=size, reverse=True)
+        largest = {id(change.largest) for change in family_changes(self.rows, verdict)}
+        rows = [
+            row
+            for row in self.rows
+            if row["verdict"] == verdict
+            if every_member or not row["family"] or id(row) in largest or self.is_banded(row)
+        ]
+        return sorted(rows, key=size, reverse=True)
+
+    def is_banded(self, row: DiffRow) -> bool:
+        """Return whether the head has a band on the row's metric, in any cell of its sweep."""
+        return (row["sweep"], row["metric"]) in self._banded
+
+    @cached_property
+    def _banded(self) -> set[tuple[str, str]]:
+        return {(band["sweep"], band["metric"]) for band in self.bands}
 
     def crossings(self) -> list[BandMove]:
         """Return the bands whose verdict differs between the runs. Those now outside come first."""
@@ -88,16 +118,21 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
         if run.status != "complete":
             cure = "Wait for it" if run.status == "running" else f"Finish it with: steelyard resume {run.id}"
             raise InputError(f"Run {run.id} is {run.status}, so it cannot be compared. {cure}")
-    metrics, matched = metrics_of(head, base), match_cells(base, head)
+    metrics, matched = with_shares_of_never(metrics_of(head, base), base, head), match_cells(base, head)
+    families = families_of(head.manifest.sweeps + base.manifest.sweeps)
+    members = members_among(metrics, families)
     removed = np.setdiff1d(np.arange(base.manifest.size), matched)
     base_cells = np.append(matched, removed)
     head_cells = np.append(np.arange(len(matched)), np.full(len(removed), -1))
     one, other = moments(base, base_cells, metrics), moments(head, head_cells, metrics)
+    # A member that neither side has met in a cell's own sweep comes from another sweep, and gets no row.
+    met = _is_met(base, base_cells, metrics) | _is_met(head, head_cells, metrics)
+    one, other = (side._replace(known=side.known & met) for side in (one, other))
     compared = one.known & other.known
     if not compared.any():
         raise NothingInCommon(_nothing_in_common(base, head, bool((matched >= 0).any())))
     rates = np.asarray(other.rate.any(axis=0) & (other.rate == other.known).all(axis=0))
-    margins = choose_margins(dict(zip(metrics, rates.tolist())), head.manifest.margin, margin or {})
+    margins = choose_margins(dict(zip(metrics, rates.tolist())), head.manifest.margin, margin or {}, families)
 
     pairs = np.stack([base_cells, head_cells], axis=1)
     in_both = (pairs >= 0).all(axis=1)
@@ -105,20 +140,24 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     pairable &= base.manifest.seed == head.manifest.seed
     both, apart = np.flatnonzero(pairable), np.flatnonzero(in_both & ~pairable)
     paired = pair_cells_cached(base, head, pairs[both], metrics) if len(both) else None
-    lopsided = np.argwhere((paired.gained + paired.lost > 0) & compared[both]) if paired else np.zeros((0, 2))
+    lopsided = np.zeros(compared.shape, bool)
+    if paired:
+        lopsided[both] = _lopsided(paired, compared[both], members, families)
     # A run that stops early has had several looks at its games, which share the error.
     looks = max(len(sweep.looks) for run in (base, head) for sweep in run.manifest.sweeps)
-    alpha = bonferroni(head.manifest.confidence, (int(compared.sum()) + len(lopsided)) * looks)
+    alpha, alphas = share_error(
+        head.manifest.confidence, compared.astype(np.int64) + lopsided, members, looks
+    )
 
     figures = {name: np.full(compared.shape, np.nan) for name in _NUMBERS + _COUNTS}
     figures |= {"base": one.mean.copy(), "head": other.mean.copy()}
-    measured = [(both, _paired(paired, alpha))] if paired else []
-    measured += [(apart, _unpaired(base, head, pairs[apart], metrics, alpha))] if len(apart) else []
+    measured = [(both, _paired(paired, alphas))] if paired else []
+    measured += [(apart, _unpaired(base, head, pairs[apart], metrics, alphas))] if len(apart) else []
     for places, found in measured:
         for name, values in found.items():
             figures[name][places] = np.where(compared[places], values, figures[name][places])
-    never = (one.n == 0) & (other.n == 0)
-    alike = never | ((figures["flipped"] == 0) & (figures["n"] > 0))
+    no_numbers = ((one.n == 0) & (other.n == 0)) | (one.always_never & other.always_never)
+    alike = no_numbers | ((figures["flipped"] == 0) & (figures["n"] > 0))
     verdict = judge_change(figures["low"], figures["high"], margins, alike)
     verdict = np.select([compared, other.known], [verdict, ADDED], REMOVED)
 
@@ -138,15 +177,48 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
         "planned_trials": trials[place].tolist(),
         "warning": [FEW_GAMES if each else None for each in carried[place, metric].tolist()],
     }
+    named = [_member_fields(member, families) for member in members]
     rows = [
-        cast(DiffRow, {**cells[i], **dict(zip(columns, values))})
-        for i, *values in zip(place.tolist(), *columns.values())
+        cast(DiffRow, {**cells[i], **dict(zip(columns, values)), **named[m]})
+        for i, m, *values in zip(place.tolist(), metric.tolist(), *columns.values())
     ]
-    if paired and len(lopsided):
-        rows += _applies_rows([cells[i] for i in both], paired, lopsided, margins, alpha)
+    if paired and lopsided.any():
+        rows += _applies_rows([cells[i] for i in both], paired, lopsided[both], named, margins, alphas)
         rows.sort(key=lambda row: len(matched) if row["head_cell"] is None else row["head_cell"])
     edits = _unseen_edits(head, both[paired.unexplained]) if paired else []
     return Diff(base, head, rows, band_moves(base, head, cells), alpha, edits)
+
+
+def _is_met(run: Run, cells: np.ndarray, metrics: list[str]) -> np.ndarray:
+    """Return whether the sweep of each cell has each metric, indexed [cell, metric]."""
+    sweeps = run.manifest.sweeps
+    has = [[name in s.metrics or name.removesuffix(NEVER) in s.metrics for name in metrics] for s in sweeps]
+    sweep_of = np.append(np.repeat(np.arange(len(sweeps)), [sweep.size for sweep in sweeps]), -1)
+    return np.array([*has, [False] * len(metrics)], bool)[sweep_of[cells]]
+
+
+def _member_fields(member: Member | None, families: Mapping[str, Family]) -> _MemberFields:
+    if member is None:
+        return _MemberFields(family=None, key=None, shape=None)
+    return _MemberFields(family=member.family, key=member.key, shape=families[member.family].shape.value)
+
+
+def _lopsided(
+    paired: Paired, compared: np.ndarray, members: list[Member | None], families: Mapping[str, Family]
+) -> np.ndarray:
+    """Return where a metric applies on one side only in some games, indexed [pair, metric].
+
+    The members of any family but a series apply together, so only the first of them is marked.
+    """
+    lopsided = (paired.gained + paired.lost > 0) & compared
+    marked: dict[str, np.ndarray] = {}
+    for m, (name, member) in enumerate(zip(paired.metrics, members)):
+        if name.endswith(NEVER) and name.removesuffix(NEVER) in paired.metrics:
+            lopsided[:, m] = False
+        elif member and families[member.family].shape.is_named:
+            lopsided[:, m] &= ~marked.setdefault(member.family, np.zeros(len(lopsided), bool))
+            marked[member.family] |= lopsided[:, m]
+    return lopsided
 
 
 def _repeats(run: Run) -> np.ndarray:
@@ -181,13 +253,29 @@ def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
 
 
 def choose_margins(
-    is_rate: Mapping[str, bool], of_spec: Mapping[str, float], given: Mapping[str, float]
+    is_rate: Mapping[str, bool],
+    of_spec: Mapping[str, float],
+    given: Mapping[str, float],
+    families: Mapping[str, Family],
 ) -> np.ndarray:
-    """Return the margin of each metric in `is_rate`. One that is `given` overrides the spec's."""
+    """Return the margin of each metric in `is_rate`. One that is `given` overrides the spec's.
+
+    A member without a margin of its own has that of its family, which is named `gold` or `gold[*]`.
+    """
     for name in given:
-        if name not in is_rate:
-            raise InputError(f"--margin {name}: there is no such metric. {suggest(name, is_rate)}")
-    margins = {name: given.get(name, of_spec.get(name, 0.0)) for name in is_rate}
+        if name not in is_rate and name not in families and not member_of(name, families):
+            known = [*families, *(each for each in is_rate if not member_of(each, families))]
+            raise InputError(f"--margin {name}: there is no such metric. {suggest(name, known)}")
+
+    def margin_of(name: str) -> float:
+        member = member_of(name, families)
+        names = [name, Member(member.family, EVERY).name, member.family] if member else [name]
+        return next((source[each] for source in (given, of_spec) for each in names if each in source), 0.0)
+
+    margins = {name: margin_of(name) for name in is_rate}
+    for name in margins:
+        if name.endswith(NEVER) and margins.get(name.removesuffix(NEVER)):
+            margins[name] = margins[name] or _SHARE_MARGIN
     for name, margin in margins.items():
         if is_rate[name] and margin > 1:
             raise InputError(
@@ -197,45 +285,54 @@ def choose_margins(
     return np.array(list(margins.values()), np.float64)
 
 
-def _paired(paired: Paired, alpha: float) -> dict[str, np.ndarray]:
+def _paired(paired: Paired, alphas: np.ndarray) -> dict[str, np.ndarray]:
     kept = {"base": paired.base, "head": paired.head, "n": paired.n, "dropped": paired.gained + paired.lost}
-    return kept | differences(paired, alpha)._asdict()
+    return kept | differences(paired, alphas)._asdict()
 
 
 def _unpaired(
-    base: Run, head: Run, pairs: np.ndarray, metrics: list[str], alpha: float
+    base: Run, head: Run, pairs: np.ndarray, metrics: list[str], alphas: np.ndarray
 ) -> dict[str, np.ndarray]:
     one, other = moments(base, pairs[:, 0], metrics), moments(head, pairs[:, 1], metrics)
     both_leans = leans(base, pairs[:, 0], metrics), leans(head, pairs[:, 1], metrics)
     delta = other.mean - one.mean
-    low, high = np.where(
-        one.rate & other.rate,
-        newcombe(one.mean, one.n, other.mean, other.n, alpha),
-        welch(delta, one.sd, one.n, other.sd, other.n, alpha, both_leans),
-    )
+    ends = np.full((2, *delta.shape), np.nan)
+    for alpha in np.unique(alphas).tolist():
+        of_rates = newcombe(one.mean, one.n, other.mean, other.n, alpha)
+        of_means = welch(delta, one.sd, one.n, other.sd, other.n, alpha, both_leans)
+        ends = np.where(alphas == alpha, np.where(one.rate & other.rate, of_rates, of_means), ends)
+    low, high = ends
     return {"delta": delta, "low": low, "high": high, "n": np.minimum(one.n, other.n)}
 
 
 def _applies_rows(
-    cells: list[CellPair], paired: Paired, lopsided: np.ndarray, margins: np.ndarray, alpha: float
+    cells: list[CellPair],
+    paired: Paired,
+    lopsided: np.ndarray,
+    named: list[_MemberFields],
+    margins: np.ndarray,
+    alphas: np.ndarray,
 ) -> list[DiffRow]:
-    """Report how often a metric applies, for each (pair, metric) in `lopsided`.
+    """Report how often a metric applies, for each [pair, metric] that is `lopsided`.
 
     Dropping the games that only one side measures must not hide that their number has changed.
     """
-    pair, metric = lopsided.T
-    kept, gained, lost, games = (
-        *(a[pair, metric] for a in (paired.n, paired.gained, paired.lost)),
-        paired.games[pair],
-    )
-    low, high = tango(gained, lost, games, alpha)
-    # A metric that has a margin tolerates this share moving by a point.
-    margin = np.where(margins[metric] > 0, 0.01, 0.0)
+    pair, metric = np.nonzero(lopsided)
+    gained, lost, games = paired.gained[pair, metric], paired.lost[pair, metric], paired.games[pair]
+    # A game that is "never" on either side has a value, although it is not among the `n` that are compared.
+    places = {name: m for m, name in enumerate(paired.metrics)}
+    kept = paired.n[pair, [places.get(paired.metrics[m] + NEVER, m) for m in metric.tolist()]]
+    low, high = np.zeros((2, len(pair)))
+    for alpha in np.unique(alphas[metric]).tolist():
+        some = alphas[metric] == alpha
+        low[some], high[some] = tango(gained[some], lost[some], games[some], alpha)
+    names, about = zip(*(_whose_presence(paired.metrics[m], named[m]) for m in metric.tolist()))
+    margin = np.where(margins[metric] > 0, _SHARE_MARGIN, 0.0)
     verdicts = judge_change(low, high, margin, False)
     return [
         DiffRow(
             **cells[int(pair[i])],
-            metric=paired.metrics[metric[i]] + APPLIES,
+            metric=names[i] + APPLIES,
             base=float((kept[i] + lost[i]) / games[i]),
             head=float((kept[i] + gained[i]) / games[i]),
             delta=float((gained[i] - lost[i]) / games[i]),
@@ -250,9 +347,19 @@ def _applies_rows(
             dropped=0,
             planned_trials=int(games[i]),
             warning=None,
+            family=about[i]["family"],
+            key=about[i]["key"],
+            shape=about[i]["shape"],
         )
         for i in range(len(pair))
     ]
+
+
+def _whose_presence(metric: str, fields: _MemberFields) -> tuple[str, _MemberFields]:
+    """Return what applies or not: a plain metric, a step of a series, or the whole of any other family."""
+    if fields["family"] is None or fields["shape"] == Shape.SERIES:
+        return metric, fields
+    return fields["family"], {**fields, "key": None}
 
 
 def _name_cells(base: Run, head: Run, matched: np.ndarray, removed: np.ndarray) -> list[CellPair]:

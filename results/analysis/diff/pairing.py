@@ -1,17 +1,21 @@
 """Compares trial i of one cell with trial i of another, in one pass over the stored games."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from steelyard.core.columns import as_floats
+from steelyard.core.columns import FamilyColumn, as_floats
+from steelyard.core.metrics import FieldKind
 from steelyard.core.processes import usable_cores
 from steelyard.results.analysis.diff.alignment import Alignment
+from steelyard.results.analysis.diff.families import families_of, in_one_shape, members_among
 from steelyard.results.analysis.diff.moments import Moments, metrics_of, moments
+from steelyard.results.analysis.diff.shares_of_games import column_of, measured_by
 from steelyard.results.format.arrow import to_arrow
 from steelyard.results.format.looks import trial_counts
 from steelyard.results.runs.derived import Arrays, cached_arrays
@@ -20,12 +24,13 @@ from steelyard.results.stats.differences import tango
 from steelyard.results.stats.means import lean_of, mean_interval, merged_powers
 
 _ROUNDING = 1e-12  # floats this close, as a share of their size, are the same sum added up in another order
-_CACHE_VERSION = 3
+_CACHE_VERSION = 4
 _THREADS = 8
 _MODEST = 2**21  # the gaps of a row group of such ints add up exactly
 # These are places along the first axis of an array of sums.
 _N, _UP, _DOWN, _GAINED, _LOST, _TOTAL, _BASE, _SQUARES, _CUBES, _FOURTHS = range(10)
 _SUMS = _FOURTHS + 1
+_Found = tuple[np.ndarray, list[int], np.ndarray]  # pairs, metrics, and their sums as [sum, pair, metric]
 
 
 @dataclass(frozen=True)
@@ -87,8 +92,11 @@ def pair_cells(
     whole = (one.n == games[:, None]) & (other.n == games[:, None]) & (counts[0] == counts[1])[:, None]
     sums = np.zeros((_SUMS, *one.n.shape))
     sums[_N] = one.n
+    families = families_of(head.manifest.sweeps + base.manifest.sweeps)
     alignment = Alignment(base, head, base_cells[scanned], head_cells[scanned])
-    sums[:, scanned] = _scan(alignment, names, unit[scanned], (whole & (largest < _MODEST))[scanned])
+    sums[:, scanned] = _scan(
+        alignment, names, families, unit[scanned], (whole & (largest < _MODEST))[scanned]
+    )
 
     n, up, down, gained, lost = sums[:_TOTAL].astype(np.int64)
     with np.errstate(all="ignore"):
@@ -132,25 +140,32 @@ def pair_cells_cached(base: Run, head: Run, pairs: np.ndarray, metrics: list[str
     return Paired(metrics, **cached_arrays(head, name, _CACHE_VERSION, work_out, needed_a_scan))
 
 
-def differences(paired: Paired, alpha: float) -> Differences:
-    """Give rates Tango's interval, and means the paired t interval, widened towards rare large gaps."""
+def differences(paired: Paired, alpha: float | np.ndarray) -> Differences:
+    """Give rates Tango's interval, and means the paired t interval, widened towards rare large gaps.
+
+    `alpha` may have an entry for each metric.
+    """
     low, high = np.full((2, *paired.n.shape), np.nan)
     certain = paired.identical[:, None] & (paired.n > 0)
     low[certain] = high[certain] = 0.0
-    pick = paired.rate & (paired.n > 0) & ~certain
-    low[pick], high[pick] = tango(paired.up[pick], paired.down[pick], paired.n[pick], alpha)
-    pick = ~paired.rate & (paired.n > 1) & ~certain
-    lean = lean_of(paired.n[pick], paired.powers[:, pick])
-    low[pick], high[pick] = mean_interval(paired.delta[pick], paired.sd[pick], paired.n[pick], lean, alpha)
+    for each in np.unique(alpha).tolist():
+        chosen = ~certain & (alpha == each)
+        pick = chosen & paired.rate & (paired.n > 0)
+        low[pick], high[pick] = tango(paired.up[pick], paired.down[pick], paired.n[pick], each)
+        pick = chosen & ~paired.rate & (paired.n > 1)
+        lean = lean_of(paired.n[pick], paired.powers[:, pick])
+        low[pick], high[pick] = mean_interval(paired.delta[pick], paired.sd[pick], paired.n[pick], lean, each)
     return Differences(paired.delta, low, high, paired.up + paired.down)
 
 
 def gaps(base: np.ndarray, head: np.ndarray, unit: np.ndarray | float = 1.0) -> np.ndarray:
-    """Return head minus base for each game, in units of `unit`. It is NaN where either side is missing."""
+    """Return head minus base for each game, in `unit`s. It is NaN where either is missing or never."""
     one, other = as_floats(base) / unit, as_floats(head) / unit
-    gap = other - one
+    with np.errstate(invalid="ignore"):
+        gap = other - one
     if base.dtype.kind == head.dtype.kind == "i":
         return np.where(np.isnan(gap) | (np.abs(gap) > 2**62), gap, head.astype(np.int64) - base)
+    gap[np.isinf(gap)] = np.nan
     gap[np.abs(gap) <= _ROUNDING * np.abs(one)] = 0.0
     return gap
 
@@ -173,25 +188,39 @@ def _summaries_agree(one: Moments, other: Moments) -> np.ndarray:
     return ((one.n == other.n) & ((one.mean == other.mean) | (one.n == 0))).all(axis=1)
 
 
-def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.ndarray) -> np.ndarray:
+def _scan(
+    alignment: Alignment,
+    metrics: list[str],
+    families: Mapping[str, FieldKind],
+    unit: np.ndarray,
+    whole: np.ndarray,
+) -> np.ndarray:
     """Return sums indexed [sum, pair, metric]. Tiles are added in order, so threads change no digit."""
+    by_field: dict[str, dict[str, int]] = defaultdict(dict)  # Each field's metrics, with their places.
+    for m, (name, member) in enumerate(zip(metrics, members_among(metrics, families))):
+        by_field[member.family if member else name][name] = m
+    to_read = [*by_field, *map(measured_by, by_field)]
 
-    def add_up(tile: np.ndarray) -> list[tuple[np.ndarray, int, np.ndarray]]:
+    def add_up(tile: np.ndarray) -> list[_Found]:
         found = []
-        for pairs, lengths, base, head in alignment.read(tile, metrics):
-            for m, name in enumerate(metrics):
-                if name in base or name in head:
-                    one, other = (
-                        side[name] if name in side else np.full(lengths.sum(), np.nan)
-                        for side in (base, head)
-                    )
-                    if whole[pairs, m].all() and one.dtype == other.dtype and one.dtype.kind == "i":
-                        found.append((pairs, m, _whole_sums(one, other, lengths)))
-                    else:
-                        found.append((pairs, m, _any_sums(one, other, lengths, unit[pairs, m])))
+        for pairs, lengths, *sides in alignment.read(tile, to_read):
+            base, head = in_one_shape(*sides)
+            for field, own in by_field.items():
+                if _is_text(base.get(field)) and _is_text(head.get(field)):
+                    keys = [name[len(field) + 1 : -1] for name in own]
+                    sums = _text_sums(base[field], head[field], lengths, keys)
+                    found.append((pairs, list(own.values()), sums))
+                elif any(name in base or name in head for name in (field, measured_by(field))):
+                    for name, m in own.items():
+                        one, other = (column_of(side, name, int(lengths.sum())) for side in (base, head))
+                        if whole[pairs, m].all() and one.dtype == other.dtype and one.dtype.kind == "i":
+                            sums = _whole_sums(one, other, lengths)
+                        else:
+                            sums = _any_sums(one, other, lengths, unit[pairs, m])
+                        found.append((pairs, [m], sums[:, :, None]))
         return found
 
-    def results() -> Iterator[tuple[np.ndarray, int, np.ndarray]]:
+    def results() -> Iterator[_Found]:
         pool = ThreadPoolExecutor(min(_THREADS, usable_cores()))
         try:
             for found in pool.map(add_up, alignment.tiles):
@@ -200,11 +229,14 @@ def _scan(alignment: Alignment, metrics: list[str], unit: np.ndarray, whole: np.
             pool.shutdown(cancel_futures=True)
 
     sums = np.zeros((_SUMS, *unit.shape))
-    for pairs, m, new in results():
-        old = sums[:, pairs, m]
+    for some_pairs, places, new in results():
+        pairs = some_pairs[:, None]
+        old = sums[:, pairs, places]
         apart = new[_TOTAL] / np.maximum(new[_N], 1) - old[_TOTAL] / np.maximum(old[_N], 1)
-        sums[:_SQUARES, pairs, m] = old[:_SQUARES] + new[:_SQUARES]
-        sums[_SQUARES:, pairs, m] = merged_powers(old[_N], old[_SQUARES:], new[_N], new[_SQUARES:], apart)
+        sums[:_SQUARES, pairs, places] = old[:_SQUARES] + new[:_SQUARES]
+        sums[_SQUARES:, pairs, places] = merged_powers(
+            old[_N], old[_SQUARES:], new[_N], new[_SQUARES:], apart
+        )
     return sums
 
 
@@ -226,6 +258,36 @@ def _whole_sums(base: np.ndarray, head: np.ndarray, lengths: np.ndarray) -> np.n
         sums[_SQUARES:, 0] = [(counts * deviations**power).sum() for power in (2, 3, 4)]
     else:
         _spread(sums, gap.astype(np.float64), lengths)
+    return sums
+
+
+def _is_text(column: object) -> bool:
+    return isinstance(column, FamilyColumn) and column.family.shape.is_text
+
+
+def _text_sums(base: FamilyColumn, head: FamilyColumn, lengths: np.ndarray, keys: list[str]) -> np.ndarray:
+    """Sum these members of a category or of items all at once, at a cost that their number hardly affects."""
+    places, both = {key: place for place, key in enumerate(keys)}, base.applies & head.applies
+    pair_of = np.repeat(np.arange(len(lengths)), lengths)
+
+    def held(column: FamilyColumn) -> np.ndarray:
+        games, codes, _ = column.entries()
+        members = np.array([places.get(key, -1) for key in column.keys], np.int64)[codes]
+        return (games * len(keys) + members)[both[games] & (members >= 0)]
+
+    def count(entries: np.ndarray) -> np.ndarray:
+        games, members = np.divmod(entries, len(keys))
+        slots = pair_of[games] * len(keys) + members
+        return np.bincount(slots, minlength=len(lengths) * len(keys)).reshape(len(lengths), -1)
+
+    sums, before, after = np.zeros((_SUMS, len(lengths), len(keys))), held(base), held(head)
+    for place, flags in ((_N, both), (_GAINED, head.applies & ~both), (_LOST, base.applies & ~both)):
+        sums[place] = np.reshape(_count(flags, lengths), (-1, 1))
+    sums[_BASE] = count(before)
+    sums[_UP] = count(np.setdiff1d(after, before, assume_unique=True))
+    sums[_DOWN] = count(np.setdiff1d(before, after, assume_unique=True))
+    sums[_TOTAL] = sums[_UP] - sums[_DOWN]
+    sums[_SQUARES] = sums[_UP] + sums[_DOWN] - sums[_TOTAL] ** 2 / np.maximum(sums[_N], 1)
     return sums
 
 

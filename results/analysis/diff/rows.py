@@ -35,6 +35,9 @@ class DiffRow(CellPair):
     dropped: int | None  # games in which the metric applies in one run only
     planned_trials: int  # of the head's sweep, or of the base's if the cell was removed
     warning: str | None  # as in a run's summary, for either run
+    family: str | None  # These three are None for a plain metric.
+    key: str | None
+    shape: str | None
 
 
 class BandMove(CellPair):
