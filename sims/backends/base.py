@@ -1,14 +1,4 @@
-"""The interface of a backend, which plays a model's trials, and the layout of the clock that it keeps.
-
-The clock is an array of 64-bit words that a child process shares with its watchdog, so that a hang or a
-crash can be traced to its cell and its trial:
-
-    clock[TRIAL]  is the trial being played. The backend writes it.
-    clock[CELL]   is the cell being played. The caller of the backend writes it.
-
-A word is IDLE when there is no such trial or cell. Set-up counts as idle, and so has no time limit. An
-outside engine leaves the clock alone, because its backend times each reply itself.
-"""
+"""The interface of a backend, which plays a model's trials."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -17,17 +7,12 @@ import numpy as np
 
 from steelyard.core.columns import Columns
 from steelyard.core.metrics import FieldKind
-
-TRIAL = 0
-CELL = 1
-IDLE = -1
-_CLOCK_WORDS = 2
-CLOCK_BYTES = 8 * _CLOCK_WORDS
+from steelyard.sims.backends.clock import CLOCK_WORDS, IDLE
 
 
 def private_clock() -> np.ndarray:
     """Return an idle clock that no watchdog reads."""
-    return np.full(_CLOCK_WORDS, IDLE, np.int64)
+    return np.full(CLOCK_WORDS, IDLE, np.int64)
 
 
 class CellInputs(NamedTuple):

@@ -11,7 +11,8 @@ import numpy as np
 from steelyard.core.code_hash import is_our_code
 from steelyard.core.columns import Columns, concatenate
 from steelyard.core.errors import TrialError
-from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs
+from steelyard.sims.backends.base import CellInputs
+from steelyard.sims.backends.clock import IDLE, TRIAL
 from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.sims.game_log import recording
 from steelyard.sims.python.model import PythonModel

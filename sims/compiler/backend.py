@@ -22,7 +22,8 @@ from steelyard.core.metrics import (
     common_kind,
     is_nested_in,
 )
-from steelyard.sims.backends.base import IDLE, TRIAL, CellInputs, private_clock
+from steelyard.sims.backends.base import CellInputs, private_clock
+from steelyard.sims.backends.clock import IDLE, TRIAL
 from steelyard.sims.backends.interpreted import InterpretedBackend, explain, play_isolated, seed_globals
 from steelyard.sims.compiler.cache import load_or_compile
 from steelyard.sims.compiler.codegen import loop_source

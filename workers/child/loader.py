@@ -17,7 +17,8 @@ import steelyard.sims.games
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.files import cache_folder
 from steelyard.results.format.manifest import GAMES, MAX_CLIMB, ModelRecord, SweepRecord
-from steelyard.sims.backends.base import CELL, Backend, CellInputs
+from steelyard.sims.backends.base import Backend, CellInputs
+from steelyard.sims.backends.clock import CELL
 from steelyard.sims.backends.interpreted import InterpretedBackend, explain, seed_globals
 from steelyard.sims.choose_backend import choose_backend, read_model
 from steelyard.sims.python.model import PythonModel

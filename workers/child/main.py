@@ -21,7 +21,7 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from steelyard.core.errors import SteelyardError
-from steelyard.sims.backends.base import CLOCK_BYTES, IDLE
+from steelyard.sims.backends.clock import CLOCK_BYTES, IDLE
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.protocol import END_OF_JOB, Job, Reply
 

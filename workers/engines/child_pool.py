@@ -17,7 +17,7 @@ from typing import IO, Any, TypeVar
 
 from steelyard.core.processes import kill_group
 from steelyard.core.variables import values_of
-from steelyard.sims.backends.base import CELL, CLOCK_BYTES, TRIAL, private_clock
+from steelyard.sims.backends.clock import CELL, CLOCK_BYTES, IDLE_CLOCK, TRIAL
 from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Child:
         self.context: object = None
         descriptor, self._clock_file = tempfile.mkstemp(prefix="steelyard-clock-")
         with open(descriptor, "r+b") as file:
-            file.write(private_clock().tobytes())
+            file.write(IDLE_CLOCK)
             file.flush()
             self._memory = mmap.mmap(file.fileno(), CLOCK_BYTES)
         self._process = subprocess.Popen(

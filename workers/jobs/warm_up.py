@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from steelyard.core.columns import Columns
+from steelyard.core.columns import Columns, entry_count, length
 from steelyard.core.errors import TrialError
 from steelyard.results.format.manifest import Failure
 from steelyard.sims.backends.base import Backend, CellInputs
@@ -29,6 +29,7 @@ class WarmUpResult:
     costs: dict[int, float] = field(default_factory=dict)  # seconds a trial, by cell
     interpreted_cost: float | None = None  # of a compiled model; None if it could not be cross-checked
     bytes_per_row: float = 0.0
+    entries_per_row: float = 0.0  # of all families, in the cell that has most
     mismatch: Failure | None = None
 
 
@@ -52,6 +53,9 @@ class WarmUp(SweepJob):
                 spent += time.perf_counter() - began
             if spent > _TOTAL_SECONDS * (5 if self.weigh else 1):
                 break
+        result.entries_per_row = max(
+            (entry_count(each) / length(each) for each in played.values()), default=0
+        )
         if self.weigh and played:
             result.bytes_per_row = sum(map(_bytes_per_row, played.values())) / len(played)
         if result.reason == "":
@@ -105,7 +109,7 @@ def _bytes_per_row(columns: Columns) -> float:
     """Return the bytes that one more stored trial adds, without what a file costs however short it is."""
     from steelyard.results.format.parts import PartWriter, TrialBlock
 
-    sizes, count = [], len(next(iter(columns.values())))
+    sizes, count = [], length(columns)
     for rows in (1, count):
         writer = PartWriter(None, "")
         writer.add(TrialBlock([0], 0, rows, {name: column[:rows] for name, column in columns.items()}))

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Container, Iterable
 
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.format.parts import BLOCK_ROWS
+from steelyard.results.format.parts import BLOCK_ENTRIES, BLOCK_ROWS
 from steelyard.workers.jobs.warm_up import WarmUpResult
 
 TrialRange = tuple[int, int, int]  # a cell, its first trial, and one past its last
@@ -81,7 +81,9 @@ class Backlog:
             self.add([(cell, start + size, stop)], first=True)
             return [cell], start, start + size
         cells, spent = [cell], count * self._costs.get(cell, self.cost)
-        room = min(_MOST_CELLS, most_rows // count) if count <= BLOCK_ROWS else 1
+        # A shard of several cells plays each in one go, so each has to fit into a block.
+        entries = count * self.warm_up.entries_per_row if self.warm_up else 0
+        room = min(_MOST_CELLS, most_rows // count) if count <= BLOCK_ROWS and entries <= BLOCK_ENTRIES else 1
         while self._wanted and self._wanted[0][1:] == (start, stop) and len(cells) < room:
             spent += count * self._costs.get(self._wanted[0][0], self.cost)
             if spent > seconds:
