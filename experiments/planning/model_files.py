@@ -104,10 +104,12 @@ def gather(
 
     outside_files = _add_declared(located, source, imports)
     unopened = _add_touched(touched, source, imports)
+    opened = (name.removeprefix(OUTSIDE_FILE) for name in touched if name.startswith(OUTSIDE_FILE))
+    outside_libraries = list(filter(mentions.is_library, opened))
     is_users_python = not located.command and not located.built_in
-    if is_users_python and mentions.reads_natively(imports.packages, imports.files):
+    if is_users_python and mentions.reads_natively(imports.packages, [*imports.files, *outside_libraries]):
         imports.files.update(filter(source.is_file, unopened))  # Native code would find them empty.
-        outside_files += _add_named(located, source, imports)
+        outside_files += _add_named(located, outside_libraries, source, imports)
     unopened += [f"{located.folder}/"] if located.folder else []
     snapshot = Snapshot.take(source, imports.files, unopened)
 
@@ -164,9 +166,13 @@ def _add_touched(touched: list[str], source: Source, imports: Imports) -> list[s
     return unopened
 
 
-def _add_named(model: ModelRecord, source: Source, imports: Imports) -> set[str]:
+def _add_named(
+    model: ModelRecord, outside_libraries: list[str], source: Source, imports: Imports
+) -> set[str]:
     """Add the files that the game's code and libraries name. Return those named by absolute paths."""
     named = mentions.NamedFiles(source, model.folder)
+    for path in outside_libraries:
+        named.search_outside_library(path)
     searched: set[str] = set()
     while unsearched := imports.files - searched:
         for name in unsearched:

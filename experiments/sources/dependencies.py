@@ -16,7 +16,7 @@ from steelyard.core.code_hash import runtime_digest
 from steelyard.core.packages import has_installed
 from steelyard.experiments.sources.imports import package_home
 from steelyard.experiments.sources.snapshot import digest_of
-from steelyard.results.format.manifest import OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
+from steelyard.results.format.manifest import ALL_VARIABLES, OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
 from steelyard.sims.rng import GENERATOR
 
 PACKAGE = "<package>"  # The state of a package is its version, on which machines can agree.
@@ -56,6 +56,8 @@ class Dependency(NamedTuple):
             return f"the package {self.name}"
         if self.tag == PROGRAM:
             return f"the program {self.name}"
+        if self.tag == ALL_VARIABLES:
+            return "a copy of the environment"
         return self.name or ("another program" if self.tag == PROCESS else "an installed package")
 
 

@@ -95,7 +95,7 @@ class Imports:
 
     def _candidates(self, home: Path | None) -> list[str]:
         """Return the folders that may hold a package which Python would import from `home`, best first."""
-        above = ["/".join(root.split("/")[:end]) for root in self.roots for end in range(root.count("/") + 1)]
+        above = ["/".join(root.split("/")[:end]) for root in self.roots for end in range(root.count("/") + 2)]
         projects = [folder for folder in reversed(above) if not folder.startswith("..")]
         folders = [join(project, rest) for project in [*projects, ""] for rest in ("", "src")]
         if home is None:

@@ -23,7 +23,8 @@ from steelyard.experiments.sources.source import DiskSource, Source, join, paren
 # These packages run native code that opens files by itself.
 _NATIVE_READERS = {"ctypes", "cffi", "sqlite3", "duckdb", "pyarrow", "polars", "h5py", "lxml", "lupa"}
 _LIBRARY = re.compile(r"\.(so(\.\d+)*|dll|dylib|pyd)$")
-_NO_DATA = re.compile(r"\.(c|cc|cpp|h|hpp|rs|go|zig|pyx?|o|pdb|log|lock|pid|out|png|jpg|wav|ogg|mp[34]|ttf)$")
+_NO_DATA = re.compile(r"\.(c|cc|cpp|h|hpp|rs|go|zig|pyx?|o|pdb|png|jpg|wav|ogg|mp[34]|ttf)$")
+_OUTPUT = (".log", ".lock", ".pid", ".out")
 _SYSTEM = re.compile(r"/+($|(bin|dev|etc|lib|lib64|proc|sbin|sys|usr|System)(/|$))")
 _PLACEHOLDER = re.compile(r"(%[\d.]*l*[sdiu]|\{\w*\})+")
 _UNKNOWN_START = re.compile(r"^([*.]/|\*\*/)+")
@@ -51,11 +52,18 @@ class NamedFiles:
         self.outside: set[str] = set()  # These are absolute paths.
 
     def search(self, name: str) -> None:
-        """Add the files that one file names. Python code may name a folder and a file in it apart."""
-        if not name.endswith(".py") and not is_library(name):
-            return
-        data = self._source.read(name) or b""
-        texts = _names_in_library(data) if is_library(name) else _names_in_python(data)
+        """Add the files that one file of the source names."""
+        if is_library(name):
+            self._add(_names_in_library(self._source.read(name) or b""), name)
+        elif name.endswith(".py"):
+            self._add(_names_in_python(self._source.read(name) or b""), name)
+
+    def search_outside_library(self, path: str) -> None:
+        with contextlib.suppress(OSError):
+            self._add(_names_in_library(Path(path).read_bytes()), "")
+
+    def _add(self, texts: set[str], name: str) -> None:
+        """Add what the texts of the file `name` stand for. Python code may name a folder and a file apart."""
         # A text that starts with a slash may be added to a folder's path.
         relative = [text for text in (text.lstrip("/") for text in texts) if not os.path.isabs(text)]
         relative = [text for text in relative if _is_narrow(text)]
@@ -97,7 +105,7 @@ class NamedFiles:
 
 def _data_files(source: Source, name: str) -> list[str]:
     found = matching(source, name) if is_pattern(name) else filter(source.is_file, [name])
-    return [each for each in found if not _NO_DATA.search(each)]
+    return [each for each in found if not _NO_DATA.search(each) and not each.endswith(_OUTPUT)]
 
 
 @lru_cache(maxsize=512)
@@ -160,17 +168,19 @@ def named_programs(command: Sequence[str], source: Source, folder: str) -> set[s
     words = list(dict.fromkeys([*command, *(word for each in command for word in each.split())]))
     programs = set()
     for word in words:
-        if os.path.isabs(word) or not os.path.dirname(word):
-            path = shutil.which(word) or (word if os.path.isabs(word) and os.path.isfile(word) else "")
-        else:
-            path = ""
-        if path:
+        if path := _program_path(word):
             programs.add(word)
             with contextlib.suppress(OSError), open(path, "rb") as file:
                 words += (each for each in _interpreter(file.read(200)) if each not in words)
         elif word == command[0]:
             words += _interpreter(source.read(source.name_of(word, folder)) or b"")
     return programs
+
+
+def _program_path(word: str) -> str | None:
+    if os.path.isabs(word):
+        return word if os.path.isfile(word) and not word.endswith(_OUTPUT) else shutil.which(word)
+    return None if os.path.dirname(word) else shutil.which(word)
 
 
 def _interpreter(script: bytes) -> list[str]:

@@ -31,6 +31,7 @@ class Callers:
         self._not_the_games = (
             *_SYSTEM,
             sys.base_prefix + os.sep + "lib",
+            os.path.join(sys.base_prefix, "share", "locale"),
             *site.getsitepackages(),
             site.getusersitepackages(),
             os.path.dirname(os.__file__),

@@ -26,6 +26,7 @@ from steelyard.workers.child.variable_tracker import VariableTracker
 
 _STARTS_PROCESS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec"}
 _OPENS = {"open", "os.chdir", "sqlite3.connect", "ctypes.dlopen"}
+_READS_NOTHING_OLD = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _NUMBAS_SETTINGS = ".numba_config.yaml"  # Numba looks for it in the working directory.
 _EVENTS = {"os.listdir", "os.scandir", "import", FAILURE_EVENT, *_OPENS, *_STARTS_PROCESS}
 
@@ -101,7 +102,7 @@ class ReadTracker:
             # Python lists the folders on its path to import, and libraries do to look for plug-ins.
             if self._callers.asked_by_game(frame):
                 self._note(arguments[0] or ".", frame, listed=True)
-        elif event == "open" and arguments[2] & os.O_WRONLY and not isinstance(arguments[0], int):
+        elif event == "open" and arguments[2] & _READS_NOTHING_OLD and not isinstance(arguments[0], int):
             self._written.add(path := os.path.abspath(os.fsdecode(arguments[0])))
             self._note(os.path.dirname(path), None)
         else:

@@ -30,7 +30,7 @@ def notices_for(model: ModelRecord, source: Source) -> list[str]:
         "Edits count only once you install it again."
         for package in _own_installed(model, source)
     ]
-    library = next(filter(is_library, model.files), None)
+    library = next(filter(is_library, [*model.files, *dependencies.files]), None)
     if library and model.patterns is None and not model.command:
         notices.append(
             f"{model.name} runs {library}, whose reads cannot be watched. It gets the files that its code "

@@ -79,16 +79,23 @@ def examine(
             except _Failed:
                 exams.remove(exam)
     if project:
-        engine.pool.clear()
-        for exam in all_exams:
-            exam.play_in_project(project)
-        engine.pool.clear()
+        _compare_with_project(all_exams, engine, project)
     for exam in exams:
         exam.conclude()
     for sweep in plan.manifest.sweeps:
         if advice := f_string_advice(sweep.model, plan.snapshot.files):
             checkup.findings.append(Finding(sweep.name, "f-string", "advice", advice))
     return checkup
+
+
+def _compare_with_project(exams: list["_Exam"], engine: LocalEngine, project: Path) -> None:
+    engine.pool.clear()
+    for exam in exams:
+        exam.repeat_failure()
+    engine.pool.clear()
+    for exam in exams:
+        exam.play_in_project(project)
+    engine.pool.clear()
 
 
 class _Exam:
@@ -142,6 +149,13 @@ class _Exam:
                 f"State leaks between trials: in another order of play, {self.disagreement}. Look for a "
                 "global, class attribute or cache that a game changes, or a generator that is seeded once.",
             )
+
+    def repeat_failure(self) -> None:
+        """See whether the failed trial also fails alone and interpreted, as it is played in the folder."""
+        if self._failed and self._can_compare:
+            params, trial = self._failed
+            reply = self._planner.perform(PlaySample(self._sweep, self._seed, params, trial, 1, logged=True))
+            self._can_compare = _sample_of(reply, trial).failure is not None
 
     def play_in_project(self, project: Path) -> None:
         """Play the first games again outside the snapshot. An engine's build would change the folder."""
@@ -268,9 +282,7 @@ class _Exam:
             return sample
         check, what = ("hang", "hangs") if failure.hung else ("error", "fails")
         self._report(check, f"A trial {what}: {self._place(params, failure.trial)}: {failure.message}")
-        self._failed = params, failure.trial
-        # A trial that follows others may fail for what they left behind, and so would not fail alone.
-        self._can_compare = not (failure.hung or logged or self._batches)
+        self._failed, self._can_compare = (params, failure.trial), not (failure.hung or logged)
         raise _Failed
 
     def _describe(self, params: str, start: int, one: Columns, other: Columns) -> str:

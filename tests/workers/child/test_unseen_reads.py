@@ -107,6 +107,12 @@ def test_a_variable_is_seen_however_it_is_read_and_noise_is_not(project, site, m
     assert variables(model) - {"DIFFI"} == {"DIFFICULTY"}
 
 
+def test_a_temporary_file_is_no_dependency(project):
+    write_game(project, "import tempfile", "tempfile.NamedTemporaryFile().write(b'ab')")
+    value, model = play(project)
+    assert (value, model.outside) == (2, {})
+
+
 def test_a_file_that_a_thread_reads_is_seen(project, tmp_path):
     path = tmp_path / "bonus.txt"
     top = "from concurrent.futures import ThreadPoolExecutor\nfrom pathlib import Path"
@@ -146,10 +152,18 @@ def test_an_extension_module_of_a_project_on_the_path_is_in_the_snapshot(project
     assert "native/ext.so" in model.files and not model.outside
 
 
-@pytest.mark.parametrize(("call", "file"), [("bonus()", "mods/bonus.txt"), ("level(7)", "levels/7.txt")])
-def test_a_c_library_finds_the_optional_file_that_it_names(project, call, file, capsys):
-    compile_library(project.folder / "rules.so", OPTIONAL_READ)
-    write_game(project, "import ctypes\nRULES = ctypes.CDLL('./rules.so')", f"RULES.{call}")
+@pytest.mark.parametrize(
+    ("call", "file", "in_project"),
+    [
+        ("bonus()", "mods/bonus.txt", True),
+        ("level(7)", "levels/7.txt", True),
+        ("bonus()", "mods/bonus.txt", False),
+    ],
+)
+def test_a_c_library_finds_the_optional_file_that_it_names(project, tmp_path, call, file, in_project, capsys):
+    library = "./rules.so" if in_project else str(tmp_path / "rules.so")
+    compile_library(project.folder / library, OPTIONAL_READ)
+    write_game(project, f"import ctypes\nRULES = ctypes.CDLL({library!r})", f"RULES.{call}")
     assert play(project)[0] == 0
     assert_follows(project, lambda value: project.write(file, str(value)))
     assert "List any others in the model's `files`" in capsys.readouterr().err

@@ -43,6 +43,7 @@ def assert_change_is_seen(project, file):
         ("src", "rules/__init__.py", "import importlib\nrules = importlib.import_module('rules')"),
         (".", "rules/__init__.py", "import rules"),
         (".", "rules.py", "import rules"),
+        ("sim/src", "rules.py", "import rules"),
     ],
 )
 def test_the_projects_copy_of_a_package_wins_over_an_installed_one(project, site, root, file, top):
