@@ -171,10 +171,9 @@ def _add_named(
 ) -> set[str]:
     """Add the files that the game's code and libraries name. Return those named by absolute paths."""
     named = mentions.NamedFiles(source, model.folder)
-    for path in outside_libraries:
-        named.search_outside_library(path)
+    named.outside.update(outside_libraries)
     searched: set[str] = set()
-    while unsearched := imports.files - searched:
+    while unsearched := {*imports.files, *filter(mentions.is_library, named.outside)} - searched:
         for name in unsearched:
             named.search(name)
         searched |= unsearched

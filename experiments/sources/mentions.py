@@ -18,7 +18,7 @@ from pathlib import Path
 from steelyard.core.errors import InputError
 from steelyard.core.variables import describes_machine
 from steelyard.experiments.sources.patterns import is_pattern, matching
-from steelyard.experiments.sources.source import DiskSource, Source, join, parent
+from steelyard.experiments.sources.source import DiskSource, Source, join
 
 # These packages run native code that opens files by itself.
 _NATIVE_READERS = {"ctypes", "cffi", "sqlite3", "duckdb", "pyarrow", "polars", "h5py", "lxml", "lupa"}
@@ -52,29 +52,29 @@ class NamedFiles:
         self.outside: set[str] = set()  # These are absolute paths.
 
     def search(self, name: str) -> None:
-        """Add the files that one file of the source names."""
-        if is_library(name):
+        """Add the files that one file names. It is a file of the source, or a library's absolute path."""
+        if os.path.isabs(name):
+            with contextlib.suppress(OSError):
+                self._add(_names_in_library(Path(name).read_bytes()), "")
+        elif is_library(name):
             self._add(_names_in_library(self._source.read(name) or b""), name)
         elif name.endswith(".py"):
             self._add(_names_in_python(self._source.read(name) or b""), name)
-
-    def search_outside_library(self, path: str) -> None:
-        with contextlib.suppress(OSError):
-            self._add(_names_in_library(Path(path).read_bytes()), "")
 
     def _add(self, texts: set[str], name: str) -> None:
         """Add what the texts of the file `name` stand for. Python code may name a folder and a file apart."""
         # A text that starts with a slash may be added to a folder's path.
         relative = [text for text in (text.lstrip("/") for text in texts) if not os.path.isabs(text)]
         relative = [text for text in relative if _is_narrow(text)]
-        starts = {self._working_folder, parent(name), parent(parent(name)) if "/" in name else ""}
+        folder = posixpath.dirname(name)
+        starts = {self._working_folder, folder, posixpath.dirname(folder)}
         for text in (text for text in texts if os.path.isabs(text) and not _SYSTEM.match(text)):
             self._add_outside(text)
             if name.endswith(".py") and os.path.isdir(text):
                 for rest in relative:
                     self._add_outside(posixpath.join(text, rest))
         if name.endswith(".py"):
-            starts |= {folder for start in starts for folder in self._folders(start, relative)}
+            starts |= {named for start in starts for named in self._folders(start, relative)}
         for start in starts:
             for text in relative:
                 self._add_inside(start, text)
