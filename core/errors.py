@@ -44,7 +44,8 @@ def at(place: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise InputError(f"{place}: {error}") from None
+        cls = type(error) if isinstance(error, InputError) else InputError
+        raise cls(f"{place}: {error}") from None
 
 
 def key_text(name: str) -> str:

@@ -9,7 +9,7 @@ from steelyard.core.members import member_of
 from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
-from steelyard.experiments.sources.git import Commit, GitSource, first_parents
+from steelyard.experiments.sources.git import Commit, GitError, GitSource, first_parents
 from steelyard.experiments.sources.source import Source
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.analysis.overview import problems
@@ -50,6 +50,8 @@ class CommitRange:
         for each in _sources(source, self.commits):
             try:
                 written = read_spec(each, file)
+            except GitError:
+                raise
             except InputError as error:
                 refusals.append(error)
             else:
@@ -79,8 +81,8 @@ class CommitRange:
         try:
             run = self._runner.run(at_ref(self.newest, commit.id), self._purpose)
         except SteelyardError as error:
-            if isinstance(error.__cause__, OSError):  # The store is at fault, not the commit.
-                raise
+            if isinstance(error, GitError) or isinstance(error.__cause__, OSError):
+                raise  # Git or the store is at fault, not the commit.
             return CommitResult(*commit, skipped=str(error))
         if run.manifest.stopped and not run.manifest.failures:
             raise SteelyardError(problems(run)[0])

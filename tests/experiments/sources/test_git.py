@@ -4,6 +4,7 @@ import pytest
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.sources.git import GitSource, WorkingTree, first_parents
+from steelyard.verbs.history import history
 from support.dice_game import commit_dice_game, compare
 
 NO_LOGIN = "sh -c 'echo Authentication required >&2; exit 1'"
@@ -55,6 +56,15 @@ def test_a_missing_commit_does_not_shorten_a_history(repository):
     lose(repository, "HEAD~1")
     with pytest.raises(InputError, match="Git says"):
         first_parents(repository.folder, first, "HEAD")
+
+
+def test_history_stops_at_a_table_that_git_cannot_read_and_does_not_skip_its_commit(project):
+    commit_dice_game(project)
+    project.edit("units.csv", "Mage,30", "Mage,60")
+    project.commit()
+    lose(project, "HEAD~1:units.csv")
+    with pytest.raises(InputError, match=r"(?s)units\.csv.*Git says"):
+        history(project.folder / "spec.toml", "HEAD~1..", store=project.store_path, workers=1)
 
 
 def test_a_repository_of_another_owner_is_refused_in_gits_words(project, monkeypatch, capsys):
