@@ -136,7 +136,7 @@ class Expressions:
         ]
         guarded = guarded and of_numbers and self._program.checked and name != "bool"
         if guarded:
-            operands = values.guarded_operands(name, operands, result)
+            operands = values.guarded_operands(operands, result)
         codes = [operand.code for operand in operands]
         text = code.format(*codes, name=name.rpartition(".")[2]) if code else values.as_written(name, codes)
         return values.guarded_result(Value(result, text)) if guarded else Value(result, text)

@@ -6,6 +6,8 @@ is judged twice. The game is walked again and again, and types only widen, until
 
 import ast
 import enum
+import hashlib
+import itertools
 import linecache
 import math
 import re
@@ -24,6 +26,8 @@ from steelyard.sims.compiler.values import NO_VALUE, Value
 UNASSIGNED = Known("unassigned")
 _MOST_FRAMES = 5000
 _QUOTED_CHARACTERS = 60
+_global_numbers = itertools.count()
+_class_names: dict[type, str] = {}
 
 
 class Obstacle(NamedTuple):
@@ -45,6 +49,11 @@ class TranslatedFunction(NamedTuple):
     lines: tuple[Line, ...]  # The first holds its arguments.
     inline: bool
 
+    @property
+    def name(self) -> str:
+        """Its name in translated code, which it shares with every function of the same code and globals."""
+        return "f" + hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+
 
 class Program:
     """The whole of one game. With `checked`, its arithmetic is guarded too."""
@@ -54,7 +63,7 @@ class Program:
         self.changed = False
         self.frames = 0
         self.obstacles: list[Obstacle] = []
-        self.functions: dict[TranslatedFunction, str] = {}  # Frames with the same code share one name.
+        self.functions: dict[str, TranslatedFunction] = {}
         self.globals: dict[str, Any] = {}
         self._constants: dict[int, tuple[Any, Value]] = {}
 
@@ -73,8 +82,10 @@ class Program:
         return self._constants[id(value)][1]
 
     def refer(self, value: Any) -> str:
-        """Return a name by which translated code can use `value`."""
-        name = next((name for name, each in self.globals.items() if each is value), f"g{len(self.globals)}")
+        """Return a name by which translated code can use `value`. Only a class keeps it across games."""
+        name = f"g{next(_global_numbers)}"
+        if isinstance(value, type):
+            name = _class_names.setdefault(value, name)
         self.globals[name] = value
         return name
 
@@ -125,7 +136,8 @@ class Frame:
         flags = [Line(tree.lineno, 1, f"has_{name} = False") for name in sorted(self.may_be_unassigned)]
         lines = (Line(tree.lineno, 0, signature), *flags, *body.lines)
         function = TranslatedFunction(definition.file, tree.name, lines, self._is_stand_in and len(lines) < 3)
-        self.name = self.program.functions.setdefault(function, f"f{len(self.program.functions)}")
+        self.name = function.name
+        self.program.functions[self.name] = function
         self._result = self.program.widen(self._result, body.result)
         return self._result
 

@@ -8,16 +8,18 @@ from typing import Any, NamedTuple
 
 from steelyard.sims.compiler.definitions import definition_of
 from steelyard.sims.compiler.frames import Frame, Obstacle, Program, TranslatedFunction
+from steelyard.sims.compiler.statements import Line
 from steelyard.sims.compiler.support import NotCompilable
 from steelyard.sims.compiler.value_types import Type
 from steelyard.sims.declarations import is_built_in
 
 _MOST_WALKS = 40
 _MOST_OBSTACLES_SHOWN = 10
+_defined: dict[str, FunctionType] = {}  # Later games share these, which saves compiling them again.
 
 
 class Translation(NamedTuple):
-    """Holds a game's translated functions by their names, and the globals that they use."""
+    """Holds a game's translated functions that are not yet defined, and the globals that they use."""
 
     entry: str
     functions: dict[str, TranslatedFunction]
@@ -44,19 +46,18 @@ def translate(function: FunctionType, arguments: Sequence[Type]) -> Translation:
         raise NotCompilable("a value's type keeps growing. Do not nest a tuple in itself")
     if program.obstacles:
         raise NotCompilable(_explain(program.obstacles))
-    functions = {name: each for each, name in program.functions.items()}
-    unfilled = (
+    entry = program.functions[frame.name]
+    if defaults := [
         program.constant(definition.defaults[name]).code for name in definition.arguments[len(arguments) :]
-    )
-    if defaults := ", ".join(unfilled):
+    ]:
         given = ", ".join(f"v_{name}" for name in definition.arguments[: len(arguments)])
-        first = functions[frame.name].lines[0]
-        lines = (
-            first._replace(code=given),
-            first._replace(depth=1, code=f"return {frame.name}({given}, {defaults})"),
+        call = f"return {entry.name}({given}, {', '.join(defaults)})"
+        entry = entry._replace(
+            lines=(Line(entry.lines[0].number, 0, given), Line(entry.lines[0].number, 1, call))
         )
-        functions["game"] = functions[frame.name]._replace(lines=lines)
-    return Translation("game" if defaults else frame.name, functions, program.globals)
+        program.functions[entry.name] = entry
+    functions = {name: each for name, each in program.functions.items() if name not in _defined}
+    return Translation(entry.name, functions, program.globals | _defined)
 
 
 def as_function(name: str, translated: TranslatedFunction, scope: dict[str, Any]) -> FunctionType:
@@ -69,6 +70,7 @@ def as_function(name: str, translated: TranslatedFunction, scope: dict[str, Any]
             node.lineno = node.end_lineno = translated.lines[node.lineno - 1].number
             node.col_offset = node.end_col_offset = 0
     exec(compile(tree, translated.file, "exec", dont_inherit=True), scope)
+    _defined[name] = scope[name]
     return scope[name]
 
 

@@ -101,17 +101,14 @@ def widened(value: Value, *, bools: bool = False) -> Value:
     return value
 
 
-def guarded_operands(name: str, operands: Sequence[Value], result: Type) -> list[Value]:
+def guarded_operands(operands: Sequence[Value], result: Type) -> list[Value]:
     """Guard the operands of an operation on numbers."""
     if len(operands) == 1 and not (result & WHOLES and operands[0].type & FLOATS):
         return [_fitting(operands[0], result)]
     meets_float = any(each & FLOATS for each in (result, *(operand.type for operand in operands)))
     # Beside a float, Python itself turns an int into one. But it compares them, and divides ints, exactly.
     converted = result <= FLOATS and any(operand.type <= FLOATS for operand in operands)
-    guarded = [_fitting(_exact(each) if meets_float and not converted else each, result) for each in operands]
-    if name in ("**", "pow") and result & (WHOLES - {int}):  # NumPy refuses a negative whole power.
-        guarded[1] = Value(guarded[1].type, f"fitting({guarded[1].code}, 0, 64)")
-    return guarded
+    return [_fitting(_exact(each) if meets_float and not converted else each, result) for each in operands]
 
 
 def guarded_result(value: Value) -> Value:

@@ -241,7 +241,10 @@ def game_source(seed):
     body = "|".join([*statements, f"return Out({whole}, {real})"])
     made = [f"{name} = {code}" for name, code in VARIABLES.items() if re.search(rf"\b{name}\b", body)]
     lines = [line.replace("<or>", "|") for line in (*made, *body.split("|"))]
-    return f"def game_{seed}(p, rng, a, b, x, y):\n" + "".join(f"    {line}\n" for line in lines)
+    arguments = [
+        name for name in ("p", "rng", "a", "b", "x", "y") if re.search(rf"\b{name}\b", " ".join(lines))
+    ]
+    return f"def game_{seed}({', '.join(arguments)}):\n" + "".join(f"    {line}\n" for line in lines)
 
 
 @dataclass
@@ -270,16 +273,30 @@ def compare_games(seeds, folder):
 
 
 def _load(seeds, folder):
-    source = HEADER + "".join(map(game_source, seeds)) + "def play(p: P, rng) -> Out:\n"
+    """Return a model that plays one of these games, by its parameter `case`."""
+    if "games_common" not in sys.modules:
+        _import("games_common", HEADER, folder)
+    source = (
+        "from games_common import *\n" + "".join(map(game_source, seeds)) + "def play(p: P, rng) -> Out:\n"
+    )
     source += "    a, b, x, y = any_int(rng), any_int(rng), any_float(rng), any_float(rng)\n"
-    source += "".join(f"    if p.case == {seed}: return game_{seed}(p, rng, a, b, x, y)\n" for seed in seeds)
-    name = f"games_{seeds[0]}_{seeds[-1]}_{len(seeds)}"
-    (path := folder / f"{name}.py").write_text(source + "    return Out(0, 0.0)\n")
+    source += "".join(
+        f"    if p.case == {seed}: return {game_source(seed)[4:].partition(':')[0]}\n" for seed in seeds
+    )
+    module = _import(
+        f"games_{seeds[0]}_{seeds[-1]}_{len(seeds)}", source + "    return Out(0, 0.0)\n", folder
+    )
+    with warnings.catch_warnings(action="ignore"):
+        return read_model(module.play)
+
+
+def _import(name, source, folder):
+    (path := folder / f"{name}.py").write_text(source)
     spec = importlib.util.spec_from_file_location(name, path)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     with warnings.catch_warnings(action="ignore"):
         spec.loader.exec_module(module)
-        return read_model(module.play)
+    return module
 
 
 def _compare_together(seeds, folder, findings):
