@@ -170,7 +170,10 @@ class Frame:
         if self.variables is not None:
             self.variables[name] = join(self.variables[name], value.type)
         code = f"(v_{name} := {value.code})"
-        return f"first_of({code}, (has_{name} := True))" if name in self.may_be_unassigned else code
+        # Numba loses a bare constant that is assigned by :=, so the flag's value comes from a call.
+        return (
+            f"first_of({code}, (has_{name} := first_of(True, 0)))" if name in self.may_be_unassigned else code
+        )
 
     def temporary(self) -> str:
         self._temporaries += 1
@@ -178,6 +181,8 @@ class Frame:
 
     def keep(self, value: Value) -> tuple[Value, Value]:
         """Return the value for a first use, and for later ones that do not compute it again."""
+        if re.fullmatch(r"[\d.()e+-]+", value.code):
+            return value, value
         name = self.temporary()
         return Value(value.type, f"({name} := {value.code})"), Value(value.type, name)
 
