@@ -7,6 +7,7 @@ Labels = dict[str, Any]  # A cell's value on each axis of its sweep.
 BandEnds = list[float | None]  # A band's [low, high], with None for an open end.
 
 FEW_GAMES = "a few games carry this mean"
+UNPRODUCED = "no game produced this member"
 
 
 class SummaryRow(TypedDict):
@@ -19,7 +20,7 @@ class SummaryRow(TypedDict):
     params: dict[str, Any]
     metric: str
     kind: str  # `Metric.of_row` reads this and `metric`.
-    stat: str  # "mean", "median" or a percentile such as "p90"
+    stat: str  # "mean", "median", "share" or a percentile such as "p90"
     n: int
     mean: float | None
     sd: float | None

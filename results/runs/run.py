@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.format.bands import Band, decode_bands
-from steelyard.results.format.manifest import FORMAT, Manifest, Part
-from steelyard.results.format.rows import FEW_GAMES, Labels, SummaryRow
+from steelyard.results.format.manifest import FORMAT, Manifest, Part, SweepRecord
+from steelyard.results.format.rows import FEW_GAMES, UNPRODUCED, Labels, SummaryRow
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders
 
@@ -128,10 +128,10 @@ class Run:
         cells = take_rows(self.cells.select(["labels", "params"]), numbers)
         labels = dict(zip(numbers, _decode(cells["labels"])))
         params = dict(zip(numbers, _decode(cells["params"])))
-        trials = {cell: self.manifest.sweep_of(cell).trials for cell in numbers}
+        sweeps = {cell: self.manifest.sweep_of(cell) for cell in numbers}
         carried = self.carried_by_few if places is None else self.carried_by_few[list(places)]
         return [
-            _summary_row(row, labels[row["cell"]], params[row["cell"]], trials[row["cell"]], is_carried)
+            _summary_row(row, labels[row["cell"]], params[row["cell"]], sweeps[row["cell"]], is_carried)
             for row, is_carried in zip(stored, carried.tolist())
         ]
 
@@ -202,10 +202,11 @@ def _decode(texts: "pa.ChunkedArray") -> list[dict[str, Any]]:
 
 
 def _summary_row(
-    stored: dict[str, Any], labels: Labels, params: dict[str, Any], trials: int, is_carried: bool
+    stored: dict[str, Any], labels: Labels, params: dict[str, Any], sweep: SweepRecord, is_carried: bool
 ) -> SummaryRow:
     ends = [stored.pop("band_low"), stored.pop("band_high")]
     band = None if ends == [None, None] else ends
     cell = {"sweep": stored["sweep"], "model": stored["model"], "cell": stored["cell"]}
-    added = {"band": band, "planned_trials": trials, "warning": FEW_GAMES if is_carried else None}
+    warning = UNPRODUCED if stored["metric"] in sweep.unproduced else FEW_GAMES if is_carried else None
+    added = {"band": band, "planned_trials": sweep.trials, "warning": warning}
     return cast(SummaryRow, {**cell, "labels": labels, "params": params, **stored, **added})

@@ -1,5 +1,6 @@
 """Reads the kinds of a result's fields from its annotations."""
 
+import dataclasses
 import typing
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -7,7 +8,7 @@ from enum import Enum
 from typing import Any, Literal
 
 from steelyard.core.metrics import CATEGORY, ITEMS, Family, FieldKind, MetricKind, Shape
-from steelyard.sims.python.classes import declared_fields, is_group
+from steelyard.sims.python.classes import declared_fields, hints_of, is_group
 from steelyard.sims.python.outcomes import DEEPEST, check_names, is_nested
 from steelyard.sims.python.param_tree import unwrap
 
@@ -18,18 +19,29 @@ def declared_kinds(cls: Any) -> dict[str, FieldKind]:
         return {}
     kinds = _kinds_within(cls, "", 1)
     check_names(list(kinds))
+    # Another class is read by its constructor, whose lists and text may only be what its metrics come from.
+    has_own_fields = is_nested(cls) or typing.is_typeddict(cls)
+    if not has_own_fields and any("." in name or isinstance(kind, Family) for name, kind in kinds.items()):
+        return {}
     return kinds if all(kinds.values()) else {}
 
 
 def _kinds_within(cls: type, prefix: str, depth: int) -> dict[str, FieldKind]:
     kinds: dict[str, FieldKind] = {}
-    for name, (hint, _) in declared_fields(cls).items():
+    for name, hint in _field_hints(cls).items():
         bare = unwrap(hint)[0]
         if depth < DEEPEST and isinstance(bare, type) and is_nested(bare):
             kinds |= _kinds_within(bare, f"{prefix}{name}.", depth + 1)
         else:
             kinds[prefix + name] = _kind_of_hint(bare)
     return kinds
+
+
+def _field_hints(cls: type) -> dict[str, Any]:
+    if dataclasses.is_dataclass(cls):  # A result's fields include those that its constructor does not take.
+        hints = hints_of(cls)
+        return {field.name: hints.get(field.name) for field in dataclasses.fields(cls)}
+    return {name: hint for name, (hint, _) in declared_fields(cls).items()}
 
 
 def _kind_of_hint(hint: Any) -> FieldKind:

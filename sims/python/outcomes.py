@@ -99,7 +99,8 @@ def _fields_of(result: Any) -> dict[str, Any]:
 @cache
 def _class_defaults(cls: type) -> dict[str, Any]:
     """Return the metrics that a class sets, such as `won = False`, which an instance may not set again."""
-    return {name: v for name, v in class_values(cls).items() if isinstance(v, Real) and not name.isupper()}
+    values = class_values(cls).items()
+    return {name: v for name, v in values if isinstance(v, Real | str | Enum) and not name.isupper()}
 
 
 def to_columns(games: Sequence[dict[str, Any]], kinds: Mapping[str, FieldKind], start: int) -> Columns:

@@ -167,6 +167,17 @@ def test_annotations_declare_families():
         assert declared_kinds(NamedTuple("Open", [("win", bool), ("x", hint)])) == {}
 
 
+def test_a_plain_class_is_read_by_its_attributes_and_not_by_its_constructor():
+    class Result:
+        ending = "alive"
+
+        def __init__(self, moves: list[str]):
+            self.turns = len(moves)
+
+    assert declared_kinds(Result) == {}
+    assert as_metrics(Result(["a"])) == {"ending": "alive", "turns": 1}
+
+
 def test_names_hold_any_key_and_keys_sort_as_a_person_would():
     assert split_name("x[a]b[c]]") == ("x", "a]b[c]")
     keys = ["-1", "0.5", "2", "10", "", "A", "a", "a2", "a10", "b"]
