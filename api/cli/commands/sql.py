@@ -34,5 +34,4 @@ def sql(
     names: list[str] = []
     for name in table.column_names:  # A join may give two columns one name.
         names.append(name if name not in names else f"{name}_{len(names)}")
-    rows = table.rename_columns(names).to_pylist(maps_as_pydicts="strict")
-    output.write(plain_report("Query", rows, names))
+    output.write(plain_report("Query", table.rename_columns(names).to_pylist(), names))
