@@ -4,6 +4,7 @@ python scripts/compare_compiled.py 3000 --first 10000
 """
 
 import argparse
+import gc
 import os
 import sys
 import tempfile
@@ -22,6 +23,9 @@ def main() -> int:
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
     from support.random_programs import compare_games
 
+    gc.set_threshold(
+        200_000
+    )  # Compiling makes many small objects, and collecting them takes much of the time.
     counts, stop = Counter[str](), options.first + options.games
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ["STEELYARD_CACHE"] = folder

@@ -140,6 +140,7 @@ def stable_order(keys: Any, reverse: Any = False) -> Any:
     """Return the places of `keys` in sorted order, by merging. Equal keys keep their order."""
     for key in keys:
         _refuse_nan(key)
+    reverse = (False, True)[reverse]  # Python takes only a bool or an int for it, and no NumPy bool.
     size, width = len(keys), 1
     order, merged = np.arange(size), np.empty(size, np.int64)
     while width < size:
@@ -163,9 +164,10 @@ def stable_order(keys: Any, reverse: Any = False) -> Any:
 
 
 def sort_by_keys(items: Any, keys: Any, reverse: Any) -> None:
-    before = items.copy()
-    for place, source in enumerate(stable_order(keys, reverse)):
-        items[place] = before[source]
+    before, order = items.copy(), stable_order(keys, reverse)
+    items.clear()
+    for place in order:
+        items.append(before[place])
 
 
 def sort(items: Any, reverse: Any = False) -> None:

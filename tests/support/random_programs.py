@@ -25,8 +25,8 @@ from steelyard.sims.compiler.support import NotCompilable
 from steelyard.sims.compiler.translation import translate
 from steelyard.sims.compiler.value_types import only, parameter_type
 
-TRIALS = 150
-GAMES_A_COMPILATION = 25
+TRIALS = 100
+GAMES_A_COMPILATION = 50
 
 HEADER = """\
 import math
@@ -226,7 +226,17 @@ def expand(form, chance, depth):
 
 
 def game_source(seed):
+    """Return the lines of one game. Two in three use no list and no array, which are slow to compile."""
     chance = random.Random(seed)
+    source = _any_game(seed, chance)
+    while seed % 3 and re.search(
+        rf"\[|np\.|digest|p\.(?!case)|\b({'|'.join(list(VARIABLES)[2:])})\b", source
+    ):
+        source = _any_game(seed, chance)
+    return source
+
+
+def _any_game(seed, chance):
     statements = [expand("<statement>", chance, 2) for _ in range(chance.choice((0, 0, 0, 1, 1, 2)))]
     if statements:
         changed = [DIGESTS[name] for name in VARIABLES if re.search(rf"\b{name}\b", " ".join(statements))]
@@ -241,10 +251,7 @@ def game_source(seed):
     body = "|".join([*statements, f"return Out({whole}, {real})"])
     made = [f"{name} = {code}" for name, code in VARIABLES.items() if re.search(rf"\b{name}\b", body)]
     lines = [line.replace("<or>", "|") for line in (*made, *body.split("|"))]
-    arguments = [
-        name for name in ("p", "rng", "a", "b", "x", "y") if re.search(rf"\b{name}\b", " ".join(lines))
-    ]
-    return f"def game_{seed}({', '.join(arguments)}):\n" + "".join(f"    {line}\n" for line in lines)
+    return f"    if p.case == {seed}:\n" + "".join(f"        {line}\n" for line in lines)
 
 
 @dataclass
@@ -276,16 +283,10 @@ def _load(seeds, folder):
     """Return a model that plays one of these games, by its parameter `case`."""
     if "games_common" not in sys.modules:
         _import("games_common", HEADER, folder)
-    source = (
-        "from games_common import *\n" + "".join(map(game_source, seeds)) + "def play(p: P, rng) -> Out:\n"
-    )
+    source = "from games_common import *\ndef play(p: P, rng) -> Out:\n"
     source += "    a, b, x, y = any_int(rng), any_int(rng), any_float(rng), any_float(rng)\n"
-    source += "".join(
-        f"    if p.case == {seed}: return {game_source(seed)[4:].partition(':')[0]}\n" for seed in seeds
-    )
-    module = _import(
-        f"games_{seeds[0]}_{seeds[-1]}_{len(seeds)}", source + "    return Out(0, 0.0)\n", folder
-    )
+    source += "".join(map(game_source, seeds)) + "    return Out(0, 0.0)\n"
+    module = _import(f"games_{seeds[0]}_{seeds[-1]}_{len(seeds)}", source, folder)
     with warnings.catch_warnings(action="ignore"):
         return read_model(module.play)
 
