@@ -196,6 +196,8 @@ class Expressions:
         return self._frame.read(node.id)
 
     def _NamedExpr(self, node: ast.NamedExpr) -> Value:
+        if _may_be_skipped(node, self._frame.definition.tree):
+            return self._frame.refuse(node, "a := that may be skipped")
         value = self.value(node.value)
         return Value(value.type, self._frame.assign_within(node.target.id, value))
 
@@ -381,6 +383,20 @@ def _present(value: Value) -> Value:
     if NoneType in value.type and len(value.type) > 1:
         return Value(value.type - _NONE, f"present({value.code})")
     return value
+
+
+def _may_be_skipped(part: ast.expr, function: ast.AST) -> bool:
+    """Return whether `part` lies where `and`, `or`, `if` or a chain of comparisons may not evaluate it."""
+    optional: list[ast.expr] = []
+    for node in ast.walk(function):
+        match node:
+            case ast.BoolOp():
+                optional += node.values[1:]
+            case ast.IfExp():
+                optional += [node.body, node.orelse]
+            case ast.Compare():
+                optional += node.comparators[1:]
+    return any(part is each for node in optional for each in ast.walk(node))
 
 
 def _are_tuples(value: Value) -> bool:

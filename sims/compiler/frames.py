@@ -166,14 +166,10 @@ class Frame:
         return Value(known - {UNASSIGNED}, f"assigned(has_{name}, v_{name})")
 
     def assign_within(self, name: str, value: Value) -> str:
-        """Return the code for `name := value`. It may lie in a part of an expression that is skipped."""
+        """Return the code for `name := value`. It sets no flag, so a guard may raise in vain."""
         if self.variables is not None:
-            self.variables[name] = join(self.variables[name], value.type)
-        code = f"(v_{name} := {value.code})"
-        # Numba loses a bare constant that is assigned by :=, so the flag's value comes from a call.
-        return (
-            f"first_of({code}, (has_{name} := first_of(True, 0)))" if name in self.may_be_unassigned else code
-        )
+            self.variables[name] = value.type
+        return f"(v_{name} := {value.code})"
 
     def temporary(self) -> str:
         self._temporaries += 1

@@ -350,6 +350,7 @@ CURES = {
     r"\bset\b": "Use a list, or an array of flags",
     r"\bdict\b": "Use a list or an array, and number its keys. A result may write one out, as {'ads': ads}",
     r"`try`": "Test for the case with `if`",
+    r":=": "Assign it on a line of its own",
     r"`global`|`nonlocal`|read-only": "Leave globals as they are, and change a local copy",
     r"inner function|lambda": "Make it a plain function at the top level",
     r"generator|iterator": "Loop over it at once, or make it a list",

@@ -121,9 +121,12 @@ class Statements:
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
         expressions, target, symbol = self._expressions, node.target, SYMBOLS[type(node.op)]
-        place = []
+        place: list[Value] = []
         if isinstance(target, ast.Subscript):
-            place = [self._kept(expressions.value(each)) for each in (target.value, target.slice)]
+            assigns = any(isinstance(part, ast.NamedExpr) for part in ast.walk(node))
+            for part in (target.value, target.slice):  # A copy of an array's variable counts a reference.
+                value = expressions.value(part)
+                place.append(value if isinstance(part, ast.Name) and not assigns else self._kept(value))
         old = expressions.apply("[]", place, target) if place else expressions.value(target)
         if any(isinstance(form, ListOf | ArrayOf) for form in old.type):
             self._change_in_place(self._kept(old), symbol, node, place)

@@ -45,11 +45,6 @@ def assigned(has_value: bool, value: Any) -> Any:
     return value
 
 
-@inlined
-def first_of(first: Any, second: Any) -> Any:
-    return first
-
-
 def _shaped_like(kind: Any, pattern: Any) -> Any:
     if isinstance(pattern, types.BaseTuple) and isinstance(kind, types.BaseTuple):
         items = [_shaped_like(*pair) for pair in zip(kind, pattern)]
