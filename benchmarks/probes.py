@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import STEELYARD, measure, print_machine, report, scratch
 
-TURNS = 5
+TURNS = 3
 SWEEP = "trials = 5000\n[[sweep]]\nvary.sides = [4, 6, 8, 10, 12, 20]\nmodel = "
 FILES = {
     "game.py": """

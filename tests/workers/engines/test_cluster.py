@@ -123,14 +123,14 @@ def test_a_detached_run_takes_along_the_files_that_its_game_opens(project, clust
 
 
 def test_a_detached_run_probes_its_donor_and_finds_a_game_that_does_not_repeat(project, cluster, tmp_path):
-    bonus = tmp_path / "bonus.csv"
+    bonus = tmp_path / "bonus.txt"
     project.write(
         "game.py",
         f"""
-        import random
-        from pyarrow import csv
+        import ctypes, os, random
 
-        BONUS = csv.read_csv("{bonus}")["gold"][0].as_py()
+        PATH = bytes.fromhex("{bytes(bonus).hex()}")  # A path that is spelt out would get into the key.
+        BONUS = int(os.read(ctypes.CDLL(None).open(PATH, os.O_RDONLY), 9))
 
         def tame(p):
             return {{"gold": BONUS}}
@@ -142,9 +142,9 @@ def test_a_detached_run_probes_its_donor_and_finds_a_game_that_does_not_repeat(p
     project.write(
         "spec.toml", 'trials = 50\n[[sweep]]\nmodel = "game.py:tame"\n[[sweep]]\nmodel = "game.py:wild"'
     )
-    bonus.write_text("gold\n1\n", "utf-8")
+    bonus.write_text("1", "utf-8")
     project.run(workers=1)
-    bonus.write_text("gold\n2\n", "utf-8")
+    bonus.write_text("2", "utf-8")
     project.cli("run", "spec.toml", "--detach", "--address", cluster.url, env=cluster.env)
     wait_for(lambda: project.store.run().status != "running")
     run = project.store.run()
