@@ -35,8 +35,8 @@ class TableUse:
 
     @property
     def unread(self) -> list[str]:
-        table = self.table
-        return [column for column in table.columns if column not in self.feeds and column not in table.keys]
+        used = {*self.feeds, *self.table.name_columns}
+        return [column for column in self.table.columns if column not in used]
 
     def check_targets(self) -> None:
         """Raise ValueError if `columns` maps a header to a parameter that the table does not fill."""

@@ -94,7 +94,8 @@ class _FilesTable(Table):
                 rows[row][spelling] = entry
         super().__init__(*as_sheet(request.name, pattern, Contents("", headers, rows, ",")))
         self.request = request
-        self.keys = [key for key in self.columns if any(key in table.keys for table in by_row.values())]
+        self.name_columns = list({spellings[loose(key)] for table in by_row.values() for key in table.keys})
+        self.keys = self.name_columns if request.keys else []
         self._by_row = by_row
         for header, name in request.spec.columns.items():
             if self.find_column(name) is None:

@@ -142,6 +142,10 @@ def _tidied(header: Header) -> Header:
     """Take the marker column and a comment mark out of the header, and name an empty corner."""
     marker = _marker(header)
     columns = {column: text for column, text in header.columns.items() if column != marker}
+    if _NAMES_MARKER.fullmatch(
+        header.lines[0][0].text
+    ):  # Luban writes options around a name, as *drops#sep=;
+        columns = {column: re.sub(r"^\*|(?<=\w)#.*", "", text) for column, text in columns.items()}
     if columns:
         first = min(columns)
         columns[first] = _without_comment_mark(columns[first])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import count, pairwise, takewhile
 
 from steelyard.core.errors import InputError
@@ -69,10 +70,11 @@ class Layout:
 
     def check_row(self, row: str) -> None:
         """Refuse a name that two rows have."""
-        if line := self._rows.repeats.get(row):
+        if lines := self._rows.repeats.get(row):
             raise InputError(
-                f'{self._sheet.place(line, self.keys[0])}: "{row}" already names '
-                f"{self._sheet.spot(self.rows[row])}. Rename one of them, or {self._rows.cure(line)}"
+                f'{self._sheet.place(lines[0], self.keys[0])}: "{row}" already names '
+                f"{self._sheet.spot(self.rows[row])}. "
+                f"Rename one of them, or {self._rows.cure(self._rows.repeating)}"
             )
 
     def check_aligned(self, row: str, column: int) -> None:
@@ -110,9 +112,8 @@ class Layout:
             notes.append(f"{sheet.source}, {self.header_spot} {verb} the header{skipped}.")
         notes += sheet.note("skipped as captions, headings, remarks or totals", rows.skipped)
         notes += sheet.note("switched off by #", rows.switched_off)
-        followers = (line for lines in rows.continued.values() for line in lines)
-        notes += sheet.note("nameless, so read as more of the row above", followers)
-        notes += sheet.note("not read, since an earlier row has the name", rows.repeats.values())
+        notes += sheet.note("nameless, so read as more of the row above", rows.followers)
+        notes += sheet.note("not read, since an earlier row has the name", rows.repeating)
         return notes + self._notes + self._unheaded_notes()
 
     def _unheaded_notes(self) -> list[str]:
@@ -150,12 +151,10 @@ class Layout:
 
     def _default_key(self) -> int:
         """Return the first column, unless it holds amounts or repeats and another is called name or id."""
-        first, *others = sorted(self._header.columns)
-        named = [
-            at for name in NAME_HEADERS for at in others if loose(self.columns.names.get(at, "")) == name
-        ]
+        first, *others = sorted(column for column in self.columns.headers if column >= 0)
+        named = [at for name in NAME_HEADERS for at in others if loose(self.columns.names[at]) == name]
         header = self._header.columns[first]
-        is_name = loose(self.columns.names.get(first, "")) == "name"
+        is_name = loose(self.columns.names[first]) == "name"
         if not named or is_name or self._request.spec.transpose or _ID_HEADER.fullmatch(header):
             return first
         lines = [line for line in self._rows.lines if len(line.filled) > 2] or self._rows.lines
@@ -168,14 +167,15 @@ class Layout:
     def _add_struct_columns(self) -> dict[int, str]:
         """Give a column to each member of a struct that the model reads from, and return the members."""
         found: dict[int, str] = {}
-        for column, header in sorted(self._header.columns.items())[1:]:
+        for column, header in self._header.columns.items():
             texts = (text for line in self._rows.lines if (text := line[column].text) not in ("", "()"))
             if not structs.is_struct(next(texts, "")):
                 continue
             names = dict.fromkeys(
                 name for line in self._rows.lines for name in structs.members(line[column].text)
             )
-            if self._request.params and not self._request.known([header]):
+            is_last = sum(at >= 0 for at in self.columns.headers) == 1  # It is needed to name the rows.
+            if self._request.params and not self._request.known([header]) and not is_last:
                 self.columns.remove(column)
             elif not self._request.wanted(f"{header}.{name}" for name in names):
                 continue
@@ -197,6 +197,7 @@ class Layout:
         for first, *others in self.columns.repeated():
             if first not in self.keys and min(first, *others) >= 0:
                 spans[first] += [column for other in others for column in spans.pop(other)]
+        followers = self._rows.followers
         for column, span in spans.items():
             header = self.columns.headers[column]
             clash = self.columns.clash(span, self.columns.names[column]) if span[1:] else ""
@@ -207,9 +208,12 @@ class Layout:
                 self._read.update(spread)
                 spots = some([self._sheet.column_spot(at) for at in spread], 5)
                 self._notes.append(f'{self._sheet.source}: read as more items of "{header}": {spots}.')
-            followers = (line for lines in self._rows.continued.values() for line in lines)
             if column not in self.keys and (span[1:] or any(line[column].text for line in followers)):
                 self._made[column] = {row: self._gathered(row, span, clash) for row in self.rows}
+
+    @cached_property
+    def _cure_for_followers(self) -> str:
+        return self._rows.cure(self._rows.followers)
 
     def _blank_headers_after(self, column: int) -> list[int]:
         """Return the columns without a header into which a list runs on."""
@@ -243,7 +247,7 @@ class Layout:
         if more := [line for line in followers if line[columns[0]].text]:
             fault = (
                 f"{self._sheet.spot(more[0])} has no name, and gives it another value. Name that row, "
-                f"make the parameter a list, or {self._rows.cure(more[0])}"
+                f"make the parameter a list, or {self._cure_for_followers}"
             )
         return Entry("|".join(texts), fault=fault, span=parts[0].span, parts=tuple(parts))
 

@@ -22,6 +22,8 @@ from steelyard.experiments.tables.sheet import Line, Sheet
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|somme|suma|totale):?", re.IGNORECASE)
 _NOTE = re.compile(r"(notes?|comments?|remarks?|desc|description|type|units?)", re.IGNORECASE)
+_LINE_END = re.compile(r"\*.*|eol", re.IGNORECASE)
+_MOST_SKIPPED = 100  # Advice on `skip` lists no more lines than this.
 _RANK = re.compile(r"level|lvl?|tier|rank|stars?|grade|stage|variant", re.IGNORECASE)
 
 
@@ -32,7 +34,7 @@ class Rows:
         self._sheet, self._header, self._request = sheet, header, request
         self.by_name: dict[str, Line] = {}
         self.continued: dict[str, list[Line]] = {}  # These nameless lines stand under the row.
-        self.repeats: dict[str, Line] = {}  # This is the second line with the name.
+        self.repeats: dict[str, list[Line]] = {}  # These later lines have the row's name too.
         self.skipped: list[Line] = []
         self.switched_off: list[Line] = []
         self.lines = header.body if sheet.has_known_header else self._possible_rows()
@@ -59,13 +61,13 @@ class Rows:
                 if not any(line[key].text for key in keys):
                     raise InputError(
                         f"{self._sheet.place(line, keys[0])}: the row has no name in the column "
-                        f'"{self._header.columns[keys[0]]}". Name it, or {self.cure(line)}'
+                        f'"{self._header.columns[keys[0]]}". Name it, or {self.cure([line])}'
                     )
                 above, followers = None if self._sheet.has_known_header else line, []
                 if self.by_name.setdefault(name, line) is line:
                     self.continued[name] = followers
                 else:
-                    self.repeats.setdefault(name, line)
+                    self.repeats.setdefault(name, []).append(line)
             else:
                 self.skipped.append(line)
                 above = None if line[keys[0]].text else above
@@ -73,9 +75,18 @@ class Rows:
         if not self.by_name:
             raise InputError(f"{self._sheet.source} has no rows under its header. Add at least one.")
 
-    def cure(self, line: Line) -> str:
-        """Return what to write in the spec about a line that has no name of its own."""
-        skip = f"leave it out with: {self._request.line_skipping(line.number)}"
+    @property
+    def followers(self) -> list[Line]:
+        return [line for lines in self.continued.values() for line in lines]
+
+    @property
+    def repeating(self) -> list[Line]:
+        return [line for lines in self.repeats.values() for line in lines]
+
+    def cure(self, lines: list[Line]) -> str:
+        """Return what to write in the spec about lines that have no name of their own."""
+        numbers = [line.number for line in lines[:_MOST_SKIPPED]]
+        skip = f"leave such lines out with: {self._request.line_skipping(*numbers)}"
         key = self._better_key()
         return f"name the rows otherwise with: {self._request.line(key=key)}; or {skip}" if key else skip
 
@@ -142,15 +153,20 @@ class Rows:
             # A row that the model can read is a row, whatever it looks like.
             if self._request.params and not any(self._request.wants_number(columns[at]) for at in words):
                 words = {}
-            if is_types(line) or (words and all(map(names_number_type, words.values()))):
+            are_enough = len(words) > (0 if self._request.params else 1)
+            if is_types(line) or (are_enough and all(map(names_number_type, words.values()))):
                 has_types = True
                 if words or not numeric:
                     captions.append(line)
-            elif is_transposed and _NOTE.fullmatch(name):
+            elif is_transposed and (_NOTE.fullmatch(name) or self._gives_nothing(line)):
                 captions.append(line)
             elif words and (has_types or len(set(words.values())) > 1 or loose(name) in NAME_HEADERS):
                 captions.append(line)
         return captions
+
+    def _gives_nothing(self, line: Line) -> bool:
+        headers = (self._header.columns.get(column, "") for column in line.filled)
+        return bool(self._request.params) and not self._request.wanted(headers)
 
     def _is_remark(self, line: Line) -> bool:
         """Say whether the line is a heading, a footer, a total or a remark."""
@@ -167,9 +183,8 @@ class Rows:
         """Say whether the entry is a 0 that no parameter reads, such as ends each line of some tables."""
         if line[column].text != "0" or column in self._keys:
             return False
-        if self._request.params:
-            return self._request.param(self._header.columns[column]) is None
-        return all(other[column].text == "0" for other in self.lines[:DEPTH])
+        header = self._header.columns[column]
+        return not self._request.param(header) if self._request.params else bool(_LINE_END.fullmatch(header))
 
     def _is_total(self, line: Line) -> bool:
         """Say whether the line is called a total and sums the rows above it. A unit may be named Total."""

@@ -43,6 +43,7 @@ class Table:
         self.rows = list(layout.rows)
         self.columns = [name for name in dict.fromkeys(layout.columns.names.values()) if name != _ROW_NAMES]
         self.keys = [layout.columns.names[key] for key in layout.keys]  # These columns name the rows.
+        self.name_columns = self.keys  # It is no loss if no parameter reads these.
         self.header_spot = layout.header_spot
         self._sheet = sheet
         self._reread = reread

@@ -88,7 +88,8 @@ def _looks_like_table(sheet: Sheet, request: Request) -> bool:
     lines = sheet.lines[:DEPTH]
     if request.wanted(entry.text for line in lines for entry in line.entries):
         return True
-    return not request.params and not any(re.search("[={<]", line.first_word) for line in lines[:3])
+    has_columns = not request.params or all(len(line.entries) > 1 for line in lines[:2])
+    return has_columns and not any(re.search("[={]", line.first_word) for line in lines)
 
 
 def _unknown_format(file: str, suffix: str) -> InputError:

@@ -72,8 +72,9 @@ def _named_records(found: Found, source: str, stem: str, request: Request) -> di
     for name, row in found.rows.items():
         if isinstance(row, Faulty):
             raise InputError(f'{source}: "{name}" stands twice. Rename one of them.')
+    taken = {key for row in found.rows.values() for key in row}
     key = "name"
-    while any(matches(key, row) for row in found.rows.values()):
+    while matches(key, taken):
         key = f"row {key}"
     return {at: {key: name, **flat(row, request)} for at, (name, row) in enumerate(found.rows.items(), 1)}
 

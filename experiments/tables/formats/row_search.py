@@ -1,6 +1,7 @@
 """Finds the rows in nested data: where `sheet` points, and below that where the wanted columns are."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, suggest
@@ -11,6 +12,7 @@ from steelyard.experiments.tables.request import Request
 
 Path = tuple[str, ...]
 _SAMPLED_ROWS = 200
+_ABOUT_THE_FILE = re.compile(r"_.*|meta(data)?|about|info|header|settings|config", re.IGNORECASE)
 
 
 class Found(NamedTuple):
@@ -102,9 +104,13 @@ def _is_list_of_rows(node: Any) -> bool:
     return isinstance(node, list) and _are_objects([item for item in node if item is not None])
 
 
-def _are_objects(values: Iterable[Any]) -> bool:
-    listed = list(values)
-    return bool(listed) and all(isinstance(value, dict) or value is TWICE for value in listed)
+def _are_objects(values: Collection[Any]) -> bool:
+    return bool(values) and all(isinstance(value, dict) or value is TWICE for value in values)
+
+
+def _holds_only_tables(node: Record) -> bool:
+    values = node.values()
+    return any(map(_is_list_of_rows, values)) and all(isinstance(value, dict | list) for value in values)
 
 
 def _by_shape(node: Any, path: Path, request: Request) -> Iterator[Found]:
@@ -118,7 +124,7 @@ def _by_shape(node: Any, path: Path, request: Request) -> Iterator[Found]:
     objects = [key for key, value in members.items() if isinstance(value, dict)]
     groups = [key for key in objects if _are_objects(members[key].values())]
     are_unlike = len(groups) == len(members) and len({frozenset(members[key]) for key in groups}) > 1
-    is_wrapper = len(objects) == 1 and any(map(_is_list_of_rows, members[objects[0]].values()))
+    is_wrapper = len(objects) == 1 and _holds_only_tables(members[objects[0]])
     if request.is_one_row:
         yield Found(path, [members], is_single=True)
     elif lists or are_unlike or (len(groups) == len(objects) == 1 and not path):
@@ -148,6 +154,10 @@ class _Search:
                 yield Found(path, node)
 
     def _in_object(self, members: Record, path: Path) -> Iterator[Found]:
+        values = list(members.values())
+        if len(values) > _SAMPLED_ROWS and _are_objects(values) and self._fit(values):
+            yield Found(path, members)
+            return
         own = self._fit([members])
         rows = {
             key: value for key, value in members.items() if isinstance(value, dict) and self._fit([value])
@@ -169,20 +179,28 @@ class _Search:
         return [each for key, value in members.items() for each in self.tables(value, (*path, key))]
 
     def _by_name(self, members: Record, path: Path, fitting: Iterable[str]) -> Found:
-        """Take an object's members as rows, but for those that share no key with the ones that fit."""
+        """Take an object's members as rows, but for plain values and for facts about the file."""
         keys = {key for name in fitting for key in members[name]}
         rows = {
             name: value
             for name, value in members.items()
-            if value is TWICE or (isinstance(value, dict) and (not value or keys.intersection(value)))
+            if value is TWICE
+            or (isinstance(value, dict) and (keys.intersection(value) or not _ABOUT_THE_FILE.fullmatch(name)))
         }
         return Found(path, rows, skipped=tuple(name for name in members if name not in rows))
 
     def _fit(self, rows: list[Any]) -> int:
         """Count the wanted columns that the rows have."""
-        sample = rows[:: len(rows) // _SAMPLED_ROWS + 1]
-        names = {name for row in sample if isinstance(row, dict) for name in flat(row, self._request)}
+        names: set[str] = set()
+        for row in rows[:: len(rows) // _SAMPLED_ROWS + 1]:
+            if isinstance(row, dict):
+                small = {key: value for key, value in row.items() if not _is_large(value)}
+                names.update(flat(small, self._request))
         return len(self._request.wanted(names))
+
+
+def _is_large(value: Any) -> bool:
+    return isinstance(value, dict) and len(value) > _SAMPLED_ROWS
 
 
 def _is_one_group(found: Found) -> bool:

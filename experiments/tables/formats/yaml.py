@@ -71,7 +71,8 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self._value(item, depth + 1) for item in self._until_end()]
+            items = (self._value(item, depth + 1) for item in self._until_end())
+            value = [item.plain if isinstance(item, Packed) else item for item in items]
         else:
             value = self._mapping(depth)
         if event.anchor:

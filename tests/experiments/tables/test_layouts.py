@@ -110,6 +110,7 @@ SPREAD = {"Scout": {"hp": 30, "resist": [5, 5, 15]}, "Brute": {"hp": 80, "resist
         ("name,hp,resist,\nScout,30,5,5\n,,15,\nBrute,80,20,\n", {}),
         ("name,hp,resist,,\n,,fire,ice,acid\nScout,30,5,5,15\nBrute,80,20,,\n", {}),
         ("#,name,hp,resist\n,Scout,30,5\n,,,5\n,,,15\n#,Old,1,1\n,,,2\n,Brute,80,20\n", {}),
+        ("##var,name,hp,*resist#sep=;\n,Scout,30,5\n,,,5\n,,,15\n,Brute,80,20\n", {}),
         ("name,hp,resist\nScout,30,5/5/15\nBrute,80,20\n", {}),
         ("name,hp,resist\nScout,30,5、5，15\nBrute,80,20\n", {}),
         ("name,hp,a,b,c\nScout,30,5,5,15\nBrute,80,20\n", {"columns": dict.fromkeys("abc", "resist")}),
@@ -152,6 +153,10 @@ def test_rows_by_level_are_refused_with_a_key_of_two_columns(second):
     assert rows(content, key=["name", "level"]) == LEVELS
 
 
+def test_levels_without_a_column_are_refused_with_every_line_to_skip():
+    assert advised_keys("name,hp\nScout,30\n,36\n,43\nBrute,80\n,96\n") == {"skip": [3, 4, 6]}
+
+
 def test_a_repeated_name_matters_only_when_its_row_is_asked_for():
     table = read("name,hp\nScout,30\nWisp,5\nWisp,6\n", params=UNIT)
     assert table.value("Scout", "hp", HP) == 30
@@ -169,6 +174,7 @@ TIERED = {"Scout": {"hp": 30, "damage_min": 2, "damage_max": 5}}
         "Units\n,Damage,,\nname,min,max,hp\nScout,2,5,30\n",
         "name,hp,damage,damage\nname,hp,min,max\nScout,30,2,5\n",
         "##var,name,hp,damage,\n##type,string,int,Range,\n##var,,,min,max\n,Scout,30,2,5\n",
+        'Damage,HP,Name\n"(Min=2,Max=5)",30,Scout\n',
         '---,HP,Damage\nScout,"30","(Min=2,Max=5.000000)"\n',
         f'---,HP,Damage\nScout,30,"(Kind=""a,(b"",Min_3_{"A" * 32}=2,Curve=(X=1,Y=(1,2)),Max=5)"\n',
     ],
@@ -196,6 +202,7 @@ CONSTANTS = {"value": {"hp": 30, "attack": 4}}
         ("key,value,note\nhp,30,starting life\nattack,4,per swing\n", CONSTANTS),
         ("key;type;value\nhp;int;30\ntitle;string;Arena\nattack;int;4\n", CONSTANTS),
         ("hp,30\nattack,4\n", CONSTANTS),
+        ("Name,value,Flag\nString,int,boolean\nhp,30,\nPVP,,TRUE\nattack,4,\n", CONSTANTS),
         ("##column#var,##type,##,\nhp,int,生命,30\nattack,int,攻击,4\n", CONSTANTS),
         ('[{"key": "hp", "value": 30}, {"key": "attack", "value": 4}]', CONSTANTS),
     ],

@@ -196,6 +196,10 @@ def test_one_object_is_one_row(file):
     }
 
 
+def test_a_row_may_have_none_of_the_wanted_values():
+    assert rows('{"Imp": {"hp": 1}, "Ghost": {"flies": true}}', "t.json") == {"Imp": {"hp": 1}, "Ghost": {}}
+
+
 def test_yaml_keeps_the_text_that_was_typed():
     code = Param("code", "text")
     found = rows("NO: {code: 007}\non: {code: 1:30}\n1.10: {code: no}\n", "t.yaml", [code])
