@@ -12,6 +12,7 @@ from steelyard.experiments.tables.sheet import Line, Sheet, letters
 
 DEPTH = 30  # The header is looked for in this many lines.
 _TIER_DEPTH = 5  # The lines of one header are looked for in this many above the rows.
+_SIDEWAYS_DEPTH = 1000  # Names that run down a column are looked for in this many lines.
 _NAMES_MARKER = re.compile(r"##(var|column)\b.*")  # Luban marks its line of names so.
 
 
@@ -40,10 +41,9 @@ def read_header(sheet: Sheet, request: Request) -> Header:
         header = Header(lines[:1], _joined(lines[:1], request), [], lines[1:])
     else:
         tiers = _given_tiers(sheet, lines, request) or _found_tiers(lines, request)
-        first = lines.index(tiers[0])
-        body = [line for line in lines[first + 1 :] if line.number > tiers[-1].number]
-        passed = [line for line in lines[: len(lines) - len(body)] if line not in tiers]
-        header = _tidied(Header(tiers, _joined(tiers, request), passed, body))
+        end = lines.index(tiers[-1]) + 1
+        above = [line for line in lines[:end] if line not in tiers]
+        header = _tidied(Header(tiers, _joined(tiers, request), above, lines[end:]))
     _refuse_sideways(sheet, header, request)
     if not (sheet.has_known_header or request.spec.header or request.spec.columns):
         if not names_columns(header.lines[0]) and not request.wanted(header.columns.values()):
@@ -179,11 +179,11 @@ def _refuse_sideways(sheet: Sheet, header: Header, request: Request) -> None:
     if request.spec.transpose or not request.params:
         return
     across = request.wanted(header.columns.values())
-    lines = [*header.above, *header.lines, *header.body]
+    lines = [*header.above, *header.lines, *header.body[:_SIDEWAYS_DEPTH]]
     is_headless = not sheet.has_known_header and len(across) == 1 and has_number(header.lines[0])
     if across and not is_headless:
         return
-    for column in header.lines[0].filled[:3]:
+    for column in range(header.width):
         down = [line[column].text for line in lines if request.wanted([line[column].text])]
         if len(down) > len(across) or (down and not names_columns(header.lines[0])):
             raise InputError(

@@ -249,7 +249,7 @@ class Layout:
                 f"{self._sheet.spot(more[0])} has no name, and gives it another value. Name that row, "
                 f"make the parameter a list, or {self._cure_for_followers}"
             )
-        return Entry("|".join(texts), fault=fault, span=parts[0].span, parts=tuple(parts))
+        return Entry("|".join(texts), fault=fault, parts=tuple(parts))
 
 
 def _without_blank_end(entries: list[Entry]) -> list[Entry]:

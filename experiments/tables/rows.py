@@ -52,13 +52,12 @@ class Rows:
             if line.number in off_numbers:
                 above, followers = line, self.switched_off
             elif self._sheet.has_known_header or not self._is_remark(line):
-                # A name that is merged over several rows of a workbook is one entry.
-                if above and all(line[key] is above[key] or not line[key].text for key in keys):
+                if above and self._continues(line, above):
                     followers.append(line)
                     continue
                 parts = self._key_parts(line, parts)
                 name = " ".join(" ".join(parts).split())
-                if not any(line[key].text for key in keys):
+                if not self._has_name(line):
                     raise InputError(
                         f"{self._sheet.place(line, keys[0])}: the row has no name in the column "
                         f'"{self._header.columns[keys[0]]}". Name it, or {self.cure([line])}'
@@ -90,6 +89,16 @@ class Rows:
         key = self._better_key()
         return f"name the rows otherwise with: {self._request.line(key=key)}; or {skip}" if key else skip
 
+    def _has_name(self, line: Line) -> bool:
+        return bool(line[self._keys[0]].text) or any(line[key].text for key in self._keys)
+
+    def _continues(self, line: Line, above: Line) -> bool:
+        """Say whether the line has no name of its own. In a workbook, a merged name is one entry."""
+        for key in self._keys:
+            if line[key].text and not (line[key] is above[key] and self._sheet.line_word == "row"):
+                return False
+        return True
+
     def _key_parts(self, line: Line, above: list[str]) -> list[str]:
         """Return the line's text in each key column. Blanks before the last text repeat the row above."""
         parts = []
@@ -113,6 +122,7 @@ class Rows:
         # In a column of map symbols or of tags, a # is a value like the others.
         starts = [text for line in header.body if (text := line[first].text)]
         are_values = all(text[0] == "#" or (len(text) == 1 and not text.isdigit()) for text in starts)
+        are_values |= self._request.wants_list(header.columns[first])
         switches = [column for column in (header.marker, None if are_values else first) if column is not None]
         lines = []
         for line in header.body:
@@ -126,8 +136,10 @@ class Rows:
 
     def _repeats_header(self, line: Line) -> bool:
         for tier in self._header.lines:
-            if len(tier.filled) > 1 and all(line[at].text == tier[at].text for at in tier.filled):
-                return True
+            last = tier.filled[-1]
+            if len(tier.filled) > 1 and line[last].text == tier[last].text:
+                if all(line[at].text == tier[at].text for at in tier.filled):
+                    return True
         return False
 
     def _captions(self) -> list[Line]:
@@ -174,7 +186,7 @@ class Rows:
         filled = [column for column in line.filled if column in columns]
         if len(filled) == 2 and len(columns) > 2 and self._is_stray_zero(line, filled[1]):
             filled.pop()
-        if not any(line[key].text for key in self._keys):
+        if not self._has_name(line):
             continues = bool(self.by_name) and any(request.wants_list(columns[at]) for at in filled)
             return not continues and not any(is_number(line[column]) for column in filled)
         return (len(filled) == 1 and len(columns) > 2) or self._is_total(line)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 MOST_ENTRIES = 20_000_000  # A sheet's rows times its columns may come to this.
@@ -16,25 +16,25 @@ class Entry(NamedTuple):
     text: str = ""  # It is as written, but trimmed.
     typed: Any = None  # A workbook or JSON may hold a number, a bool or a list.
     fault: str = ""  # If it has no value, this says why and gives the cure.
-    span: tuple[int, int] = (0, 0)  # In delimited text it lies here, with its quotes and padding.
+    span: tuple[int, int] = (0, 0)  # A struct's member lies here in the struct's text.
     parts: tuple["Entry", ...] = ()  # A list that is spread over several columns or lines has these items.
 
 
 EMPTY = Entry()
 
 
-@dataclass
+@dataclass(slots=True)
 class Line:
     number: int  # It is counted as an editor or a spreadsheet counts it.
     entries: list[Entry]
+    start: int = 0  # In delimited text it starts at this offset.
+    filled: list[int] = field(init=False)  # It has text in these columns.
+
+    def __post_init__(self) -> None:
+        self.filled = [column for column, entry in enumerate(self.entries) if entry.text]
 
     def __getitem__(self, column: int) -> Entry:
         return self.entries[column] if column < len(self.entries) else EMPTY
-
-    @cached_property
-    def filled(self) -> list[int]:
-        """The columns in which the line has text."""
-        return [column for column, entry in enumerate(self.entries) if entry.text]
 
     @property
     def first_word(self) -> str:
@@ -81,6 +81,12 @@ class Sheet:
 def letters(column: int) -> str:
     """Return a column's name in a spreadsheet: A for column 0, and AA for column 26."""
     return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+@lru_cache(maxsize=16_384, typed=True)
+def plain_entry(value: str | int | float) -> Entry:
+    """Return the entry of a text or a number. A large table has the same few again and again."""
+    return Entry(trim(value)) if isinstance(value, str) else Entry(str(value), value)
 
 
 def trim(text: str) -> str:

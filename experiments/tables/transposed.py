@@ -41,20 +41,27 @@ def transpose(sheet: Sheet, request: Request) -> Sheet:
     elif sheet.separator:
         _refuse_long_lines(sheet, kept, request)
     width = max((len(line.entries) for line in kept), default=0)
-    lines = [Line(column + 1, [line[column] for line in kept]) for column in range(width)]
+    turned = (Line(column + 1, [line[column] for line in kept]) for column in range(width))
+    lines = [line for line in turned if line.filled]
+    if lines and all(len(_names(lines[-1], request)) > len(_names(line, request)) for line in lines[:-1]):
+        lines.insert(0, lines.pop())  # The names stand on the right of their values.
 
     def rewrite(replacements: Iterable[Replacement]) -> bytes | None:
         return sheet.rewrite([(kept[column], line.number - 1, text) for line, column, text in replacements])
 
     return TransposedSheet(
         sheet.source,
-        [line for line in lines if line.filled],
+        lines,
         separator=sheet.separator,
         rewrite=rewrite,
         notes=notes,
         original=sheet,
         original_lines=kept,
     )
+
+
+def _names(line: Line, request: Request) -> set[str]:
+    return request.wanted(entry.text for entry in line.entries)
 
 
 def _number_columns(line: Line) -> list[int]:

@@ -5,7 +5,7 @@ The `csv` module does not say where an entry lies in the file, and editing needs
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from steelyard.core.errors import InputError
@@ -13,10 +13,11 @@ from steelyard.core.text import TextFile
 from steelyard.experiments.tables.header import find_header, names_columns
 from steelyard.experiments.tables.numbers import readings
 from steelyard.experiments.tables.request import Request
-from steelyard.experiments.tables.sheet import Entry, Line, Replacement, Sheet, trim
+from steelyard.experiments.tables.sheet import Entry, Line, Replacement, Sheet, plain_entry
 
 SEPARATORS = "\t;|,"  # On a tie the earlier one wins, since it is rarer inside an entry.
 _SAMPLE_LINES = 60
+_UNQUOTED_LINE = re.compile(r'([^"\r\n]*+)(?:\r*\n|\r|\Z)')
 _FILLER = re.compile(r":?[-=+]{2,}:?|:-:?|-:|[,;|]+")  # This matches the rule under a Markdown header.
 
 
@@ -37,11 +38,11 @@ def read(decoded: TextFile, file: str, request: Request) -> Sheet:
 
 def _refuse_swallowed_rows(sheet: Sheet, text: str) -> None:
     """Refuse two stray quotes, such as ditto marks, that make one entry of all the rows between them."""
-    for line in sheet.lines:
-        for entry in line.entries:
-            if "\n" not in entry.text and sheet.separator not in entry.text:
-                continue
-            for part in text[slice(*entry.span)].splitlines()[1:]:
+    for line in sheet.lines if '"' in text else ():
+        if not any("\n" in entry.text or sheet.separator in entry.text for entry in line.entries):
+            continue
+        for start, end in _spans(text, sheet.separator, line):
+            for part in text[start:end].splitlines()[1:]:
                 pieces = part.split(sheet.separator)
                 if len(pieces) == len(line.entries) > 2 and readings(pieces[1]):
                     raise InputError(
@@ -50,25 +51,48 @@ def _refuse_swallowed_rows(sheet: Sheet, text: str) -> None:
                     )
 
 
-def _lines(text: str, separator: str, at: int = 0, number: int = 1) -> Iterator[Line]:
-    """Yield the lines that are not blank, starting at the offset `at`, which is on line `number`."""
+@cache
+def _field_pattern(separator: str) -> re.Pattern[str]:
+    """Return the pattern of one entry. Its groups are the quoted text, the bare text and what ends it."""
     mark = re.escape(separator)
     pad = " *" if separator == "\t" else "[ \t]*"
     # A quote that does not close at the end of its entry is an ordinary character.
-    field = re.compile(rf'(?:{pad}"((?:[^"]|"")*+)"{pad}|([^{mark}\r\n]*))({mark}|\r*\n|\r|\Z)')
-    entries: list[Entry] = []
-    first = number
-    for match in field.finditer(text, at):
-        quoted, bare, end = match.groups()
+    return re.compile(rf'(?:{pad}"((?:[^"]|"")*+)"{pad}|([^{mark}\r\n]*))({mark}|\r*\n|\r|\Z)')
+
+
+def _spans(text: str, separator: str, line: Line) -> list[tuple[int, int]]:
+    """Return where each entry of the line lies in the text, with its quotes and padding."""
+    fields = islice(_field_pattern(separator).finditer(text, line.start), len(line.entries))
+    return [(field.start(), field.start(3)) for field in fields]
+
+
+def _lines(text: str, separator: str, at: int = 0, number: int = 1) -> Iterator[Line]:
+    """Yield the lines that are not blank, starting at the offset `at`, which is on line `number`."""
+    while at < len(text):
+        if unquoted := _UNQUOTED_LINE.match(text, at):
+            texts, end, breaks = unquoted[1].split(separator), unquoted.end(), 0
+        else:
+            texts, end, breaks = _quoted_line(text, separator, at)
+        entries = list(map(plain_entry, texts))
+        if any(entry.text and not _FILLER.fullmatch(entry.text) for entry in entries):
+            yield Line(number, entries, at)
+        at, number = end, number + breaks + 1
+
+
+def _quoted_line(text: str, separator: str, at: int) -> tuple[list[str], int, int]:
+    """Return the texts of the line that starts here, where it ends, and how many line breaks it holds."""
+    texts, breaks = [], 0
+    for field in _field_pattern(separator).finditer(text, at):
+        quoted, bare, end = field.groups()
         if quoted is not None:
-            bare, breaks = re.subn(r"\r\n?|\n", "\n", quoted.replace('""', '"'))
-            number += breaks
-        entries.append(Entry(trim(bare), span=(match.start(), match.start(3))))
+            bare = quoted.replace('""', '"')
+            if "\r" in bare:
+                bare = re.sub(r"\r\n?", "\n", bare)
+            breaks += bare.count("\n")
+        texts.append(bare)
         if end != separator:
-            if any(entry.text and not _FILLER.fullmatch(entry.text) for entry in entries):
-                yield Line(first, entries)
-            entries = []
-            first = number = number + 1
+            break
+    return texts, field.end(), breaks
 
 
 def _fit(text: str, separator: str) -> float:
@@ -96,11 +120,12 @@ def _rewrite(decoded: TextFile, separator: str, replacements: Iterable[Replaceme
     splices = []
     widths: dict[int, int] = {}
     for line, column, new in sorted(replacements, key=lambda each: (each[0].number, each[1])):
+        spans = _spans(text, separator, line)
         if column < len(line.entries):
-            start, end = line[column].span
+            start, end = spans[column]
             lead = ""
         else:  # A short row grows to reach the column.
-            start = end = line.entries[-1].span[1]
+            start = end = spans[-1][1]
             lead = separator * (column + 1 - widths.get(line.number, len(line.entries)))
             widths[line.number] = column + 1
         old = re.fullmatch(r"(\s*)(.*?)(\s*)", text[start:end], re.DOTALL)

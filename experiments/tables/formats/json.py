@@ -28,7 +28,7 @@ def _load(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=record_of)
     except json.JSONDecodeError as error:
-        lines = [line for line in text.split("\n") if line.strip()]
+        lines = [line for line in re.split(r"[\r\n]", text) if line.strip()]
         if error.msg == "Extra data" and all(line.strip()[0] == "{" for line in lines):
             return json.loads(f"[{','.join(lines)}]", object_pairs_hook=record_of)
         if error.msg.startswith("Unterminated") or not text[error.pos :].strip():

@@ -14,7 +14,15 @@ from steelyard.experiments.tables.formats.document import Faulty, Packed, Parsed
 from steelyard.experiments.tables.formats.row_search import Found, find_rows
 from steelyard.experiments.tables.name_matching import matches
 from steelyard.experiments.tables.request import Request
-from steelyard.experiments.tables.sheet import EMPTY, MOST_ENTRIES, Entry, Line, Replacement, Sheet, trim
+from steelyard.experiments.tables.sheet import (
+    EMPTY,
+    MOST_ENTRIES,
+    Entry,
+    Line,
+    Replacement,
+    Sheet,
+    plain_entry,
+)
 
 Parse = Callable[[str], Parsed]
 _VALUE_START = r"""(?:[:=>\[,(]|- )\s*["']?"""
@@ -48,7 +56,7 @@ def _to_sheet(text: str, parse: Parse, file: str, stem: str, request: Request) -
     if isinstance(found.rows, list) and (key := name_key(names)):
         names.sort(key=lambda name: name != key)
     if records:
-        sheet.lines.append(Line(0, [Entry(trim(name)) for name in names]))
+        sheet.lines.append(Line(0, [plain_entry(name) for name in names]))
     placeholders: list[Line] = []
     for number, record in records.items():
         line = Line(number, [_entry(record.get(name)) for name in names])
@@ -82,14 +90,12 @@ def _named_records(found: Found, source: str, stem: str, request: Request) -> di
 def _entry(value: Any) -> Entry:
     if value is None:
         return EMPTY
-    if type(value) is int:
-        return Entry(str(value), value)
+    if type(value) in (str, int, float):
+        return plain_entry(value)
     if isinstance(value, Faulty):
         return Entry("?", fault=value.fault)
     if isinstance(value, Packed):
         return _entry(value.plain)._replace(parts=tuple(map(_entry, value.items)))
-    if isinstance(value, str):
-        return Entry(trim(value))
     return Entry(json.dumps(value, ensure_ascii=False, default=lambda _: "?"), typed=value)
 
 

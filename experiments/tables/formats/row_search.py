@@ -159,21 +159,26 @@ class _Search:
             yield Found(path, members)
             return
         own = self._fit([members])
-        rows = {
-            key: value for key, value in members.items() if isinstance(value, dict) and self._fit([value])
-        }
+        objects = {key: value for key, value in members.items() if isinstance(value, dict)}
+        rows = {key: value for key, value in objects.items() if not _is_large(value) and self._fit([value])}
         inner = self._inside({key: value for key, value in members.items() if key not in rows}, path)
         theirs = self._fit(list(rows.values())) if len(rows) > 1 or not own else 0
         if own and self._request.is_one_row:
             yield Found(path, [members], is_single=True)
         elif len(inner) > 1 and all(map(_is_one_group, inner)) and not own and not rows:
             yield self._by_name(members, path, [each.path[len(path)] for each in inner])
-        elif inner and max(self._fit(each.records) for each in inner) >= max(own, theirs * (len(rows) > 1)):
+        elif any(self._outweighs(each, members, own, theirs * (len(rows) > 1)) for each in inner):
             yield from (each._replace(skipped=each.skipped or tuple(rows)) for each in inner)
         elif theirs > own or (rows and len(rows) == len(members)):
             yield self._by_name(members, path, rows)
         elif own:
             yield Found(path, [members], is_single=True)
+
+    def _outweighs(self, inner: Found, members: Record, own: int, theirs: int) -> bool:
+        """Say whether a table within an object fits at least as well as the object, or as its members."""
+        fit = self._fit(inner.records)
+        is_part_of_a_row = fit == own and name_key(members) and not name_key(inner.records[0])
+        return fit >= max(own, theirs) and not is_part_of_a_row
 
     def _inside(self, members: Record, path: Path) -> list[Found]:
         return [each for key, value in members.items() for each in self.tables(value, (*path, key))]

@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from collections import defaultdict
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import ParseError
@@ -107,12 +108,12 @@ def _lines(values: list[list[Any]], marks: Marks) -> list[Line]:
             columns = range(left, min(right + 1, marks.width)) if entry.typed is not None else [left]
             rows = range(top, min(bottom + 1, marks.height))
             entries.update({(row, column): entry for row in rows for column in columns})
-    lines: dict[int, Line] = {}
-    for (row, column), entry in sorted(entries.items()):
-        if entry.text:
-            line = lines.setdefault(row, Line(row + 1, []))
-            line.entries += [EMPTY] * (column - len(line.entries)) + [entry]
-    return list(lines.values())
+    rows_entries: dict[int, list[Entry]] = defaultdict(list)
+    for row, column in sorted(entries):
+        if (entry := entries[row, column]).text:
+            line = rows_entries[row]
+            line += [EMPTY] * (column - len(line)) + [entry]
+    return [Line(row + 1, line) for row, line in rows_entries.items()]
 
 
 def _entry(value: Any, percent: bool) -> Entry:

@@ -8,6 +8,7 @@ workbook without the flag `fullCalcOnLoad` as having it, so it would refuse form
 import posixpath
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
@@ -15,6 +16,7 @@ from steelyard.experiments.tables.sheet import Entry
 from steelyard.experiments.tables.values import formula_error
 
 _UNSAVED = "its formula has no saved value. Open the workbook in a spreadsheet, recalculate it and save it"
+_DIGITS = "0123456789"
 _BUILT_IN_PERCENTS = {"9", "10"}
 
 
@@ -30,7 +32,10 @@ class Marks:
 
     def reach(self, row: int, column: int) -> None:
         """Extend the sheet's size to take in this place."""
-        self.height, self.width = max(self.height, row + 1), max(self.width, column + 1)
+        if row >= self.height:
+            self.height = row + 1
+        if column >= self.width:
+            self.width = column + 1
 
 
 def read_marks(archive: ZipFile, sheet_name: str) -> Marks:
@@ -55,23 +60,30 @@ def _xlsx(archive: ZipFile, sheet_name: str) -> Marks:
     for line in root.iterfind("{*}sheetData/*"):
         row, column = int(line.get("r", row + 2)) - 1, -1
         for cell in line:
-            column = _position(cell.attrib["r"])[1] if "r" in cell.attrib else column + 1
-            parts = {_local(part.tag): part.text or "" for part in cell}
-            if not parts:
+            column = _column(cell.attrib["r"].rstrip(_DIGITS)) if "r" in cell.attrib else column + 1
+            if len(cell) == 0:
                 continue
             marks.reach(row, column)
-            saved = parts.get("v", "")
-            if cell.get("t") == "e":
-                marks.faults[row, column] = Entry(saved or "#N/A", fault=formula_error(saved))
-            elif "f" in parts and cell.get("t") not in ("str", "inlineStr", "b"):
-                if not saved or (uncalculated and saved == "0"):
-                    marks.faults[row, column] = Entry(f"={parts['f']}", fault=_UNSAVED)
-            if int(cell.get("s", 0)) in percent_styles:
+            is_plain = len(cell) == 1 and _local(cell[0].tag) != "f" and cell.get("t") != "e"
+            if not is_plain and (fault := _xlsx_fault(cell, uncalculated)):
+                marks.faults[row, column] = fault
+            if percent_styles and int(cell.get("s", 0)) in percent_styles:
                 marks.percents.add((row, column))
     for merge in root.iterfind("{*}mergeCells/*"):
         corners = merge.attrib["ref"].split(":")
         marks.merges.append((*_position(corners[0]), *_position(corners[-1])))
     return marks
+
+
+def _xlsx_fault(cell: Element, uncalculated: bool) -> Entry | None:
+    parts = {_local(part.tag): part.text or "" for part in cell}
+    saved = parts.get("v", "")
+    if cell.get("t") == "e":
+        return Entry(saved or "#N/A", fault=formula_error(saved))
+    if "f" in parts and cell.get("t") not in ("str", "inlineStr", "b"):
+        if not saved or (uncalculated and saved == "0"):
+            return Entry(f"={parts['f']}", fault=_UNSAVED)
+    return None
 
 
 def _percent_styles(archive: ZipFile) -> set[int]:
@@ -129,6 +141,7 @@ def _part(archive: ZipFile, path: str) -> Element:
     return fromstring(archive.read(names[path.lstrip("/").lower()]))
 
 
+@cache
 def _local(name: str) -> str:
     return name.rpartition("}")[2]
 
@@ -139,8 +152,13 @@ def _attributes(element: Element) -> dict[str, str]:
 
 def _position(reference: str) -> tuple[int, int]:
     """Return the row and column of a reference, such as (4, 2) for C5."""
-    name = reference.rstrip("0123456789")
+    name = reference.rstrip(_DIGITS)
+    return int(reference[len(name) :]) - 1, _column(name)
+
+
+@cache
+def _column(name: str) -> int:
     column = 0
     for letter in name.upper():
         column = column * 26 + ord(letter) - ord("A") + 1
-    return int(reference[len(name) :]) - 1, column - 1
+    return column - 1

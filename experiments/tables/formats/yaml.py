@@ -28,7 +28,7 @@ _UNITY_OWN = re.compile(
 
 def parse(text: str, file: str, request: Request) -> Parsed:
     # Unity declares its tag only for the first of a file's documents, which YAML does not allow.
-    text, unity_objects = _UNITY_START.subn("---", text)
+    text, unity_objects = _UNITY_START.subn("---", re.sub(r"\r\n?", "\n", text))
     try:
         events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         documents = _Builder(events, file, is_unity=unity_objects > 0).documents()

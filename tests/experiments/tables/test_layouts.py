@@ -196,6 +196,7 @@ CONSTANTS = {"value": {"hp": 30, "attack": 4}}
     ("content", "expected"),
     [
         ("stat,Scout,Brute\nhp,30,80\nattack,4,9\n", UNITS),
+        ("Scout,Brute,stat\n30,80,hp\n4,9,attack\n", UNITS),
         ("name,Scout,Brute\nhp,30,80\nattack,4,9\n", UNITS),
         ("Units,May\n,Scout,Brute\nOffence,,\nattack,4,9\n#hp,1,1\nhp,30,80\n", UNITS),
         ("stat,type,Scout,Brute,notes\nhp,int,30,80,life\nattack,int,4,9,\n", UNITS),

@@ -196,6 +196,10 @@ def test_one_object_is_one_row(file):
     }
 
 
+def test_a_unity_asset_with_old_line_ends_keeps_its_name():
+    assert read(text(UNITY).replace("\n", "\r"), "a.asset", UNIT).rows == ["Scout"]
+
+
 def test_a_row_may_have_none_of_the_wanted_values():
     assert rows('{"Imp": {"hp": 1}, "Ghost": {"flies": true}}', "t.json") == {"Imp": {"hp": 1}, "Ghost": {}}
 
