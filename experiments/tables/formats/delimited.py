@@ -13,7 +13,7 @@ from steelyard.core.text import TextFile
 from steelyard.experiments.tables.header import find_header, names_columns
 from steelyard.experiments.tables.numbers import readings
 from steelyard.experiments.tables.request import Request
-from steelyard.experiments.tables.sheet import Entry, Line, Replacement, Sheet, plain_entry
+from steelyard.experiments.tables.sheet import Line, Replacement, Sheet, plain_entry
 
 SEPARATORS = "\t;|,"  # On a tie the earlier one wins, since it is rarer inside an entry.
 _SAMPLE_LINES = 60
