@@ -1,4 +1,4 @@
-"""What was released keeps working. Add to these lists; never take from them, and never remake the store."""
+"""What was released keeps working. Add to these lists; never take from them, and never remake the stores."""
 
 import inspect
 import json
@@ -15,6 +15,7 @@ from steelyard.experiments import spec
 from support.project import Project
 
 FORMAT_1 = Path(__file__).parent / "stores/format-1"
+FORMAT_2 = Path(__file__).parent / "stores/format-2"
 RESULT = "--store --format --out"
 PLAY = "--trials --seed --set --workers --engine --address"
 COMMANDS = {
@@ -134,6 +135,29 @@ def test_format_1_is_replayed(old):
     """A replay fails unless it gives the stored row."""
     game = old.json("replay", "base", "--cell", 1, "--trial", 199)
     assert game["log"][0].startswith("blow 1:") and game["metrics"]["blows"] == len(game["log"])
+
+
+def test_format_2_opens_whole(project):
+    """Between the runs `base` and `head` of this store, the hero's hp went from 20 to 30."""
+    shutil.copytree(FORMAT_2 / "runs", project.store_path / "runs")
+    base = project.store.run("base")
+    assert (base.status, base.manifest.format) == ("complete", 2)
+    recorded = json.loads((FORMAT_2 / "base-rows.json").read_text("utf-8"))
+    assert [{name: row[name] for name in recorded[0]} for row in base.rows()] == recorded
+
+    rows = {row["metric"]: row for row in recorded}
+    query = """
+        SELECT avg((killed_by = 'Ogre')::INT) AS "killed_by[Ogre]", avg(hp[2]) AS "hp[1]",
+            avg(('Rat' IN met)::INT) AS "met[Rat]", avg(coalesce(loot['Rat'], 0)) AS "loot[Rat]"
+        FROM trials WHERE run = 'base'
+    """
+    (means,) = project.store.sql(query).to_pylist()
+    assert means == pytest.approx({name: rows[name]["mean"] for name in means})
+
+    found = steelyard.diff("base", "head", store=project.store)
+    assert {row["metric"]: row["verdict"] for row in found.rows}["hp[0]"] == "changed"
+    game = project.json("replay", "base", "--trial", 199)  # It fails unless it gives the stored row.
+    assert len(game["metrics"]["hp"]) == len(game["log"])
 
 
 def test_other_json_fields(project):

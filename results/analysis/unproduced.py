@@ -31,7 +31,8 @@ def _describe(sweep: SweepRecord, name: str) -> UnproducedBand:
         return UnproducedBand(f"{problem}. {suggest(name, produced)}", False)
     shape = sweep.families[member.family].shape
     others = [each for each in sweep.members(member.family) if each.name not in sweep.unproduced]
-    is_zero = shape.is_named and member.key != EVERY
+    applies = bool(others) or shape is not Shape.CATEGORY  # A category without members was always None.
+    is_zero = shape.is_named and applies and member.key != EVERY
     if not others:
         cure = f"No game gave {member.family} any member."
     elif shape is Shape.SERIES:

@@ -11,10 +11,10 @@ import sys
 import numpy as np
 import pytest
 
-import steelyard
 from steelyard.core.errors import GateFailed
 from steelyard.experiments.experiment import Experiment
 from steelyard.sims.backends.seeds import engine_seeds
+from steelyard.verbs.run import resume
 from steelyard.workers.runner import Runner
 from support.natural_games import FOLDER, write_economy, write_rogue
 
@@ -143,7 +143,7 @@ def test_rows_are_the_same_however_a_run_is_split_reused_or_resumed(project):
     assert runs[-1].manifest.played == 0
     for part in runs[1].manifest.parts[::7]:
         runs[1].folder.remove(part.name)
-    runs[1] = steelyard.resume(runs[1].id, store=project.store, engine="local", workers=1)
+    runs[1] = resume(runs[1].id, store=project.store, engine="local", workers=1)
     for run in runs:
         assert run.status == "complete" and run.manifest.format == 2
         assert run.rows() == runs[0].rows()
