@@ -7,7 +7,7 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.data.versions import differ_by_chance
+from steelyard.dashboard.data.versions import differ_by_chance, under_later_names
 from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.analysis.diff.diff import OUTSIDE, NothingInCommon, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
@@ -44,6 +44,7 @@ def between(base: Run, head: Run) -> Shift:
 
 @st.cache_resource(max_entries=120, show_spinner=False)
 def _between(base: RunState, head: RunState, _base: Run, _head: Run) -> Shift:
+    _base = under_later_names(_base, _head)
     try:
         found = diff_runs(_base, _head)
         changes, crossings = found.by_size(), found.crossings()

@@ -1,11 +1,13 @@
 """Says which stored runs belong to one spec, and orders them along its commits. No game code runs."""
 
+import copy
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 
 from steelyard.core import wording
@@ -63,6 +65,26 @@ def _contents(run: Run) -> object:
 def differ_by_chance(one: Run, other: Run) -> bool:
     """Return whether two runs played the same files on other seeds."""
     return _contents(one) == _contents(other) and one.manifest.seed != other.manifest.seed
+
+
+def under_later_names(base: Run, head: Run) -> Run:
+    """Return the base with its cells in the head's sweeps, where a sweep has only been renamed.
+
+    A sweep that only the base has is taken for one that only the head has, if they have one game and axes.
+    """
+    old, new = (
+        {sweep.name: (sweep.model.name, set(sweep.axes)) for sweep in run.manifest.sweeps}
+        for run in (base, head)
+    )
+    renamed: dict[str, str] = {}
+    for name in (name for name in old if name not in new):
+        heirs = (each for each in new if new[each] == old[name] and each not in (*old, *renamed.values()))
+        renamed[name] = next(heirs, name)
+    if base.manifest.name != head.manifest.name or all(name == heir for name, heir in renamed.items()):
+        return base
+    run, names = copy.copy(base), [renamed.get(name, name) for name in base.cells["sweep"].to_pylist()]
+    run.cells = base.cells.set_column(base.cells.column_names.index("sweep"), "sweep", pa.array(names))
+    return run
 
 
 def default_base(runs: Sequence[Run], head: Run) -> Run | None:

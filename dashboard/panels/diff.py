@@ -9,6 +9,7 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
+from steelyard.dashboard.data.versions import under_later_names
 from steelyard.dashboard.panels import cell_list, new_cells, sweep_chart
 from steelyard.dashboard.panels.diff_summary import DiffSummary, summary_of
 from steelyard.dashboard.widgets import links, page, sweep_table
@@ -43,6 +44,7 @@ _CONTEXT_LINES, _LINES_AFTER = 3, 200
 
 def draw(base: Run, head: Run, top: Any, controls: Any, reword: Callable[[Diff], Diff] | None = None) -> None:
     """Compare two runs. The answer goes into `top`, and the download into `controls`."""
+    base = under_later_names(base, head)
     try:
         found = _difference(state_of(base), state_of(head), base, head)
     except NothingInCommon:

@@ -43,7 +43,7 @@ def show() -> None:
             sweep = next(sweep for sweep in run.manifest.sweeps if sweep.name == name)
             report = _draw_sweep(sweep_table.table_of(run, sweep), controls)
     with header:
-        page.downloads(report, f"{run.manifest.name}-{run.id}")
+        page.downloads(report, f"{run.manifest.name}-{run.id}", is_live=run.status == "running")
 
 
 def _pick_sweep(statuses: dict[str, BandStatus]) -> str:

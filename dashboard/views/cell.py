@@ -45,7 +45,8 @@ def show() -> None:
         rows = sweep_table.cell_rows(run, cell)
         title = links.choice("Metric", "metric", list(rows), resets=["trial"], width=200)
         name = sweep_table.cell_name(sweep, run.labels(cell))
-        page.downloads(_report(run, cell, name, rows), f"{run.manifest.name}-{run.id}-cell-{cell}")
+        stem = f"{run.manifest.name}-{run.id}-cell-{cell}"
+        page.downloads(_report(run, cell, name, rows), stem, is_live=run.status == "running")
     row = rows[title]
     with top:
         page.answer(f"{name}: {_sentence(run, title, row)}", standing(row).tone)

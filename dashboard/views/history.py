@@ -100,7 +100,8 @@ def _pick_set(runs: Sequence[Run]) -> list[Run]:
     for run in runs:
         groups.setdefault(versions.set_text(run.manifest.overrides), []).append(run)
     # The spec as it is written comes first, unless only runs with some `--set` make a history.
-    offered = sorted(groups, key=lambda text: (len(versions.one_run_a_version(groups[text])) < 2, bool(text)))
+    is_single = {text: len({repr(run.manifest.files) for run in runs}) < 2 for text, runs in groups.items()}
+    offered = sorted(groups, key=lambda text: (is_single[text], bool(text)))
     if len(offered) == 1:
         return groups[offered[0]]
     resets = ["page", *_CELL_STATE]
@@ -176,7 +177,7 @@ def _matches(run: Run, last: Run) -> Any:
 
 @st.cache_resource(max_entries=4 * _PAGE_RUNS, show_spinner=False)
 def _cached_matches(one: str, other: str, _run: Run, _last: Run) -> Any:
-    return match_cells(_run, _last)
+    return match_cells(versions.under_later_names(_run, _last), _last)
 
 
 def _pick_cell(timeline: Sequence[_Version]) -> tuple[int, str]:

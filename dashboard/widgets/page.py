@@ -136,7 +136,7 @@ def blocks(content: Iterable[Block]) -> None:
 
 def plain(label: str) -> str:
     """Escape a widget's label, which Streamlit would read as Markdown with links, emoji and icons."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", label)
+    escaped = re.sub(r"(?![%(),])[!-/:-@\[-`{-~]", r"\\\g<0>", label)
     # A backslash does not stop emoji or addresses from being recognised, but an invisible joiner does.
     return escaped.replace(":", ":\u2060").replace("@", "@\u2060")
 
@@ -164,16 +164,16 @@ def leading_with(
     return replace(report, blocks=all_blocks, charts=all_charts)
 
 
-@st.fragment
-def downloads(report: Report, name: str) -> None:
+def downloads(report: Report, name: str, *, is_live: bool = False) -> None:
     """Offer the report in each format. A file is made only when it is asked for.
 
-    Drawing a button again voids a click that is under way. So the buttons are drawn only once the menu is
-    open, and a page does not redraw itself while `is_downloading`.
+    Drawing a button again voids a click that is under way. So a page that `is_live`, and redraws itself,
+    gets its buttons only once the menu is open, and then holds still while `is_downloading`.
     """
     stem = re.sub(r"[^\w-]+", "-", name)
-    menu = st.popover("Download", icon=":material/download:", key=f"{_MENU}{stem}", on_change="rerun")
-    for format, label in _DOWNLOADS.items() if menu.open else ():
+    watched: dict[str, Any] = {"key": f"{_MENU}{stem}", "on_change": "rerun"} if is_live else {}
+    menu = st.popover("Download", icon=":material/download:", **watched)
+    for format, label in _DOWNLOADS.items() if menu.open or not is_live else ():
         menu.download_button(
             label,
             partial(render_file, report, format),

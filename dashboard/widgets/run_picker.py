@@ -79,13 +79,13 @@ def require_runs() -> list[Run]:
     """Return the store's runs. If there are none, say what to do next and end the page."""
     found = list_runs()
     if not found.runs:
-        say_empty(found)
+        _say_empty(found)
         live.redraw_on_change(lambda: list_runs().runs, [])
         st.stop()
     return found.runs
 
 
-def say_empty(found: RunList) -> None:
+def _say_empty(found: RunList) -> None:
     page.answer("There are no runs yet.")
     for problem in found.unreadable[:5]:
         page.note(problem, "bad")

@@ -113,6 +113,15 @@ def _pixels(texts: Iterable[str]) -> int:
     return round(_LETTER_PIXELS * max(map(len, texts), default=0))
 
 
+def _slanted(fits: str, angle: str, baseline: str) -> dict[str, Any]:
+    """Return an axis's settings for labels that are slanted unless the expression `fits` holds."""
+    return {
+        "labelAngle": alt.ExprRef(f"{fits} ? 0 : {angle}"),
+        "labelAlign": alt.ExprRef(f"{fits} ? 'center' : 'right'"),
+        "labelBaseline": alt.ExprRef(f"{fits} ? '{baseline}' : 'middle'"),
+    }
+
+
 def _noting_n(title: str, frame: pd.DataFrame) -> str:
     """Add to an axis's title how few games some marks rest on, for a chart with no room beside each."""
     fewest = frame["n"].dropna().min()
@@ -169,6 +178,7 @@ def intervals(marks: Sequence[Mark], measure: Measure, *, zero: bool = False) ->
     above = f"width >= {_pixels(frame['brief']) + _pixels(frame['said'])} ? datum.said : datum.short"
     names = alt.Axis(
         labelExpr=f"{beside} ? datum.label : ''",
+        grid=True,
         labelLimit=_LABEL_PIXELS,
         maxExtent=_LABEL_PIXELS,
         labelOverlap=False,
@@ -245,15 +255,17 @@ def curve(
         alt.Color("verdict:N", **by_verdict(frame, "colour")),
     )
     chart = alt.layer(*layers, interactive(points, frame))
-    return chart.resolve_scale(color="independent", shape="independent").properties(height=height)
+    return chart.resolve_scale(color="independent", shape="independent").properties(
+        height=height + 70 * bool(series)
+    )
 
 
 def _x_axis(frame: pd.DataFrame, title: str) -> Any:
     if not pd.api.types.is_numeric_dtype(frame["x"]):
         frame["place"] = frame["x"].map(shortened(frame["x"], 30))
         names = list(dict.fromkeys(frame["place"]))
-        angle = alt.ExprRef(f"room >= {len(names) * _pixels(names) + 80} ? 0 : {_PHONE} ? -90 : -40")
-        axis = alt.Axis(labelAngle=angle, labelLimit=240, labelOverlap=True)
+        slant = _slanted(f"room >= {len(names) * _pixels(names) + 80}", f"{_PHONE} ? -90 : -40", "top")
+        axis = alt.Axis(labelLimit=240, labelOverlap=True, **slant)
         return alt.X("place:O", title=title, axis=axis, scale=alt.Scale(domain=names))
     places = sorted(set(frame["x"].astype(float)))
     logarithmic = (
@@ -325,7 +337,7 @@ def heatmap(
     top = alt.Axis(
         orient="top",
         labelExpr="heads[datum.value]",
-        labelAngle=alt.ExprRef(f"{flat} ? 0 : 50"),
+        **_slanted(flat, "50", "bottom"),
         labelLimit=260,
         maxExtent=260,
         labelOverlap=False,

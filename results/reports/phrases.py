@@ -56,8 +56,10 @@ def _cut_apart(texts: Sequence[str], most: int) -> dict[str, str]:
         shared, kept = commonprefix(group), most // 3  # noqa: RUF071 (these are no paths)
         start = max(shared.rfind(" ") + 1, len(shared) - kept, kept)
         for text in group:
-            apart = len(group) > 1 and len(text) > most
-            cut[text] = f"{text[:kept]}…{text[start:][: most - kept - 1]}" if apart else label
+            cut[text] = label
+            if len(group) > 1 and len(text) > most:
+                apart = f"{text[:kept]}…{text[start:]}"
+                cut[text] = apart if len(apart) <= most else f"{apart[: most - 1]}…"
     return cut
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from steelyard.results.analysis.matchups.analysis import matchups
+from steelyard.results.reports.run_charts import run_charts
 from support.pages import write_game
 from support.project import Project
 
@@ -66,3 +67,41 @@ def test_a_matchup_shows_scores_pick_rates_and_the_matrix(visit, project):
     assert {(m["y"], m["x"]): m["value"] for m in matrix} == {
         (pair["pick"], pair["opponent"]): pair["score"] for pair in table["pairs"]
     }
+
+
+@pytest.fixture(scope="module")
+def spiked(tmp_path_factory):
+    """Play large sweeps in which only one cell is outside its band."""
+    project = Project(tmp_path_factory.mktemp("spiked"))
+    project.write(
+        "game.py", 'def play(p, rng):\n    return {"gold": 9 * (p["a"] == p["b"] == 4) + rng.random() / 9}'
+    )
+    sweep = '[[sweep]]\nname = "{}"\nmodel = "game.py:play"\nband = {{ metric = "gold", high = 5 }}\n{}\n'
+    square = "vary = { a = { from = 0, to = 59, step = 1 }, b = { from = 0, to = 59, step = 1 } }"
+    line = "set = { b = 4 }\nvary = { a = { from = 3, to = 3100, step = 1 } }"
+    project.write("spec.toml", "trials = 30\n" + sweep.format("square", square) + sweep.format("line", line))
+    project.run()
+    return project
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sweep", "chart"), [("square", "heatmap"), ("line", "curve"), ("line", "intervals")]
+)
+def test_the_only_miss_is_on_the_first_page(visit, spiked, sweep, chart):
+    ((_, marks),) = visit(spiked, "balance", sweep=sweep, chart=chart).charts
+    assert [mark["verdict"] for mark in marks].count("above") == 1
+    ((_, others),) = visit(spiked, "balance", sweep=sweep, chart=chart, page=2).charts
+    assert not {mark["target"] for mark in marks} & {mark["target"] for mark in others}
+
+
+@pytest.mark.slow
+def test_the_reports_chart_keeps_the_only_miss(spiked):
+    for chart in run_charts(spiked.store.run()):
+        assert [mark.verdict for mark in chart.marks].count("above") == 1
+
+
+def test_a_link_with_a_metric_and_no_sweep_opens_a_sweep(visit, shaped):
+    assert len(visit(shaped, "balance", metric="roll").charts) == 1
+    page = visit(shaped, "balance")
+    assert not page.charts and "".join(page.markup).count('class="sy-card ') == len(SWEEPS)
