@@ -23,10 +23,7 @@ class StoredExperiment:
         )
         self.sweeps = {sweep.name: written for sweep, written in zip(manifest.sweeps, self.spec.sweep)}
         self.tables = self.spec.table_specs
-        self.table_files = {
-            name: table_files(table.path, source, self.experiment.folder)
-            for name, table in self.tables.items()
-        }
+        self.table_files = {name: self._files_of(table.path) for name, table in self.tables.items()}
         self.model_files = {name for sweep in manifest.sweeps for name in sweep.model.files} & set(self.files)
 
     def table(self, name: str) -> Table:
@@ -34,3 +31,9 @@ class StoredExperiment:
         return self.experiment.load_table(
             name, [(spec, params[sweep]) for sweep, spec in self.sweeps.items()]
         )
+
+    def _files_of(self, path: str) -> list[str]:
+        try:
+            return table_files(path, self.experiment.source, self.experiment.folder)
+        except ValueError:  # A path from the home folder has another name on another machine.
+            return []

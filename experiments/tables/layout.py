@@ -155,7 +155,8 @@ class Layout:
         named = [at for name in NAME_HEADERS for at in others if loose(self.columns.names[at]) == name]
         header = self._header.columns[first]
         is_name = loose(self.columns.names[first]) == "name"
-        if not named or is_name or self._request.spec.transpose or _ID_HEADER.fullmatch(header):
+        is_settled = self._sheet.has_known_header or self._request.spec.transpose
+        if not named or is_name or is_settled or _ID_HEADER.fullmatch(header):
             return first
         lines = [line for line in self._rows.lines if len(line.filled) > 2] or self._rows.lines
         if not _are_distinct(line[first].text for line in lines):
@@ -264,10 +265,12 @@ def _are_distinct(texts: Iterable[str]) -> bool:
 
 
 def _are_amounts(entries: list[Entry]) -> bool:
-    """Say whether the entries are numbers that do not count up, as ids mostly do."""
+    """Say whether the entries are numbers, and unlike ids, which rise or are long and of one length."""
     if not all(map(is_number, entries)):
         return False
     if not all(entry.text.isdecimal() for entry in entries):
         return True
-    steps = [int(after.text) - int(before.text) for before, after in pairwise(entries)]
-    return steps.count(1) * 2 < len(steps)
+    are_codes = all(len(entry.text) == len(entries[0].text) > 2 for entry in entries)
+    return not are_codes and any(
+        float(after.text) < float(before.text) for before, after in pairwise(entries)
+    )

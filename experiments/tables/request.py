@@ -49,7 +49,9 @@ class Request:
     def wants_number(self, header: str) -> bool:
         """Say whether a column with this header must hold numbers or dice, alone or in a list."""
         param = self.param(header)
-        return param is not None and (param.item or param).kind in ("int", "float", "dice")
+        if param is None:
+            return False
+        return (param.item or param).kind in ("int", "float", "dice") or type(param.default) in (int, float)
 
     def known(self, headers: Iterable[str]) -> set[str]:
         """Return those of the headers that the model or the spec names, in their loose form."""

@@ -168,8 +168,7 @@ class Rows:
             are_enough = len(words) > (0 if self._request.params else 1)
             if is_types(line) or (are_enough and all(map(names_number_type, words.values()))):
                 has_types = True
-                if words or not numeric:
-                    captions.append(line)
+                captions.append(line)
             elif is_transposed and (_NOTE.fullmatch(name) or self._gives_nothing(line)):
                 captions.append(line)
             elif words and (has_types or len(set(words.values())) > 1 or loose(name) in NAME_HEADERS):

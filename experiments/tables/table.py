@@ -40,6 +40,7 @@ class Table:
         self.name = request.name
         self.file = file  # This is the name that messages give.
         self.name_in_source = name_in_source
+        self.source = sheet.source  # This is the file, with the sheet or the part that holds the rows.
         self.rows = list(layout.rows)
         self.columns = [name for name in dict.fromkeys(layout.columns.names.values()) if name != _ROW_NAMES]
         self.keys = [layout.columns.names[key] for key in layout.keys]  # These columns name the rows.
@@ -75,7 +76,7 @@ class Table:
             found = matches(name, self.rows)
             if len(found) > 1:
                 raise InputError(
-                    f'{self._sheet.source}: "{name}" may be the row "{found[0]}" or "{found[1]}". '
+                    f'{self.source}: "{name}" may be the row "{found[0]}" or "{found[1]}". '
                     "Write it exactly as the table does."
                 )
             if not (row := found[0] if found else self._layout.row_starting_with(name)):
@@ -185,14 +186,14 @@ class Table:
     def _locate(self, row: str, column: str) -> tuple[str, int]:
         found = self.find_row(row)
         if found is None:
-            raise InputError(f'{self._sheet.source} has no row "{row}". {suggest(row, self.rows)}')
+            raise InputError(f'{self.source} has no row "{row}". {suggest(row, self.rows)}')
         return found, self._locate_column(column)
 
     def _locate_column(self, column: str) -> int:
         index = self._index(column)
         if index is None:
             cure = suggest(column, self.columns)
-            raise InputError(f'{self._sheet.source} has no column "{column}". {cure}')
+            raise InputError(f'{self.source} has no column "{column}". {cure}')
         return index
 
     @cached_property

@@ -31,7 +31,7 @@ class TableView(NamedTuple):
     """One table of the spec, as it was read."""
 
     name: str
-    file: str
+    source: str  # This is the file, with the sheet or the part that holds the rows.
     header: str  # It is a place such as "line 2", or empty for a format that has no header.
     columns: list[ColumnView]
     rows: int
@@ -41,7 +41,7 @@ class TableView(NamedTuple):
     @property
     def summary(self) -> str:
         header = f", under the header in {self.header}" if self.header else ""
-        return f"{self.file} has {count(self.rows, 'row')}{header}."
+        return f"{self.source} has {count(self.rows, 'row')}{header}."
 
 
 def doctor_report(

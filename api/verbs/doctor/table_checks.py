@@ -39,7 +39,7 @@ def _view(use: TableUse) -> TableView:
         for row in table.rows[:_SHOWN_ROWS]
     }
     return TableView(
-        table.name, table.file, table.header_spot, columns, len(table.rows), first_rows, table.notes
+        table.name, table.source, table.header_spot, columns, len(table.rows), first_rows, table.notes
     )
 
 

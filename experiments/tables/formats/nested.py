@@ -64,7 +64,7 @@ def _to_sheet(text: str, parse: Parse, file: str, stem: str, request: Request) -
         (placeholders if is_placeholder else sheet.lines).append(line)
     notes += sheet.note("skipped, since their names are empty", placeholders)
     if found.skipped:
-        notes.append(f"{source}: skipped, since they hold no rows for the model: {some(found.skipped, 5)}.")
+        notes.append(f"{source}: skipped beside its rows: {some(sorted(set(found.skipped)), 5)}.")
     return sheet
 
 

@@ -52,7 +52,9 @@ def find_rows(document: Any, file: str, request: Request) -> Found:
             f'{where} is not a table. Write a list of rows, [{{"name": "Witch", "hp": 30}}], '
             'or rows by name, {"Witch": {"hp": 30}}.'
         )
-    return found[0]
+    chosen = found[0]
+    passed_over = [each.shown for each in by_shape if each.path != chosen.path[: len(each.path)]]
+    return chosen if chosen.is_single else chosen._replace(skipped=(*chosen.skipped, *passed_over))
 
 
 def _members(node: Any) -> Record:

@@ -64,6 +64,11 @@ def test_reads_as_the_clean_sheet(name):
         assert values_of(read(content)) == UNITS
 
 
+def test_an_engine_s_default_shows_that_a_column_holds_numbers():
+    params = (Param("hp", "any", 10), Param("attack", "any", 1))
+    assert rows(AROUND_THE_HEADER["captions below"], params=params) == UNITS
+
+
 def test_each_skipped_line_is_noted():
     notes = read("##var,name,hp,attack\n##type,string,int,int\n##,Old,9,9\n" + MARKED_BODY, params=UNIT).notes
     assert 'line 2 ("##type")' in notes[0]
@@ -93,7 +98,7 @@ def test_header_and_skip_count_lines_as_an_editor_does():
 
 def test_ids_keep_naming_the_rows():
     assert list(rows("id,name,hp\n7,Scout,30\n3,Brute,80\n")) == ["7", "3"]
-    assert list(rows("unit,name,hp\n101,Scout,30\n102,Brute,80\n")) == ["101", "102"]
+    assert list(rows("unit,name,hp\n310,Scout,30\n102,Brute,80\n")) == ["310", "102"]
     assert list(rows("tag,name,hp\nsc,Scout,30\nbr,Brute,80\n")) == ["sc", "br"]
     assert read("hp,name\n30,Scout\n80,Brute\n", params=UNIT).find_row("80") == "Brute"
 

@@ -200,6 +200,18 @@ def test_a_unity_asset_with_old_line_ends_keeps_its_name():
     assert read(text(UNITY).replace("\n", "\r"), "a.asset", UNIT).rows == ["Scout"]
 
 
+def test_what_stands_beside_the_rows_is_noted():
+    table = read(json.dumps({"items": [{"price": 3}], "mobs": LISTED}), "t.json", UNIT)
+    assert table.notes == ['t.json, "mobs": skipped beside its rows: items.']
+
+
+def test_keys_that_are_numbers_name_their_rows():
+    assert list(rows('{"20": {"name": "Imp", "hp": 1}, "5": {"name": "Ox", "hp": 2}}', "t.json")) == [
+        "20",
+        "5",
+    ]
+
+
 def test_a_row_may_have_none_of_the_wanted_values():
     assert rows('{"Imp": {"hp": 1}, "Ghost": {"flies": true}}', "t.json") == {"Imp": {"hp": 1}, "Ghost": {}}
 
