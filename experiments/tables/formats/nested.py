@@ -27,7 +27,8 @@ from steelyard.experiments.tables.sheet import (
 Parse = Callable[[str], Parsed]
 _VALUE_START = r"""(?:[:=>\[,(]|- )\s*["']?"""
 _NUMBER = r"[-+]?\.?\d[\d_]*\.?\d*(?:[eE][-+]?\d+)?"
-_FIRST_TAG = 7_310_000_000
+_FIRST_TAG = 7_310_000_000  # No table is likely to hold the numbers from here on.
+_MOST_COLUMNS = 16_384  # A spreadsheet has as many.
 
 
 def read(decoded: TextFile, parse: Parse, file: str, stem: str, request: Request) -> Sheet:
@@ -48,7 +49,7 @@ def _to_sheet(text: str, parse: Parse, file: str, stem: str, request: Request) -
     sheet = Sheet(source, [], line_word="entry", has_known_header=True, separator=",", notes=notes)
     records = _named_records(found, source, stem, request)
     names = list(dict.fromkeys(name for record in records.values() for name in record))
-    if len(names) * len(records) > MOST_ENTRIES:
+    if len(names) > _MOST_COLUMNS or len(names) * len(records) > MOST_ENTRIES:
         raise InputError(
             f"{source} has {len(records):,} rows and {len(names):,} columns, which is too large."
         )

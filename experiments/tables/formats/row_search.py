@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError, suggest
@@ -12,6 +13,7 @@ from steelyard.experiments.tables.request import Request
 
 Path = tuple[str, ...]
 _SAMPLED_ROWS = 200
+_SAMPLED_COLUMNS = 2000
 _ABOUT_THE_FILE = re.compile(r"_.*|meta(data)?|about|info|header|settings|config", re.IGNORECASE)
 
 
@@ -202,7 +204,7 @@ class _Search:
         for row in rows[:: len(rows) // _SAMPLED_ROWS + 1]:
             if isinstance(row, dict):
                 small = {key: value for key, value in row.items() if not _is_large(value)}
-                names.update(flat(small, self._request))
+                names.update(islice(flat(small, self._request), _SAMPLED_COLUMNS))
         return len(self._request.wanted(names))
 
 

@@ -278,6 +278,10 @@ REFUSED = {
     "deep.tres": (f"[resource]\na = {DEEP}", "nested more than 100"),
     "aliases.yaml": (alias_bomb(), "references that multiply"),
     "references.tres": (resource_bomb(), "references that multiply"),
+    "wide.json": (
+        json.dumps([dict.fromkeys(map(str, range(20_000)), 1)]),
+        "20,000 columns, which is too large",
+    ),
     "loop.yaml": ("a: &a [*a]", "line 1: .a names no anchor"),
     "object.yaml": ("- !!python/object/apply:len [[]]", "line 1: a table cannot hold Python objects"),
     "entity.xml": ('<!DOCTYPE a [<!ENTITY b "30">]><a hp="&b;"/>', "XML entities"),
