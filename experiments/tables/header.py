@@ -43,7 +43,7 @@ def read_header(sheet: Sheet, request: Request) -> Header:
         tiers = _given_tiers(sheet, lines, request) or _found_tiers(lines, request)
         end = lines.index(tiers[-1]) + 1
         above = [line for line in lines[:end] if line not in tiers]
-        header = _tidied(Header(tiers, _joined(tiers, request), above, lines[end:]))
+        header = _tidied(Header(tiers, _joined(tiers, request), above, lines[end:]), request)
     _refuse_sideways(sheet, header, request)
     if not (sheet.has_known_header or request.spec.header or request.spec.columns):
         if not names_columns(header.lines[0]) and not request.wanted(header.columns.values()):
@@ -138,9 +138,9 @@ def _dotted(parts: list[str], request: Request) -> str:
     return next((name for name in names if request.known([name])), names[0])
 
 
-def _tidied(header: Header) -> Header:
+def _tidied(header: Header, request: Request) -> Header:
     """Take the marker column and a comment mark out of the header, and name an empty corner."""
-    marker = _marker(header)
+    marker = _marker(header, request)
     columns = {column: text for column, text in header.columns.items() if column != marker}
     if _NAMES_MARKER.fullmatch(
         header.lines[0][0].text
@@ -160,16 +160,20 @@ def _without_comment_mark(header: str) -> str:
     return re.sub(r"^(//+\s*|#+\s+|#(?=[^\W\d]))(?=\S)", "", header)
 
 
-def _marker(header: Header) -> int | None:
+def _marker(header: Header, request: Request) -> int | None:
     """Return the column that holds nothing but the marks that switch rows off, if there is one."""
     for column, text in header.columns.items():
         if _NAMES_MARKER.fullmatch(text):
             return column
-    for column in range(min(header.columns) + 1):
+    first = min(header.columns)
+    for column in range(header.width if request.params else first + 1):
         title = header.columns.get(column, "")
-        if all(is_switch(line[column].text) for line in header.body if line[column].text):
+        # Further right, a # before some text is likelier a tag or a remark.
+        is_mark = is_switch if column <= first else ("#", "##").__contains__
+        texts = (text for line in header.body if (text := line[column].text))
+        if not request.param(title) and all(map(is_mark, texts)):
             marks = [line[column].text for line in header.body]
-            if not all(marks) and (any(marks) or title.startswith("#")):
+            if not all(marks) and (any(marks) or (column <= first and title.startswith("#"))):
                 return column
     return None
 

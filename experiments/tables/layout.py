@@ -161,7 +161,8 @@ class Layout:
         lines = [line for line in self._rows.lines if len(line.filled) > 2] or self._rows.lines
         if not _are_distinct(line[first].text for line in lines):
             return named[0]
-        holds_values = self._request.param(header) or _are_amounts([line[first] for line in lines])
+        entries = [line[first] for line in lines]
+        holds_values = self._request.param(header) or _are_amounts(entries, bool(self._request.params))
         has_names = _are_distinct(line[named[0]].text for line in lines if line[named[0]].text)
         return named[0] if holds_values and has_names else first
 
@@ -264,13 +265,12 @@ def _are_distinct(texts: Iterable[str]) -> bool:
     return len(set(listed) - {""}) == len(listed)
 
 
-def _are_amounts(entries: list[Entry]) -> bool:
-    """Say whether the entries are numbers, and unlike ids, which rise or are long and of one length."""
+def _are_amounts(entries: list[Entry], is_unread: bool) -> bool:
+    """Say whether the entries are numbers, but not ids. Those count up, or are long and of one length."""
     if not all(map(is_number, entries)):
         return False
     if not all(entry.text.isdecimal() for entry in entries):
         return True
-    are_codes = all(len(entry.text) == len(entries[0].text) > 2 for entry in entries)
-    return not are_codes and any(
-        float(after.text) < float(before.text) for before, after in pairwise(entries)
-    )
+    steps = [float(after.text) - float(before.text) for before, after in pairwise(entries)]
+    count_up = steps.count(1) * 2 >= len(steps) or (is_unread and min(steps) > 0)
+    return not count_up and not all(len(entry.text) == len(entries[0].text) > 2 for entry in entries)

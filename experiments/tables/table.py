@@ -120,10 +120,10 @@ class Table:
         headers = {loose(self.header(column)): self.header(column) for column in unread}
         guesses = {}
         for name in unfilled:
-            endings = [
-                key for key, header in headers.items() if loose(header.rpartition(".")[2]) == loose(name)
-            ]
-            for key in endings[:1] or get_close_matches(loose(name), headers, n=1, cutoff=0.7):
+            endings = [key for key in headers if loose(headers[key].rpartition(".")[2]) == loose(name)]
+            items = [key for key in headers if key.rstrip("0123456789[] ") == loose(name)]
+            found = items if self.request.wants_list(name) else []
+            for key in found or endings[:1] or get_close_matches(loose(name), headers, n=1, cutoff=0.7):
                 guesses[headers.pop(key)] = name
         return self.request.line(columns=self.request.spec.columns | (guesses or {"its header": unfilled[0]}))
 

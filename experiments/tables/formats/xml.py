@@ -88,8 +88,9 @@ def _value(element: Element, request: Request) -> Any:
             return items
     record: Record = dict(attributes)
     for name, values in members.items():
-        # Even one such element is a list of rows, if it has a name of its own and stands alone.
-        is_row = len(members) == 1 and isinstance(values[0], dict) and name_key(values[0])
+        # Even one element is a list of rows, if it has a name and its parent is there only to hold such.
+        is_holder = (len(members) == 1 or tag.lower() == f"{name}s".lower()) and not name_key(attributes)
+        is_row = is_holder and isinstance(values[0], dict) and name_key(values[0])
         record[name] = TWICE if name in record else values if values[1:] or is_row else values[0]
     return record
 

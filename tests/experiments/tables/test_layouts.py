@@ -46,13 +46,14 @@ AROUND_THE_HEADER = {
     "off in a named column": "off,name,hp,attack\n" + MARKED_BODY + "#,Old,999,99\n",
     "off before the name": "name,hp,attack\n#Old,999,99\n" + BODY + "##Older,1,1\n",
     "off in the last column": "name,hp,attack,##var\nScout,30,4,\nOld,9,9,##\nBrute,80,9,\n",
+    "off in a later column": "name,hp,off,attack\nScout,30,,4\nOld,9,#,9\nBrute,80,,9\n",
     "a heading with a zero": "name,hp,attack,*eol\nScout,30,4,0\nExpansion,,,0\nBrute,80,9,0\n",
     "name last": "hp,attack,name\n30,4,Scout\n80,9,Brute\n",
     "name after an unread amount": "price,name,hp,attack\n50,Scout,30,4\n20,Brute,80,9\n",
     "name after a class": "class,name,hp,attack\nfoot,Scout,30,4\nfoot,Brute,80,9\n",
 }
-# Without the parameters' names, nothing tells which of these lines is the header.
-NEED_THE_MODEL = {"captions, types, names", "wider captions", "hash on each line"}
+# Without the parameters' names, nothing tells a header from a caption, or a marker from a value.
+NEED_THE_MODEL = {"captions, types, names", "wider captions", "hash on each line", "off in a later column"}
 
 
 @pytest.mark.parametrize("name", AROUND_THE_HEADER)
@@ -135,6 +136,12 @@ def test_merged_headers_and_names_in_a_workbook():
 
 def test_a_list_of_words_goes_on_below():
     assert rows("name,tags,hp\nImp,fire,3\n,small,\n", params=(HP, TAGS))["Imp"]["tags"] == ["fire", "small"]
+
+
+def test_numbered_columns_are_advised_as_one_list():
+    table = read("name,resist[0],Resist 1\nScout,5,10\n", params=[RESIST])
+    advice = table.mapping_line(table.columns, ["resist"])
+    assert advice.endswith('columns = { "resist[0]" = "resist", "Resist 1" = "resist" } }')
 
 
 def test_a_gap_in_a_list_is_refused():

@@ -183,6 +183,7 @@ ONE_UNIT = {
     "Scout.toml": "hp = 30\nresist = [5, 6]\n[damage]\nmin = 2\n",
     "a.xml": '<unit name="Scout"><hp>30</hp><damage min="2"/><resist><li>5</li><li>6</li></resist></unit>',
     "b.xml": '<a><unit name="Scout" hp="30" damage_min="2"><resist>5</resist><resist>6</resist></unit></a>',
+    "c.xml": '<units><by/><unit name="Scout" hp="30" resist="5|6"><damage name="x" min="2"/></unit></units>',
     "a.asset": UNITY,
     "a.tres": GODOT,
 }
