@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
-from itertools import count, pairwise, takewhile
+from itertools import pairwise
 
 from steelyard.core.errors import InputError
 from steelyard.core.wording import some
@@ -11,11 +10,12 @@ from steelyard.experiments.tables import structs
 from steelyard.experiments.tables.alignment import Alignment
 from steelyard.experiments.tables.columns import Columns
 from steelyard.experiments.tables.header import read_header
-from steelyard.experiments.tables.lines import NO_VALUE, has_number, is_comment, is_number
+from steelyard.experiments.tables.lines import has_number, is_comment, is_number
 from steelyard.experiments.tables.name_matching import loose, matches
 from steelyard.experiments.tables.request import NAME_HEADERS, Request
 from steelyard.experiments.tables.rows import Rows
 from steelyard.experiments.tables.sheet import EMPTY, Entry, Line, Replacement, Sheet
+from steelyard.experiments.tables.spread_lists import SpreadLists
 
 _ID_HEADER = re.compile(
     r"(?i:(.*[\W_])?(id|key|code|index|idx|no|nr|number)\.?|#|-+)|.*(Id|ID|编号|序号|番号)"
@@ -36,19 +36,17 @@ class Layout:
             raise InputError(f"{sheet.source} has no columns.")
         self.columns = Columns(sheet, header.columns)
         self._rows = Rows(sheet, header, request)
-        self._made: dict[int, dict[str, Entry]] = {}  # These are by column, and then by row.
         self._structs: dict[int, int] = {}  # It gives the column in which each member's struct stands.
-        self._read = set(header.columns)
-        self._notes: list[str] = []
         struct_members = self._add_struct_columns()
         self.columns.rename(request)
         self.keys = [self.columns.require(key, "key") for key in request.keys] or [self._default_key()]
         self._rows.name([self._structs.get(key, key) for key in self.keys])
         self.rows = self._rows.by_name
         self._alignment = Alignment(sheet.separator, header, self.rows.values())
+        self._lists = SpreadLists(sheet, header, self.columns, self._rows, self.keys, request)
+        self._made = dict(self._lists.entries)  # These entries are not the sheet's own.
         for column, member in struct_members.items():
             self._made[column] = {row: self._member(line, column, member) for row, line in self.rows.items()}
-        self._gather_lists()
 
     @property
     def header_spot(self) -> str:
@@ -114,11 +112,11 @@ class Layout:
         notes += sheet.note("switched off by #", rows.switched_off)
         notes += sheet.note("nameless, so read as more of the row above", rows.followers)
         notes += sheet.note("not read, since an earlier row has the name", rows.repeating)
-        return notes + self._notes + self._unheaded_notes()
+        return notes + self._lists.notes + self._unheaded_notes()
 
     def _unheaded_notes(self) -> list[str]:
         first_values: dict[int, str] = {}
-        read = self._read | {self._header.marker}
+        read = {*self._header.columns, *self._lists.unheaded, self._header.marker}
         for line in self._rows.lines:
             if not read.issuperset(line.filled):
                 for column in set(line.filled) - read:
@@ -140,8 +138,6 @@ class Layout:
             line for line in header.body[:1] if not has_number(line) and any(map(has_number, header.body))
         ]
         for line in above + below:
-            if line.number in self._request.spec.skip:
-                continue
             if matches(name, (entry.text for entry in line.entries)):
                 raise InputError(
                     f"{self._sheet.place(header.lines[0])} was read as the header, but only "
@@ -192,72 +188,6 @@ class Layout:
         if struct.text in ("", "()") or structs.is_struct(struct.text):
             return structs.members(struct.text).get(member, EMPTY)
         return Entry(struct.text, fault=f'expected named values such as ({member}=2), got "{struct.text}"')
-
-    def _gather_lists(self) -> None:
-        """Make one entry of the values that repeated headers, blank headers or nameless lines give a row."""
-        spans = {column: [column] for column in self.columns.headers if column >= 0}
-        for first, *others in self.columns.repeated():
-            if first not in self.keys and min(first, *others) >= 0:
-                spans[first] += [column for other in others for column in spans.pop(other)]
-        followers = self._rows.followers
-        for column, span in spans.items():
-            header = self.columns.headers[column]
-            clash = self.columns.clash(span, self.columns.names[column]) if span[1:] else ""
-            for other in span[1:]:
-                self.columns.remove(other)
-            if self._request.wants_list(header) and (spread := self._blank_headers_after(span[-1])):
-                span += spread
-                self._read.update(spread)
-                spots = some([self._sheet.column_spot(at) for at in spread], 5)
-                self._notes.append(f'{self._sheet.source}: read as more items of "{header}": {spots}.')
-            if column not in self.keys and (span[1:] or any(line[column].text for line in followers)):
-                self._made[column] = {row: self._gathered(row, span, clash) for row in self.rows}
-
-    @cached_property
-    def _cure_for_followers(self) -> str:
-        return self._rows.cure(self._rows.followers)
-
-    def _blank_headers_after(self, column: int) -> list[int]:
-        """Return the columns without a header into which a list runs on."""
-        lines = self._rows.lines
-        if any(re.search("[|;]", line[column].text) for line in lines):
-            return []
-        holds_numbers = self._request.wants_number(self._header.columns[column])
-
-        def goes_on(at: int) -> bool:
-            if at in self._header.columns or (self._sheet.separator and at >= self._header.width):
-                return False
-            texts = (line[at].text for line in lines)
-            return any(re.match(r"\W*[dD]?\d", text) for text in texts) if holds_numbers else any(texts)
-
-        return list(takewhile(goes_on, count(column + 1)))
-
-    def _gathered(self, row: str, columns: list[int], clash: str) -> Entry:
-        """Return a row's values in these columns as one entry. Only a list can read several."""
-        first, followers = self.rows[row], self._rows.continued.get(row, [])
-        parts = _without_blank_end([first[at] for at in columns])
-        for line in followers:
-            parts = (parts or [EMPTY]) + (_without_blank_end([line[at] for at in columns]) or [EMPTY])
-        parts = _without_blank_end(parts)
-        if not parts:
-            return first[columns[0]]
-        texts = [part.text for part in parts]
-        is_list = parts[1:] and self._request.wants_list(self._header.columns[columns[0]])
-        if set(texts) <= {texts[0], ""} and not is_list:
-            return parts[0]._replace(parts=tuple(parts))
-        fault = clash or "it has several values, but the parameter takes one"
-        if more := [line for line in followers if line[columns[0]].text]:
-            fault = (
-                f"{self._sheet.spot(more[0])} has no name, and gives it another value. Name that row, "
-                f"make the parameter a list, or {self._cure_for_followers}"
-            )
-        return Entry("|".join(texts), fault=fault, parts=tuple(parts))
-
-
-def _without_blank_end(entries: list[Entry]) -> list[Entry]:
-    while entries and (not entries[-1].text or entries[-1].text.casefold() in NO_VALUE):
-        entries.pop()
-    return entries
 
 
 def _are_distinct(texts: Iterable[str]) -> bool:

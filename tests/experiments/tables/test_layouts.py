@@ -144,6 +144,11 @@ def test_numbered_columns_are_advised_as_one_list():
     assert advice.endswith('columns = { "resist[0]" = "resist", "Resist 1" = "resist" } }')
 
 
+def test_repeated_headers_are_always_a_list_for_a_model_without_types():
+    found = values_of(read("name,resist,resist\nScout,5,5\nBrute,20,\n"), [Param("resist", "any")])
+    assert found == {"Scout": {"resist": [5, 5]}, "Brute": {"resist": [20]}}
+
+
 def test_a_gap_in_a_list_is_refused():
     with pytest.raises(InputError, match="empty item"):
         rows("name,resist,,\nScout,5,,15\nBrute,1,2,3\n", params=[RESIST])
