@@ -11,10 +11,10 @@ from typing import NamedTuple
 from steelyard.core.errors import InputError
 from steelyard.core.wording import label
 from steelyard.experiments.changes.stored import StoredExperiment
-from steelyard.experiments.experiment import Experiment, parse_overrides
+from steelyard.experiments.experiment import parse_overrides
 from steelyard.experiments.planning.plan import Plan
 from steelyard.experiments.tables.numbers import is_percent
-from steelyard.results.format.manifest import SweepRecord
+from steelyard.results.format.manifest import Manifest, SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store
 from steelyard.sims.params import Param, flatten, percent
@@ -128,9 +128,9 @@ def what_if(
         lenient=run.manifest.as_written and run.manifest.purpose != "run",
     )
     with Runner(store, engine=engine, progress=progress) as runner:
-        planner = runner.planner(experiment.source)
-        planner.with_plan(experiment, lambda plan: _refuse_overridden(plan, changed))
-        if earlier := _played_before(runner.store.runs(), run, experiment):
+        plan = runner.planner(experiment.source).with_plan(experiment, lambda plan: plan)
+        _refuse_overridden(plan, changed)
+        if earlier := _played_before(runner.store.runs(), run, plan.manifest):
             with contextlib.suppress(InputError):  # It cannot go on, or someone else is playing it.
                 return earlier if earlier.status == "complete" else runner.resume(earlier)
         return runner.run(experiment, "what_if")
@@ -148,10 +148,10 @@ def _refuse_overridden(plan: Plan, names: Iterable[str]) -> None:
             )
 
 
-def _played_before(runs: Iterable[Run], base: Run, experiment: Experiment) -> Run | None:
-    """Return a what-if since `base` that has its files and seed, with the experiment's changes and games."""
+def _played_before(runs: Iterable[Run], base: Run, planned: Manifest) -> Run | None:
+    """Return a what-if since `base` that has its files and seed, with the planned changes and games."""
     ours = base.manifest
-    wanted = ours.spec, ours.files, ours.seed, experiment.overrides, experiment.trials
+    wanted = ours.spec, ours.files, ours.seed, planned.overrides, planned.trials
     for run in runs:
         theirs = run.manifest
         if theirs.purpose == "what_if" and theirs.created > ours.created and not theirs.failures:

@@ -18,6 +18,7 @@ from steelyard.results.reports.matchup import pick_name, table_sentences
 from steelyard.results.runs.run import Run
 
 _MOST_PICKS = 40
+_PICKS_IN_VIEW = 12  # In a longer chart the misses come first, since its end is below the screen's.
 
 
 def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
@@ -36,6 +37,8 @@ def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
         found = [pick for pick in ranked if any(term in pick["pick"].casefold() for term in terms)] or ranked
         first = _MOST_PICKS * links.page_number("picks", -(-len(found) // _MOST_PICKS), "Picks")
     picks = _strongest_first(found[first : first + _MOST_PICKS])
+    if len(picks) > _PICKS_IN_VIEW:
+        picks.sort(key=urgency_of)
     if picks:
         page.partial_notice(len(picks), len(ranked), "picks", "The worst are on page 1. Find others by name.")
         left, right = st.columns(2, gap="large")

@@ -10,9 +10,11 @@ from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.format.arrow import to_numpy
+from steelyard.results.reports.phrases import shortened
 from steelyard.results.runs.run import Run
 
 _OFFERED_CELLS = 200
+_TITLE_LETTERS = 60
 _NOTES = {
     Urgency.FAILED: "failed",
     Urgency.OUTSIDE: "outside",
@@ -55,14 +57,23 @@ def pick_cell(run: Run, default: int = 0) -> int:
     if not found:
         page.note(f'No cell\'s name holds "{links.read("find")}".', "unsure")
     chosen = links.whole("cell", found[0] if found and search_terms() else default, size)
-    names = {}
-    for cell in [*found[:_OFFERED_CELLS], chosen]:
-        note = _NOTES.get(urgencies[cell])
-        names[str(cell)] = sweep_table.full_name(run, cell) + (f" · {note}" if note else "")
+    names = _titles(run, [*found[:_OFFERED_CELLS], chosen], urgencies)
     label = f"Cell (the worst {_OFFERED_CELLS} of {len(found):,})" if len(found) > _OFFERED_CELLS else "Cell"
     return int(
         links.choice(label, "cell", list(names), str(chosen), show=names.__getitem__, resets=["trial"])
     )
+
+
+def _titles(run: Run, cells: Sequence[int], urgencies: np.ndarray) -> dict[str, str]:
+    """Return a title for each cell that is short enough to be told from the others in a menu."""
+    sweeps = {cell: run.manifest.sweep_of(cell) for cell in cells}
+    names = {cell: sweep_table.cell_name(sweep, run.labels(cell)) for cell, sweep in sweeps.items()}
+    short = shortened((name for name in names.values() if len(name) > _TITLE_LETTERS), _TITLE_LETTERS)
+    titles = {}
+    for cell, name in names.items():
+        title = ": ".join(dict.fromkeys([sweeps[cell].name, short.get(name, name)]))
+        titles[str(cell)] = " · ".join(filter(None, [title, _NOTES.get(urgencies[cell])]))
+    return titles
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
