@@ -77,6 +77,13 @@ def urgency(run: Run) -> np.ndarray:
     return _excused(by_code[codes], to_numpy(run.measures["accepted"]) > 0)
 
 
+def worst_first(run: Run, places: np.ndarray) -> np.ndarray:
+    """Sort places in the summary by their urgency, and then by how far each is outside its band."""
+    value, low, high = (to_numpy(run.measures[name])[places] for name in ("value", "band_low", "band_high"))
+    miss = np.nan_to_num(np.fmax(low - value, value - high))
+    return places[np.lexsort((-miss, urgency(run)[places]))]
+
+
 def band_status(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
     """Count the cells and picks in each state, in the whole run or in one sweep."""
     cells = np.full(run.manifest.size, Urgency.NO_BAND)

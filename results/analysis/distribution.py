@@ -7,7 +7,7 @@ import numpy as np
 from steelyard.core.columns import as_floats
 from steelyard.core.metrics import KNOWN_KINDS, MetricKind
 from steelyard.results.format.summary import ranked_games
-from steelyard.results.format.tallies import bin_ends
+from steelyard.results.format.tallies import Tallies, bin_ends
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import quantile_ranks, wilson
 from steelyard.results.stats.means import central_powers, lean_of, mean_interval
@@ -23,7 +23,7 @@ class Bar(NamedTuple):
 
 
 class Distribution(NamedTuple):
-    bars: list[Bar]
+    bars: list[Bar]  # These leave out the games whose value is "never".
     whole: bool  # the metric takes whole numbers only, and a bar includes both of its ends
     quantiles: dict[float, list[float]]  # share -> [low, value, high], NaN for an open end
 
@@ -46,8 +46,17 @@ def distribution(run: Run, cell: int, metric: str, shares: tuple[float, ...]) ->
     one, alpha = tallies.take(found), 1 - run.manifest.confidence
     quantiles = {s: ranked_games(one, 0, 0, quantile_ranks(s, int(one.n[0]), alpha), None) for s in shares}
     lows, highs = (np.clip(end, one.least[0], one.most[0]) for end in bin_ends(one.values, one.shift[0]))
-    whole = KNOWN_KINDS[one.kind[0]] is not MetricKind.FLOAT
-    return Distribution(_bars(lows, highs, one.counts, whole), whole, quantiles)
+    whole = KNOWN_KINDS[one.kind[0]] is not MetricKind.FLOAT or is_whole(one)
+    finite = np.isfinite(lows)
+    bars = _bars(lows[finite], highs[finite], one.counts[finite], whole) if finite.any() else []
+    return Distribution(bars, whole, quantiles)
+
+
+def is_whole(tallies: Tallies) -> bool:
+    """Tell whether these tallies hold whole numbers alone. "Never" makes a float of such a metric."""
+    values = np.concatenate([tallies.values, tallies.least, tallies.most])
+    is_small = (np.abs(values) < 2**53) | np.isinf(values)
+    return bool((is_small & (values == np.floor(values))).all())
 
 
 def _bars(lows: np.ndarray, highs: np.ndarray, counts: np.ndarray, whole: bool) -> list[Bar]:

@@ -25,6 +25,7 @@ from steelyard.results.reports.document import (
     Table,
     flat_rows,
 )
+from steelyard.results.reports.families.versions import version_charts
 from steelyard.results.reports.marks import change_mark
 from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.phrases import (
@@ -123,7 +124,7 @@ def diff_charts(found: Diff) -> list[Chart]:
         marks = [change_mark(row, short_name(row["labels"]) or sweep) for row in rows[:_MOST_CHANGES]]
         measure = Measure(f"change in {metric}", rows[0]["rate"])
         charts.append(Chart(f"{sweep}: {measure.title}", marks, measure, changes=True))
-    return charts
+    return charts + version_charts(found, MOST_CHARTS)
 
 
 def _spreadsheet_rows(found: Diff) -> list[dict[str, Any]]:

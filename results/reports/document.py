@@ -5,7 +5,7 @@ All text here is plain. Each format escapes it in its own way.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 _NESTED = ("labels", "params", "band")
 # Users' sheets find the other columns by place and by name. So these come last, and give way to an axis.
@@ -66,6 +66,7 @@ class Mark:
     flag: str = ""  # On a curve, these words stand at a dashed line through the mark.
     n: int | None = None  # This is the number of games behind it, if that is fewer than its sweep's trials.
     standing: str = ""  # This says how it stands against its band, such as "4.5 points below".
+    width: float = 0  # This is how much of the axis a histogram's bar covers.
 
 
 class Measure(NamedTuple):
@@ -76,13 +77,40 @@ class Measure(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """What a report's chart shows. It has a line for each mark or, given an `axis`, a curve for each `y`."""
+    """What a report's chart shows.
+
+    One of estimates has a line for each mark or, given an `axis`, a curve for each `y`.
+    The other kinds are those of `families.charts`.
+    """
 
     title: str
     marks: list[Mark]
     measure: Measure
     axis: str = ""
     changes: bool = False  # The values are differences, so zero is marked.
+    kind: Literal["estimates", "bars", "stack", "fan", "remaining", "lifts", "spread"] = "estimates"
+    bands: Sequence[Mark] = ()  # On a fan, these are the estimates that bands judge.
+
+
+Unit = Literal["text", "number", "rate", "points"]
+
+
+class Column(NamedTuple):
+    title: str
+    unit: Unit = "text"
+
+
+class DataTable(NamedTuple):
+    """A table of plain values that the reader can sort. An infinite number is "never"."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+    targets: Sequence[str]  # A click on a row returns its entry here.
+    folded: bool = False  # It is shown only to a reader who asks for it.
+
+
+RichBlock = Block | Chart | DataTable  # HTML, xlsx and the dashboard can show these.
 
 
 @dataclass(frozen=True)
@@ -94,6 +122,7 @@ class Report:
     rows: Callable[[], Sequence[Mapping[str, Any]]]
     blocks: Callable[[], list[Block]]
     charts: Callable[[], list[Chart]] = list
+    rich_blocks: Callable[[], list[RichBlock]] | None = None  # These replace `blocks` in HTML and xlsx.
 
 
 def column_names(rows: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
-from steelyard.results.analysis.band_status import BandStatus, Urgency, band_status, urgency
+from steelyard.results.analysis.band_status import BandStatus, Urgency, band_status, urgency, worst_first
+from steelyard.results.analysis.families import listed_rows
+from steelyard.results.analysis.lifts import lifts_of
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.skill import skill_gaps
@@ -19,6 +21,7 @@ from steelyard.results.format.looks import mean_rows
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
+from steelyard.results.reports.families.sections import rich_sections, text_sections
 from steelyard.results.reports.matchup import matchup_blocks, score_columns
 from steelyard.results.reports.phrases import band_text, estimate_text, judged, short_commit
 from steelyard.results.reports.run_charts import run_charts
@@ -30,6 +33,7 @@ _MOST_LISTED_CELLS = 60
 _MATRIX_COLUMNS, _MATRIX_ROWS = 6, 40
 _ATTENTION_ROWS = 20
 _METRIC_COLUMNS = 4
+_Shown = TypeVar("_Shown")
 
 
 class _Caption(NamedTuple):
@@ -46,15 +50,18 @@ def run_report(run: Run) -> Report:
         counts = {"played": manifest.played, "reused": manifest.reused}
         probes = {"unrepeatable": run.unrepeatable, "not_reused": manifest.not_reused}
         failures = [vars(failure) for failure in manifest.failures]
-        analyses = {"matchups": matchups(run), "skill": skill_gaps(run)}
+        lifts = lifts_of(run)
+        analyses: dict[str, Any] = {"matchups": matchups(run), "skill": skill_gaps(run)}
+        analyses |= {"lifts": lifts["lifts"], "item_pairs": lifts["item_pairs"]}
         return facts | counts | probes | {"failures": failures, "rows": run.rows()} | analyses
 
     return Report(
         f"{run.manifest.name}: run {run.id}",
         data,
         lambda: _spreadsheet_rows(run),
-        lambda: _blocks(run),
+        lambda: _blocks(run, text_sections),
         lambda: run_charts(run),
+        lambda: _blocks(run, rich_sections),
     )
 
 
@@ -70,11 +77,12 @@ def _headline(state: BandStatus) -> Paragraph:
     return Paragraph(state.sentence, state.tone)
 
 
-def _blocks(run: Run) -> list[Block]:
+def _blocks(run: Run, families: Callable[[Run, SweepRecord], list[_Shown]]) -> list[Block | _Shown]:
+    """Word the run. Each sweep is followed by what `families` gives for it."""
     status, manifest, overall = run.status, run.manifest, band_status(run)
     commit = f", commit {short_commit(run)}" if manifest.commit else ""
     games = f"{wording.count(manifest.played, 'game')} played, {manifest.reused:,} reused"
-    blocks: list[Block] = [
+    blocks: list[Block | _Shown] = [
         Heading(f"{manifest.name}: run {run.id}, {status}"),
         _headline(overall),
         *(Paragraph(line, "bad") for line in problems(run)),
@@ -88,21 +96,25 @@ def _blocks(run: Run) -> list[Block]:
             "faint",
         ),
     ]
-    cell, urgencies = to_numpy(run.measures["cell"]), urgency(run)
+    cell, urgencies, listed = to_numpy(run.measures["cell"]), urgency(run), listed_rows(run)
     for sweep in manifest.sweeps:
         first, stop = np.searchsorted(cell, [sweep.first, sweep.cells.stop]).tolist()
-        blocks += _sweep_blocks(run, sweep, np.arange(first, stop), urgencies[first:stop])
+        blocks += _sweep_blocks(run, sweep, np.arange(first, stop), urgencies[first:stop], listed[first:stop])
+        blocks += families(run, sweep)
     return blocks
 
 
-def _sweep_blocks(run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: np.ndarray) -> list[Block]:
-    """Word one sweep. `places` are its rows in the run's summary, and `urgencies` has one for each."""
+def _sweep_blocks(
+    run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: np.ndarray, listed: np.ndarray
+) -> list[Block]:
+    """Word one sweep. `places` are its rows in the run's summary, and the other arrays have one for each."""
     games = f"{'up to ' * (len(sweep.looks) > 1)}{wording.count(sweep.trials, 'game')}"
     model = "" if sweep.model.name == sweep.name else f"{sweep.model.name}, "
     blocks: list[Block] = [Heading(f"{sweep.name} ({model}{wording.count(sweep.size, 'cell')} of {games})")]
     if sweep.matchup:
         blocks += matchup_blocks(run, sweep)
-    blocks += _cell_blocks(run, sweep, places, urgencies)
+    if listed.any():
+        blocks += _cell_blocks(run, sweep, places[listed], urgencies[listed])
     blocks += [Paragraph(line, "unsure") for line in rare_value_warnings(run, sweep.cells)]
     blocks += _limit_of_means(run, places, urgencies)
     # Skill is shown for the first metric with a band, or else for the first.
@@ -226,18 +238,17 @@ def _listing(sweep: SweepRecord, rows: Sequence[SummaryRow]) -> list[Block]:
 
 def _attention(run: Run, sweep: SweepRecord, places: np.ndarray, urgencies: np.ndarray) -> list[Block]:
     """List the rows furthest outside their bands or, if nothing is amiss, each metric's extremes."""
-    value, low, high = (to_numpy(run.measures[name])[places] for name in ("value", "band_low", "band_high"))
-    miss = np.nan_to_num(np.fmax(low - value, value - high))
     amiss = int((urgencies < Urgency.INSIDE).sum())
     if amiss:
-        chosen = np.lexsort((-miss, urgencies))[: min(_ATTENTION_ROWS, amiss)]
+        chosen = worst_first(run, places)[: min(_ATTENTION_ROWS, amiss)]
         caption = f"The {len(chosen)} of {len(places):,} rows that most need attention"
     else:
-        chosen = _extremes(value, text_codes(run.measures["metric"])[1][places])
+        value, metric = to_numpy(run.measures["value"]), text_codes(run.measures["metric"])[1]
+        chosen = places[_extremes(value[places], metric[places])]
         caption = "The lowest and the highest cell of each metric"
     lines: list[Line] = [
         [str(row["cell"]), *_axis_labels(sweep, row), wording.measure(row), _entry(row, with_band=True)]
-        for row in run.rows(places[chosen])
+        for row in run.rows(chosen)
     ]
     return [
         _headline(band_status(run, sweep)),

@@ -6,7 +6,8 @@ import numpy as np
 
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
-from steelyard.results.analysis.band_status import Urgency, urgency
+from steelyard.results.analysis.band_status import Urgency, urgency, worst_first
+from steelyard.results.analysis.families import evenly, listed_rows
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
@@ -24,9 +25,9 @@ def run_charts(run: Run) -> list[Chart]:
     banded = ~np.isnan(np.fmax(to_numpy(table["band_low"]), to_numpy(table["band_high"])))
     stats, stat = text_codes(table["stat"])
     measure = text_codes(table["metric"])[1] * len(stats) + stat
-    charts = []
+    charts, drawable = [], listed_rows(run) & ~np.isnan(value)
     for sweep in run.manifest.sweeps:
-        mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & ~np.isnan(value)
+        mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & drawable
         codes = (
             dict.fromkeys(measure[mine & banded].tolist()) or list(dict.fromkeys(measure[mine].tolist()))[:2]
         )
@@ -51,13 +52,10 @@ def metric_chart(run: Run, sweep: SweepRecord, places: np.ndarray) -> Chart:
 
 def _telling(run: Run, places: np.ndarray) -> tuple[np.ndarray, str]:
     """Choose the rows that a chart has lines for, and say which they are."""
-    value, low, high = (to_numpy(run.measures[name])[places] for name in ("value", "band_low", "band_high"))
-    urgencies = urgency(run)[places]
-    if (urgencies < Urgency.INSIDE).any():
-        miss = np.nan_to_num(np.fmax(low - value, value - high))
-        return places[np.lexsort((-miss, urgencies))[:_MOST_LINES]], "the furthest from their band first"
-    evenly = np.linspace(0, len(places) - 1, _MOST_LINES).round().astype(np.int64)
-    return places[np.argsort(value, kind="stable")[evenly]], "from the lowest to the highest"
+    if (urgency(run)[places] < Urgency.INSIDE).any():
+        return worst_first(run, places)[:_MOST_LINES], "the furthest from their band first"
+    ranked = places[np.argsort(to_numpy(run.measures["value"])[places], kind="stable")]
+    return ranked[evenly(len(places), _MOST_LINES)], "from the lowest to the highest"
 
 
 def _mark(row: SummaryRow, axis: str) -> Mark:

@@ -1,8 +1,13 @@
 """Writes a report as one HTML file that runs no script and fetches nothing, to send to a colleague."""
 
+import math
+from typing import Any
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from steelyard.results.reports.document import Chart, Heading, Report, as_span
+from steelyard.results.reports.document import Chart, Column, DataTable, Heading, Report, as_span
+from steelyard.results.reports.families.words import amount
+from steelyard.results.reports.phrases import percent
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__, "."),
@@ -15,7 +20,7 @@ _TEMPLATES = Environment(
 
 
 def render(report: Report) -> str:
-    heading, blocks = report.title, report.blocks()
+    heading, blocks = report.title, (report.rich_blocks or report.blocks)()
     if blocks and isinstance(blocks[0], Heading):
         heading, blocks = blocks[0].text, blocks[1:]
     return _TEMPLATES.get_template("report.html").render(
@@ -25,12 +30,35 @@ def render(report: Report) -> str:
         charts=report.charts(),
         as_span=as_span,
         svg=_svg,
+        ranks=_ranks,
+        entry_text=_entry_text,
     )
 
 
 def _svg(chart: Chart) -> str:
-    from steelyard.results.reports.charts import (
-        to_svg,  # Altair is slow to load, and not every report needs it.
-    )
+    # Altair is slow to load, and not every report needs it.
+    from steelyard.results.reports import charts
+    from steelyard.results.reports.families import charts as family_charts
 
-    return to_svg(chart)
+    return charts.to_svg(chart) if chart.kind == "estimates" else family_charts.to_svg(chart)
+
+
+def _ranks(table: DataTable) -> list[tuple[int, ...]]:
+    """Return each row's rank in each column. The style sheet sorts by these, so that no script is needed."""
+
+    def key(value: Any) -> Any:
+        return value.casefold() if isinstance(value, str) else -math.inf if value is None else value
+
+    by_column = []
+    for values in zip(*table.rows):
+        rank_of = {value: rank for rank, value in enumerate(sorted(set(map(key, values))))}
+        by_column.append([rank_of[key(value)] for value in values])
+    return list(zip(*by_column))
+
+
+def _entry_text(value: Any, column: Column) -> str:
+    if value is None or column.unit == "text":
+        return value or ""
+    if column.unit == "points":
+        return f"{value:+z.1f}"
+    return percent(value) if column.unit == "rate" else amount(value)

@@ -3,20 +3,23 @@
 import io
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from xlsxwriter import Workbook
 
-from steelyard.core.metrics import KNOWN_KINDS
+from steelyard.core.metrics import KNOWN_KINDS, SHARE
 from steelyard.results.reports.document import (
-    Block,
     Chart,
+    DataTable,
     Heading,
     Listing,
     Mark,
     Report,
+    RichBlock,
     Span,
     Table,
     as_span,
@@ -25,6 +28,8 @@ from steelyard.results.reports.document import (
 from steelyard.results.reports.phrases import BAND_TONES, CHANGE_TONES
 
 _SHEET_ROWS = 1_048_575  # This many fit below a header.
+_SHEET_NAME_LETTERS = 31
+_NAMED_POINTS = 40
 _ROWS_MEASURED = 200  # The first rows decide how wide a column is.
 _RATE_KINDS = [kind for kind in KNOWN_KINDS if kind.is_rate]
 _STYLES: dict[str, dict[str, Any]] = {
@@ -37,6 +42,14 @@ _STYLES: dict[str, dict[str, Any]] = {
     "header": {"bold": True, "bottom": 1},
     "listing": {"font_name": "Consolas"},
     "rate": {"num_format": "0.00%"},
+    "points": {"num_format": "+0.0;-0.0;0.0"},
+}
+_CHART_TYPES = {
+    "bars": {"type": "bar"},
+    "stack": {"type": "bar", "subtype": "stacked"},
+    "fan": {"type": "scatter", "subtype": "straight"},
+    "remaining": {"type": "scatter", "subtype": "straight"},
+    "lifts": {"type": "scatter"},
 }
 _TONES = BAND_TONES | CHANGE_TONES
 _IN_THE_METRICS_UNIT = {
@@ -59,9 +72,12 @@ def render(report: Report) -> bytes:
         book, rows = _Book(workbook), report.rows()
         for number, first in enumerate(range(0, max(1, len(rows)), _SHEET_ROWS), 1):
             book.add_rows("Rows" if number == 1 else f"Rows {number}", rows[first : first + _SHEET_ROWS])
-        book.add_report(report.blocks())
-        if charts := report.charts():
+        blocks = (report.rich_blocks or report.blocks)()
+        book.add_report(blocks)
+        if charts := [*report.charts(), *(block for block in blocks if isinstance(block, Chart))]:
             book.add_charts(charts)
+        for number, table in enumerate((block for block in blocks if isinstance(block, DataTable)), 1):
+            book.add_table(number, table)
     return buffer.getvalue()
 
 
@@ -88,7 +104,8 @@ class _Book:
         for number, row in enumerate(rows, 1):
             rate = _is_rate(row)
             for column, key in enumerate(header):
-                style = "rate" if rate and key in _IN_THE_METRICS_UNIT else ""
+                is_share = row.get("stat") == SHARE and key != "mean"
+                style = "rate" if (rate or is_share) and key in _IN_THE_METRICS_UNIT else ""
                 style = _TONES.get(str(row.get(key)), "") if key == "verdict" else style
                 self._write(sheet, number, column, row.get(key), style)
         for column, key in enumerate(header):
@@ -98,7 +115,21 @@ class _Book:
         if header:
             sheet.autofilter(0, 0, len(rows), len(header) - 1)
 
-    def add_report(self, blocks: Sequence[Block]) -> None:
+    def add_table(self, number: int, table: DataTable) -> None:
+        """Give a table a sheet of its own, since a sheet can sort and filter only one."""
+        title = re.sub(r"[^\w. ]+", "_", table.title)
+        sheet = self._workbook.add_worksheet(f"{number} {title}"[:_SHEET_NAME_LETTERS])
+        self._write_line(sheet, 0, [column.title for column in table.columns], "header")
+        for line, row in enumerate(table.rows, 1):
+            for place, (value, column) in enumerate(zip(row, table.columns)):
+                style = column.unit if column.unit in _STYLES else ""
+                self._write(sheet, line, place, "never" if value == math.inf else value, style)
+        for place, column in enumerate(table.columns):
+            sheet.set_column(place, place, 24 if column.unit == "text" else max(11, len(column.title) + 4))
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
+
+    def add_report(self, blocks: Sequence[RichBlock]) -> None:
         sheet = self._workbook.add_worksheet("Report")
         lines: list[tuple[Sequence[str | Span], str]] = []
         widths: dict[int, int] = {}
@@ -114,6 +145,10 @@ class _Book:
                 if lines:
                     lines.append(([], ""))
                 lines.append(([block.text], "heading"))
+            elif isinstance(block, Chart):
+                lines.append(([f"{block.title}: see the sheet Charts."], "faint"))
+            elif isinstance(block, DataTable):
+                lines.append(([f"The table of {block.title} has a sheet of its own."], "faint"))
             else:
                 lines.append(([block.text], block.tone))
         for number, (line, style) in enumerate(lines):
@@ -135,9 +170,11 @@ class _Book:
         Names reach the chart through the sheet. Given to it directly, one could be read as a formula.
         """
         kind = {"type": "scatter", "subtype": "straight_with_markers"} if chart.axis else {"type": "bar"}
-        drawn = self._workbook.add_chart(kind)
+        drawn = self._workbook.add_chart(_CHART_TYPES.get(chart.kind, kind))
         self._write_line(sheet, top, [chart.title], "heading")
         header = [chart.axis, "value", "to its low end", "to its high end"]
+        if chart.kind == "fan" and not chart.measure.rate:
+            header[1:] = "median", "down to p10", "up to p90"
         self._write_line(sheet, top + 1, header + ["n"] * any(mark.n for mark in chart.marks), "header")
         series: dict[str, list[Mark]] = {}
         for mark in chart.marks:
@@ -146,18 +183,24 @@ class _Book:
         for marks in series.values():
             drawn.add_series(self._write_series(sheet, row, chart, marks))
             row += len(marks) + 1
+        if chart.bands:
+            drawn.add_series(self._write_bands(sheet, row, chart))
+            row += len(chart.bands) + 1
         drawn.set_title({"name": ["Charts", top, 0], "name_font": {"size": 11}})
-        drawn.set_legend({"none": len(series) == 1})
+        drawn.set_legend({"none": len(series) == 1 and not chart.bands and chart.kind != "stack"})
         value_axis = {"num_format": "0.0%"} if chart.measure.rate else {}
         if chart.axis:
-            drawn.set_x_axis({"name": ["Charts", top + 1, 0]})
+            across = {"num_format": "0%", "label_position": "low"} if chart.kind == "lifts" else {}
+            drawn.set_x_axis({"name": ["Charts", top + 1, 0], **across})
             drawn.set_y_axis(value_axis)
         else:
             drawn.set_x_axis(value_axis)
             drawn.set_y_axis({"reverse": True, "label_position": "low"})
         rows_covered = 16 if chart.axis else max(10, row - top + 3)
+        if chart.kind == "stack":
+            rows_covered = max(10, len(chart.marks) // len(series) + 6)
         drawn.set_size({"width": 720, "height": 20 * rows_covered})
-        sheet.insert_chart(top, 5, drawn)
+        sheet.insert_chart(top, 6, drawn)
         return max(row, top + rows_covered)
 
     def _write_series(self, sheet: Any, top: int, chart: Chart, marks: Sequence[Mark]) -> dict[str, Any]:
@@ -167,15 +210,28 @@ class _Book:
             arms = [_distance(mark.value, end) for end in (mark.low, mark.high)]
             self._write(sheet, row, 0, mark.x if chart.axis else mark.name)
             self._write_line(sheet, row, [mark.value, *arms], "rate" if chart.measure.rate else "", first=1)
-            self._write(sheet, row, 4, mark.n)
+            self._write_line(sheet, row, [mark.n, mark.name * (chart.kind == "lifts")], "", first=4)
         places, values, down, up = (f"=Charts!${c}${top + 2}:${c}${top + 1 + len(marks)}" for c in "ABCD")
         bars = {"type": "custom", "minus_values": down, "plus_values": up}
-        return {
-            "name": ["Charts", top, 0],
-            "categories": places,
-            "values": values,
-            "y_error_bars" if chart.axis else "x_error_bars": bars,
-        }
+        series: dict[str, Any] = {"name": ["Charts", top, 0], "categories": places, "values": values}
+        if chart.kind == "lifts" and len(marks) <= _NAMED_POINTS:
+            names = [{"value": f"=Charts!$F${top + 2 + place}"} for place in range(len(marks))]
+            series["data_labels"] = {"value": True, "custom": names}
+        if chart.kind != "stack":
+            faint = {"end_style": 0, "line": {"color": "#b8c4cf"}} if chart.kind in ("fan", "lifts") else {}
+            series["y_error_bars" if chart.axis else "x_error_bars"] = {**bars, **faint}
+        return series
+
+    def _write_bands(self, sheet: Any, top: int, chart: Chart) -> dict[str, Any]:
+        """Write a fan's bands, each as a point whose arms reach to its ends."""
+        marks = []
+        for mark in chart.bands:
+            ends = [end for end in (mark.band_low, mark.band_high) if end is not None]
+            middle = sum(ends) / len(ends)
+            marks.append(replace(mark, value=middle, low=mark.band_low, high=mark.band_high, y="band"))
+        series, green = self._write_series(sheet, top, chart, marks), {"color": "#009e73"}
+        series["y_error_bars"] |= {"end_style": 1, "line": green}
+        return series | {"line": {"none": True}, "marker": {"type": "short_dash", "fill": green}}
 
     def _write_line(self, sheet: Any, row: int, line: Sequence[Any], style: str, first: int = 0) -> None:
         for column, entry in enumerate(line, first):
