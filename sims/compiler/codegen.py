@@ -88,11 +88,12 @@ def compilable_game(model: PythonModel, prepared: Sequence[Type], digest: str) -
     `prepared` holds the type of what the model's `prepare` returns, if it has one.
     """
     # A run that finds its loop in the cache needs none of these.
-    from steelyard.sims.compiler.lowering import arithmetic, containers, tuples
+    from steelyard.sims.compiler.lowering import arithmetic, assignments, containers, tuples
     from steelyard.sims.compiler.translation import as_function, translate
 
     assert model.param_tree and isinstance(model.function, FunctionType)
     translation = translate(model.function, [parameter_type(model.param_tree), only(Rng), *prepared])
+    assignments.install()
     tuples.install()
     scope = vars(containers) | vars(arithmetic) | translation.globals
     for name, translated in translation.functions.items():

@@ -24,6 +24,7 @@ from steelyard.sims.compiler.value_types import NOTHING, Known, ListOf, Type, jo
 from steelyard.sims.compiler.values import NO_VALUE, Value
 
 UNASSIGNED = Known("unassigned")
+KEPT = "steelyard_kept_"  # The names that translated code assigns by := begin with this.
 _MOST_FRAMES = 5000
 _QUOTED_CHARACTERS = 60
 _global_numbers = itertools.count()
@@ -169,7 +170,7 @@ class Frame:
         """Return the code for `name := value`. It sets no flag, so a guard may raise in vain."""
         if self.variables is not None:
             self.variables[name] = value.type
-        return f"(v_{name} := {value.code})"
+        return f"(v_{name} := {self.keep(value)[0].code})"
 
     def temporary(self) -> str:
         self._temporaries += 1
@@ -177,9 +178,7 @@ class Frame:
 
     def keep(self, value: Value) -> tuple[Value, Value]:
         """Return the value for a first use, and for later ones that do not compute it again."""
-        if re.fullmatch(r"[\d.()e+-]+", value.code):
-            return value, value
-        name = self.temporary()
+        name = KEPT + self.temporary()
         return Value(value.type, f"({name} := {value.code})"), Value(value.type, name)
 
     def refuse(self, node: Any, words: str) -> Value:

@@ -29,15 +29,22 @@ TRIALS = 100
 GAMES_A_COMPILATION = 50
 
 HEADER = """\
+import enum
 import math
 from typing import NamedTuple
 import numpy as np
+from steelyard.sims import Dice
 
 INTS = (0, 1, -1, 2, 7, 63, 64, 67, -64, 127, 128, 255, 256, -129, 1000, 2**31 - 1, 2**31, 2**32, 2**53 - 1,
         2**53 + 1, -(2**53) - 1, 3037000500, 2**62, 2**63 - 1, -(2**63) + 1, -(2**63))
 FLOATS = (0.0, -0.0, 0.5, 1.5, -2.5, 2.675, 0.1, 1e-9, 5e-324, 709.9, 2.0**53, 1e16, 2.0**63, -(2.0**63), 1e308,
           math.inf, -math.inf, math.nan)
 TABLE = np.array([3, 1, 4, 1, 5])
+DAMAGE, NAME = Dice("2d6+1"), "abc"
+
+class Side(enum.Enum):
+    LEFT = 1
+    RIGHT = 2
 
 class P(NamedTuple):
     case: int = 0
@@ -112,6 +119,7 @@ FORMS = {
         rng.between(<int>, <int>) ; rng.below(<int>) ; rng.dice(<small>, <int>) ; rng.weighted(<items>)
         rng.stream(<int>).below(9) ; max(units, key=lambda u: u.speed).hp ; len(range(<int>, <int>, <int>))
         min(range(4), key=lambda i: floats[i]) ; ((t := <int>) + t) ; grid[<slice>, <slice>].sum()
+        ord(NAME[<int>]) ; (DAMAGE.roll(rng) + DAMAGE.sides) ; clamp(*(<int>, <int>, 3)[::-1]) ; grid.shape[<int>]
     """,
     "float": """
         x ; y ; x ; 0.1 ; 2.0 ; floats[0] ; p.odds[a] ; reals[b]
@@ -132,6 +140,7 @@ FORMS = {
         ((<int>, <float>) <comparison> (<int>, <float>)) ; any(v > <number> for v in <items>) ; all(<items>)
         any(rng.chance(0.3) for _ in range(4)) ; math.isnan(<number>) ; math.isfinite(<number>) ; <array>.any()
         np.all(<array>) ; (p.mode == "hard") ; (p.mode in ("easy", "fair")) ; rng.chance(<number>)
+        ((Side.LEFT if <condition> else Side.RIGHT) is Side.LEFT) ; ((Side.LEFT if <condition> else Side.RIGHT) != Side.LEFT)
     """,
     "number": """
         a ; x ; mixed ; mixed ; both[b]
@@ -188,6 +197,7 @@ FORMS = {
         wide[1:] = wide[:-1] ; wide[1:] += wide[:-1] ; floats *= <number> ; floats[<slice>] = wide[<slice>] ; wide.sort()
         bytes_[0] -= <int> ; bytes_[1] = <number> ; tiny[0] <arithmetic>= <int> ; half.fill(<number>) ; flags[1] = <number>
         wide[wide < <int>] = <number> ; floats[0], floats[1] = floats[1], <number> ; grid[<int>, <slice>] = <int>
+        grid += wide ; grid[:, <int>] *= <int> ; grid[<int>] = wide ; wide[<int>] <arithmetic>= <number>
         mixed <arithmetic>= <number> ; x = <number> ; b = <int>
     """,
     "slice": ":\n<int>: ; :<int> ; <int>:<int> ; ::-1 ; <int>:<int>:<int> ; ::<small>",

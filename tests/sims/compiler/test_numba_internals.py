@@ -29,6 +29,7 @@ PRIVATE_NAMES = [
     "numba.core.cgutils:unpack_tuple",
     "numba.core.imputils:lower_cast",
     "numba.core.imputils:lower_constant",
+    "numba.core.interpreter:Interpreter._var_used_in_binop",
     "numba.core.runtime:rtsys.initialize",
     "numba.core.typeconv:Conversion.safe",
     "numba.core.types:BaseTuple.from_types",

@@ -55,6 +55,7 @@ STAND_INS = {
     "array sum": "return np.array([rng.normal() for _ in range(1 + rng.below(200))]).sum()",
     "sum of a generator": "return sum(rng.random() for _ in range(30))",
     "any stops early": "return any(rng.chance(0.3) for _ in range(9)) + rng.random()",
+    "assignment inside": "return (roll := rng.below(6)) * roll + (1 < rng.random() * 4 < 2 < roll)",
     "long shift": "return 1000 >> 60 + rng.below(10)",
     "square": "return (rng.random() * 1000) ** 2",
     "max of NaN": "return max(math.nan if rng.chance(0.5) else 1.0, 2.0, math.nan) == 2",
