@@ -22,6 +22,8 @@ from steelyard.results.store import Store
 _SEARCHED_DEPTH, _SEARCHED_FOLDERS = 4, 5000
 _SKIPPED = {"node_modules", "venv", "build", "site-packages", "Library", "__pycache__"}
 _SWEEP = re.compile(rb"(?m)^\s*(\[\[?\s*sweep\b|sweep\s*=)")
+_PROGRESS = re.compile(r": [\d,]+ of [^:]*games?\b")
+_MOST_NOTICES = 5
 _tokens: dict[tuple[str, ...], str] = {}  # This holds the last launch of each command, for all visitors.
 _launching = threading.Lock()
 
@@ -32,6 +34,13 @@ class Launch(NamedTuple):
     alive: bool
     run: str  # This is the run's id once the process has ended with a result, and empty until then.
     messages: list[str]  # These are its progress lines, notices and errors.
+
+    @property
+    def news(self) -> list[str]:
+        """Its last notices, and of its progress lines only the last, so that they push no notice away."""
+        progress = [line for line in self.messages if _PROGRESS.search(line)]
+        notices = dict.fromkeys(line for line in self.messages if not _PROGRESS.search(line))
+        return [*list(notices)[-_MOST_NOTICES:], *progress[-1:]]
 
 
 def specs_at(folder: Path) -> tuple[list[str], list[str]]:

@@ -84,7 +84,7 @@ def _headline() -> None:
         launched = launches.follow(links.read("launch"))
         if launched.alive:
             page.answer("Playing. The run goes on if you close this tab.", "unsure")
-            page.text(launched.messages[-1] if launched.messages else "Getting ready.", "faint")
+            page.text("\n".join(launched.news) or "Getting ready.", "faint")
         elif launched.run:
             run = open_run(launched.run)
             state, ended = band_status(run), "is done" if run.status == "complete" else f"is {run.status}"

@@ -84,8 +84,16 @@ def with_theme(chart: Any, legend_beside: bool = False) -> Any:
     sizes = {"labelFontSize": 13, "titleFontSize": 13}
     below = {"orient": "bottom", "columns": alt.ExprRef(f"{_PHONE} ? 2 : floor(room / 200)")}
     place = {"orient": "right"} if legend_beside else below
-    chart = chart.add_params(alt.param("room", expr=_ROOM)).configure_axis(labelFlush=False, **sizes)
+    chart = _with_variables(chart, {"name": "room", "expr": _ROOM}).configure_axis(labelFlush=False, **sizes)
     return chart.configure_legend(labelLimit=260, titleLimit=300, **place, **sizes)
+
+
+def _with_variables(chart: Any, *variables: dict[str, Any]) -> Any:
+    """Return the chart with variables for its expressions. Altair's `add_params` would copy every layer."""
+    own = [] if chart.params is alt.Undefined else chart.params
+    chart = chart.copy(deep=False)
+    chart.params = [*own, *(alt.VariableParameter(**variable) for variable in variables)]
+    return chart
 
 
 def signed(verdict: str) -> str:
@@ -139,7 +147,7 @@ def interactive(chart: Any, frame: pd.DataFrame) -> Any:
 
 def by_verdict(frame: pd.DataFrame, aspect: str) -> dict[str, Any]:
     """Return the scale and legend that draw each verdict with one `aspect` of its `Look`."""
-    present = [verdict for verdict in LOOKS if verdict in set(frame["verdict"])]
+    present = sorted(frame["verdict"].unique(), key=list(LOOKS).index)
     scale = alt.Scale(domain=present, range=[getattr(LOOKS[verdict], aspect) for verdict in present])
     signs = json.dumps({verdict: signed(verdict) for verdict in present})
     legend = alt.Legend(title=None, labelExpr=f"{signs}[datum.label]" if aspect == "tile" else "datum.label")
@@ -371,8 +379,9 @@ def heatmap(
         text=_tile_text(frame, columns), color=_INK, fontSize=14 if rows <= 14 else 12, aria=False
     ).encode(tooltip=alt.Tooltip("tip:N"))
     labels.mark.cursor = tiles.mark.cursor
-    chart = alt.layer(tiles, labels).add_params(
-        alt.param("heads", heads), alt.param("names", names), alt.param("briefs", briefs)
+    lists = {"heads": heads, "names": names, "briefs": briefs}
+    chart = _with_variables(
+        alt.layer(tiles, labels), *({"name": name, "value": value} for name, value in lists.items())
     )
     return chart.properties(
         height=alt.Step(48 if rows <= 4 else 32 if rows <= 9 else 22),

@@ -80,7 +80,7 @@ def test_from_an_empty_store_to_a_comparison(project):
         assert_shows(answer.inner_text(), witch, "value")
         assert link(tab) == {"run": base["run"], "cell": str(witch["cell"]), "metric": "win"}
         tab.get_by_role("button", name="Replay").click()
-        trial = re.match(r"Trial (\d+)", tab.locator(".sy-note").inner_text())[1]
+        trial = re.match(r"Trial (\d+)", tab.locator(".sy-note", has_text="Trial").inner_text())[1]
         game = project.json("replay", base["run"], "--cell", witch["cell"], "--trial", trial)
         assert tab.locator(".sy-log").inner_text().splitlines() == game["log"]
         tab.go_back()
