@@ -187,7 +187,7 @@ FORMS = {
         for v in <ints>:| if v > <int>: break| if <condition>: continue| b += 1|else: b = -1
         for v in ints:| if v == <int>: ints.remove(v) ; k = 0|while k < 4 and <condition>:| k += 1| <simple>
         alias = wide|alias += <int> ; view = wide[1:]|view[0] = <number> ; other = ints|other += [<int>]
-        if <condition>: return Out(<int>, 0.5) ; a, b, _ = <ints> ; if <condition>: raise ValueError(f"{a}")
+        if <condition>: return Out(int(<int>), 0.5) ; a, b, _ = <ints> ; if <condition>: raise ValueError(f"{a}")
     """,
     "simple": """
         a -= 1
