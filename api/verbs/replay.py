@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from steelyard.core.errors import InputError, suggest
+from steelyard.core.members import split_name
 from steelyard.core.wording import label, labelled, some
 from steelyard.results.analysis.diff.rows import FlippedGame
 from steelyard.results.format.rows import Labels
@@ -62,10 +63,32 @@ def replay_stored(
     if against is not None:
         return _replay_against(opened.run(against), head, number, trial, metric)
     if metric is not None:
-        raise InputError("--metric picks the flipped games of two runs. Add: --against RUN")
+        if trial or not split_name(metric):
+            raise InputError(
+                "--metric picks the flipped games of two runs. Add: --against RUN. "
+                "With no --trial, it may also name a member, such as killed_by[Nob], to find a game with it."
+            )
+        number, trial = _game_with(head, number, metric)
     number, trials = number or 0, trial or [0]
     games = [_game_row(number, each, game) for each, game in zip(trials, replay(head, number, trials))]
     return Replayed(_cell_name(head, number), games)
+
+
+def _game_with(run: Run, cell: int | None, member: str) -> tuple[int, list[int]]:
+    """Return the cell and the trial of the first game in which a member occurs, in one cell or in any."""
+    from steelyard.results.analysis.families import cells_with, first_game_with
+
+    sweeps = run.manifest.sweeps
+    members = [each.name for sweep in sweeps for family in sweep.families for each in sweep.members(family)]
+    if member not in members:
+        raise InputError(f"--metric {member}: run {run.id} has no such member. {suggest(member, members)}")
+    if cell is not None:
+        require_cell(run, cell)
+    for each in cells_with(run, member):
+        if cell in (None, each) and (trial := first_game_with(run, each, member)) is not None:
+            return each, [trial]
+    cure = "" if cell is None else " of this cell. Leave out --cell to look in all of them"
+    raise InputError(f"--metric {member}: it occurs in no game{cure}.")
 
 
 def replay(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:

@@ -10,14 +10,15 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.data.versions import under_later_names
-from steelyard.dashboard.panels import cell_list, new_cells, sweep_chart
+from steelyard.dashboard.panels import cell_list, families, new_cells, sweep_chart
 from steelyard.dashboard.panels.diff_summary import DiffSummary, summary_of
 from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.results.analysis.band_status import band_status
-from steelyard.results.analysis.diff.diff import APPLIES, Diff, NothingInCommon
+from steelyard.results.analysis.diff.diff import Diff, NothingInCommon
 from steelyard.results.analysis.diff.flips import flipped_games
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import DiffRow
+from steelyard.results.analysis.diff.shares_of_games import measured_by
 from steelyard.results.reports.diff import diff_report
 from steelyard.results.reports.document import Block, Heading, Line, Measure, Span, Table
 from steelyard.results.reports.phrases import CHANGE_TONES, rest, shift, short_name, sides
@@ -37,6 +38,7 @@ STATE = (
     "trial",
     "new",
     *sweep_chart.STATE,
+    *families.STATE,
 )  # The panel keeps these names in the link.
 _FLIPPED_CELLS, _FLIPPED_GAMES = 200, 20
 _CONTEXT_LINES, _LINES_AFTER = 3, 200
@@ -105,6 +107,8 @@ def _details(found: Diff) -> list[DiffRow]:
     with right:
         page.blocks(sections.bands)
     charted = _chart(found.head, summary)
+    with page.guarded():
+        families.draw_diff(found)
     if summary.has_new_cells:
         new_cells.draw(found.base, found.head)
     sweeps = found.head.manifest.sweeps
@@ -134,7 +138,7 @@ def _chart(head: Run, summary: DiffSummary) -> list[DiffRow]:
         found = sweep_chart.searched(table, rows)
     measure = Measure(f"change in {metric}" + (", in points" if rows["rate"].any() else ""))
     if clicked := sweep_chart.draw(table, found, measure, controls, change=True):
-        links.go("cell", run=head.id, cell=clicked, metric=metric.removesuffix(APPLIES))
+        links.go("cell", run=head.id, cell=clicked, metric=measured_by(metric))
     return summary.rows[name][metric]
 
 
@@ -165,7 +169,7 @@ def _flipped_game(found: Diff, rows: dict[str, dict[str, DiffRow]]) -> None:
             resets=["trial"],
         )
         row = rows[cell].get(links.read("metric")) or next(iter(rows[cell].values()))
-        metric = row["metric"].removesuffix(APPLIES)
+        metric = measured_by(row["metric"])
         assert row["base_cell"] is not None  # Only a cell that both runs have can have flipped games.
         cells = row["base_cell"], int(cell)
         games = _flips(found.base.id, found.head.id, cells, metric, found)

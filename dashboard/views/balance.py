@@ -7,7 +7,7 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.panels import cell_list, matchup, overview, sweep_chart
+from steelyard.dashboard.panels import cell_list, families, matchup, overview, sweep_chart
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.estimates import band_of
 from steelyard.dashboard.widgets.sweep_table import SweepTable
@@ -19,7 +19,8 @@ from steelyard.results.runs.run import Run
 
 _MOST_BANDS = 6
 _ALL_SWEEPS = ""
-_SWEEP_STATE = ("metric", "with", *sweep_chart.STATE)  # These names in the link are about one sweep.
+# These names in the link are about one sweep.
+_SWEEP_STATE = ("metric", "with", *sweep_chart.STATE, *families.STATE)
 
 
 def show() -> None:
@@ -41,7 +42,7 @@ def show() -> None:
             overview.draw(run, statuses, controls)
         else:
             sweep = next(sweep for sweep in run.manifest.sweeps if sweep.name == name)
-            report = _draw_sweep(sweep_table.table_of(run, sweep), controls)
+            report = _draw_sweep(sweep_table.table_of(run, sweep, links.read("metric")), controls)
     with header:
         page.downloads(report, f"{run.manifest.name}-{run.id}", is_live=run.status == "running")
 
@@ -79,6 +80,7 @@ def _draw_sweep(table: SweepTable, controls: Any) -> Report:
     sweep_table.say_assumptions([table.sweep])
     if len(rows):
         cell_list.draw(table, metric, rows)
+    families.draw_sweep(table)
     return cell_list.report(table, metric)
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from steelyard.core import wording
-from steelyard.core.metrics import Metric
+from steelyard.core.metrics import Metric, MetricKind
 from steelyard.dashboard.data.runs import RunState, state_of
+from steelyard.dashboard.panels import families
 from steelyard.dashboard.widgets import cell_picker, links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.estimates import band_of, miss_of, standing
@@ -21,7 +22,7 @@ from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Block, Heading, Measure, Report, Span, Table, flat_rows
 from steelyard.results.reports.marks import interval_mark
-from steelyard.results.reports.phrases import estimate_text
+from steelyard.results.reports.phrases import estimate_text, with_never
 from steelyard.results.runs.run import Run
 
 _QUANTILES = {0.01: "1%", 0.1: "10%", 0.25: "25%", 0.5: "Median", 0.75: "75%", 0.9: "90%", 0.99: "99%"}
@@ -38,11 +39,20 @@ def show() -> None:
     top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = run_picker.pick(
-            "Run", "run", runs, run_picker.current(runs), ["cell", "find", "metric", "game", "trial"]
+            "Run",
+            "run",
+            runs,
+            run_picker.current(runs),
+            ["cell", "find", "metric", "game", "trial", "family"],
         )
         cell = cell_picker.pick_cell(run)
         sweep = run.manifest.sweep_of(cell)
-        rows = sweep_table.cell_rows(run, cell)
+        rows = sweep_table.cell_rows(run, cell, links.read("metric"))
+        titles = {row["metric"]: title for title, row in reversed(rows.items())}
+        if links.read("metric") not in rows and links.read("metric") in titles:
+            links.write(
+                {"metric": titles[links.read("metric")]}
+            )  # Its only row is that of a band's statistic.
         title = links.choice("Metric", "metric", list(rows), resets=["trial"], width=200)
         name = sweep_table.cell_name(sweep, run.labels(cell))
         stem = f"{run.manifest.name}-{run.id}-cell-{cell}"
@@ -65,6 +75,7 @@ def show() -> None:
         page.table(*_quantiles({row["metric"]: spread}))
     with page.guarded():
         _replay(run, cell, row["metric"], games)
+    families.draw_cell(run, cell)
     left, right = st.columns(2, gap="large")
     with left:
         page.heading("All metrics")
@@ -79,12 +90,12 @@ def _sentence(run: Run, title: str, row: SummaryRow) -> str:
     """Return the page's answer, which gives the estimate and how it stands against its band."""
     if row["verdict"] == "failed":
         return "a game failed, so there is no estimate."
-    if row["value"] is None:
+    if row["value"] is None and not row["never"]:
         return f"no game has a value for {title}."
     if row["verdict"] and not at_a_look(run.manifest)[row["cell"]]:
         return f"{title} is {estimate_text(row)} so far, with no verdict until it has played its games."
     stands = f", {_VERDICT_PHRASES[row['verdict']]} {band_of(row)}" if row["verdict"] else ""
-    if row["verdict"] in ("below", "above"):
+    if row["verdict"] in ("below", "above") and row["value"] is not None:
         stands += f" by {miss_of(row)}" + ", which the spec accepts" * row["accepted"]
     return f"{title} is {estimate_text(row)}{stands}."
 
@@ -153,8 +164,12 @@ def _distribution(run: Run, row: SummaryRow) -> distribution.Distribution | None
     if found is None:
         page.note("No game has a value yet.")
         return None
-    total = sum(bar.games for bar in found.bars)
-    if Metric.of_row(row).is_rate:
+    total = row["n"]
+    if row["never"]:
+        page.text(f"It is {with_never(None, row['never'])} of the games, which have no bar.", "faint")
+    if not found.bars:
+        return None
+    if MetricKind(row["kind"]).is_rate:
         true = sum(bar.games for bar in found.bars if bar.least)
         page.table([metric, "Games"], [["true", f"{true:,}"], ["false", f"{total - true:,}"]])
         page.text("Choose a metric that is a number to see its histogram and quantiles.", "faint")
@@ -181,6 +196,9 @@ def _quantile_texts(found: distribution.Distribution) -> list[str]:
     low, _, high = map(_finite, found.quantiles[0.5])
     places, line = wording.decimals(low, high, False), []
     for ends in found.quantiles.values():
+        if ends[1] == math.inf:
+            line.append("never")
+            continue
         low, value, high = (_finite(end) for end in ends)
         if None in (low, high) and places is not None:
             low, value, high = (end and round(end, places) for end in (low, value, high))
@@ -202,7 +220,9 @@ def _settling(run: Run, row: SummaryRow, games: distribution.Games) -> None:
     page.heading("How the estimate settles")
     if not len(games.values):
         return page.note("No stored game has a value.")
-    rate = Metric.of_row(row).is_rate
+    if row["never"]:
+        return page.note("There is no mean, since some games never get there.")
+    rate = MetricKind(row["kind"]).is_rate
     band = row["band"] if row["stat"] == "mean" else None
     marks = []
     for n, *ends in zip(*distribution.settling(games.values, rate, 1 - run.manifest.confidence)):

@@ -188,12 +188,12 @@ def _pick_cell(timeline: Sequence[_Version]) -> tuple[int, str]:
         if mover and mover.cell in (matched := _matches(version.run, last).tolist()):
             default, metric = matched.index(mover.cell), mover.metric
     cell = cell_picker.pick_cell(last, default)
-    titles = list(sweep_table.cell_rows(last, cell))
+    titles = list(sweep_table.cell_rows(last, cell, links.read("metric") or metric or ""))
     return cell, links.choice("Metric", "metric", titles, metric, width=200)
 
 
 def _reading(version: _Version, cell: int, metric: str) -> _Reading:
-    row = sweep_table.cell_rows(version.run, cell).get(metric) if cell >= 0 else None
+    row = sweep_table.cell_rows(version.run, cell, metric).get(metric) if cell >= 0 else None
     changes = (
         each for each in version.shift.changes if (each["head_cell"], each["metric"]) == (cell, metric)
     )

@@ -151,8 +151,7 @@ def leading_with(
 ) -> Report:
     """Return the report with what is on the screen put first, after the lines that the report opens with."""
 
-    def all_blocks() -> list[Block]:
-        own = report.blocks()
+    def led(own: list[Any]) -> list[Any]:
         start = next((i for i, block in enumerate(own) if i and isinstance(block, Heading)), len(own))
         return [*own[:start], *blocks(), *own[start:]]
 
@@ -161,7 +160,8 @@ def leading_with(
         titles = {chart.title for chart in first}
         return first + [chart for chart in report.charts() if chart.title not in titles]
 
-    return replace(report, blocks=all_blocks, charts=all_charts)
+    plain, rich = report.blocks, report.rich_blocks or report.blocks
+    return replace(report, blocks=lambda: led(plain()), rich_blocks=lambda: led(rich()), charts=all_charts)
 
 
 def downloads(report: Report, name: str, *, is_live: bool = False) -> None:

@@ -11,6 +11,7 @@ from steelyard.dashboard.data import versions
 from steelyard.dashboard.data.runs import RunList, list_runs, open_run, state_of
 from steelyard.dashboard.widgets import links, live, page
 from steelyard.results.analysis.overview import problems, unrepeatable_warnings
+from steelyard.results.analysis.unproduced import unproduced_warnings
 from steelyard.results.format.manifest import SPECS
 from steelyard.results.reports.phrases import short_commit
 from steelyard.results.runs.run import Run
@@ -140,6 +141,8 @@ def say_state(run: Run) -> None:
         page.note(line, "unsure" if run.status == "running" else "bad")
     for line in unrepeatable_warnings(run.manifest):
         page.note(line, "bad")
+    for line in unproduced_warnings(run.manifest):
+        page.note(line, "unsure")
     if notices := run.manifest.notices:
         page.note(wording.some(notices, _MOST_NOTICES, "\n"))
     if run.status == "incomplete" and page.may_run_code():

@@ -13,7 +13,8 @@ from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import page
 from steelyard.dashboard.widgets.estimates import change_mark
 from steelyard.results.analysis.band_status import Urgency, urgency
-from steelyard.results.format.arrow import to_numpy
+from steelyard.results.analysis.families import listed_rows
+from steelyard.results.format.arrow import take_rows, text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import Labels, SummaryRow
 from steelyard.results.reports.document import Mark
@@ -104,9 +105,12 @@ def summary_rows(run: Run, cell: int) -> list[SummaryRow]:
     return run.rows(_summary_places(run, range(cell, cell + 1)))
 
 
-def cell_rows(run: Run, cell: int) -> dict[str, SummaryRow]:
-    """Return a cell's summary rows by title, those most in need of attention first."""
-    rows = sorted(summary_rows(run, cell), key=lambda row: Urgency.of_verdict(row["verdict"]))
+def cell_rows(run: Run, cell: int, also: str = "") -> dict[str, SummaryRow]:
+    """Return a cell's offered rows by title, those most in need of attention first."""
+    rows = sorted(
+        run.rows(_offered_places(run, range(cell, cell + 1), also)),
+        key=lambda row: Urgency.of_verdict(row["verdict"]),
+    )
     return {wording.measure(row): row for row in rows}
 
 
@@ -116,17 +120,33 @@ def _summary_places(run: Run, cells: range) -> range:
     return range(start, stop)
 
 
-def table_of(run: Run, sweep: SweepRecord) -> SweepTable:
-    return _table(state_of(run), sweep.first, run)
+def _offered_places(run: Run, cells: range, also: str) -> np.ndarray:
+    """Return where the rows are that a choice of metric offers, which leaves out most members of families.
+
+    `also` is a metric or a title that is offered in any case. If there is no other, the first member is.
+    """
+    places = np.array(_summary_places(run, cells))
+    listed = listed_rows(run)[places]
+    if listed.all():
+        return places
+    names, codes = text_codes(run.measures["metric"])
+    wanted = [names.index(name) for name in (also, also.rpartition(" ")[0]) if name in names]
+    wanted += [] if listed.any() else [codes[places[0]]]
+    return places[listed | np.isin(codes[places], wanted)]
+
+
+def table_of(run: Run, sweep: SweepRecord, also: str = "") -> SweepTable:
+    """Return the sweep's table. It includes the member `also`, if that is one."""
+    return _table(state_of(run), sweep.first, also if sweep.families else "", run)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _table(state: RunState, first: int, _run: Run) -> SweepTable:
+def _table(state: RunState, first: int, also: str, _run: Run) -> SweepTable:
     sweep = _run.manifest.sweep_of(first)
-    places = _summary_places(_run, sweep.cells)
-    rows = _run.measures.slice(places.start, len(places)).drop_columns(["sweep", "model"]).to_pandas()
+    places = _offered_places(_run, sweep.cells, also)
+    rows = take_rows(_run.measures, places).drop_columns(["sweep", "model"]).to_pandas()
     rows.index = places
-    rows["urgency"] = urgency(_run)[places.start : places.stop]
+    rows["urgency"] = urgency(_run)[places]
     rows["miss"] = np.fmax(rows["band_low"] - rows["value"], rows["value"] - rows["band_high"]).fillna(0)
     titles = rows["metric"] + (" " + rows["stat"]).where(rows["stat"] != "mean", "")
     groups = sorted(rows.groupby(titles, sort=False), key=lambda group: _interest(group[1]))

@@ -237,6 +237,17 @@ def listed_rows(run: Run) -> np.ndarray:
     return (family < 0) | np.isin(measure, measures[are_few])
 
 
+def cells_with(run: Run, member: str) -> list[int]:
+    """Return the cells in which a member occurs, as `first_game_with` means that."""
+    tallies, cells = run.histograms, []
+    for row in tallies.rows_of(member).tolist():
+        cell = int(tallies.cell[row])
+        family = run.manifest.sweep_of(cell).families.get(member.partition("[")[0])
+        if family and (family.shape is Shape.SERIES or tallies.least[row] or tallies.most[row]):
+            cells.append(cell)
+    return sorted(cells)
+
+
 def first_game_with(run: Run, cell: int, member: str) -> int | None:
     """Return the first trial in which a member occurs: a step is reached, or any other member is not 0."""
     sweep = run.manifest.sweep_of(cell)

@@ -24,7 +24,12 @@ def replay(
         str | None, Option("--against", metavar="RUN", help="Show where this run's game parts from it.")
     ] = None,
     metric: Annotated[
-        str | None, Option("--metric", metavar="NAME", help="With --against: flips in this metric alone.")
+        str | None,
+        Option(
+            "--metric",
+            metavar="NAME",
+            help="A member to find a game with. With --against: flips in this metric alone.",
+        ),
     ] = None,
     store: StorePath = None,
     format: Format = None,

@@ -120,7 +120,7 @@ def _lines(base: Any, frame: pd.DataFrame, up: dict[str, Any]) -> Any:
 
 def _fan(chart: Chart, frame: pd.DataFrame) -> Any:
     up = value_axis(chart.measure, frame)
-    up["axis"].minExtent = 44  # So the chart of the games that remain lines up below it.
+    up["axis"].minExtent = 56  # So the chart of the games that remain lines up below it.
     frame["is_band"] = frame.index >= len(chart.marks)
     if not chart.measure.rate:  # A p90 of "never" lies beyond the top.
         frame["high"] = frame["high"].fillna(up["scale"].domain[1]).where(frame["low"].notna())
@@ -153,7 +153,7 @@ def _fan(chart: Chart, frame: pd.DataFrame) -> Any:
 
 
 def _remaining(chart: Chart, frame: pd.DataFrame) -> Any:
-    axis = alt.Axis(format="%", values=[0, 0.5, 1], minExtent=44)
+    axis = alt.Axis(format="%", values=[0, 0.5, 1], minExtent=56)
     up = {"title": chart.measure.title, "scale": alt.Scale(domain=[0, 1]), "axis": axis}
     base = alt.Chart(frame).encode(_steps_across(chart, frame))
     points = base.mark_point(size=160, opacity=0).encode(alt.Y("value:Q", **up))
@@ -187,11 +187,12 @@ def _lifts(chart: Chart, frame: pd.DataFrame) -> Any:
 
 
 def _have_room(frame: pd.DataFrame, width: float, height: float) -> pd.Series:
-    """Choose the points whose names are written: the largest lifts first, unless a name is already there."""
+    """Choose the points to name: the clear and large first, unless a name is already there."""
     named: list[int] = []
-    for place in frame["value"].abs().sort_values(ascending=False).index:
-        near_across = (frame["x"][named] - frame["x"][place]).abs() < width / 5
-        near_up = (frame["value"][named] - frame["value"][place]).abs() < height / 22
+    ranks = pd.DataFrame({"is_clear": frame["verdict"] != "no band", "size": frame["value"].abs()})
+    for place in ranks.sort_values(["is_clear", "size"], ascending=False).index:
+        near_across = (frame["x"][named] - frame["x"][place]).abs() < width / 7
+        near_up = (frame["value"][named] - frame["value"][place]).abs() < height / 26
         if len(named) < _MOST_NAMED_POINTS and not (near_across & near_up).any():
             named.append(place)
     return frame.index.to_series().isin(named)
@@ -206,7 +207,7 @@ def _spread(chart: Chart, frame: pd.DataFrame) -> Any:
     across = {
         "title": chart.axis,
         "scale": alt.Scale(domain=[frame["start"].min(), frame["end"].max()], nice=False),
-        "axis": alt.Axis(format=digits, tickMinStep=1, tickCount=int(min(span, 20)), grid=False),
+        "axis": alt.Axis(format=digits, tickMinStep=1, tickCount=int(span if span <= 20 else 10), grid=False),
     }
     scale = alt.Scale(domain=[0, frame["value"].max() * 1.2], nice=False)
     up = alt.Y("value:Q", title=None, scale=scale, axis=alt.Axis(format="~%", tickCount=3))

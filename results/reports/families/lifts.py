@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from steelyard.core import wording
 from steelyard.core.members import Member
 from steelyard.results.analysis.families import SweepFamily
 from steelyard.results.analysis.lifts import CAVEAT, ItemPair, Lift, Lifts, is_clear
@@ -22,7 +23,8 @@ from steelyard.results.reports.families.pictures import target
 from steelyard.results.reports.families.words import cell_label
 from steelyard.results.reports.phrases import n_note, percent, rest
 
-_MOST_LINES, _MOST_PAIRS, _MOST_PLOTS, _MOST_POINTS, _MOST_ROWS = 10, 6, 3, 200, 1000
+_MOST_LINES, _MOST_PAIRS, _MOST_NAMED = 10, 6, 5
+_MOST_PLOTS, _MOST_POINTS, _MOST_ROWS = 3, 200, 1000
 
 
 class FamilyLifts(NamedTuple):
@@ -91,6 +93,9 @@ class FamilyLifts(NamedTuple):
         if not self.any_is_clear:
             return Paragraph(f"No lift is beyond chance. The highest is {named(best)}.")
         sentences = [f"Strongest: {named(best)}."] * (best["low"] > 0)
+        better = dict.fromkeys(lift["key"] for lift in self.lifts if lift["low"] > 0)
+        if others := list(better)[1:]:
+            sentences.append(f"Also better than chance: {wording.some(others, _MOST_NAMED)}.")
         return Paragraph(" ".join(sentences + [f"Weakest: {named(worst)}."] * (worst["high"] < 0)))
 
     def _plot(self, cell: int) -> Chart:
