@@ -48,7 +48,7 @@ band = [
     { metric = "won_on", stat = "median", high = 14 },
     { metric = "hp[3]", stat = "median", low = 30 },
     { metric = "last[a]b]", high = "40%" },
-    { metric = "held[*]", low = "36%" },
+    { metric = "held[*]", low = "45%" },
     { metric = "dealt[=1+1]", stat = "share", high = "20%" },
 ]
 """
