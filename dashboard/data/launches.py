@@ -22,7 +22,7 @@ from steelyard.results.store import Store
 _SEARCHED_DEPTH, _SEARCHED_FOLDERS = 4, 5000
 _SKIPPED = {"node_modules", "venv", "build", "site-packages", "Library", "__pycache__"}
 _SWEEP = re.compile(rb"(?m)^\s*(\[\[?\s*sweep\b|sweep\s*=)")
-_PROGRESS = re.compile(r": [\d,]+ of [^:]*games?\b")
+_PROGRESS = re.compile(r": [\d,]+ of [\d,]+ games")
 _MOST_NOTICES = 5
 _tokens: dict[tuple[str, ...], str] = {}  # This holds the last launch of each command, for all visitors.
 _launching = threading.Lock()
