@@ -72,14 +72,17 @@ def _draw_sweep(table: SweepTable, controls: Any) -> Report:
     with first_controls:
         rows = sweep_chart.searched(table, table.metrics[metric])
     page.text(_caption(run, table, metric), "faint")
-    for warning in rare_value_warnings(run, table.sweep.cells):
-        page.note(warning, "unsure")
+    above_chart = st.container()
     measure = Measure(metric, Metric.of_row(table.metrics[metric].iloc[0]).is_rate)
     if clicked := sweep_chart.draw(table, rows, measure, controls):
         links.go("cell", run=run.id, cell=clicked, metric=metric)
     sweep_table.say_assumptions([table.sweep])
     if len(rows):
         cell_list.draw(table, metric, rows)
+    # A warning that is only about other metrics does not push the chart down.
+    with above_chart if run.carried_by_few[table.metrics[metric].index].any() else st.container():
+        for warning in rare_value_warnings(run, table.sweep.cells):
+            page.note(warning, "unsure")
     families.draw_sweep(table)
     return cell_list.report(table, metric)
 

@@ -340,7 +340,8 @@ def heatmap(
     )
     frame["column"] = frame["x"].map({label: place for place, label in enumerate(across[1])})
     frame["row"] = frame["y"].map({label: place for place, label in enumerate(down[1])})
-    roomy = f"room >= {_pixels(names) + 50 + max(300, columns * _LEAST_TILE_PIXELS)}"
+    least = columns * (_tile_pixels(frame, "short") if columns <= 14 else _LEAST_TILE_PIXELS)
+    roomy = f"room >= {_pixels(names) + 50 + max(300, least)}"
     flat = f"room - ({roomy} ? {_pixels(names)} : {_pixels(briefs)}) >= {50 + columns * (_pixels(heads) + 6)}"
     top = alt.Axis(
         orient="top",
@@ -385,13 +386,18 @@ def heatmap(
     )
     return chart.properties(
         height=alt.Step(48 if rows <= 4 else 32 if rows <= 9 else 22),
-        usermeta={"least_width": _pixels(briefs) + 50 + columns * _LEAST_TILE_PIXELS},
+        usermeta={"least_width": _pixels(briefs) + 60 + least},
     )
+
+
+def _tile_pixels(frame: pd.DataFrame, column: str) -> int:
+    """Return how wide a tile must be to hold this column of the frame, after the verdict's sign if any."""
+    return _pixels(frame[column]) + (24 if frame["sign"].any() else 10)
 
 
 def _tile_text(frame: pd.DataFrame, columns: int) -> Any:
     """Write on a tile what fits: the estimate with its interval, the estimate, or the verdict's sign."""
-    whole, short = (f"width >= {columns * (_pixels(frame[name]) + 24)}" for name in ("words", "short"))
+    whole, short = (f"width >= {columns * _tile_pixels(frame, name)}" for name in ("words", "short"))
     return alt.ExprRef(f"trim(datum.sign + ' ' + ({whole} ? datum.words : {short} ? datum.short : ''))")
 
 
