@@ -25,6 +25,7 @@ from steelyard.results.runs.run import Run
 STATE = ("family", "along", "only.", "moved")  # The panel keeps these names in the link.
 _MOST_SHOWN = 4  # Of more families than this, the visitor chooses one.
 _MOST_OPTIONS = 500
+_AXIS_AND_LEGEND_PIXELS = 110  # Streamlit counts these into a chart's height.
 _FORMATS = {"rate": "percent", "number": "localized", "points": "%+.1f"}
 
 
@@ -99,7 +100,10 @@ def _blocks(run: Run, blocks: list[RichBlock], name: str) -> None:
         key, clicked = f"family {name} {number}", ""
         if isinstance(block, Chart):
             page.text(block.title, "faint")
-            clicked = show_chart(charts.build(block), key)
+            drawn = charts.build(block)
+            if isinstance(drawn.height, int):
+                drawn.height += _AXIS_AND_LEGEND_PIXELS
+            clicked = show_chart(drawn, key)
         elif isinstance(block, DataTable):
             with st.expander(page.plain(f"Table of {block.title}"), expanded=not block.folded):
                 clicked = _table(block, key)

@@ -24,6 +24,7 @@ from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure, Report, flat_rows
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import band_text, cell_name, miss_text, n_note, shift, short_n
+from steelyard.results.reports.sensitivity import by_field
 from steelyard.results.runs.run import Run
 
 Result = TypeVar("Result")
@@ -171,7 +172,10 @@ def _choose_effects(rows: Sequence[SensitivityRow]) -> list[SensitivityRow]:
         by_cell = by_metric.setdefault(row["metric"], {})
         by_cell.setdefault(cell_name(row["sweep"], row["labels"]), []).append(row)
     with st.container(horizontal=True):
-        by_cell = by_metric[links.choice("Effect on", "effect", list(by_metric), resets=["within"])]
+        # A family is offered by the member that moves most.
+        offered = {*(group[0]["metric"] for group in by_field(rows).values()), links.read("effect")}
+        metrics = [metric for metric in by_metric if metric in offered]
+        by_cell = by_metric[links.choice("Effect on", "effect", metrics, resets=["within"])]
         return by_cell[links.choice("In the cell", "within", list(by_cell))]
 
 

@@ -147,6 +147,15 @@ class SweepFamily:
         worst = (keys[code] for code in dict.fromkeys(codes[missed].tolist()))
         return [place_of[key] for key in worst if key in place_of]
 
+    @cached_property
+    def missed_cells(self) -> list[int]:
+        """The cells that miss a band or are undecided, the worst first. The family's own bands lead."""
+        urgencies = urgency(self.run)
+        missed = np.flatnonzero(urgencies < Urgency.INSIDE)
+        own = self.banded[urgencies[self.banded] < Urgency.INSIDE]
+        worst = self._cells_of(np.append(own, worst_first(self.run, missed)))
+        return list(dict.fromkeys(worst[np.isin(worst, self.cells)].tolist()))
+
     def ranked_keys(self, most: int) -> list[int]:
         """Choose the largest members, and some that miss a band. Return their places, the largest first."""
         largest = np.argsort(-np.abs(self.means), kind="stable")[:most].tolist()
@@ -157,11 +166,7 @@ class SweepFamily:
         """Choose the cells furthest from a band, and then others from the lowest to the highest."""
         if len(self.cells) <= most:
             return self.cells.tolist()
-        urgencies = urgency(self.run)
-        missed = np.flatnonzero(urgencies < Urgency.INSIDE)
-        own = self.banded[urgencies[self.banded] < Urgency.INSIDE]
-        worst = self._cells_of(np.append(own, worst_first(self.run, missed)))
-        kept = list(dict.fromkeys(worst[np.isin(worst, self.cells)].tolist()))[: (most + 1) // 2]
+        kept = self.missed_cells[: (most + 1) // 2]
         means = np.nan_to_num(self.figures.mean)
         sizes = means[:, np.argmax(self.means)] if self.family.shape.is_text else means.sum(axis=1)
         others = [cell for cell in self.cells[np.argsort(sizes, kind="stable")].tolist() if cell not in kept]

@@ -8,6 +8,7 @@ from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.matching import label_key
+from steelyard.results.analysis.families import listed_rows
 from steelyard.results.analysis.history import CommitResult, history_rows
 from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
 from steelyard.results.reports.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
@@ -172,7 +173,7 @@ def _charted_cells(steps: Sequence[CommitResult]) -> dict[tuple[str, str], set[s
     first = next(step.run for step in steps if step.run)
     moved = [row for step in steps for row in step.changes]
     wanted: dict[tuple[str, str], set[str]] = {}
-    for row in moved or first.rows()[:50]:
+    for row in moved or first.rows(listed_rows(first).nonzero()[0][:50]):
         cells = wanted.setdefault((row["sweep"], row["metric"]), set())
         if len(cells) < _MOST_CURVES:
             cells.add(label_key(row["labels"]))

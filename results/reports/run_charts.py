@@ -25,7 +25,7 @@ def run_charts(run: Run) -> list[Chart]:
     banded = ~np.isnan(np.fmax(to_numpy(table["band_low"]), to_numpy(table["band_high"])))
     stats, stat = text_codes(table["stat"])
     measure = text_codes(table["metric"])[1] * len(stats) + stat
-    charts, drawable = [], listed_rows(run) & ~np.isnan(value)
+    charts, drawable = [], listed_rows(run) & (~np.isnan(value) | (to_numpy(table["never"]) > 0))
     for sweep in run.manifest.sweeps:
         mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & drawable
         codes = (

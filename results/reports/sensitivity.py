@@ -1,9 +1,10 @@
 """The report of `sensitivity`: for each metric, the knobs in order of their effect."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from steelyard.core import wording
+from steelyard.core.members import split_name
 from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
 from steelyard.results.reports.phrases import BAND_TONES, n_note, short_n
@@ -28,16 +29,29 @@ def _blocks(result: Sensitivity) -> Iterator[Block]:
         "--format csv has every cell.",
         "faint",
     )
-    for (sweep, metric), rows in groupby(result["rows"], lambda row: (row["sweep"], row["metric"])):
+    for (sweep, field), rows in by_field(result["rows"]).items():
         largest: dict[str, SensitivityRow] = {}
         for row in rows:
             if row["flipped"]:
                 largest.setdefault(row["knob"], row)
-        yield Heading(f"{sweep}: {metric}")
-        lines = [_line(row) for row in largest.values()]
-        width = 5 if any(row["labels"] for row in largest.values()) else 4
-        header = ["knob", "step", "effect", "verdict", "cell"][:width]
-        yield Table(header, [line[:width] for line in lines]) if lines else Paragraph("No knob changed it.")
+        yield Heading(f"{sweep}: {field}")
+        lines = [[*_line(row), row["metric"]] for row in largest.values()]
+        header = ["knob", "step", "effect", "verdict", "cell", "member that it moves most"]
+        shown = [True] * 4 + [any(row["labels"] for row in largest.values()), rows[0]["metric"] != field]
+        table = Table(list(compress(header, shown)), [list(compress(line, shown)) for line in lines])
+        yield table if lines else Paragraph("No knob changed it.")
+
+
+def by_field(rows: Sequence[SensitivityRow]) -> dict[tuple[str, str], list[SensitivityRow]]:
+    """Group the rows by sweep and by plain metric or family. In each, the largest sure effect comes first."""
+    groups: dict[tuple[str, str], list[SensitivityRow]] = {}
+    for row in rows:
+        member = split_name(row["metric"])
+        groups.setdefault((row["sweep"], member.family if member else row["metric"]), []).append(row)
+    for (_, field), group in groups.items():
+        if group[0]["metric"] != field:  # A plain metric's rows are ranked already.
+            group.sort(key=lambda row: (row["verdict"] != "changed", -abs(row["delta"] or 0)))
+    return groups
 
 
 def _line(row: SensitivityRow) -> Line:

@@ -66,7 +66,7 @@ def _from_zero(chart: Chart, frame: pd.DataFrame, *also: float) -> dict[str, Any
 
 def _bars(chart: Chart, frame: pd.DataFrame) -> Any:
     frame["end"] = frame[["value", "high"]].max(axis=1).fillna(0).clip(lower=0)
-    frame["text"] = frame["short"] + " " + frame["standing"]
+    frame["text"] = (frame["short"] + ", " + frame["standing"]).str.removesuffix(", ")
     along = _from_zero(chart, frame, frame["end"].max() * 1.1)
     groups = _groups(frame)
     offset = alt.YOffset("y:N", scale=alt.Scale(domain=groups["scale"].domain))
@@ -149,7 +149,11 @@ def _fan(chart: Chart, frame: pd.DataFrame) -> Any:
             description="tip:N",
         )
         layers = [stripe.encode(alt.Y("band_from:Q", **up), y2="band_to"), *layers, verdicts]
-    return alt.layer(*layers).resolve_scale(fill="independent", color="independent").properties(height=300)
+    return (
+        alt.layer(*layers)
+        .resolve_scale(fill="independent", color="independent", shape="independent")
+        .properties(height=300)
+    )
 
 
 def _remaining(chart: Chart, frame: pd.DataFrame) -> Any:

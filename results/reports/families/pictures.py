@@ -86,8 +86,7 @@ def fan(title: str, sides: Sides) -> Chart:
             mark = _mark(side, place, line, step_text(side, place))
             mark.name, mark.x = side.member(place), int(side.keys[place])
             if not side.family.kind.is_rate:
-                spread = side.quantiles
-                mark.low, mark.value, mark.high = spread.p10[place], spread.median[place], spread.p90[place]
+                mark.low, mark.value, mark.high = (float_or_none(each[place]) for each in side.quantiles[:3])
             marks.append(mark)
         steps = {side.keys[place] for place in places}
         for row in (row for row in banded if row["key"] in steps):

@@ -9,6 +9,7 @@ from steelyard.core import wording
 from steelyard.core.metrics import Metric, Shape
 from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.analysis.families import CellFamily, SweepFamily, listed_rows
+from steelyard.results.format.arrow import text_codes
 from steelyard.results.format.rows import float_or_none
 from steelyard.results.reports.document import Block, Line, Paragraph, Table
 from steelyard.results.reports.phrases import (
@@ -76,7 +77,9 @@ def step_text(side: CellFamily, place: int) -> str:
         return "no games"
     if side.family.kind.is_rate:
         return mean_text(side, place) + n_note(fewer_games(side, place))
-    p10, median, p90 = (amount(values[place]) for values in side.quantiles[:3])
+    spread = [float(values[place]) for values in side.quantiles[:3]]
+    places = wording.decimals(spread[0], spread[2], False)
+    p10, median, p90 = (amount(value if places is None else round(value, places + 1)) for value in spread)
     figure = median if p10 == p90 else f"{median} ({p10} to {p90})"
     never = float(side.figures.never[place])
     return with_never(None if p10 == "never" else figure, never) + n_note(fewer_games(side, place))
@@ -97,23 +100,22 @@ def caption(family: SweepFamily) -> str:
 
 def left_out(family: SweepFamily, cells: int, keys: int) -> list[Block]:
     """Say which cells and members are shown, if not all of them are."""
-    parts = []
+    parts, worst = [], " and the furthest from a band"
     if keys < len(family.keys):
-        things = "steps" if family.family.shape is Shape.SERIES else "members, the largest"
+        members = "members, the largest" + worst * bool(family.missed_keys)
+        things = "steps" if family.family.shape is Shape.SERIES else members
         parts.append(f"{keys:,} of {len(family.keys):,} {things}")
     if cells < len(family.cells):
-        parts.append(f"{cells:,} of {len(family.cells):,} cells, from the lowest to the highest")
-    if not parts:
-        return []
-    worst = ", with the furthest from a band" * bool(family.missed_keys or cells < len(family.cells))
-    return [Paragraph(f"Shown: {'; '.join(parts)}{worst}. The CSV has them all.", "faint")]
+        spread = "a spread from low to high" + worst * bool(family.missed_cells)
+        parts.append(f"{cells:,} of {len(family.cells):,} cells, {spread}")
+    return [Paragraph(f"Shown: {'; '.join(parts)}. The CSV has them all.", "faint")] if parts else []
 
 
 def table_blocks(family: SweepFamily) -> list[Block]:
     """Return a table of the largest members, or of a few steps, and what it leaves out."""
     sides = sides_of(family, _MOST_CELLS)
     if family.family.shape is Shape.SERIES:
-        places = _round_steps(len(family.keys))
+        places = _round_steps(max(np.flatnonzero(side.figures.n)[-1] for side in sides.values()) + 1)
         header = ["step", "", *sides]
         lines: list[Line] = [
             [family.keys[i], _ordinal(int(family.keys[i]) + 1), *(step_text(s, i) for s in sides.values())]
@@ -160,6 +162,11 @@ def band_blocks(family: SweepFamily) -> list[Block]:
     urgencies = urgency(run)[places]
     counts = np.bincount(urgencies, minlength=len(Urgency))
     tally = ", ".join(f"{counts[each]:,} {each.name.lower()}" for each in Urgency if counts[each])
+    # Every member's worst cell comes before any member's second worst.
+    is_repeat = np.ones(len(places), bool)
+    is_repeat[np.unique(text_codes(run.measures["metric"])[1][places], return_index=True)[1]] = False
+    order = np.lexsort((is_repeat, urgencies))
+    places, urgencies = places[order], urgencies[order]
     shown = max(int((urgencies[:_MOST_BANDED] < Urgency.INSIDE).sum()), min(len(places), _MOST_BANDED // 2))
     lines: list[Line] = [
         [

@@ -148,3 +148,20 @@ def test_many_members_and_cells_stay_short_and_keep_the_worst(project):
     assert len(said.splitlines()) < 140
     assert "6 of 40 cells" in said and "red.power 17" in said.partition("\ndealt: ")[2]
     assert all(len(chart.marks) <= 400 for kind in ("bars", "stack", "lifts") for chart in charts(run, kind))
+
+
+@pytest.mark.slow
+def test_sensitivity_has_one_table_for_each_family(project):
+    write_battler(
+        project, SPEC.replace("600", "100") + '[tune]\n"teams.Mages.power" = { from = 2, to = 9 }\n'
+    )
+    said = project.cli("sensitivity", "spec.toml", "--engine", "local").stdout
+    assert sorted(re.findall(r"^teams: (.*)", said, re.MULTILINE)) == [
+        "dealt",
+        "held",
+        "hp",
+        "last",
+        "win",
+        "won_on",
+    ]
+    assert re.search(r"^teams.Mages.power .* dealt\[a\]b\]$", said, re.MULTILINE)
