@@ -21,8 +21,10 @@ from steelyard.results.reports.charts import (
     value_axis,
 )
 from steelyard.results.reports.document import Chart
+from steelyard.results.reports.phrases import shortened
 
-_LABEL_PIXELS, _SVG_PIXELS = 160, 560
+_LABEL_LETTERS = 24
+_LABEL_PIXELS, _SVG_PIXELS = 260, 560
 _LEGEND_COLUMNS = alt.ExprRef("room < 600 ? 2 : 4")
 _MOST_NAMED_POINTS = 24
 _MOST_LABELLED_BARS = 24
@@ -39,7 +41,15 @@ def build(chart: Chart) -> Any:
     frame = mark_frame([*chart.marks, *chart.bands])
     several = frame["y"] != ""
     frame["tip"] = (frame["y"] + ", ").where(several, "") + frame["tip"]
+    if chart.kind != "spread":
+        frame["name"], frame["y"] = _labels(frame["name"]), _labels(frame["y"])
     return _BUILDERS[chart.kind](chart, frame)
+
+
+def _labels(names: pd.Series) -> pd.Series:
+    """Shorten long names so that they stay distinct. A note on `n` at a name's end stays whole."""
+    parts = names.str.extract(r"(?s)^(.*?)((?: \(n = [\d,]+\))?)\Z")
+    return parts[0].map(shortened(parts[0], _LABEL_LETTERS)) + parts[1]
 
 
 def _groups(frame: pd.DataFrame, colours: list[str] = SERIES, **look: Any) -> dict[str, Any]:
@@ -67,7 +77,7 @@ def _from_zero(chart: Chart, frame: pd.DataFrame, *also: float) -> dict[str, Any
 def _bars(chart: Chart, frame: pd.DataFrame) -> Any:
     frame["end"] = frame[["value", "high"]].max(axis=1).fillna(0).clip(lower=0)
     frame["text"] = (frame["short"] + ", " + frame["standing"]).str.removesuffix(", ")
-    along = _from_zero(chart, frame, frame["end"].max() * 1.1)
+    along = _from_zero(chart, frame, frame["end"].max() * 1.25)
     groups = _groups(frame)
     offset = alt.YOffset("y:N", scale=alt.Scale(domain=groups["scale"].domain))
     base = alt.Chart(frame).encode(_names_down(frame), offset)
