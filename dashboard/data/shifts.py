@@ -8,7 +8,7 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.data.versions import differ_by_chance, under_later_names
-from steelyard.results.analysis.band_status import Urgency, urgency
+from steelyard.results.analysis.band_status import Urgency, urgency, worst_first
 from steelyard.results.analysis.diff.diff import OUTSIDE, NothingInCommon, diff_runs
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import BandMove, DiffRow
@@ -87,11 +87,8 @@ def _removed(base: Run, cell: int) -> Mover:
 
 def _worst_added(head: Run, is_added: np.ndarray) -> list[Mover]:
     """Return the new cell that is furthest from its band, if there is a new cell."""
-    cell, value, low, high = (to_numpy(head.measures[n]) for n in ("cell", "value", "band_low", "band_high"))
-    urgencies = urgency(head)
-    ranked = np.lexsort((-np.nan_to_num(np.fmax(low - value, value - high)), urgencies))
-    movers = []
-    for place in ranked[is_added[cell[ranked]]][:1].tolist():
+    urgencies, movers = urgency(head), []
+    for place in worst_first(head, np.flatnonzero(is_added[to_numpy(head.measures["cell"])]))[:1].tolist():
         (row,) = head.rows([place])
         is_outside, metric = urgencies[place] <= Urgency.OUTSIDE, wording.measure(row)
         words = f"is new, with {metric} {estimate_text(row)}" + f", {row['verdict']} its band" * bool(

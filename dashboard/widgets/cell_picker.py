@@ -8,7 +8,7 @@ import streamlit as st
 
 from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.widgets import links, page, sweep_table
-from steelyard.results.analysis.band_status import Urgency, urgency
+from steelyard.results.analysis.band_status import Urgency, urgency, worst_first
 from steelyard.results.format.arrow import to_numpy
 from steelyard.results.reports.phrases import shortened
 from steelyard.results.runs.run import Run
@@ -52,8 +52,8 @@ def pick_cell(run: Run, default: int = 0) -> int:
     size = run.manifest.size
     if size > _OFFERED_CELLS or links.read("find"):
         search_field(["cell", "trial"])
-    urgencies, worst_first = _ranked_cells(state_of(run), run)
-    found = worst_first[matching(run, worst_first)].tolist()
+    urgencies, ranked = _ranked_cells(state_of(run), run)
+    found = ranked[matching(run, ranked)].tolist()
     if not found:
         page.note(f'No cell\'s name holds "{links.read("find")}".', "unsure")
     chosen = links.whole("cell", found[0] if found and search_terms() else default, size)
@@ -79,8 +79,7 @@ def _titles(run: Run, cells: Sequence[int], urgencies: np.ndarray) -> dict[str, 
 @st.cache_resource(max_entries=6, show_spinner=False)
 def _ranked_cells(state: RunState, _run: Run) -> tuple[np.ndarray, np.ndarray]:
     """Return each cell's `Urgency`, and the cells' numbers with the furthest from their band first."""
-    cell, value, low, high = (to_numpy(_run.measures[n]) for n in ("cell", "value", "band_low", "band_high"))
-    urgencies, misses = np.full(_run.manifest.size, Urgency.NO_BAND), np.zeros(_run.manifest.size)
+    cell, urgencies = to_numpy(_run.measures["cell"]), np.full(_run.manifest.size, Urgency.NO_BAND)
     np.minimum.at(urgencies, cell, urgency(_run))
-    np.fmax.at(misses, cell, np.fmax(low - value, value - high))
-    return urgencies, np.lexsort((-misses, urgencies))
+    ranked = cell[worst_first(_run, np.arange(len(cell)))]
+    return urgencies, pd.unique(np.append(ranked, np.arange(_run.manifest.size)))

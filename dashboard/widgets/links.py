@@ -120,8 +120,20 @@ def _bound(name: str, value: object, resets: Sequence[str]) -> str:
 
 
 def pressed(label: str, **style: Any) -> bool:
-    """Draw a button that acts on what the widgets hold, even on what was typed a moment before the click."""
-    return st.button(label, on_click=catch_up, **style)
+    """Draw a button that acts on what the widgets hold, even on what was typed a moment before the click.
+
+    Streamlit forgets a click if an earlier draw ends meanwhile, so the click is kept until it is seen here.
+    """
+
+    def note_click() -> None:
+        st.session_state["link clicked"] = label
+        catch_up()
+
+    st.button(label, on_click=note_click, **style)
+    if st.session_state.get("link clicked") != label:
+        return False
+    del st.session_state["link clicked"]
+    return True
 
 
 def choice(
