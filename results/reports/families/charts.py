@@ -89,7 +89,7 @@ def _bars(chart: Chart, frame: pd.DataFrame) -> Any:
             alt.X("band_from:Q", **along), x2="band_to"
         ),
         interactive(bars, frame),
-        base.mark_rule(color="#555", strokeWidth=2, aria=False).encode(alt.X("low:Q", **along), x2="high"),
+        base.mark_rule(color=GREY, strokeWidth=2, aria=False).encode(alt.X("low:Q", **along), x2="high"),
         base.mark_text(align="left", dx=6, fontSize=13, color=GREY, aria=False).encode(
             alt.X("end:Q", **along), text="text:N"
         ),
@@ -185,15 +185,23 @@ def _lifts(chart: Chart, frame: pd.DataFrame) -> Any:
     colour = alt.Color("verdict:N", scale=by_verdict(frame, "colour")["scale"], legend=None)
     shape = alt.Shape("verdict:N", scale=by_verdict(frame, "shape")["scale"], legend=None)
     points = base.mark_point(filled=True, size=110, opacity=1).encode(alt.Y("value:Q", **up), colour, shape)
+    # On a phone only the clear lifts are named, and each name runs towards the middle.
+    leftwards = f"room < 600 && datum.x > {widest / 2}"
+    names = base.transform_filter("room >= 600 || datum.verdict != 'no band'").mark_text(
+        align=alt.ExprRef(f"{leftwards} ? 'right' : 'left'"),
+        dx=alt.ExprRef(f"{leftwards} ? -11 : 11"),
+        fontSize=12,
+        limit=_LABEL_PIXELS,
+        color=GREY,
+        aria=False,
+    )
     key = f"{LOOKS['up'].sign} better, {LOOKS['down'].sign} worse, ■ could be chance"
     layers = [
         alt.Chart(pd.DataFrame({"value": [0.0]}))
         .mark_rule(color=GREY, aria=False)
         .encode(alt.Y("value:Q", **up)),
         base.mark_rule(opacity=0.35, aria=False).encode(alt.Y("low:Q", **up), colour, y2="high"),
-        base.mark_text(align="left", dx=11, fontSize=12, limit=_LABEL_PIXELS, color=GREY, aria=False).encode(
-            alt.Y("value:Q", **up), text="label:N"
-        ),
+        names.encode(alt.Y("value:Q", **up), text="label:N"),
         interactive(points, frame),
     ]
     title = alt.Title(key, fontSize=12, fontWeight="normal", color=GREY, anchor="end")
