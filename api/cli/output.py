@@ -58,7 +58,7 @@ def _refuse_input(out: Path) -> None:
 
 def show_diff(output: Output, found: "Diff", gate: "Gate") -> None:
     """Write a diff's report and then apply the gate, so that a failed check still has its report."""
-    from steelyard.results.reports.diff import diff_report
+    from steelyard.results.reports.changes.diff import diff_report
     from steelyard.verbs.gates import gate_failures
 
     output.write(diff_report(found, gate_failures(found, gate.strict) if gate.is_on else None))

@@ -19,7 +19,7 @@ from steelyard.results.analysis.diff.flips import flipped_games
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.rows import DiffRow
 from steelyard.results.analysis.diff.shares_of_games import measured_by
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.document import Block, Heading, Line, Measure, Span, Table
 from steelyard.results.reports.phrases import CHANGE_TONES, rest, shift, short_name, sides
 from steelyard.results.reports.replay import around_line

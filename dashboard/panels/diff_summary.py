@@ -9,7 +9,7 @@ from steelyard.core import wording
 from steelyard.dashboard.data.runs import state_of
 from steelyard.results.analysis.diff.diff import OUTSIDE, Diff
 from steelyard.results.analysis.diff.rows import BandMove, DiffRow
-from steelyard.results.reports.diff import DiffSections, diff_sections
+from steelyard.results.reports.changes.diff import DiffSections, diff_sections
 from steelyard.results.reports.document import Paragraph
 from steelyard.results.reports.phrases import verdict_counts
 

@@ -14,7 +14,7 @@ from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure
 from steelyard.results.reports.marks import interval_mark
-from steelyard.results.reports.matchup import pick_name, table_sentences
+from steelyard.results.reports.sections.matchup import pick_name, table_sentences
 from steelyard.results.runs.run import Run
 
 _MOST_PICKS = 40

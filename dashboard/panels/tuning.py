@@ -24,7 +24,7 @@ from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure, Report, flat_rows
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import band_text, cell_name, miss_text, n_note, shift, short_n
-from steelyard.results.reports.sensitivity import by_field
+from steelyard.results.reports.search.sensitivity import by_field
 from steelyard.results.runs.run import Run
 
 Result = TypeVar("Result")

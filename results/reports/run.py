@@ -22,10 +22,10 @@ from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table, flat_rows
 from steelyard.results.reports.families.sections import rich_sections, text_sections
-from steelyard.results.reports.matchup import matchup_blocks, score_columns
 from steelyard.results.reports.phrases import band_text, estimate_text, judged, short_commit
 from steelyard.results.reports.run_charts import run_charts
-from steelyard.results.reports.skill import skill_blocks
+from steelyard.results.reports.sections.matchup import matchup_blocks, score_columns
+from steelyard.results.reports.sections.skill import skill_blocks
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
 

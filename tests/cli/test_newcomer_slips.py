@@ -5,7 +5,7 @@ import pytest
 import steelyard
 from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.formats import render
 from steelyard.verbs.doctor import doctor
 from steelyard.verbs.replay import find_cell

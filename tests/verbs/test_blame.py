@@ -6,7 +6,7 @@ import sys
 import pytest
 import xlsxwriter
 
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.formats import render
 from steelyard.verbs.cancel import cancel
 from steelyard.workers.progress import Progress

@@ -8,7 +8,7 @@ import pytest
 
 import steelyard
 from steelyard.core.errors import GateFailed, InputError
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.formats import render
 from steelyard.verbs.gates import gate_failures
 from support.dice_game import SPEC, commit_dice_game, compare, verdicts, write_dice_game

@@ -3,8 +3,8 @@
 import pytest
 
 from steelyard.core.errors import GateFailed, InputError
+from steelyard.results.reports.changes.history import bisect_report, history_report
 from steelyard.results.reports.formats import render
-from steelyard.results.reports.history import bisect_report, history_report
 from steelyard.verbs.bisect import bisect
 from steelyard.verbs.history import history
 from support.dice_game import commit_dice_game

@@ -10,11 +10,11 @@ import pytest
 import steelyard
 from steelyard.results.analysis.diff.pairing import differences, pair_cells
 from steelyard.results.analysis.overview import overview
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.document import flat_rows
 from steelyard.results.reports.formats import csv, html, markdown, terminal, xlsx
 from steelyard.results.reports.run import run_report
-from steelyard.results.reports.tune import tune_report
+from steelyard.results.reports.search.tune import tune_report
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
 from support.made_runs import made_run

@@ -6,7 +6,7 @@ import steelyard
 from steelyard.core.errors import InputError
 from steelyard.results.analysis.tuning import load_tuning
 from steelyard.results.reports.formats.terminal import render
-from steelyard.results.reports.tune import tune_report
+from steelyard.results.reports.search.tune import tune_report
 from support.duels import ROSTER, write_duels
 from support.exact_duel import ENEMIES, HEROES, exact_duel
 from support.exact_pvp import exact_field

@@ -38,7 +38,7 @@ def bisect(
     """Find the first commit that moved the balance."""
     from steelyard.cli.output import Output
     from steelyard.cli.progress import StderrProgress
-    from steelyard.results.reports.history import bisect_report
+    from steelyard.results.reports.changes.history import bisect_report
     from steelyard.verbs import bisect as verbs
 
     output = Output(format, out)

@@ -34,7 +34,7 @@ def history(
     """Show the balance along a range of commits."""
     from steelyard.cli.output import Output
     from steelyard.cli.progress import StderrProgress
-    from steelyard.results.reports.history import history_report
+    from steelyard.results.reports.changes.history import history_report
     from steelyard.verbs import history as verbs
 
     output = Output(format, out)

@@ -28,7 +28,7 @@ def sensitivity(
     from steelyard.cli.output import Output
     from steelyard.cli.progress import StderrProgress
     from steelyard.core.errors import SteelyardError
-    from steelyard.results.reports.sensitivity import sensitivity_report
+    from steelyard.results.reports.search.sensitivity import sensitivity_report
     from steelyard.verbs import sensitivity as verbs
 
     output = Output(format, out)

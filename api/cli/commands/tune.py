@@ -33,7 +33,7 @@ def tune(
     from steelyard.cli.output import Output
     from steelyard.cli.progress import StderrProgress
     from steelyard.core.errors import GateFailed
-    from steelyard.results.reports.tune import headline, tune_report
+    from steelyard.results.reports.search.tune import headline, tune_report
     from steelyard.verbs import tune as verbs
 
     output = Output(format, out)

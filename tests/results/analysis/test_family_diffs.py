@@ -7,7 +7,7 @@ from steelyard.core.columns import FamilyColumn
 from steelyard.core.metrics import Family, MetricKind, Shape
 from steelyard.results.analysis.diff.diff import diff_runs
 from steelyard.results.analysis.diff.flips import flipped_games
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.formats import render
 from steelyard.sims.python.outcomes import to_columns
 from support.made_runs import made_run

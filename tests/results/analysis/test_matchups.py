@@ -13,8 +13,8 @@ from steelyard.results.analysis.matchups.analysis import matchups, pick_rate_mov
 from steelyard.results.analysis.matchups.scores import Scores
 from steelyard.results.reports.document import Report
 from steelyard.results.reports.formats.terminal import render
-from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.run import run_report
+from steelyard.results.reports.sections.matchup import pick_rate_blocks
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
 from steelyard.results.stats import metagame

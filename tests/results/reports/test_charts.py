@@ -68,7 +68,8 @@ def test_titles_and_names_stay_text(axis):
 def test_a_report_without_charts_loads_no_chart_library():
     script = """
 import sys
-from steelyard.results.reports import diff, document, formats, history, run
+from steelyard.results.reports import document, formats, run
+from steelyard.results.reports.changes import diff, history
 for format in formats.FORMATS:
     formats.render(document.plain_report("", [{"a": 1}]), format)
 print(sorted({"altair", "vl_convert"} & set(sys.modules)))

@@ -15,7 +15,7 @@ from steelyard.core.columns import concatenate, row_at
 from steelyard.core.errors import InputError
 from steelyard.results.analysis import families
 from steelyard.results.analysis.diff.diff import diff_runs
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.document import Chart
 from steelyard.results.reports.formats import render
 from steelyard.results.reports.run import run_report

@@ -13,7 +13,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from steelyard.results.analysis.diff.diff import diff_runs
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.document import Report, Span, Table, plain_report
 from steelyard.results.reports.formats import render, render_file, terminal
 from steelyard.results.reports.formats import xlsx as as_xlsx

@@ -12,7 +12,7 @@ import pytest
 import steelyard
 from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Experiment
-from steelyard.results.reports.diff import diff_report
+from steelyard.results.reports.changes.diff import diff_report
 from steelyard.results.reports.formats import markdown
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.probe import Probe

@@ -12,8 +12,8 @@ import steelyard
 from steelyard.core.errors import GateFailed, InputError
 from steelyard.results.analysis.overview import overview
 from steelyard.results.reports import formats
-from steelyard.results.reports.diff import diff_report
-from steelyard.results.reports.history import history_report
+from steelyard.results.reports.changes.diff import diff_report
+from steelyard.results.reports.changes.history import history_report
 from steelyard.results.reports.run import run_report
 from steelyard.results.reports.runs import runs_report
 from steelyard.verbs.bisect import bisect

@@ -12,7 +12,7 @@ from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, D
 from steelyard.results.analysis.diff.shares_of_games import measured_by
 from steelyard.results.analysis.matchups.analysis import pick_rate_moves
 from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
-from steelyard.results.reports.diff_families import family_sentence
+from steelyard.results.reports.changes.diff_families import family_sentence
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -27,7 +27,6 @@ from steelyard.results.reports.document import (
 )
 from steelyard.results.reports.families.versions import version_charts
 from steelyard.results.reports.marks import change_mark
-from steelyard.results.reports.matchup import pick_rate_blocks
 from steelyard.results.reports.phrases import (
     BAND_TONES,
     band_text,
@@ -41,6 +40,7 @@ from steelyard.results.reports.phrases import (
     verdict_counts,
     version,
 )
+from steelyard.results.reports.sections.matchup import pick_rate_blocks
 from steelyard.results.runs.run import Run
 
 _MOST_EDITS, _MOST_CHANGES, _MOST_OTHERS, _MOST_BLAMED = 30, 30, 10, 5

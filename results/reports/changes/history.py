@@ -11,7 +11,7 @@ from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.analysis.families import listed_rows
 from steelyard.results.analysis.history import CommitResult, history_rows
 from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
-from steelyard.results.reports.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
+from steelyard.results.reports.changes.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
 from steelyard.results.reports.document import (
     Block,
     Chart,

@@ -1,0 +1,1 @@
+"""The reports that compare versions: diffs, histories and bisections."""
