@@ -5,8 +5,9 @@ import re
 
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
-from steelyard.results.analysis.diff.diff import Diff, choose_margins
+from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.families import families_of
+from steelyard.results.analysis.diff.margins import choose_margins
 from steelyard.verbs.blame import assign_blame
 from steelyard.verbs.diff import Margins, diff, parse_margins
 from steelyard.verbs.gates import Gate, require_complete

@@ -8,9 +8,10 @@ import numpy as np
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.flips import side_by_side
 from steelyard.results.analysis.diff.matching import match_cells
-from steelyard.results.analysis.diff.pairing import differences, gaps, pair_cells
+from steelyard.results.analysis.diff.pairing import differences, pair_cells
 from steelyard.results.analysis.diff.rows import BlameRow, DiffRow
 from steelyard.results.analysis.diff.shares_of_games import APPLIES, column_of
+from steelyard.results.analysis.diff.sums import gaps
 from steelyard.results.format.rows import float_or_none
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.differences import bonferroni

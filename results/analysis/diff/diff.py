@@ -3,20 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypedDict, cast
+from typing import cast
 
 import numpy as np
 
-from steelyard.core.errors import InputError, suggest
-from steelyard.core.members import EVERY, Member, member_of
-from steelyard.core.metrics import Family, Shape
+from steelyard.core.errors import InputError
+from steelyard.core.members import Member
+from steelyard.core.metrics import Family
 from steelyard.results.analysis.diff.band_moves import band_moves, floats_or_none
 from steelyard.results.analysis.diff.families import families_of, family_changes, members_among, share_error
+from steelyard.results.analysis.diff.margins import choose_margins
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.moments import leans, metrics_of, moments, with_shares_of_never
 from steelyard.results.analysis.diff.pairing import Paired, differences, pair_cells_cached
-from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow
-from steelyard.results.analysis.diff.shares_of_games import APPLIES, NEVER
+from steelyard.results.analysis.diff.presence import applies_rows, find_lopsided
+from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow, MemberFields
+from steelyard.results.analysis.diff.shares_of_games import NEVER
 from steelyard.results.format.looks import planned_trials
 from steelyard.results.format.rows import FEW_GAMES
 from steelyard.results.runs.run import Run
@@ -26,22 +28,12 @@ from steelyard.results.stats.differences import (
     REMOVED,
     judge_change,
     newcombe,
-    tango,
     welch,
 )
 
 OUTSIDE = ("below", "above")
-_SHARE_MARGIN = (
-    0.01  # A metric that has a margin may apply, or be never, in a point more or less of the games.
-)
 _NUMBERS = ("base", "head", "delta", "low", "high")
 _COUNTS = ("n", "flipped", "dropped")
-
-
-class _MemberFields(TypedDict):
-    family: str | None
-    key: str | None
-    shape: str | None
 
 
 class NothingInCommon(InputError):
@@ -142,7 +134,7 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     paired = pair_cells_cached(base, head, pairs[both], metrics) if len(both) else None
     lopsided = np.zeros(compared.shape, bool)
     if paired:
-        lopsided[both] = _lopsided(paired, compared[both], members, families)
+        lopsided[both] = find_lopsided(paired, compared[both], members, families)
     # A run that stops early has had several looks at its games, which share the error.
     looks = max(len(sweep.looks) for run in (base, head) for sweep in run.manifest.sweeps)
     alpha, alphas = share_error(
@@ -183,7 +175,7 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
         for i, m, *values in zip(place.tolist(), metric.tolist(), *columns.values())
     ]
     if paired and lopsided.any():
-        rows += _applies_rows([cells[i] for i in both], paired, lopsided[both], named, margins, alphas)
+        rows += applies_rows([cells[i] for i in both], paired, lopsided[both], named, margins, alphas)
         rows.sort(key=lambda row: len(matched) if row["head_cell"] is None else row["head_cell"])
     edits = _unseen_edits(head, both[paired.unexplained]) if paired else []
     return Diff(base, head, rows, band_moves(base, head, cells), alpha, edits)
@@ -197,28 +189,10 @@ def _is_met(run: Run, cells: np.ndarray, metrics: list[str]) -> np.ndarray:
     return np.array([*has, [False] * len(metrics)], bool)[sweep_of[cells]]
 
 
-def _member_fields(member: Member | None, families: Mapping[str, Family]) -> _MemberFields:
+def _member_fields(member: Member | None, families: Mapping[str, Family]) -> MemberFields:
     if member is None:
-        return _MemberFields(family=None, key=None, shape=None)
-    return _MemberFields(family=member.family, key=member.key, shape=families[member.family].shape.value)
-
-
-def _lopsided(
-    paired: Paired, compared: np.ndarray, members: list[Member | None], families: Mapping[str, Family]
-) -> np.ndarray:
-    """Return where a metric applies on one side only in some games, indexed [pair, metric].
-
-    The members of any family but a series apply together, so only the first of them is marked.
-    """
-    lopsided = (paired.gained + paired.lost > 0) & compared
-    marked: dict[str, np.ndarray] = {}
-    for m, (name, member) in enumerate(zip(paired.metrics, members)):
-        if name.endswith(NEVER) and name.removesuffix(NEVER) in paired.metrics:
-            lopsided[:, m] = False
-        elif member and families[member.family].shape.is_named:
-            lopsided[:, m] &= ~marked.setdefault(member.family, np.zeros(len(lopsided), bool))
-            marked[member.family] |= lopsided[:, m]
-    return lopsided
+        return MemberFields(family=None, key=None, shape=None)
+    return MemberFields(family=member.family, key=member.key, shape=families[member.family].shape.value)
 
 
 def _repeats(run: Run) -> np.ndarray:
@@ -252,39 +226,6 @@ def _nothing_in_common(base: Run, head: Run, share_cells: bool) -> str:
     )
 
 
-def choose_margins(
-    is_rate: Mapping[str, bool],
-    of_spec: Mapping[str, float],
-    given: Mapping[str, float],
-    families: Mapping[str, Family],
-) -> np.ndarray:
-    """Return the margin of each metric in `is_rate`. One that is `given` overrides the spec's.
-
-    A member without a margin of its own has that of its family, which is named `gold` or `gold[*]`.
-    """
-    for name in given:
-        if name not in is_rate and name not in families and not member_of(name, families):
-            known = [*families, *(each for each in is_rate if not member_of(each, families))]
-            raise InputError(f"--margin {name}: there is no such metric. {suggest(name, known)}")
-
-    def margin_of(name: str) -> float:
-        member = member_of(name, families)
-        names = [name, Member(member.family, EVERY).name, member.family] if member else [name]
-        return next((source[each] for source in (given, of_spec) for each in names if each in source), 0.0)
-
-    margins = {name: margin_of(name) for name in is_rate}
-    for name in margins:
-        if name.endswith(NEVER) and margins.get(name.removesuffix(NEVER)):
-            margins[name] = margins[name] or _SHARE_MARGIN
-    for name, margin in margins.items():
-        if is_rate[name] and margin > 1:
-            raise InputError(
-                f"The margin of {name} is {margin:g}, but a rate lies between 0 and 1. "
-                f'For {margin:g} points write {margin / 100:g} or "{margin:g}%".'
-            )
-    return np.array(list(margins.values()), np.float64)
-
-
 def _paired(paired: Paired, alphas: np.ndarray) -> dict[str, np.ndarray]:
     kept = {"base": paired.base, "head": paired.head, "n": paired.n, "dropped": paired.gained + paired.lost}
     return kept | differences(paired, alphas)._asdict()
@@ -303,63 +244,6 @@ def _unpaired(
         ends = np.where(alphas == alpha, np.where(one.rate & other.rate, of_rates, of_means), ends)
     low, high = ends
     return {"delta": delta, "low": low, "high": high, "n": np.minimum(one.n, other.n)}
-
-
-def _applies_rows(
-    cells: list[CellPair],
-    paired: Paired,
-    lopsided: np.ndarray,
-    named: list[_MemberFields],
-    margins: np.ndarray,
-    alphas: np.ndarray,
-) -> list[DiffRow]:
-    """Report how often a metric applies, for each [pair, metric] that is `lopsided`.
-
-    Dropping the games that only one side measures must not hide that their number has changed.
-    """
-    pair, metric = np.nonzero(lopsided)
-    gained, lost, games = paired.gained[pair, metric], paired.lost[pair, metric], paired.games[pair]
-    # A game that is "never" on either side has a value, although it is not among the `n` that are compared.
-    places = {name: m for m, name in enumerate(paired.metrics)}
-    kept = paired.n[pair, [places.get(paired.metrics[m] + NEVER, m) for m in metric.tolist()]]
-    low, high = np.zeros((2, len(pair)))
-    for alpha in np.unique(alphas[metric]).tolist():
-        some = alphas[metric] == alpha
-        low[some], high[some] = tango(gained[some], lost[some], games[some], alpha)
-    names, about = zip(*(_whose_presence(paired.metrics[m], named[m]) for m in metric.tolist()))
-    margin = np.where(margins[metric] > 0, _SHARE_MARGIN, 0.0)
-    verdicts = judge_change(low, high, margin, False)
-    return [
-        DiffRow(
-            **cells[int(pair[i])],
-            metric=names[i] + APPLIES,
-            base=float((kept[i] + lost[i]) / games[i]),
-            head=float((kept[i] + gained[i]) / games[i]),
-            delta=float((gained[i] - lost[i]) / games[i]),
-            low=float(low[i]),
-            high=float(high[i]),
-            paired=True,
-            verdict=CHANGES[verdicts[i]],
-            rate=True,
-            margin=float(margin[i]),
-            n=int(games[i]),
-            flipped=int(gained[i] + lost[i]),
-            dropped=0,
-            planned_trials=int(games[i]),
-            warning=None,
-            family=about[i]["family"],
-            key=about[i]["key"],
-            shape=about[i]["shape"],
-        )
-        for i in range(len(pair))
-    ]
-
-
-def _whose_presence(metric: str, fields: _MemberFields) -> tuple[str, _MemberFields]:
-    """Return what applies or not: a plain metric, a step of a series, or the whole of any other family."""
-    if fields["family"] is None or fields["shape"] == Shape.SERIES:
-        return metric, fields
-    return fields["family"], {**fields, "key": None}
 
 
 def _name_cells(base: Run, head: Run, matched: np.ndarray, removed: np.ndarray) -> list[CellPair]:

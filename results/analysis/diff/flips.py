@@ -7,9 +7,9 @@ import numpy as np
 
 from steelyard.core.columns import Columns, fields_for, is_missing, row_at
 from steelyard.results.analysis.diff.families import in_one_shape
-from steelyard.results.analysis.diff.pairing import gaps
 from steelyard.results.analysis.diff.rows import FlippedGame
 from steelyard.results.analysis.diff.shares_of_games import column_of, measured_by
+from steelyard.results.analysis.diff.sums import gaps
 from steelyard.results.runs.run import Run
 
 

@@ -14,7 +14,15 @@ class CellPair(TypedDict):
     head_cell: int | None
 
 
-class DiffRow(CellPair):
+class MemberFields(TypedDict):
+    """Says which member of a family a row is about. All three are None for a plain metric."""
+
+    family: str | None
+    key: str | None
+    shape: str | None
+
+
+class DiffRow(CellPair, MemberFields):
     """How one metric of one cell changed.
 
     In a paired row, `base` and `head` are means over the `n` games that both runs have.
@@ -35,9 +43,6 @@ class DiffRow(CellPair):
     dropped: int | None  # games in which the metric applies in one run only
     planned_trials: int  # of the head's sweep, or of the base's if the cell was removed
     warning: str | None  # as in a run's summary, for either run
-    family: str | None  # These three are None for a plain metric.
-    key: str | None
-    shape: str | None
 
 
 class BandMove(CellPair):
