@@ -35,9 +35,12 @@ def test_the_store_page_s_query_runs(project):
     assert "Witch" in [project.cli(*shlex.split(command)).stdout for command in commands][-1]
 
 
-def test_the_games_page_is_current():
-    page = runpy.run_path(str(ROOT / "scripts/build_games_page.py"))["page"]()
-    assert page == (DOCS / "games.md").read_text("utf-8"), "run scripts/build_games_page.py"
+def test_the_games_pages_are_current():
+    script = runpy.run_path(str(ROOT / "scripts/build_games_page.py"))
+    for file, text in script["pages"](list(script["FAMILIES"])).items():
+        assert text == file.read_text("utf-8"), "run scripts/build_games_page.py"
+        for chart in re.findall(r"\]\((charts/.*)\)", text):
+            assert (file.parent / chart).is_file(), f"run scripts/build_games_page.py {Path(chart).stem}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
