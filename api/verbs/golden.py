@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -37,6 +37,9 @@ class Checked:
     file: Path
     games: int
     differences: list[GameDifference]
+    # These are newer than the recording, so nothing holds them yet.
+    new_metrics: list[str] = field(default_factory=list)
+    new_sweeps: list[str] = field(default_factory=list)
 
 
 def record(
@@ -76,8 +79,19 @@ def check(spec: str | os.PathLike[str], *, set: Overrides = None) -> Checked:
         raise InputError(f"{places[0]} does not exist. Record it with: steelyard golden record {spec}")
     golden = read_golden(file.read_bytes(), str(file))
     experiment = replace(experiment, seed=golden.seed, overrides=golden.overrides | experiment.overrides)
-    found = _with_plan(experiment, lambda planner, plan: list(_differences(planner, plan, golden)))
-    return Checked(file, len(golden.games), found)
+
+    def play(planner: GamePlanner, plan: Plan) -> Checked:
+        checked = _play_again(planner, plan, golden, file)
+        recorded = {game.sweep for game in golden.games}
+        unrecorded = [sweep.name for sweep in plan.manifest.sweeps if sweep.name not in recorded]
+        # An upgrade may add sweeps to an installed spec, which is no fault in the user's recording of it.
+        if file != places[-1]:
+            checked.new_sweeps = unrecorded
+        else:
+            checked.differences += map(_unrecorded_sweep, unrecorded)
+        return checked
+
+    return _with_plan(experiment, play)
 
 
 def _places(experiment: Experiment) -> list[Path]:
@@ -139,29 +153,37 @@ def _record_sweep(
             yield Game(sweep, labels, trial, tidy_log(game.log), game.metrics)
 
 
-def _differences(planner: GamePlanner, plan: Plan, golden: Golden) -> Iterator[GameDifference]:
+def _play_again(planner: GamePlanner, plan: Plan, golden: Golden, file: Path) -> Checked:
+    """Compare each recorded game with its replay, in the metrics that its sweep had when it was recorded."""
     recorded: dict[tuple[str, str], list[Game]] = {}
+    known_metrics: dict[str, set[str]] = {}
     for game in golden.games:
         recorded.setdefault((game.sweep, label_key(game.labels)), []).append(game)
+        known_metrics.setdefault(game.sweep, set()).update(game.metrics)
     cells = {
         (sweep.name, label_key(plan.cells[cell].labels)): cell
         for sweep in plan.manifest.sweeps
         for cell in sweep.cells
     }
+    differences, new_metrics = [], set[str]()
     for name, games in recorded.items():
         if name not in cells:
-            yield _difference(games[0], "the spec no longer has this cell")
+            differences.append(_difference(games[0], "the spec no longer has this cell"))
             continue
+        known = known_metrics[games[0].sweep]
         replays = replay_planned(planner, plan, cells[name], [game.trial for game in games])
         for game, now in zip(games, replays):
-            if difference := _compare(game, now):
-                yield difference
-    for sweep in plan.manifest.sweeps:
-        if not any(game.sweep == sweep.name for game in golden.games):
-            yield _difference(Game(sweep.name, {}, 0), "this sweep has no recorded game") | {"trial": None}
+            new_metrics |= now.metrics.keys() - known
+            if difference := _compare(game, now, known):
+                differences.append(difference)
+    return Checked(file, len(golden.games), differences, sorted(new_metrics))
 
 
-def _compare(game: Game, now: Replay) -> GameDifference | None:
+def _unrecorded_sweep(name: str) -> GameDifference:
+    return _difference(Game(name, {}, 0), "this sweep has no recorded game") | {"trial": None}
+
+
+def _compare(game: Game, now: Replay, known_metrics: set[str]) -> GameDifference | None:
     log, was = tidy_log(now.log), game.log or []
     line = None if game.log is None else parting_line(was, log)
     if now.error and (line is None or line > len(log)):
@@ -170,7 +192,8 @@ def _compare(game: Game, now: Replay) -> GameDifference | None:
         expected, got = (each[line - 1] if line <= len(each) else None for each in (was, log))
         difference = _difference(game, f"it differs at line {line}", expected, got)
         return difference | {"line": line, "file_line": game.line + line}
-    if name := first_difference(game.metrics, now.metrics):
+    metrics = {name: value for name, value in now.metrics.items() if name in known_metrics}
+    if name := first_difference(game.metrics, metrics):
         expected, got = (f"{name} = {json.dumps(each.get(name))}" for each in (game.metrics, now.metrics))
         difference = _difference(game, f"its {name} differs", expected, got)
         return difference | {"file_line": game.line + len(was) + 1}

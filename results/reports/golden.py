@@ -30,12 +30,31 @@ def recorded_report(file: str, games: int) -> Report:
     return Report("Recorded games", lambda: data, lambda: [data], lambda: [sentence])
 
 
-def golden_report(file: str, games: int, differences: Sequence[GameDifference]) -> Report:
+def golden_report(
+    file: str,
+    games: int,
+    differences: Sequence[GameDifference],
+    new_metrics: Sequence[str] = (),
+    new_sweeps: Sequence[str] = (),
+) -> Report:
     blocks = [block for each in differences[:_MOST_DIFFERENCES] for block in _difference_blocks(file, each)]
     blocks += rest(differences, _MOST_DIFFERENCES)
     if not differences:
         blocks.append(Paragraph(f"{file}: {wording.count(games, 'game')} played as recorded.", "good"))
-    data = {"file": file, "games": games, "passed": not differences, "differences": differences}
+    for what, names in (("metrics", new_metrics), ("sweeps", new_sweeps)):
+        if names:
+            unchecked = (
+                f"These {what} are newer than the recording, and were not checked: {', '.join(names)}."
+            )
+            blocks.append(Paragraph(f"{unchecked} Record again to include them."))
+    data = {
+        "file": file,
+        "games": games,
+        "passed": not differences,
+        "differences": differences,
+        "new_metrics": list(new_metrics),
+        "new_sweeps": list(new_sweeps),
+    }
     return Report(f"Recorded games: {file}", lambda: data, lambda: differences, lambda: blocks)
 
 

@@ -85,6 +85,24 @@ def test_each_way_of_differing_is_named(project):
     assert [problem[: len(start)] for problem, start in zip(problems, starts, strict=True)] == starts
 
 
+def test_a_new_metric_passes_and_a_lost_one_fails(project):
+    spec = write_dice_game(project).folder / "spec.toml"
+    record(spec)
+    project.edit("game.py", "    spent: float", "    spent: float\n    rolls: tuple[int, ...] = (1, 2)")
+    checked = check(spec)
+    assert (checked.differences, checked.new_metrics) == ([], ["rolls"])
+    project.edit("game.py", "    spent: float", "    paid: float")
+    assert {each["problem"] for each in check(spec).differences} == {"its spent differs"}
+
+
+def test_an_installed_spec_may_gain_a_sweep(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    file, golden = record("warden", cells=1, trials=1)
+    file.write_bytes(write_golden(Golden(golden.seed, golden.overrides, golden.games[:1])))
+    checked = check("warden")
+    assert (checked.games, checked.differences, checked.new_sweeps) == (1, [], ["witch-hp"])
+
+
 def test_a_large_sweep_stays_small_but_has_every_row_and_the_games_own_data(project):
     write_dice_game(project)
     project.edit("spec.toml", '"units" } }', '"units" }, luck = { from = 1, to = 500, step = 1 } }')

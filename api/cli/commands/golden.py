@@ -62,7 +62,8 @@ def check(
         if is_bisecting(Path.cwd()):
             raise Untestable(f"This commit cannot be checked: {error}") from None
         raise
-    output.write(golden_report(_shown(found.file), found.games, found.differences))
+    file = _shown(found.file)
+    output.write(golden_report(file, found.games, found.differences, found.new_metrics, found.new_sweeps))
     if found.differences:
         raise GateFailed(
             f"Check failed: {count(len(found.differences), 'difference')} from the recording. "
