@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from steelyard.core import wording
 from steelyard.core.errors import SteelyardError
+from steelyard.core.metrics import Shape
 from steelyard.results.format.manifest import Failure, Manifest
 from steelyard.results.runs.run import Run
 
@@ -123,7 +124,12 @@ def rare_value_warnings(run: Run, cells: range | None = None) -> list[str]:
     if not len(places):
         return []
     has_no_band = text_codes(run.measures["verdict"])[1][places] < 0
-    places = places[np.argsort(has_no_band, kind="stable")]
+    # Reports show a series by its medians, so the mean of a step matters only where it has a band.
+    shapes, codes = text_codes(run.measures["shape"])
+    is_step = np.array([*(shape == Shape.SERIES for shape in shapes), False])[codes[places]]
+    places = np.append(places[~has_no_band], places[has_no_band & ~is_step])
+    if not len(places):
+        return []
     metrics, codes = text_codes(run.measures["metric"])
     names = [metrics[code] for code in dict.fromkeys(codes[places].tolist())]
     row = run.rows(places[:1])[0]

@@ -118,10 +118,13 @@ def shift(row: Mapping[str, Any]) -> str:
 def sides(row: Mapping[str, Any]) -> str:
     """Word the values before and after a change, such as "50.4% -> 55.6%"."""
     places = change_decimals(row) if "delta" in row else 1 if row["rate"] else None
-    return " -> ".join(
-        "n/a" if row[side] is None else wording.number(row[side], places, row["rate"]) + "%" * row["rate"]
-        for side in ("base", "head")
-    )
+
+    def figure(side: str) -> str:
+        if row[side] is None:
+            return "never" if row.get(f"{side}_never") else "n/a"
+        return wording.number(row[side], places, row["rate"]) + "%" * row["rate"]
+
+    return f"{figure('base')} -> {figure('head')}"
 
 
 def change_decimals(row: Mapping[str, Any]) -> int | None:

@@ -37,9 +37,9 @@ def _cell_bands(base: Run, head: Run, cells: list[CellPair]) -> list[BandMove]:
         np.append(to_numpy(base.measures[n]), np.nan)[theirs] for n in ("value", "low", "high")
     )
     # A figure that is infinite is stored as null. Where the low end is, the whole interval is.
-    never = np.append(to_numpy(base.measures["never"]), 0)[theirs] > 0
-    low[never & np.isnan(low) & np.isnan(value)] = np.inf
-    high[never & np.isnan(high)] = np.inf
+    never = np.append(to_numpy(base.measures["never"]), 0)[theirs]
+    low[(never > 0) & np.isnan(low) & np.isnan(value)] = np.inf
+    high[(never > 0) & np.isnan(high)] = np.inf
     verdicts = judge(low, high, ends[0][places], ends[1][places]).tolist()
     return [
         BandMove(
@@ -51,12 +51,16 @@ def _cell_bands(base: Run, head: Run, cells: list[CellPair]) -> list[BandMove]:
             accepted=row["accepted"],
             base=before,
             head=row["value"],
+            base_never=share,
+            head_never=row["never"],
             base_verdict=None if place < 0 else VERDICTS[verdict],
             head_verdict=row["verdict"],
             n=row["n"],
             planned_trials=head.manifest.sweep_of(row["cell"]).trials,
         )
-        for row, place, before, verdict in zip(banded, theirs, floats_or_none(value), verdicts)
+        for row, place, before, share, verdict in zip(
+            banded, theirs, floats_or_none(value), never.tolist(), verdicts
+        )
     ]
 
 
@@ -84,6 +88,8 @@ def _field_bands(base: Run, head: Run) -> Iterator[BandMove]:
             accepted=False,
             base=None,
             head=None,
+            base_never=0.0,
+            head_never=0.0,
             base_verdict=None,
             head_verdict="undecided",
             n=None,

@@ -1,5 +1,6 @@
 """Works out the difference between two stored runs, as plain data. Nothing here runs their code."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,6 +33,7 @@ from steelyard.results.stats.differences import (
 )
 
 OUTSIDE = ("below", "above")
+_MOST_ALONE = 4  # A family with more banded members than this is only summed up.
 _NUMBERS = ("base", "head", "delta", "low", "high")
 _COUNTS = ("n", "flipped", "dropped")
 
@@ -74,7 +76,7 @@ class Diff:
     def by_size(self, verdict: str = "changed", *, every_member: bool = False) -> list[DiffRow]:
         """Return the rows of one verdict: banded metrics first, then rates by points, then means by ratio.
 
-        Unless `every_member` is set, a family in a cell has only its banded members and its largest change.
+        Unless `every_member` is set, a family in a cell has its largest change and members that stand alone.
         """
 
         def size(row: DiffRow) -> tuple[bool, bool, float]:
@@ -86,13 +88,27 @@ class Diff:
             row
             for row in self.rows
             if row["verdict"] == verdict
-            if every_member or not row["family"] or id(row) in largest or self.is_banded(row)
+            if every_member or id(row) in largest or self.stands_alone(row)
         ]
         return sorted(rows, key=size, reverse=True)
 
     def is_banded(self, row: DiffRow) -> bool:
         """Return whether the head has a band on the row's metric, in any cell of its sweep."""
         return (row["sweep"], row["metric"]) in self._banded
+
+    def stands_alone(self, row: DiffRow) -> bool:
+        """Return whether a row is listed by itself: a plain metric, or one of a few banded members."""
+        if not row["family"]:
+            return True
+        return self.is_banded(row) and len(self._banded_members[row["sweep"], row["family"]]) <= _MOST_ALONE
+
+    @cached_property
+    def _banded_members(self) -> dict[tuple[str, str], set[str]]:
+        members = defaultdict(set)
+        for row in self.rows:
+            if row["family"] and self.is_banded(row):
+                members[row["sweep"], row["family"]].add(row["metric"])
+        return members
 
     @cached_property
     def _banded(self) -> set[tuple[str, str]]:

@@ -55,6 +55,8 @@ class BandMove(CellPair):
     accepted: bool
     base: float | None
     head: float | None
+    base_never: float  # These are the shares of games that never got there, which can make a figure None.
+    head_never: float
     base_verdict: str | None
     head_verdict: str | None
     n: int | None  # the games behind `head`. It is None for a matchup's pick.

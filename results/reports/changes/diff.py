@@ -117,7 +117,7 @@ def diff_charts(found: Diff) -> list[Chart]:
     """Chart the largest changes of each metric that moved. If none did, chart those that stayed the same."""
     groups: dict[tuple[str, str], list[DiffRow]] = {}
     for row in found.by_size() + found.by_size("undecided") or found.by_size("same"):
-        if row["delta"] is not None and (not row["family"] or found.is_banded(row)):
+        if row["delta"] is not None and found.stands_alone(row):
             groups.setdefault((row["sweep"], row["metric"]), []).append(row)
     charts = []
     for (sweep, metric), rows in list(groups.items())[:MOST_CHARTS]:
@@ -216,7 +216,7 @@ def _changes(found: Diff, for_terminal: bool) -> list[Block]:
         ("Moved within the margin", "same", _MOST_OTHERS),
     ):
         rows = [row for row in found.by_size(verdict) if verdict != "same" or row["delta"]]
-        rows = [row for row in rows if not row["family"] or found.is_banded(row)]
+        rows = [row for row in rows if found.stands_alone(row)]
         sentences = [] if verdict == "same" else _family_sentences(found, verdict, most, for_terminal)
         blocks += [Heading(title)] if rows or sentences else []
         lines: list[Line] = [[row["metric"], sides(row), shift(row), flipped(row)] for row in rows[:most]]
@@ -228,8 +228,12 @@ def _changes(found: Diff, for_terminal: bool) -> list[Block]:
 
 
 def _family_sentences(found: Diff, verdict: str, most: int, for_terminal: bool) -> list[Block]:
-    """Give each family of each cell one line. One that has changed is not listed as undecided too."""
+    """Give each family of each cell one line. One that has changed is not listed as undecided too.
+
+    There is no line where the table above has a row for each member that moved.
+    """
     changes = family_changes(found.rows, verdict)
+    changes = [each for each in changes if not all(map(found.stands_alone, each.rows))]
     if verdict != "changed":
         told = {(each.largest["head_cell"], each.family) for each in family_changes(found.rows, "changed")}
         changes = [each for each in changes if (each.largest["head_cell"], each.family) not in told]

@@ -34,6 +34,9 @@ def version_charts(found: Diff, most: int) -> list[Chart]:
         note = f" (one of {wording.count(len(moved), 'cell')} that moved)" * (len(moved) > each)
         for row in moved[:each]:
             charts += [chart._replace(title=chart.title + note) for chart in charts_of(found, row)]
+    if charts and len(families) > most:
+        note = f" (drawn: the {most} of {len(families):,} families that moved most)"
+        charts[-1] = charts[-1]._replace(title=charts[-1].title + note)
     return charts
 
 

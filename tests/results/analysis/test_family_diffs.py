@@ -140,3 +140,45 @@ def test_a_flipped_game_shows_the_member_that_differs(tmp_path):
     for metric in (None, "cards", "cards[b]"):
         (game,) = flipped_games(found.base, found.head, 0, 0, metric)
         assert (game["trial"], game["base"]["cards[b]"], game["head"]["cards[b]"]) == (7, False, True)
+
+
+BANDED_GAME = """
+    import math
+    import random
+    from dataclasses import dataclass
+
+    @dataclass
+    class Params:
+        bonus: int = 0
+
+    def play(p: Params):
+        return {
+            "day": math.inf if p.bonus else 3.0,
+            "gold": [random.randint(0, 2) + 1000 * (random.random() < 0.003)],
+            "few": {"a": p.bonus},
+            "many": dict.fromkeys("abcdef", p.bonus),
+        }
+"""
+BANDED_SPEC = """
+    trials = 1000
+
+    [[sweep]]
+    model = "game.py:play"
+    band = [
+        { metric = "day", stat = "median", high = 5 },
+        { metric = "few[*]", high = 9 },
+        { metric = "many[*]", high = 9 },
+    ]
+"""
+
+
+def test_a_report_names_each_change_once_and_words_never(project):
+    project.write("game.py", BANDED_GAME)
+    project.write("spec.toml", BANDED_SPEC)
+    found = diff_runs(project.run(), project.run(set="bonus=1"))
+    text = text_of(found)
+    assert "-> never" in text
+    assert "few[a] " in text and "few: a" not in text
+    assert "many: a" in text and "many[b]" not in text
+    # A step is shown by its median, so its warning is left to the JSON.
+    assert by_metric(found)["gold[0]"]["warning"] and "few games carry" not in text
