@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from steelyard.core.errors import InputError, key_text, suggest
 from steelyard.core.nesting import check_nesting, too_deep
 from steelyard.core.text import decode
+from steelyard.experiments.dotted_keys import read_toml
 from steelyard.experiments.spec import BandSpec, EngineSpec, FunctionSpec, Spec, SweepSpec, TableSpec
 
 _EXPECTED = {
@@ -29,7 +30,7 @@ _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 def parse_spec(data: bytes, file: str) -> Spec:
     text = re.sub(r"\r+\n?", "\n", decode(data).text)
     try:
-        keys = tomllib.loads(text)
+        keys = read_toml(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(_toml_message(str(error), text, file)) from None
     except RecursionError:

@@ -17,6 +17,7 @@ from steelyard.core.metrics import FieldKind
 from steelyard.sims.dice import Dice
 
 Kind = Literal["int", "float", "bool", "choice", "text", "dice", "path", "list", "table", "any"]
+OWN_DEFAULT = "(default)"  # This stands for a default that JSON cannot hold.
 
 
 @dataclass(frozen=True)

@@ -3,29 +3,32 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError
 from steelyard.core.wording import label
+from steelyard.experiments.changes.knob_names import matches, written_knobs
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.experiment import parse_overrides
+from steelyard.experiments.planning.entries import entry_param, leaves
 from steelyard.experiments.planning.plan import Plan
 from steelyard.experiments.tables.numbers import is_percent
 from steelyard.results.format.manifest import Manifest, SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store
-from steelyard.sims.params import Param, flatten, percent
+from steelyard.sims.params import Param, percent
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
 _SAMPLED_CELLS = 200
+_MOST_ENTRIES = 500  # A larger dict or list is offered only as a whole.
 
 
 class Adjustable(NamedTuple):
-    """A parameter, or a value in a table, that `--set` can change."""
+    """A parameter, an entry of one, or a value in a table, that `--set` can change."""
 
     param: Param  # For a table's value, this is the parameter that it fills.
     now: str  # This is the value as text. It is empty if the value differs from cell to cell.
@@ -58,7 +61,7 @@ def _quoted(item: str) -> str:
 def adjustables_of(run: Run) -> dict[str, Adjustable]:
     """Return by name the tables' values that some parameter reads, then the parameters. No game code runs."""
     stored, sweeps = StoredExperiment(run), run.manifest.sweeps
-    knobs = {re.sub(r"\.(from|to|step)$", "", name) for name in flatten(stored.spec.tune)}
+    knobs = [name for name, _ in written_knobs(stored.spec.tune)]
     params = {p["name"]: Param.from_json(p) for sweep in sweeps for p in sweep.params}
     found: dict[str, tuple[Param, str]] = {}
     for table in map(stored.table, stored.tables):
@@ -71,11 +74,17 @@ def adjustables_of(run: Run) -> dict[str, Adjustable]:
                 if (param := readers[column]) and entry.text != row:
                     name = f"{table.name}.{row}.{column}"
                     found[name] = param, label(run.manifest.overrides.get(name, entry.text))
-    for name, values in _values(run).items():
-        if name in params and params[name].kind not in ("table", "path"):
-            found[name] = params[name], values.pop() if len(values) == 1 else ""
+    for name, param, value in _values(run, params, stored.tables):
+        if param.kind not in ("table", "path"):
+            now = label(value)
+            found[name] = param, now if found.get(name, (param, now))[1] == now else ""
     return {
-        name: Adjustable(param, now, [sweep.name for sweep in sweeps if name in sweep.axes], name in knobs)
+        name: Adjustable(
+            param,
+            now,
+            [sweep.name for sweep in sweeps if name in sweep.axes],
+            any(matches(knob, name) for knob in knobs),
+        )
         for name, (param, now) in found.items()
     }
 
@@ -86,14 +95,20 @@ def _undeclared(column: str, params: Mapping[str, Param]) -> Param | None:
     return next((param for param in gained if param.name.endswith(f".{column}")), None)
 
 
-def _values(run: Run) -> dict[str, set[str]]:
-    """Return the values that each parameter has in a sample of the run's cells."""
-    values: dict[str, set[str]] = {}
-    for sweep in run.manifest.sweeps:
-        for cell in _sample(sweep):
-            for name, value in run.params(cell).items():
-                values.setdefault(name, set()).add(label(value))
-    return values
+def _values(
+    run: Run, params: Mapping[str, Param], tables: Container[str]
+) -> Iterator[tuple[str, Param, Any]]:
+    """Yield the name, the parameter and the value of all that a sample of the run's cells hold."""
+    cells = (run.params(cell) for sweep in run.manifest.sweeps for cell in _sample(sweep))
+    values = {(name, label(value)): value for cell in cells for name, value in cell.items() if name in params}
+    for (name, _), value in values.items():
+        yield name, params[name], value
+        entries = list(leaves(name, value)) if name not in tables else []
+        # The rows that a table gives are offered by the table's own names.
+        is_of_table = params[name].kind == "table" and value != params[name].default
+        for entry_name, path, entry in entries if len(entries) <= _MOST_ENTRIES and not is_of_table else ():
+            if path:
+                yield entry_name, entry_param(params[name], value, path), entry
 
 
 def _sample(sweep: SweepRecord) -> list[int]:

@@ -7,8 +7,11 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from steelyard.experiments.changes.knob_values import is_number
 from steelyard.experiments.changes.stored import StoredExperiment
+from steelyard.experiments.dotted_keys import is_whole_form
 from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.planning.entries import entry_at, with_entry
 from steelyard.experiments.sources.dependencies import Dependencies
 from steelyard.experiments.sources.source import Overlay
 from steelyard.experiments.tables.contents import Contents
@@ -36,6 +39,7 @@ _DATA = {
     ".asset",
     ".tres",
 }
+_MOST_PLACES = 8  # A list that differs in more places than this is one edit.
 _Revert = Callable[[], Experiment]
 
 
@@ -167,11 +171,50 @@ def _dotted(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Return nested keys by dotted name. A range or a reference to a table stays whole."""
     flat: dict[str, Any] = {}
     for key, value in keys.items():
-        nested = (
-            isinstance(value, dict) and value and "table" not in value and not value.keys() >= {"from", "to"}
-        )
+        nested = isinstance(value, dict) and value and not is_whole_form(value)
         flat |= _dotted(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
     return flat
+
+
+def _value_changes(base: dict[str, Any], head: dict[str, Any]) -> Iterator[tuple[str, Any, Any, Any]]:
+    """Yield each value that differs, down to an entry of a dict or a list.
+
+    It comes as its name, its two values, and `head` with that one difference taken back.
+    """
+    old, new = _dotted(base), _dotted(head)
+    for name in _differing(old, new):
+        before, after = old.get(name), new.get(name)
+        places = _changed_places(before, after)
+        for place in places:
+            without = _put(head, base, name, with_entry(after, (place,), entry_at(before, (place,))))
+            yield f"{name}.{place}", entry_at(before, (place,)), entry_at(after, (place,)), without
+        if not places:
+            yield name, before, after, _put(head, base, name, before)
+
+
+def _changed_places(before: Any, after: Any) -> list[int]:
+    """List the places at which two lists of numbers differ, if a few places tell the whole difference."""
+    if not (isinstance(before, list) and isinstance(after, list) and len(before) == len(after)):
+        return []
+    if not all(map(is_number, before + after)):
+        return []
+    places = [place for place, (old, new) in enumerate(zip(before, after)) if old != new]
+    return places if len(places) <= min(_MOST_PLACES, len(before) - 1) else []
+
+
+def _put(keys: dict[str, Any], other: dict[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """Return a copy of nested keys with one dotted name replaced, or taken away if `value` is None.
+
+    They stay nested, since a whole dict is not the same as its entries. `other` shows where a new name goes.
+    """
+    for key, inner in keys.items():
+        if isinstance(inner, dict) and name.startswith(f"{key}."):
+            rest, theirs = name.removeprefix(f"{key}."), other.get(key)
+            theirs = theirs if isinstance(theirs, dict) else {}
+            if name not in keys and (rest in _dotted(inner) or rest in _dotted(theirs)):
+                changed = _put(inner, theirs, rest, value)
+                return _with(keys, key, changed or None)
+    return _with(keys, name, value)
 
 
 def _spec_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit]:
@@ -182,10 +225,9 @@ def _spec_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit
             yield Edit(
                 "spec", name, None, None, f"sweep {name} {'added' if name in head.sweeps else 'removed'}"
             )
-    old, new = (_dotted(side.manifest.overrides) for side in (base, head))
-    for key in _differing(old, new):
-        revert = partial(replace, head.experiment, overrides=_with(new, key, old.get(key)))
-        yield _change("set", f"--set {key}", old.get(key), new.get(key), revert)
+    for key, before, after, without in _value_changes(base.manifest.overrides, head.manifest.overrides):
+        revert = partial(replace, head.experiment, overrides=without)
+        yield _change("set", f"--set {key}", before, after, revert)
     old, new = (
         _dotted(side.spec.model_dump(exclude={"sweep", "tables"}, exclude_defaults=True))
         for side in (base, head)
@@ -195,19 +237,17 @@ def _spec_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit
 
 def _sweep_edits(base: StoredExperiment, head: StoredExperiment, name: str) -> Iterator[Edit]:
     def keys(side: StoredExperiment) -> dict[str, Any]:
-        written = side.sweeps[name].model_dump(exclude={"name"}, exclude_defaults=True)
+        written = side.sweeps[name].model_dump(exclude={"name", "set"}, exclude_defaults=True)
         bands = {str(number): band for number, band in enumerate(written.pop("band", []), 1)}
         return _dotted(written | ({"band": bands} if bands else {}))
 
+    for key, before, after, without in _value_changes(base.sweeps[name].set, head.sweeps[name].set):
+        undo = partial(_swap_sweeps, head.experiment, head, {name: {"set": without}})
+        yield _change("spec", f"{name}.set.{key}", before, after, undo)
     old, new = keys(base), keys(head)
     for key in _differing(old, new):
-        group, _, param = key.partition(".")
-        revert: _Revert | None = None
-        if group == "set":
-            values = _with(_dotted(head.sweeps[name].set), param, old.get(key))
-            revert = partial(_swap_sweeps, head.experiment, head, {name: {"set": values}})
-        elif group == "model":
-            revert = partial(_old_code, base, head)
+        group = key.partition(".")[0]
+        revert = partial(_old_code, base, head) if group == "model" else None
         yield _change("spec", f"{name}.{key}", old.get(key), new.get(key), revert, CODE * (group == "model"))
 
 

@@ -7,15 +7,17 @@ from decimal import Decimal
 from typing import Any
 
 from steelyard.core.errors import at, key_text, suggest
+from steelyard.experiments.changes.knob_names import KnobNames, Slots, is_pattern, written_knobs
+from steelyard.experiments.changes.knob_values import Number, is_number, read_values, usual_step
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import NumberRange
 from steelyard.experiments.planning.cells import Slot
+from steelyard.experiments.planning.entries import entry_at, with_entry
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import SweepSpec
+from steelyard.sims.params import Param
 
-Number = int | float
 Params = dict[str, Any]
-Place = tuple[str, int]  # It is a sweep's name and the index of a cell in that sweep.
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,12 @@ class Knob:
     name: str  # The spec writes it this way.
     label: str  # Its table or model writes it this way.
     values: NumberRange | list[Number] | None  # These rise. They are None if the spec gives none.
-    slots: dict[Place, list[Slot]]
+    slots: Slots
+
+    @property
+    def param(self) -> Param:
+        """What the first parameter or entry that it feeds takes."""
+        return next(iter(self.slots.values()))[0].param
 
     @property
     def size(self) -> int:
@@ -38,7 +45,7 @@ class Knob:
 
     def plain(self, value: Number) -> Number:
         """Return the value as the type of number that the knob's parameter takes."""
-        kind = next(iter(self.slots.values()))[0].param.kind
+        kind = self.param.kind
         return int(value) if kind == "int" else float(value) if kind == "float" else value
 
     def place(self, value: Number) -> int:
@@ -53,7 +60,7 @@ class Knob:
         """Return the values a step up and a step down, with those within the range first."""
         if isinstance(self.values, list):
             return [v for v in self.values if v > value][:1] + [v for v in self.values if v < value][-1:]
-        step = self.values.step if self.values else _usual_step(value, next(iter(self.slots.values()))[0])
+        step = self.values.step if self.values else usual_step(value, self.param)
         whole = isinstance(value, int) and step == int(step)
         moved = [(int if whole else float)(Decimal(str(value)) + each) for each in (step, -step)]
         return sorted(
@@ -62,7 +69,7 @@ class Knob:
 
 
 def value_in(params: Params, slot: Slot) -> Any:
-    return params[slot.name] if slot.row is None else params[slot.name][slot.row][slot.param.name]
+    return entry_at(params[slot.name], slot.path)
 
 
 def with_value(sweep_plan: SweepPlan, params: Params, slots: Sequence[Slot], value: Number) -> Params:
@@ -70,44 +77,56 @@ def with_value(sweep_plan: SweepPlan, params: Params, slots: Sequence[Slot], val
     params = dict(params)
     for slot in slots:
         plain = sweep_plan.param_names.plain(slot.param, value)
-        if slot.row is not None:
-            plain = [
-                r | {slot.param.name: plain} if i == slot.row else r for i, r in enumerate(params[slot.name])
-            ]
-        params[slot.name] = plain
+        params[slot.name] = with_entry(params[slot.name], slot.path, plain)
     return params
 
 
-def is_number(value: Any) -> bool:
-    return type(value) in (int, float)
-
-
 def read_knobs(experiment: Experiment, sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
-    """Read and check the knobs that the spec lists under [tune]."""
+    """Read and check the knobs that the spec lists under [tune]. A name beats a pattern that it fits."""
+    names = KnobNames(sweep_plans)
     knobs: dict[str, Knob] = {}
-    for name, written in sweep_plans[0].param_names.entries(experiment.spec.tune):
-        with at(f"{experiment.shown}: tune {key_text(name)}"):
-            label = sweep_plans[0].sweep_cells.label(name)
-            if label in knobs:
+    written = list(written_knobs(experiment.spec.tune))
+    for key, values in sorted(written, key=lambda pair: is_pattern(pair[0])):
+        with at(f"{experiment.shown}: tune {key_text(key)}"):
+            if is_pattern(key):
+                new = [_read_match(names, label, values, sweep_plans) for label in names.matching(key)]
+            elif (label := sweep_plans[0].sweep_cells.label(key)) in knobs:
                 raise ValueError("it is given twice. Remove one")
-            knobs[label] = Knob(name, label, _read_values(written), _slots(sweep_plans, label))
-            _check(knobs[label], sweep_plans)
+            else:
+                new = [_read_knob(names, key, label, values, sweep_plans)]
+            if isinstance(values, dict) and "within" in values and all(knob.size == 1 for knob in new):
+                raise ValueError("no other value lies so near today's. Widen it, or give `from` and `to`")
+            knobs |= {knob.label: knob for knob in new if knob.label not in knobs}
     return list(knobs.values())
 
 
+def _read_match(names: KnobNames, label: str, written: Any, sweep_plans: Sequence[SweepPlan]) -> Knob:
+    with at(f"for {label}"):
+        return _read_knob(names, label, label, written, sweep_plans)
+
+
+def _read_knob(
+    names: KnobNames, name: str, label: str, written: Any, sweep_plans: Sequence[SweepPlan]
+) -> Knob:
+    slots = names.slots(label)
+    if not slots:
+        raise ValueError(_why_unknown(name, sweep_plans))
+    today = [names.value(place, held[0]) for place, held in slots.items()]
+    for value in today:
+        if isinstance(value, dict | list):
+            raise ValueError(f'it holds several values. Name one of them, or all as "{name}.*"')
+        if not is_number(value):
+            raise ValueError(f"only a number can be a knob, and it is {value!r}")
+    knob = Knob(name, label, read_values(written, today, next(iter(slots.values()))[0].param), slots)
+    _check_values(knob, sweep_plans)
+    return knob
+
+
 def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
-    """Return a knob for each numeric parameter of each sweep."""
-    knobs = []
-    for sweep_plan in sweep_plans:
-        for name in sweep_plan.param_names.params:
-            slots = {
-                place: held
-                for place, held in _slots([sweep_plan], name).items()
-                if held[0].param.kind in ("int", "float", "any")
-                and is_number(sweep_plan.cells[place[1]].params[name])
-            }
-            knobs += [Knob(name, name, None, slots)] if slots else []
-    return knobs
+    """Return a knob for each numeric parameter."""
+    names = KnobNames(sweep_plans)
+    params = dict.fromkeys(name for sweep_plan in sweep_plans for name in sweep_plan.param_names.params)
+    return [Knob(name, name, None, slots) for name in params if (slots := names.numbers(name))]
 
 
 def without_knob_axes(
@@ -157,57 +176,25 @@ def _starting_values(sweep_plan: SweepPlan, labels: Sequence[str]) -> Iterator[t
                 yield label, sweep_plan.cells[0].params[label]
 
 
-def _read_values(written: Any) -> NumberRange | list[Number]:
-    if isinstance(written, list) and written and all(map(is_number, written)):
-        return sorted(set(written))
-    if not isinstance(written, dict):
-        raise ValueError("give its legal values, as { from = 20, to = 60, step = 1 } or a list of numbers")
-    numbers = NumberRange.read(written)
-    last = numbers.first + (numbers.size - 1) * numbers.step
-    return replace(numbers, first=min(numbers.first, last), step=abs(numbers.step))
+def _why_unknown(name: str, sweep_plans: Sequence[SweepPlan]) -> str:
+    if sweep_plans[0].param_names.address(name):
+        return "it would change nothing: no parameter of any cell is filled from it"
+    if any(sweep_plan.param_names.open for sweep_plan in sweep_plans):
+        return "it has no value to start from. Give it one under [sweep.set]"
+    known = dict.fromkeys(each for sweep_plan in sweep_plans for each in sweep_plan.param_names.params)
+    return f'no model here has a parameter "{name}". {suggest(name, known)}'
 
 
-def _slots(sweep_plans: Sequence[SweepPlan], label: str) -> dict[Place, list[Slot]]:
-    return {
-        (sweep_plan.sweep.name, i): held
-        for sweep_plan in sweep_plans
-        for i, slots in enumerate(sweep_plan.sweep_cells.slots)
-        if (held := [s for s in slots if label == s.source or (label == s.name and s.row is None)])
-    }
-
-
-def _check(knob: Knob, sweep_plans: Sequence[SweepPlan]) -> None:
+def _check_values(knob: Knob, sweep_plans: Sequence[SweepPlan]) -> None:
+    """Raise ValueError if a parameter that the knob feeds refuses its values."""
     by_name = {sweep_plan.sweep.name: sweep_plan for sweep_plan in sweep_plans}
-    if not knob.slots:
-        if sweep_plans[0].param_names.address(knob.label):
-            raise ValueError("it would change nothing: no parameter of any cell is filled from it")
-        known = dict.fromkeys(name for sweep_plan in sweep_plans for name in sweep_plan.param_names.params)
-        if any(sweep_plan.param_names.open for sweep_plan in sweep_plans):
-            raise ValueError("it has no value to start from. Give it one under [sweep.set]")
-        raise ValueError(f'no model here has a parameter "{knob.name}". {suggest(knob.name, known)}')
     assert knob.values
     few = knob.values if isinstance(knob.values, list) else [knob.values[i] for i in _ends(knob.size)]
     for (sweep, i), slots in knob.slots.items():
-        params = by_name[sweep].cells[i].params
-        if not is_number(value_in(params, slots[0])):
-            raise ValueError(f"only a number can be a knob, and it is {value_in(params, slots[0])!r}")
         for value in few:
-            with_value(by_name[sweep], params, slots, value)
+            with_value(by_name[sweep], by_name[sweep].cells[i].params, slots, value)
 
 
 def _ends(size: int) -> list[int]:
     """Return the indexes of the first two values and the last, which stand for a whole range."""
     return [0, min(1, size - 1), size - 1]
-
-
-def _usual_step(value: Number, slot: Slot) -> Decimal:
-    """Return the step of a knob that has no range in the spec.
-
-    It is 1 for a whole number. For others it is the power of ten that is 1-10% of the value, or of the
-    parameter's range if the value is 0.
-    """
-    if isinstance(value, int):
-        return Decimal(1)
-    low, high = slot.param.low, slot.param.high
-    size = abs(value) or (min(high - low, 10) if low is not None and high is not None else 0) or 1
-    return Decimal(10) ** (Decimal(str(size)).adjusted() - 1)

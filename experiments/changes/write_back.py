@@ -16,6 +16,7 @@ from steelyard.core.text import Splice, decode
 from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.cells import SweepCells
+from steelyard.experiments.planning.entries import Path, entry_at, find_path, leaves
 from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.tables.table import Spot, Table
 from steelyard.results.analysis.tuning import KnobEdit
@@ -123,10 +124,10 @@ def _source(knob: Knob, sweep_plan: SweepPlan, sweep_plans: Sequence[SweepPlan])
     found = {
         s.source for (sweep, _), slots in knob.slots.items() if sweep == sweep_plan.sweep.name for s in slots
     }
-    fed = {
-        s.name for each in sweep_plans for slots in each.sweep_cells.slots for s in slots if s.source in found
-    }
-    return found.pop() if len(found) == 1 and fed == {knob.label} else None
+    own = {(s.name, s.path) for slots in knob.slots.values() for s in slots}
+    every = (s for each in sweep_plans for slots in each.sweep_cells.slots for s in slots)
+    fed = {(s.name, s.path) for s in every if s.source in found}
+    return found.pop() if len(found) == 1 and fed <= own else None
 
 
 def _edit_table(edits: PendingWrites, table: Table, changes: dict[Spot, Number]) -> bool:
@@ -145,20 +146,20 @@ def _edit_spec(edits: PendingWrites, plan: Plan, number: int, key: str, value: N
 
     name = plan.manifest.spec
     file = decode(edits.files.get(name) or plan.snapshot.files[name] or b"")
-    param_names = plan.sweep_plans[number].param_names
 
     def meaning(text: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Return the sweep's `set` by dotted name, and all the rest of the spec."""
+        """Return the sweep's `set` by the dotted name of each entry, and all the rest of the spec."""
         keys = tomllib.loads(_LINE_END.sub("\n", text))
-        return dict(param_names.entries(_sweep_in(keys, number).pop("set", {}))), keys
+        given = _sweep_in(keys, number).pop("set", {})
+        return {name: entry for key in sorted(given) for name, _, entry in leaves(key, given[key])}, keys
 
     try:
         document = tomlkit.parse(_LINE_END.sub("\n", file.text).removesuffix("\n") + "\n")
         before = document.as_string()
         sweep = _sweep_in(document, number)
         if "set" in sweep:
-            holder, last_key = _find_key(sweep["set"], key) or (sweep["set"], key)
-            holder[last_key] = value
+            path = _path_in(sweep["set"].unwrap(), key)
+            entry_at(sweep["set"], path[:-1])[path[-1]] = value
         elif isinstance(sweep, tomlkit.items.InlineTable):
             sweep["set"] = {key: value}
         else:
@@ -194,12 +195,10 @@ def _sweep_in(spec_keys: Mapping[str, Any], number: int) -> Any:
     return sweeps[number] if isinstance(sweeps, list) else sweeps
 
 
-def _find_key(keys: dict[str, Any], name: str) -> tuple[dict[str, Any], str] | None:
-    """Return the TOML table that holds a dotted name and its key there, however the name is quoted."""
-    if name in keys:
-        return keys, name
-    for key, inner in keys.items():
-        if isinstance(inner, dict) and name.startswith(f"{key}."):
-            if found := _find_key(inner, name.removeprefix(f"{key}.")):
-                return found
-    return None
+def _path_in(keys: dict[str, Any], name: str) -> Path:
+    """Return the path to a dotted name, however it is quoted. A name that is not there is a new key."""
+    for key in sorted(keys, key=len, reverse=True):  # An entry wins over its whole dict or list.
+        if f"{name}.".startswith(f"{key}."):
+            with contextlib.suppress(ValueError):
+                return key, *find_path(key, keys[key], name)
+    return (name,)

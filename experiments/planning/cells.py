@@ -1,5 +1,6 @@
 """Builds the cells of one sweep, and finds those that a `where` or an `exclude` names."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from steelyard.core.errors import at, key_text, suggest
 from steelyard.experiments.planning.axes import SweepAxis, latin_hypercube, read_axis
+from steelyard.experiments.planning.entries import Path, entry_at, find_path
 from steelyard.experiments.planning.names import Choice, ParamNames
 from steelyard.experiments.planning.table_fills import Fill
 from steelyard.experiments.spec import SweepSpec
@@ -25,8 +27,8 @@ class Slot(NamedTuple):
     """The place of one value among a cell's parameters."""
 
     name: str
-    param: Param  # Where a whole table fills the parameter, this is the column.
-    row: int | None = None  # Where a whole table fills the parameter, this is the row's index.
+    param: Param  # For an entry of a dict, a list or a whole table, this says what the entry takes.
+    path: Path = ()  # This leads to such an entry.
     source: str | None = None  # If a table fills it, this is the table.row.column.
 
 
@@ -134,14 +136,14 @@ class SweepCells:
         tests = {}
         for written, wanted in self.param_names.entries(where):
             name = self.label(written)
-            if name not in self.labels and name not in self.param_names.params:
+            if name not in self.labels and not self.param_names.declared(name):
                 cure = suggest(name, [*self.labels, *self.param_names.params])
                 raise ValueError(f'"{name}" is no axis or parameter. {cure}')
             tests[name] = [_folded(value) for value in self._wanted(name, wanted)]
         return lambda cell: all(_folded(_look_up(cell, name)) in values for name, values in tests.items())
 
     def _wanted(self, name: str, written: Any) -> list[Any]:
-        param = self.param_names.params.get(name)
+        param = self.param_names.declared(name)
         several = isinstance(written, list) and not (
             param and param.item and not any(isinstance(v, list) for v in written)
         )
@@ -173,7 +175,7 @@ class SweepCells:
 
     def _override(self, axes: dict[str, Any], name: str, value: Any) -> None:
         """Apply one `--set`: it replaces or adds an axis, or else forces a value on every cell."""
-        param, old = self.param_names.params.get(name), axes.get(name)
+        param, old = self.param_names.declared(name), axes.get(name)
         takes_lists = param is not None and (
             param.kind in ("list", "table") or isinstance(param.default, list)
         )
@@ -194,17 +196,28 @@ class SweepCells:
         fills = self._fixed.fills + choice.fills + self._forced.fills
         return list({fill.name: fill for fill in fills}.values())
 
+    def _entries(self, choice: Choice) -> dict[str, Any]:
+        """Return a cell's entries. Those under `set` give way where `--set` gives their whole parameter."""
+        replaced = tuple(f"{name}." for name in self.overridden)
+        fixed = {name: value for name, value in self._fixed.entries.items() if not name.startswith(replaced)}
+        return fixed | choice.entries | self._forced.entries
+
     def _slots(self, cell: Cell, choice: Choice) -> Iterator[Slot]:
         given, sources = self._fixed.values | choice.values | self._forced.values, {}
+        replaced = {
+            (holder.name, find_path(holder.name, cell.params[holder.name], name))
+            for name in self._entries(choice)
+            if (holder := self.param_names.holder(name)) and holder.name not in given
+        }
         for fill in self._fills(choice):
             for row, param, address in self.param_names.fills.feeds(fill):
                 if row is None and param.name not in given:
                     sources[param.name] = ".".join(address)
                 elif row is not None and fill.name not in given:
-                    yield Slot(fill.name, param, row, ".".join(address))
-        yield from (
-            Slot(name, self.param_names.params[name], None, sources.get(name)) for name in cell.params
-        )
+                    path = (row, param.name)
+                    source = None if (fill.name, path) in replaced else ".".join(address)
+                    yield Slot(fill.name, param, path, source)
+        yield from (Slot(name, self.param_names.params[name], (), sources.get(name)) for name in cell.params)
 
     def _places(self) -> list[tuple[int, ...]]:
         """Return the combinations of the axes' values, each value given by its place on its axis."""
@@ -219,7 +232,7 @@ class SweepCells:
         defaults = {name: param.default for name, param in param_names.params.items() if not param.required}
         required = [name for name, param in param_names.params.items() if param.required]
         for listed, place in itertools.product(self._listed, self._places()):
-            choice = Choice(listed.labels.copy(), listed.values.copy(), listed.fills[:], listed.edits.copy())
+            choice = Choice().absorb(listed)
             for pick, i in zip(pickers, place):
                 choice.absorb(pick(i))
             params = {} if param_names.open else dict(defaults)
@@ -230,6 +243,8 @@ class SweepCells:
             params |= fixed.values
             params |= choice.values
             params |= forced.values
+            if fixed.entries or choice.entries or forced.entries:
+                param_names.set_entries(params, self._entries(choice))
             for name in required:
                 if name not in params:
                     raise ValueError(
@@ -240,7 +255,11 @@ class SweepCells:
 
 
 def _look_up(cell: Cell, name: str) -> Any:
-    return cell.labels[name] if name in cell.labels else cell.params.get(name)
+    if name in cell.labels or name in cell.params:
+        return cell.labels[name] if name in cell.labels else cell.params[name]
+    with contextlib.suppress(ValueError):  # It may be an entry of a dict or a list.
+        return entry_at(cell.params, find_path("", cell.params, f".{name}"))
+    return None
 
 
 def _folded(value: Any) -> Any:

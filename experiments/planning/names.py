@@ -1,15 +1,17 @@
 """Works out what each name in a sweep stands for: a parameter, a group of them, or a value in a table."""
 
+import contextlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from steelyard.core.errors import suggest
+from steelyard.core.errors import at, key_text, suggest
 from steelyard.core.wording import some
+from steelyard.experiments.planning.entries import entry_param, find_path, with_entry
 from steelyard.experiments.planning.table_fills import Address, Fill, TableFills
 from steelyard.experiments.tables import Table
-from steelyard.sims.params import ModelInfo, Param, coerce, flatten
+from steelyard.sims.params import ModelInfo, Param, coerce, flatten, nest
 
 _FORM_KEYS = {"table", "from", "to", "step"}
 
@@ -22,6 +24,7 @@ class Choice:
     values: dict[str, Any] = field(default_factory=dict)  # These are plain values, by parameter.
     fills: list[Fill] = field(default_factory=list)
     edits: dict[Address, Any] = field(default_factory=dict)
+    entries: dict[str, Any] = field(default_factory=dict)  # These lie within dicts and lists, by full name.
 
     def absorb(self, other: "Choice") -> "Choice":
         """Take in another choice, which wins where the two differ."""
@@ -29,6 +32,7 @@ class Choice:
         self.values |= other.values
         self.fills += other.fills
         self.edits |= other.edits
+        self.entries |= other.entries
         return self
 
 
@@ -59,6 +63,7 @@ class ParamNames:
                 isinstance(value, dict)
                 and value
                 and name not in self.params
+                and not ((holder := self.holder(name)) and holder.kind == "any")
                 and not self.is_form(name, value)
             ):
                 yield from self.entries(value, f"{name}.")
@@ -73,7 +78,42 @@ class ParamNames:
         return any(f"{name}.{key}" not in self.params for key in keys)
 
     def knows(self, name: str) -> bool:
-        return self.open or name in self.params or name in self.groups or self.address(name) is not None
+        is_own = self.open or name in self.params or name in self.groups
+        return is_own or self.address(name) is not None or self.holder(name) is not None
+
+    def holder(self, name: str) -> Param | None:
+        """Return the parameter that holds the entry of this name, as `prices` holds `prices.gacha`."""
+        starts = [name[:i] for i, letter in enumerate(name) if letter == "."]
+        param = next((self.params[start] for start in starts if start in self.params), None)
+        is_of_table = any(start in self.tables for start in starts)
+        return param if param and param.kind in ("any", "list", "table") and not is_of_table else None
+
+    def declared(self, name: str) -> Param | None:
+        """Return the parameter of this name or, for an entry, what the model's default shows it to take."""
+        if (holder := self.holder(name)) is None:
+            return self.params.get(name)
+        with contextlib.suppress(ValueError):  # A cell may have a value with other entries than the default.
+            return entry_param(holder, holder.default, find_path(holder.name, holder.default, name))
+        return holder.item if name.removeprefix(f"{holder.name}.").isdigit() else None
+
+    def set_entries(self, params: dict[str, Any], entries: Mapping[str, Any]) -> None:
+        """Put each entry into a copy of the dict or the list that `params` has for it."""
+        built: dict[str, dict[str, Any]] = {}
+        for name, entry in entries.items():
+            holder = self.holder(name)
+            assert holder
+            whole = params.get(holder.name)
+            with at(key_text(name)):
+                if holder.kind == "any" and (whole in (None, {}) or holder.name in built):
+                    # With no dict to reach into, the entries make one.
+                    built.setdefault(holder.name, {})[name.removeprefix(f"{holder.name}.")] = entry
+                    params[holder.name] = self.plain(holder, nest(built[holder.name]))
+                    continue
+                path = find_path(holder.name, whole, name)
+                if holder.columns and len(path) == 1:
+                    raise ValueError(f'it is a row. Name a value, as "{name}.{holder.columns[-1].name}"')
+                plain = self.plain(entry_param(holder, whole, path), entry)
+                params[holder.name] = with_entry(whole, path, plain)
 
     def unknown(self, name: str) -> ValueError:
         """Return the error for a name that the model lacks."""
@@ -100,7 +140,7 @@ class ParamNames:
     def params_set_by(self, name: str) -> list[Param]:
         """Return the parameter of this name or, for a table's value, those that its column may fill."""
         if (address := self.address(name)) is None:
-            return [self.params[name]] if name in self.params else []
+            return [param] if (param := self.declared(name)) else []
         table = self.tables[address.table]
         members = [(ending, param) for param in self.params.values() for ending in _endings(param.name)]
         members += [(column.name, column) for param in self.params.values() for column in param.columns]
@@ -132,6 +172,10 @@ class ParamNames:
             if "table" not in value:
                 raise ValueError("a range belongs under [sweep.vary]. Give one value here")
             return self._choose_rows(name, value)
+        if self.holder(name):
+            param = self.declared(name)
+            plain = self.plain(param, value) if param and param.kind not in ("path", "table") else value
+            return Choice({name: plain}, entries={name: plain})
         if name in self.groups and isinstance(value, str):
             holders = [table.name for table in self.tables.values() if table.find_row(value) is not None]
             if len(holders) == 1:

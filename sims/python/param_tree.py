@@ -12,9 +12,9 @@ from typing import Annotated, Any, Literal
 
 from steelyard.sims.declarations import Assumption, Range
 from steelyard.sims.dice import Dice
-from steelyard.sims.params import Kind, Param, coerce
+from steelyard.sims.params import OWN_DEFAULT, Kind, Param, coerce
 from steelyard.sims.python.classes import MISSING, constructor, declared_fields, is_group, is_named_tuple
-from steelyard.sims.python.untyped_values import OWN_DEFAULT, plain_default, restorer
+from steelyard.sims.python.untyped_values import plain_default, restorer
 
 _SCALARS: dict[Any, Kind] = {bool: "bool", int: "int", float: "float", str: "text", Dice: "dice"}
 

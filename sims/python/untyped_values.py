@@ -4,7 +4,9 @@ The game gets its own default back untouched. A spec's value is shaped after the
 """
 
 import copy
+import dataclasses
 import enum
+import itertools
 import json
 import random
 import typing
@@ -13,14 +15,37 @@ from typing import Any
 
 import numpy as np
 
-OWN_DEFAULT = "(default)"  # This stands for a default that JSON cannot hold.
+from steelyard.sims.params import OWN_DEFAULT
+
+_MOST_UNPACKED = 1000  # A larger array is data, and would swell the parameters of every cell.
 
 
 def plain_default(default: Any) -> Any:
     try:
-        return json.loads(json.dumps(default, allow_nan=False))
-    except (TypeError, ValueError):
+        return json.loads(json.dumps(_unpacked(default), allow_nan=False))
+    except (TypeError, ValueError, RecursionError):
         return OWN_DEFAULT
+
+
+def _unpacked(value: Any) -> Any:
+    """Turn arrays, dataclasses and Enum keys into plain data, so that a name can reach into them."""
+    if _is_record(value):
+        value = {each.name: getattr(value, each.name) for each in dataclasses.fields(value) if each.init}
+    if isinstance(value, dict):
+        return {_plain_key(key): _unpacked(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_unpacked(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray) and value.size <= _MOST_UNPACKED else value
+
+
+def _is_record(value: Any) -> bool:
+    return dataclasses.is_dataclass(value) and not isinstance(value, type)
+
+
+def _plain_key(key: Any) -> Any:
+    if not isinstance(key, enum.Enum) or isinstance(key, (int, str)):
+        return key
+    return key.value if isinstance(key.value, str) else key.name
 
 
 def restorer(hint: Any, default: Any) -> Callable[[Any], Any]:
@@ -41,6 +66,9 @@ def _shaped(value: Any, hint: Any, example: Any) -> Any:
     cls, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if not isinstance(cls, type) or cls is Any:
         cls, arguments = type(example), ()
+    if isinstance(value, dict) and _is_record(example):
+        fields = {name: _shaped(item, None, getattr(example, name, None)) for name, item in value.items()}
+        return dataclasses.replace(example, **fields)
     if isinstance(value, dict):
         key_hint, item_hint = arguments if len(arguments) == 2 else (None, None)
         examples = example if isinstance(example, dict) else {}
@@ -52,14 +80,19 @@ def _shaped(value: Any, hint: Any, example: Any) -> Any:
         shaped.update(items)
         return shaped
     if isinstance(value, list):
-        item = next(iter(example), None) if isinstance(example, list | tuple | set | frozenset) else None
+        known = list(example) if isinstance(example, list | tuple | set | frozenset) else []
+        models = itertools.chain(known, itertools.repeat(known[0] if known else None))
         hints = (
             arguments if len(arguments) == len(value) and ... not in arguments else arguments[:1] * len(value)
         )
-        values = [_shaped(each, hint, item) for each, hint in zip(value, hints or [None] * len(value))]
+        values = list(map(_shaped, value, hints or [None] * len(value), models))
         if cls is np.ndarray:
             return np.array(values)
+        if hasattr(example, "_make") and len(values) == len(example):  # It is a NamedTuple.
+            return example._make(values)
         return cls(values) if cls in (tuple, set, frozenset) else values
+    if isinstance(example, enum.Enum) and isinstance(example, (int, str)):
+        return next((member for member in type(example) if member == value), value)
     return value
 
 
