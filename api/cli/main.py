@@ -22,7 +22,7 @@ COMMANDS = {
     "Play": ("run", "resume", "cancel"),
     "Look": ("runs", "show", "sql", "replay", "dashboard", "delete"),
     "Compare": ("diff", "compare", "history", "bisect", "golden"),
-    "Tune": ("tune", "sensitivity"),
+    "Tune": ("tune", "sensitivity", "best"),
 }
 
 

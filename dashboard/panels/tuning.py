@@ -1,8 +1,8 @@
-"""Draws the stored results of `tune` and `sensitivity`."""
+"""Draws the stored results of the searches: `tune`, `sensitivity` and `best`."""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from steelyard.dashboard.data import versions
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.estimates import change_mark, verdict_span
+from steelyard.results.analysis.best import load_best
 from steelyard.results.analysis.tuning import (
     CurvePoint,
     Sensitivity,
@@ -21,9 +22,10 @@ from steelyard.results.analysis.tuning import (
     load_tuning,
 )
 from steelyard.results.reports import charts
-from steelyard.results.reports.document import Measure, Report, flat_rows
+from steelyard.results.reports.document import Measure, Paragraph, Report, flat_rows
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import band_text, cell_name, miss_text, n_note, shift, short_n
+from steelyard.results.reports.search.best import best_report
 from steelyard.results.reports.search.sensitivity import by_field
 from steelyard.results.runs.run import Run
 
@@ -31,13 +33,27 @@ Result = TypeVar("Result")
 _MOST_KNOBS = 30
 
 
+class _Search(NamedTuple):
+    """How the result of one verb is found and drawn."""
+
+    heading: str
+    load: Callable[[Run], Any]
+    draw: Callable[[Run, Any], None]
+
+
 def show(runs: Sequence[Run], current: Run) -> None:
     """Draw the current run's own results, or else the newest ones for its spec and `--set`."""
     others = versions.of_same_spec(runs, current)
-    page.heading("Tuning")
-    _show_first(current, others, "tune", load_tuning, _draw_tuning)
-    page.heading("Sensitivity")
-    _show_first(current, others, "sensitivity", load_sensitivity, _draw_sensitivity)
+    for verb in sorted(_SEARCHES, key=lambda verb: verb != current.manifest.purpose):
+        heading, load, draw = _SEARCHES[verb]
+        page.heading(heading)
+        _show_first(current, others, verb, load, draw)
+
+
+def has_result(run: Run) -> bool:
+    """Return whether the run holds the result of a search."""
+    purpose = run.manifest.purpose
+    return purpose in _SEARCHES and bool(_SEARCHES[purpose].load(run))
 
 
 def _show_first(
@@ -189,3 +205,22 @@ def _draw_effects(run: Run, rows: Sequence[SensitivityRow]) -> None:
     measure = Measure(f"change in {largest['metric']}" + (", in points" if largest["rate"] else ""))
     show_chart(charts.intervals(marks, measure, zero=True), "sensitivity")
     page.partial_notice(len(marks), len(rows), "knobs")
+
+
+def _draw_report(run: Run, report: Report) -> None:
+    """Draw a command's report as it is, with its charts after its first sentences."""
+    blocks = report.blocks()[1:]  # The page has its own heading.
+    first_table = next(place for place, block in enumerate(blocks) if not isinstance(block, Paragraph))
+    page.blocks(blocks[:first_table])
+    for chart in report.charts():
+        page.text(chart.title, "faint")
+        show_chart(charts.intervals(chart.marks, chart.measure), f"{run.manifest.purpose} {chart.title}")
+    page.blocks(blocks[first_table:])
+    _draw_footer(run, [], report)
+
+
+_SEARCHES = {
+    "tune": _Search("Tuning", load_tuning, _draw_tuning),
+    "sensitivity": _Search("Sensitivity", load_sensitivity, _draw_sensitivity),
+    "best": _Search("Best cell", load_best, lambda run, best: _draw_report(run, best_report(best))),
+}

@@ -7,10 +7,10 @@ import streamlit as st
 
 from steelyard.dashboard.data import versions
 from steelyard.dashboard.data.runs import list_runs, open_run
+from steelyard.dashboard.panels import tuning
 from steelyard.dashboard.widgets import links, live, page, run_picker
 from steelyard.results.analysis.band_status import band_status
 from steelyard.results.analysis.overview import overview
-from steelyard.results.analysis.tuning import load_sensitivity, load_tuning
 from steelyard.results.reports.document import Span
 from steelyard.results.reports.phrases import BAND_TONES
 from steelyard.results.runs.run import Run
@@ -105,11 +105,6 @@ def _passing(runs: Sequence[Run], chosen: dict[str, str]) -> list[Run]:
     return kept
 
 
-def _has_search_result(run: Run) -> bool:
-    """Return whether the run holds a result of `tune` or `sensitivity`, which the What if page shows."""
-    return not run.manifest.as_written and bool(load_tuning(run) or load_sensitivity(run))
-
-
 def _line(run: Run, spec_title: str, subjects: dict[str, str]) -> list[page.Entry]:
     row = overview(run)
     counts = {name: count for name, count in row.items() if name in VERDICTS and count}
@@ -120,7 +115,7 @@ def _line(run: Run, spec_title: str, subjects: dict[str, str]) -> list[page.Entr
     return [
         page.Link(
             f"{run_picker.name(run, spec_title)} {versions.set_text(run.manifest.overrides)}".strip(),
-            links.url("what_if" if _has_search_result(run) else "balance", run=run.id),
+            links.url("what_if" if tuning.has_result(run) else "balance", run=run.id),
         ),
         Span(", ".join(verdicts), next((tone for tone in ("bad", "unsure", "good") if tone in tones), "")),
         run_picker.started(run),

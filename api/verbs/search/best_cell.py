@@ -14,10 +14,10 @@ from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.results.analysis.best import Best, CellFigure, RankedCell, Standing, save_best
 from steelyard.results.analysis.overview import rare_value_warnings
-from steelyard.results.stats.samples import Sample
+from steelyard.results.stats.cell_means import CellMeans
 from steelyard.verbs.gates import require_complete
+from steelyard.verbs.search.metric_evaluator import MetricEvaluator, check_metric, choose_sweep
 from steelyard.verbs.search.race import Finish, race
-from steelyard.verbs.search.sampler import Sampler, check_metric, choose_sweep
 from steelyard.verbs.search.variants import Variants, fresh_seeds
 from steelyard.workers.runner import Runner
 
@@ -35,16 +35,16 @@ class BestSearch:
         self._sweep, self._cells = sweep_plan.sweep, sweep_plan.cells
         with at(f'{experiment.shown}: sweep "{self._sweep.name}"'):
             if self._sweep.size < 2:
-                raise ValueError("it has one cell, so there is nothing to choose. Add an axis under [sweep.vary]")
+                raise ValueError("it has only one cell to choose. Add an axis under [sweep.vary]")
             self._metric = metric or _usual_metric(sweep_plan)
             self._is_rate = check_metric(self._sweep, self._metric).is_rate
-        self._sampler = Sampler(variants, sweep_plan, self._metric, "best")
+        self._evaluator = MetricEvaluator(variants, sweep_plan, self._metric, "best")
         self._failed: set[int] = set()
         for notice in variants.plan.notices:
             runner.progress.notice(notice)
 
     def find(self) -> Best:
-        sweep, manifest, sampler = self._sweep, self._manifest, self._sampler
+        sweep, manifest, evaluator = self._sweep, self._manifest, self._evaluator
         finish = race(
             self._play,
             sweep.size,
@@ -55,15 +55,15 @@ class BestSearch:
         )
         self._require_leader(finish)
         winner, seed = finish.leaders[0], next(fresh_seeds(manifest.seed))
-        fresh = sampler.play([self._variant(winner)], sweep.trials, seed, suffix="")
-        run = sampler.runs[-1]
+        fresh = evaluator.play([self._variant(winner)], sweep.trials, seed, suffix="")
+        run = evaluator.runs[-1]
         require_complete(run)
         low, high = fresh.interval(1 - manifest.confidence)
         rows = self._ranking(finish)
         result = Best(
             best=self._figure(winner, fresh.mean[0], low[0], high[0], fresh.n[0]),
             ties=[self._cells[place].labels for place in finish.leaders[1:]],
-            played=sampler.played,
+            played=evaluator.played,
             games=finish.games + sweep.trials,
             full_sweep=sweep.size * sweep.trials,
             rows=rows,
@@ -78,7 +78,7 @@ class BestSearch:
             confidence=manifest.confidence,
             seed=seed,
             search_seed=manifest.seed,
-            notes=[*sampler.warnings(), *rare_value_warnings(run), *self._notes(rows)],
+            notes=[*evaluator.warnings(), *rare_value_warnings(run), *self._notes(rows)],
         )
         save_best(run, result)
         return result
@@ -86,19 +86,19 @@ class BestSearch:
     def _variant(self, place: int) -> Variant:
         return Variant(self._cells[place].labels, self._cells[place].params)
 
-    def _play(self, places: np.ndarray, trials: int) -> Sample:
+    def _play(self, places: np.ndarray, trials: int) -> CellMeans:
         cells = list(map(self._variant, places.tolist()))
-        sample = self._sampler.play(cells, trials, self._manifest.seed)
-        self._failed.update(places[sample.failed].tolist())
-        if len(self._sampler.runs) == 1 and (doubt := self._sampler.unproduced()):
+        means = self._evaluator.play(cells, trials, self._manifest.seed)
+        self._failed.update(places[means.failed].tolist())
+        if len(self._evaluator.runs) == 1 and (doubt := self._evaluator.unproduced()):
             self._progress.notice(f"So far: {doubt}")
-        return sample
+        return means
 
     def _require_leader(self, finish: Finish) -> None:
-        if doubt := self._sampler.unproduced():
+        if doubt := self._evaluator.unproduced():
             raise InputError(doubt)
         if not finish.leaders:
-            for run in self._sampler.failed_runs:
+            for run in self._evaluator.failed_runs:
                 require_complete(run)
             raise SteelyardError(
                 f'No cell has a mean of {self._metric}: it never applies, or some games give "never". '
@@ -110,7 +110,9 @@ class BestSearch:
             return float(number) if math.isfinite(number) else None
 
         cell, labels = self._sweep.first + place, self._cells[place].labels
-        return CellFigure(cell=cell, labels=labels, value=plain(value), low=plain(low), high=plain(high), n=int(n))
+        return CellFigure(
+            cell=cell, labels=labels, value=plain(value), low=plain(low), high=plain(high), n=int(n)
+        )
 
     def _ranking(self, finish: Finish) -> list[RankedCell]:
         standings: dict[int, Standing] = dict.fromkeys(finish.leaders, "tie")

@@ -32,15 +32,15 @@ _TIE_BREAK = 1e-9  # This ranks a doubtful candidate behind one that misses noth
 _KnobValues = tuple[tuple[int, Number], ...]  # Each pair is a knob's place and its value.
 
 
-class _Probe(NamedTuple):
-    """A group of targets with a value for each knob that feeds it. Candidates share their equal probes."""
+class _Setting(NamedTuple):
+    """A group of targets with a value for each knob that feeds it. Candidates share their equal settings."""
 
     group: TargetGroup
     values: tuple[Number, ...]
 
 
 class _Measurement(NamedTuple):
-    """The highest level at which a probe was played, and what its targets read there."""
+    """The highest level at which a setting was played, and what its targets read there."""
 
     level: int
     readings: list[BandReading]
@@ -67,7 +67,7 @@ class Evaluator:
         self.failed_run: Run | None = None
         self._impossible: set[Candidate] = set()
         self._with_rare_values: set[str] = set()  # These are the names of sweeps.
-        self._played: dict[_Probe, _Measurement] = {}
+        self._played: dict[_Setting, _Measurement] = {}
 
     def add(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Take a first look at each candidate, and return those that are possible."""
@@ -76,28 +76,32 @@ class Evaluator:
         self._impossible |= self._refused(new)
         new = [c for c in new if c not in self._impossible]
         if new and self.full and not self._played:
-            self._find_rare_values([*self._probes(new[0]), *self._probes(new[-1])])
-        self._play([probe for c in new for probe in self._probes(c) if probe not in self._played], 0)
+            self._find_rare_values([*self._settings(new[0]), *self._settings(new[-1])])
+        self._play([setting for c in new for setting in self._settings(c) if setting not in self._played], 0)
         self.tried |= dict.fromkeys(new)
         return [c for c in wanted if c in self.tried]
 
     def settle(self, candidates: Sequence[Candidate], last_level: int) -> None:
         """Play on until each candidate is inside, is outside, or has had the games of `last_level`."""
         for level in range(1, last_level + 1):
-            self._play([probe for c in candidates for probe in self._open_probes(c, level)], level)
+            self._play([setting for c in candidates for setting in self._open_settings(c, level)], level)
 
     def settle_shared(self, candidate: Candidate) -> None:
         """Decide each band of a candidate, whatever the others say: many candidates will share its cells."""
         for level in range(1, self.extra + 1):
-            self._play([probe for probe in self._probes(candidate) if self._needs(probe, level)], level)
+            self._play(
+                [setting for setting in self._settings(candidate) if self._needs(setting, level)], level
+            )
 
     def is_open(self, candidate: Candidate) -> bool:
         """Tell whether a candidate is undecided, and has not yet had the spec's number of trials."""
-        return bool(self._open_probes(candidate, self.full))
+        return bool(self._open_settings(candidate, self.full))
 
     def readings(self, candidate: Candidate) -> list[BandReading]:
         """Return a candidate's latest reading of each target."""
-        return [reading for probe in self._probes(candidate) for reading in self._played[probe].readings]
+        return [
+            reading for setting in self._settings(candidate) for reading in self._played[setting].readings
+        ]
 
     def verdict(self, candidate: Candidate) -> str:
         if candidate not in self.tried:
@@ -108,9 +112,9 @@ class Evaluator:
     def miss(self, candidate: Candidate) -> float:
         """Return how far outside the bands a candidate is. Once its games are spent, the intervals count."""
         total = _TIE_BREAK if candidate in self.refuted else 0.0
-        for probe in self._probes(candidate):
-            level, readings = self._played[probe]
-            for target, reading in zip(probe.group.targets, readings):
+        for setting in self._settings(candidate):
+            level, readings = self._played[setting]
+            for target, reading in zip(setting.group.targets, readings):
                 total += target.miss(reading["value"], reading["value"])
                 if level >= self.full and reading["verdict"] == "undecided":
                     total += _TIE_BREAK + target.miss(reading["low"], reading["high"]) / 10
@@ -123,16 +127,16 @@ class Evaluator:
         ]
         return [reading for readings in read_groups(run, played) for reading in readings]
 
-    def _probes(self, candidate: Candidate) -> list[_Probe]:
-        return [_Probe(group, tuple(candidate[knob] for knob in group.knobs)) for group in self.groups]
+    def _settings(self, candidate: Candidate) -> list[_Setting]:
+        return [_Setting(group, tuple(candidate[knob] for knob in group.knobs)) for group in self.groups]
 
-    def _open_probes(self, candidate: Candidate, level: int) -> list[_Probe]:
+    def _open_settings(self, candidate: Candidate, level: int) -> list[_Setting]:
         if self.verdict(candidate) != "undecided":
             return []
-        return [probe for probe in self._probes(candidate) if self._needs(probe, level)]
+        return [setting for setting in self._settings(candidate) if self._needs(setting, level)]
 
-    def _needs(self, probe: _Probe, level: int) -> bool:
-        latest = self._played[probe]
+    def _needs(self, setting: _Setting, level: int) -> bool:
+        latest = self._played[setting]
         return latest.level < level and overall(latest.readings) == "undecided"
 
     def _altered(self, sweep_plan: SweepPlan, cell: int, values: _KnobValues) -> tuple[str, Params]:
@@ -167,9 +171,11 @@ class Evaluator:
                     found.update(sharing)
         return found
 
-    def _find_rare_values(self, probes: Sequence[_Probe]) -> None:
-        """Play a few probes at length, and note the sweeps in which rare values pull on a banded mean."""
-        of_means = [probe for probe in probes if any(target.is_mean for target in probe.group.targets)]
+    def _find_rare_values(self, settings: Sequence[_Setting]) -> None:
+        """Play a few settings at length, and note the sweeps in which rare values pull on a banded mean."""
+        of_means = [
+            setting for setting in settings if any(target.is_mean for target in setting.group.targets)
+        ]
         if not of_means:
             return
         manifest = self._variants.plan.manifest
@@ -182,25 +188,27 @@ class Evaluator:
             if np.any(leans(run, np.array(sweep.cells), metrics)):
                 self._with_rare_values.add(sweep.name)
 
-    def _play(self, probes: Sequence[_Probe], level: int) -> None:
-        """Play all the probes in one run, and keep their readings."""
-        if not probes:
+    def _play(self, settings: Sequence[_Setting], level: int) -> None:
+        """Play all the settings in one run, and keep their readings."""
+        if not settings:
             return
-        variants, places = self._lay_out(probes)
+        variants, places = self._lay_out(settings)
         run = self._run(variants, level)
         first = {sweep.name: sweep.first for sweep in run.manifest.sweeps}
         played = [
-            (probe.group, [first[probe.group.sweep_plan.sweep.name] + place for place in mine])
-            for probe, mine in places.items()
+            (setting.group, [first[setting.group.sweep_plan.sweep.name] + place for place in mine])
+            for setting, mine in places.items()
         ]
-        for probe, readings in zip(places, read_groups(run, played)):
-            self._played[probe] = _Measurement(level, readings)
+        for setting, readings in zip(places, read_groups(run, played)):
+            self._played[setting] = _Measurement(level, readings)
 
-    def _lay_out(self, probes: Sequence[_Probe]) -> tuple[dict[str, list[Variant]], dict[_Probe, list[int]]]:
-        """Return the distinct cells to play in each sweep, and the places of each probe's cells in them."""
+    def _lay_out(
+        self, settings: Sequence[_Setting]
+    ) -> tuple[dict[str, list[Variant]], dict[_Setting, list[int]]]:
+        """Return the distinct cells to play in each sweep, and the places of each setting's cells in them."""
         variants: dict[str, list[Variant]] = defaultdict(list)
         place_of: dict[tuple[str, int, str], int] = {}
-        places: dict[_Probe, list[int]] = {probe: [] for probe in probes}
+        places: dict[_Setting, list[int]] = {setting: [] for setting in settings}
         for (group, values), mine in places.items():
             sweep = group.sweep_plan.sweep
             for cell in group.cells:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.results.stats.cell_means import CellMeans, surely_behind
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
-from steelyard.results.stats.samples import Sample, surely_behind
 
 _FEWEST_GAMES = 24  # With fewer games a cell, no cell can be surely behind.
 _FEWEST_IN_A_ROUND = 2000  # With fewer games in all, a round is not worth a stored run.
 _SCOUTS = 5  # For a mean, this many cells are played at length first, to meet any rare large values.
 
-Play = Callable[[np.ndarray, int], Sample]  # It plays these cells, each for this many trials.
+Play = Callable[[np.ndarray, int], CellMeans]  # It plays these cells, each for this many trials.
 
 
 class Finish(NamedTuple):
@@ -45,14 +45,14 @@ def race(play: Play, size: int, trials: int, *, rate: bool, lowest: bool, confid
     alpha = look_alpha(confidence, len(looks))
     figures = np.full((4, size), np.nan)
     for look in looks:
-        sample = play(alive, look)
+        means = play(alive, look)
         reached[alive] = np.maximum(reached[alive], look)
-        figures[:, alive] = sample.mean, *sample.interval(alpha), sample.n
-        extremes.append(sample.least if lowest else sample.most)
-        behind = surely_behind(sample, sign, min(extremes) if lowest else max(extremes), alpha)
+        figures[:, alive] = means.mean, *means.interval(alpha), means.n
+        extremes.append(means.least if lowest else means.most)
+        behind = surely_behind(means, sign, min(extremes) if lowest else max(extremes), alpha)
         # A cell to which the metric has not applied yet plays on. One that failed, or gave "never", is out.
-        is_waiting = (sample.n == 0) & ~sample.failed & (look < trials)
-        alive = alive[~behind & (is_waiting | ~np.isnan(sample.mean))]
+        is_waiting = (means.n == 0) & ~means.failed & (look < trials)
+        alive = alive[~behind & (is_waiting | ~np.isnan(means.mean))]
         if len(alive) <= 1 and not is_waiting.any():
             break
     leaders = alive[np.argsort(-sign * figures[0, alive], kind="stable")]

@@ -1,6 +1,5 @@
 """Takes a tuning from end to end: it searches, confirms on fresh seeds, and says what was found."""
 
-import hashlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,7 +17,7 @@ from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.evaluator import Evaluator
 from steelyard.verbs.search.objective import Candidate, may_hold, overall
 from steelyard.verbs.search.strategy import Search
-from steelyard.verbs.search.variants import Variants
+from steelyard.verbs.search.variants import Variants, fresh_seeds
 from steelyard.workers.runner import Runner
 
 _FINALISTS = 3  # This many answers may be tried on fresh seeds.
@@ -47,7 +46,7 @@ class Tuner:
                 f"{written.shown} has no band to tune for. Add a [[sweep.band]] whose `where` names no knob."
             )
         self._search = Search(self._evaluator, tuple(map(self._current, self._knobs)))
-        self._seeds = _fresh_seeds(self._plan.manifest.seed)
+        self._seeds = fresh_seeds(self._plan.manifest.seed)
 
     def tune(self) -> Tuning:
         self._search.run(self._plan.manifest.seed)
@@ -241,10 +240,3 @@ def _describe_knob(knob: Knob, current: Number, value: Number) -> TunedKnob:
         "to": knob.at(knob.size - 1),
         "step": step,
     }
-
-
-def _fresh_seeds(seed: int) -> Iterator[int]:
-    for attempt in itertools.count():
-        fresh = int.from_bytes(hashlib.sha256(f"{seed} {attempt}".encode()).digest()[:4]) >> 1
-        if fresh != seed:
-            yield fresh

@@ -1,7 +1,9 @@
 """Plays altered copies of an experiment's cells, many to a run."""
 
+import hashlib
+import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,11 +46,13 @@ class Variants:
         cells: Mapping[str, Sequence[Variant]],
         trials: Mapping[str, int],
         purpose: str,
+        seed: int | None = None,
         **spec_keys: Any,
     ) -> Run:
         """Play the given cells in one run, in the order given.
 
         `cells` and `trials` are keyed by the sweep's name, and `spec_keys` replace keys of the spec.
+        Without `seed`, the cells meet the experiment's own dice.
         """
         spec = self.experiment.spec
         sweeps = [
@@ -56,4 +60,14 @@ class Variants:
             for each, name in zip(spec.sweep, self.sweep_plans)
         ]
         spec = spec.model_copy(update={"sweep": sweeps, "margin": {}, **spec_keys})
-        return self.runner.run(replace(self.experiment, spec=spec, trials=None, variants=cells), purpose)
+        seed = self.experiment.seed if seed is None else seed
+        altered = replace(self.experiment, spec=spec, trials=None, seed=seed, variants=cells)
+        return self.runner.run(altered, purpose)
+
+
+def fresh_seeds(seed: int) -> Iterator[int]:
+    """Yield seeds that follow from `seed`, and whose dice have nothing to do with its own."""
+    for attempt in itertools.count():
+        fresh = int.from_bytes(hashlib.sha256(f"{seed} {attempt}".encode()).digest()[:4]) >> 1
+        if fresh != seed:
+            yield fresh

@@ -44,7 +44,9 @@ def _end(result: Best) -> str:
 def _rows(result: Best) -> list[dict[str, Any]]:
     """Return a row for each cell. The winner's has its figure from the fresh seed."""
     rows = [{**result.rows[0], **result.best}, *result.rows[1:]]
-    return flat_rows([{"sweep": result.sweep, "metric": result.metric, **row, "rate": result.rate} for row in rows])
+    return flat_rows(
+        [{"sweep": result.sweep, "metric": result.metric, **row, "rate": result.rate} for row in rows]
+    )
 
 
 def _shown(result: Best) -> list[RankedCell]:
@@ -60,12 +62,14 @@ def _blocks(result: Best) -> Iterator[Block]:
     best, shown = result.best, _shown(result)
     fewer = best["n"] if best["n"] < result.trials else None
     yield Paragraph(
-        f"The {_end(result)} {result.metric} of {len(result.rows):,} cells: {wording.labelled(best['labels'])}, "
-        f"with {_estimate(result, best)}{n_note(fewer)}.",
+        f"The {_end(result)} {result.metric} of {len(result.rows):,} cells: "
+        f"{wording.labelled(best['labels'])}, with {_estimate(result, best)}{n_note(fewer)}.",
         "good",
     )
     yield _say_ties(result)
-    yield Table(["cell", f"{result.metric} in the search", "games", ""], [_line(result, row) for row in shown])
+    yield Table(
+        ["cell", f"{result.metric} in the search", "games", "standing"], [_line(result, row) for row in shown]
+    )
     yield from rest(result.rows, len(shown))
     yield from (Paragraph(note, "unsure") for note in result.notes)
     yield Paragraph(
@@ -86,7 +90,7 @@ def _say_ties(result: Best) -> Paragraph:
         )
     behind = Counter(row["standing"] for row in result.rows)["behind"]
     which = "" if behind == len(result.rows) - 1 else " that has a mean"
-    return Paragraph(f"Every other cell{which} is surely behind it.")
+    return Paragraph(f"Every other cell{which} is surely behind it, on the same dice.")
 
 
 def _line(result: Best, row: RankedCell) -> Line:

@@ -5,14 +5,14 @@ import numpy as np
 from steelyard.core.columns import as_floats
 from steelyard.results.analysis.diff.moments import leans, moments
 from steelyard.results.runs.run import Run
-from steelyard.results.stats.samples import Sample
+from steelyard.results.stats.cell_means import CellMeans
 
 _BATCHES = (256, 4096)
 _MOST_SUMS = 1 << 22
 
 
-def read_sample(run: Run, metric: str) -> Sample:
-    """Return the sample of a run whose cells all have the same number of trials."""
+def read_means(run: Run, metric: str) -> CellMeans:
+    """Return the means of a run whose cells all have the same number of trials."""
     cells = np.arange(run.manifest.size)
     found = moments(run, cells, [metric])
     n = found.n[:, 0]
@@ -34,4 +34,4 @@ def read_sample(run: Run, metric: str) -> Sample:
     lean = leans(run, cells, [metric]).take(np.s_[:, 0])
     failed = np.isin(cells, [failure.cell for failure in run.manifest.failures])
     rate = bool(found.rate.any())
-    return Sample(rate, failed, n, mean, found.sd[:, 0], lean, errors, float(least), float(most))
+    return CellMeans(rate, failed, n, mean, found.sd[:, 0], lean, errors, float(least), float(most))

@@ -11,7 +11,7 @@ _LEADERS = 16  # Each cell is held against this many of the leading ones.
 
 
 @dataclass(frozen=True)
-class Sample:
+class CellMeans:
     """One metric of some cells. Each array is indexed by cell, and a cell with no finite mean has NaN.
 
     Trials are dealt into batches by their number. Batches are independent and cells are not, so the
@@ -34,7 +34,7 @@ class Sample:
         return mean_interval(self.mean, self.sd, self.n, self.lean, alpha)
 
 
-def surely_behind(sample: Sample, sign: int, extreme: float, alpha: float) -> np.ndarray:
+def surely_behind(means: CellMeans, sign: int, extreme: float, alpha: float) -> np.ndarray:
     """Tell for each cell whether another has a better mean: a higher one if `sign` is 1, a lower one if -1.
 
     The chance of saying so of the truly best cell is at most `alpha`, which is shared among all its rivals.
@@ -42,11 +42,11 @@ def surely_behind(sample: Sample, sign: int, extreme: float, alpha: float) -> np
     test. For a mean, the cell is allowed to catch up through games as good as `extreme`, the best value seen
     anywhere, so that it is not dropped before its jackpots have had time to come up.
     """
-    known = np.flatnonzero(~np.isnan(sample.mean))
-    behind = np.zeros(len(sample.mean), bool)
+    known = np.flatnonzero(~np.isnan(means.mean))
+    behind = np.zeros(len(means.mean), bool)
     if len(known) < 2:
         return behind
-    mean, n, errors = sign * sample.mean[known], sample.n[known], sample.errors[known]
+    mean, n, errors = sign * means.mean[known], means.n[known], means.errors[known]
     cutoff = normal_cutoff(2 * alpha / (len(known) - 1))
     own = np.einsum("cb,cb->c", errors, errors)
     leaders = np.argsort(-mean, kind="stable")[:_LEADERS]
@@ -54,7 +54,7 @@ def surely_behind(sample: Sample, sign: int, extreme: float, alpha: float) -> np
     games = np.minimum(n[leaders], n[:, None])
     variance = np.maximum(own[leaders] + own[:, None] - 2 * errors @ errors[leaders].T, 0)
     variance += gap**2 / games
-    if not sample.rate:
+    if not means.rate:
         jackpot = np.maximum(sign * extreme - mean[:, None], gap)
         share = np.divide(gap, jackpot + gap, out=np.zeros_like(gap), where=gap > 0)
         variance = (1 - share) * variance + share * jackpot**2 / games

@@ -9,16 +9,16 @@ from steelyard.experiments.experiment import Variant
 from steelyard.experiments.planning.bands import check_band
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import BandSpec
+from steelyard.results.analysis.cell_means import read_means
 from steelyard.results.analysis.overview import problems, unrepeatable_warnings
-from steelyard.results.analysis.samples import read_sample
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
-from steelyard.results.stats.samples import Sample
+from steelyard.results.stats.cell_means import CellMeans
 from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.variants import Variants
 
 
-class Sampler:
+class MetricEvaluator:
     """Plays each request as one stored run, and keeps the runs."""
 
     def __init__(self, variants: Variants, sweep_plan: SweepPlan, metric: str, purpose: str) -> None:
@@ -34,7 +34,7 @@ class Sampler:
     def failed_runs(self) -> list[Run]:
         return [run for run in self.runs if run.manifest.failures]
 
-    def play(self, cells: Sequence[Variant], trials: int, seed: int, suffix: str = " search") -> Sample:
+    def play(self, cells: Sequence[Variant], trials: int, seed: int, suffix: str = " search") -> CellMeans:
         """Play the cells. Failed cells have no mean, and end the work only if the whole first run fails."""
         name = self._variants.plan.manifest.name + suffix
         all_trials = dict.fromkeys(self._variants.sweep_plans, trials)
@@ -42,7 +42,7 @@ class Sampler:
         if run.manifest.stopped or (len(run.manifest.failures) == len(cells) and not self.runs):
             require_complete(run)
         self.runs.append(run)
-        return read_sample(run, self.metric)
+        return read_means(run, self.metric)
 
     def unproduced(self) -> str:
         """Say so if the metric is a member of a family that no game has given so far."""
