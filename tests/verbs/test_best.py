@@ -27,9 +27,14 @@ set."hero.min" = 2
 
 SHOP = """
 import math, random
+from typing import NamedTuple
 
-def play(offer: str = "steady"):
-    gold = random.gauss({"steady": 10, "twin": 10, "lottery": 5}.get(offer, 8), 1)
+class Shop(NamedTuple):
+    offer: str = "steady"
+
+def play(shop: Shop):
+    offer = shop.offer
+    gold = random.gauss({"steady": 10, "twin": 10, "lottery": 5, "poor": -100}.get(offer, 8), 1)
     if random.random() < 0.004 and offer == "lottery":
         gold += 5000
     if offer == "<b>broken":
