@@ -95,6 +95,25 @@ class TableSpec(Keys):
     header: LineNumbers = Field([], description="The header's line, from 1. Several are joined with dots.")
     skip: LineNumbers = Field([], description="Lines that are not rows.")
     transpose: bool = Field(False, description="The parameters' names run down the first column.")
+    links: dict[str, str] = Field({}, description="By column, the table whose rows that column names.")
+
+
+RowCount = Annotated[int, Field(ge=1, le=1000)]
+RowNames = Annotated[list[Any], BeforeValidator(_as_list)]
+
+
+class RowAxisSpec(Keys):
+    """An axis that fills a list of rows."""
+
+    table: str
+    choose: RowCount | None = None
+    leave_out: RowCount | None = None
+    add: RowCount | None = None
+    rows: RowNames | None = None
+    start: RowNames | None = None
+    budget: dict[str, Number] = {}
+    sample: Annotated[int, Field(ge=1, le=MAX_CELLS)] | None = None
+    repeat: bool = False
 
 
 class FunctionSpec(Keys):
@@ -133,8 +152,10 @@ class BandSpec(Keys):
     stat: Annotated[str, AfterValidator(_stat)] = Field(
         "mean", description='"mean", "median", such as "p90", or "share" for a member of a breakdown.'
     )
-    against: Literal["field"] | None = Field(
-        None, description='In a matchup, with metric = "score": judge each pick against all the others.'
+    against: Literal["field", "baseline"] | None = Field(
+        None,
+        description='"baseline" judges the change from the baseline. In a matchup, "field" with '
+        'metric = "score" judges each pick against all the others.',
     )
     accept: Annotated[list[Values], BeforeValidator(_one_or_more)] = Field(
         [], description="Cells, written as `where` is, whose known miss fails no gate."
@@ -158,7 +179,12 @@ class SweepSpec(Effort):
     )
     name: str | None = Field(None, min_length=1, description="Default: the model's name.")
     set: Values = Field({}, description="Values for every cell.")
-    vary: Values = Field({}, description="Axes: a list, { from, to, step } or { table, rows }.")
+    vary: Values = Field(
+        {},
+        description="Axes: a list, { from, to, step }, { from, to, times }, { table, rows }, "
+        "or { table } with choose, leave_out or add.",
+    )
+    baseline: Values = Field({}, description="Compare each cell with the one that has these labels instead.")
     cells: list[Values] | None = Field(None, description="Listed combinations, crossed with the axes.")
     exclude: list[Values] = Field([], description="Combinations to leave out.")
     sample: Annotated[int, Field(ge=1)] | None = Field(

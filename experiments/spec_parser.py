@@ -50,6 +50,17 @@ def validate_spec(keys: dict[str, Any], file: str) -> Spec:
         raise InputError(f"{file}: {_key_message(problems[0], keys)}") from None
 
 
+def explain_keys(error: ValidationError, owner: type[BaseModel]) -> str:
+    """Say what is wrong with the keys of an inline table, such as an axis."""
+    problems = error.errors()
+    for problem in problems:
+        if problem["type"] == "extra_forbidden":
+            return f'unknown key "{problem["loc"][0]}". {suggest(problem["loc"][0], owner.model_fields)}'
+    if problems[0]["loc"] == ("budget",):
+        return f"budget: name the column that it limits, as in budget = {{ cost = {problems[0]['input']} }}"
+    return _key_message(problems[0], {})
+
+
 def _toml_message(error: str, text: str, file: str) -> str:
     """Explain a TOML error, with its line and the likeliest cure."""
     found = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", error)

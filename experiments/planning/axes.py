@@ -1,18 +1,23 @@
 """Reads the axes of a sweep. An axis is counted before any of it is built."""
 
 import json
+import math
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 from steelyard.core.errors import suggest
 from steelyard.experiments.planning.names import Choice, ParamNames
+from steelyard.experiments.planning.row_axes import RowAxis
+from steelyard.experiments.planning.table_fills import Edits
 from steelyard.sims.params import Param, percent
 from steelyard.sims.rng import Rng
 
 _FINE_STEPS = 1_000_000  # A sampled range with no step is cut into this many.
+_MOST_MULTIPLES = 10_000
+_TWELVE_DIGITS = Context(prec=12)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class NumberRange:
         """
         for key in keys:
             if key not in ("from", "to", "step"):
-                raise ValueError(f'unknown key "{key}". {suggest(key, ["from", "to", "step"])}')
+                raise ValueError(f'unknown key "{key}". {suggest(key, ["from", "to", "step", "times"])}')
         if "from" not in keys or "to" not in keys:
             raise ValueError("a range needs both ends: { from = 1, to = 9, step = 2 }")
         first, last, step = (_decimal(key, keys.get(key, 1)) for key in ("from", "to", "step"))
@@ -66,6 +71,32 @@ class NumberRange:
         return cls(first, step, steps + 1, whole, notice)
 
 
+def geometric_range(keys: Mapping[str, Any], *, rounded: bool = False) -> tuple[list[int | float], str]:
+    """Return the values of `{ from, to, times }`, with a notice if they miss `to`, or raise ValueError."""
+    if "step" in keys:
+        raise ValueError("a range takes step or times, and not both. Remove one")
+    NumberRange.read({key: 1 for key in keys if key != "times"})  # This checks the keys' names.
+    first, last, times = (_decimal(key, keys[key]) for key in ("from", "to", "times"))
+    if first * last <= 0:
+        raise ValueError("with times, neither end may be 0 or differ in sign. Try from = 1, or use step")
+    if times <= 0 or times == 1:
+        raise ValueError(f"times is {times}, so the range never ends. Use one such as times = 2")
+    steps = math.floor((last / first).ln() / times.ln() + Decimal("1e-9"))
+    if steps < 0:
+        raise ValueError(f"from {first} to {last} times {times} is empty. Swap the ends")
+    if steps >= _MOST_MULTIPLES:
+        raise ValueError(f"it has {steps + 1:,} values, and the limit is {_MOST_MULTIPLES:,}. Raise times")
+    exact = [first * times**i for i in range(steps + 1)]
+    values: list[int | float]
+    if rounded or (isinstance(keys["from"], int) and all(each == int(each) for each in exact)):
+        values = list(dict.fromkeys(map(round, exact)))
+    else:
+        values = [float(_TWELVE_DIGITS.plus(each)) for each in exact]
+    if math.isclose(values[-1], last):
+        return values, ""
+    return values, f"multiplying {first} by {times} ends at {values[-1]}, so {last} is not reached"
+
+
 def _decimal(key: str, value: Any) -> Decimal:
     number = percent(value) if isinstance(value, str) else value
     if type(number) not in (int, float) or not Decimal(str(number)).is_finite():
@@ -81,12 +112,35 @@ class SweepAxis:
     size: int
     choice: Callable[[int], Choice]
     notice: str = ""
+    rows: RowAxis | None = None  # An axis with `choose`, `leave_out` or `add` has this.
+
+
+def read_row_axis(
+    param_names: ParamNames,
+    name: str,
+    written: Mapping[str, Any],
+    edits: Edits,
+    *,
+    sampled: bool,
+    baseline: Any = None,
+    only: Any = None,
+) -> SweepAxis:
+    """Read an axis that fills a list of rows. `only` is what `--set` gives in place of its values."""
+    rows = RowAxis(param_names, name, written, edits)
+    if only is not None:
+        return _listed_axis(name, rows.choices_named(only), rows=rows)
+    size, choice = rows.values(baseline, sampled=sampled)
+    choice(size - 1)  # This shows whether the parameter takes such a list.
+    return SweepAxis(name, size, choice, rows.notice, rows)
 
 
 def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool) -> SweepAxis:
-    """Read one key under `vary`, or raise ValueError with the cure."""
+    """Read any other key under `vary`, or raise ValueError with the cure."""
     if param_names.is_form(name, written) and "table" not in written:
         kinds = {_number_kind(param) for param in param_names.params_set_by(name)}
+        if "times" in written:
+            multiples, notice = geometric_range(written, rounded="int" in kinds)
+            return _listed_axis(name, [param_names.choose(name, value) for value in multiples], notice)
         numbers = NumberRange.read(
             written, fine=sampled and "int" not in kinds, decimals=sampled and kinds == {"float"}
         )
@@ -95,22 +149,25 @@ def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool
         return SweepAxis(name, numbers.size, lambda i: param_names.choose(name, numbers[i]), numbers.notice)
     param = param_names.params.get(name)
     values = written if isinstance(written, list) else [written]  # A string is one value.
-    if param_names.is_form(name, written) and not (param and param.kind == "table"):
+    if param_names.is_form(name, written) and not param_names.is_one_list(name, written):
         table, rows = param_names.table(written)
         values = [{"table": table.name, "row": row} for row in rows]
-    elif param and param.item and not param.item.item and values and not isinstance(values[0], list):
+    elif param and param.item and not param.item.item and values and not isinstance(values[0], list | dict):
         raise ValueError(
             f"it takes a list, so its axis is a list of lists: [{json.dumps(written, default=str)}, ...]"
         )
-    if not values or written == {}:
+    return _listed_axis(name, [param_names.choose(name, value) for value in values if written != {}])
+
+
+def _listed_axis(name: str, choices: Sequence[Choice], notice: str = "", rows: RowAxis | None = None) -> SweepAxis:
+    if not choices:
         raise ValueError("the axis is empty. Give it at least one value")
-    choices = [param_names.choose(name, value) for value in values]
     seen = set()
     for choice in choices:
         if (label := json.dumps(list(choice.labels.values()), ensure_ascii=False, default=str)[1:-1]) in seen:
             raise ValueError(f"the label {label} appears twice. Remove the duplicate")
         seen.add(label)
-    return SweepAxis(name, len(choices), choices.__getitem__)
+    return SweepAxis(name, len(choices), choices.__getitem__, notice, rows)
 
 
 def _number_kind(param: Param) -> str:

@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from steelyard.core.errors import InputError, at, suggest
+from steelyard.core.errors import InputError, at, key_text, suggest
 from steelyard.core.members import EVERY, Member, split_name, step_of
 from steelyard.core.metrics import SHARE, Family, FieldKind, MetricKind, Shape, describe_kind
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
-from steelyard.results.format.bands import FIELD, Band, intersection
+from steelyard.results.format.baselines import base_places
+from steelyard.results.format.bands import BASELINE, FIELD, Band, intersection
 
 
 def check_band(band: BandSpec, fields: Mapping[str, FieldKind], sides: Sequence[str] | None = None) -> None:
     """Raise ValueError with the cure if the band is faulty. With no `fields`, any metric is accepted."""
-    if band.against:
+    if band.against == BASELINE and band.stat != "mean":
+        raise ValueError('against = "baseline" judges the change in a rate or a mean. Remove stat')
+    if band.against == FIELD:
         _check_field_band(band, sides)
         fields = {"score": MetricKind.BOOL}
     if fields and sides and band.metric == "score" and "score" not in fields:
@@ -27,10 +30,14 @@ def check_band(band: BandSpec, fields: Mapping[str, FieldKind], sides: Sequence[
         raise ValueError(f"{band.metric} is a rate, so it has no {band.stat}. Remove stat")
     if kind.is_rate or band.stat == SHARE:
         what = f"the share of {band.metric} is" if band.stat == SHARE else f"{band.metric} is a rate,"
+        least = 0
+        if band.against == BASELINE:
+            what, least = f"a change in {band.metric} is", -1
         for end, value in (("low", band.low), ("high", band.high)):
-            if value is not None and not 0 <= value <= 1:
-                cure = f'Write {end} = "{value:g}%" or {value / 100:g}' if 0 < value <= 100 else "Use 0 to 1"
-                raise ValueError(f"{what} from 0 to 1, but {end} is {value:g}. {cure}")
+            if value is not None and not least <= value <= 1:
+                in_percent = f'Write {end} = "{value:g}%" or {value / 100:g}'
+                cure = in_percent if least <= value / 100 <= 1 else f"Use {least} to 1"
+                raise ValueError(f"{what} from {least} to 1, but {end} is {value:g}. {cure}")
 
 
 def _kind_of_metric(band: BandSpec, fields: Mapping[str, FieldKind]) -> MetricKind:
@@ -97,7 +104,8 @@ def assign_bands(
                     i for where in band.accept for i in _select(sweep_cells, where, cells, "accept", lenient)
                 }
                 as_binding, as_accepted = ((number, False),), ((number, True),)
-                for i in _select(sweep_cells, band.where, cells, "where", lenient):
+                chosen = _select(sweep_cells, band.where, cells, "where", lenient)
+                for i in _compared(sweep_cells, cells, chosen) if band.against == BASELINE else chosen:
                     held[i] += as_accepted if i in accepted else as_binding
         except InputError:
             if not lenient:
@@ -108,7 +116,7 @@ def assign_bands(
         groups: dict[tuple[str, str], dict[int, Band]] = {}
         for number, accepted in applying:
             spec = bands[number]
-            band = Band(spec.metric, FIELD if spec.against else spec.stat, spec.low, spec.high, accepted)
+            band = Band(spec.metric, spec.against or spec.stat, spec.low, spec.high, accepted)
             groups.setdefault((band.metric, band.stat), {})[number] = band
         for (metric, stat), group in groups.items():
             member = None if metric in fields else split_name(metric)
@@ -117,6 +125,18 @@ def assign_bands(
         return tuple(intersection(list(group.values())) for group in groups.values())
 
     return [merge(applying) for applying in held]
+
+
+def _compared(sweep_cells: SweepCells, cells: list[Cell], chosen: Sequence[int]) -> list[int]:
+    """Return those of the chosen cells that have a baseline."""
+    if not sweep_cells.baseline:
+        example = f"{key_text(sweep_cells.labels[0])} = ..." if sweep_cells.labels else 'hero = "Knight"'
+        raise ValueError(f'against = "baseline" needs one. Add to the sweep: baseline = {{ {example} }}')
+    bases = base_places(sweep_cells.baseline, [cell.labels for cell in cells])
+    compared = [i for i in chosen if i in bases]
+    if not compared and sweep_cells.baseline.keys().isdisjoint(sweep_cells.overridden):
+        raise ValueError("none of its cells is compared with a baseline. Name other cells with `where`")
+    return compared
 
 
 def _check_overlap(metric: str, by_number: Mapping[int, Band]) -> None:

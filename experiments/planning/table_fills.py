@@ -1,8 +1,12 @@
-"""Fills parameters from tables: a group from one row, or a single parameter from a whole table."""
+"""Fills parameters from tables: a group from one row, or a single parameter from a list of rows."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from steelyard.experiments.planning.links import linked_rows, links_of
 from steelyard.experiments.tables import BLANK, Table
 from steelyard.sims.params import Param
 
@@ -19,19 +23,26 @@ class Address(NamedTuple):
 
 
 class Fill(NamedTuple):
-    """Says that a table's row fills a group, or with no row, that the whole table fills a parameter."""
+    """Says that a table's row fills a group, or with no row, that a list of its rows fills a parameter."""
 
     name: str
     table: str
     row: str | None
+    rows: tuple[str, ...] | None = None  # This is that list. None is the whole table.
 
 
 class Match(NamedTuple):
     """How a table's columns meet a group's parameters, or the columns that a table parameter declares."""
 
+    table: Table
     found: dict[str, tuple[str, Param]]  # It gives the column and the parameter, by the latter's full name.
     lacking: dict[str, Param]  # These are by the column that would fill each.
     is_whole: bool
+    groups: dict[str, "Match"]  # These are by link: the row that it names fills a group.
+
+
+Edits = Mapping[Address, Any]
+Feed = tuple[tuple[Any, ...], Param, Address]
 
 
 class TableFills:
@@ -39,34 +50,47 @@ class TableFills:
 
     def __init__(self, names: "ParamNames") -> None:
         self.columns_read: dict[str, set[str]] = {}  # These are by table.
+        self.budgeted: set[tuple[str, str]] = set()  # A budget adds up each such table and column.
         self.blanks: dict[Address, None] = {}  # At these places an empty entry left a default standing.
         self._names = names
+        self._links = {name: links_of(table, names.tables) for name, table in names.tables.items()}
         self._filled: dict[Any, dict[str, Any]] = {}
         self._matches: dict[tuple[str, str, bool], Match] = {}
+        self._link_is_list: dict[tuple[str, str], bool] = {}
+        self._followed: list[Address] = []  # These links lead to the row that is being read.
 
-    def filled(self, fill: Fill, edits: Mapping[Address, Any]) -> dict[str, Any]:
-        """Return by parameter the values that a fill gives, once `edits` are made to the table."""
-        mine = {a: v for a, v in edits.items() if a.table == fill.table and fill.row in (None, a.row)}
-        key = (fill, repr(mine)) if mine else fill
+    def filled(self, fill: Fill, edits: Edits) -> dict[str, Any]:
+        """Return by parameter the values that a fill gives, once `edits` are made to the tables."""
+        table = self._names.tables[fill.table]
+        if fill.rows is not None:  # There may be a million such lists, so only their rows are kept.
+            return {fill.name: self._list(fill.name, self._names.param(fill.name), table, fill.rows, edits)}
+        key = self._key(fill, edits)
         if key not in self._filled:
-            table = self._names.tables[fill.table]
             if fill.row is None:
-                self._filled[key] = {fill.name: self._whole(fill, table, mine)}
+                whole = self._list(fill.name, self._whole_param(fill), table, table.rows, edits)
+                self._filled[key] = {fill.name: whole}
             else:
-                self._filled[key] = self._row(self._match(fill), table, fill.row, mine)
+                self._filled[key] = self._row(self._group_match(fill.name, table), fill.row, edits)
         return self._filled[key]
 
-    def feeds(self, fill: Fill) -> Iterator[tuple[int | None, Param, Address]]:
-        """Yield each value that a fill reads, with the parameter that it goes to.
+    def feeds(self, fill: Fill, edits: Edits) -> Iterator[Feed]:
+        """Yield each value that a fill reads: its path among a cell's parameters, its type and its place.
 
-        The first item is the row's index if the whole table fills one parameter, and otherwise None.
+        The path is a parameter's name and then, for each list of rows on the way, an index and a column.
         """
         table = self._names.tables[fill.table]
-        rows: dict[int | None, str] = (
-            {None: fill.row} if fill.row is not None else dict(enumerate(table.rows))
-        )
-        for column, param in self._match(fill).found.values():
-            yield from ((place, param, Address(table.name, row, column)) for place, row in rows.items())
+        if fill.row is not None:
+            return self._row_feeds(self._group_match(fill.name, table), fill.row, edits)
+        if fill.rows is None:
+            return self._list_feeds(fill.name, self._whole_param(fill), table, table.rows, edits)
+        return self._list_feeds(fill.name, self._names.param(fill.name), table, fill.rows, edits)
+
+    def costs(self, table: Table, column: str, rows: Sequence[str], edits: Edits) -> list[float]:
+        """Return the numbers in a column that a budget adds up."""
+        self.columns_read.setdefault(table.name, set()).add(column)
+        self.budgeted.add((table.name, column))
+        cost = Param(column, "float", required=True)
+        return [self._entry(table, row, column, cost, edits) for row in rows]
 
     def matches(self, table: str) -> list[Match]:
         """Return a match for each group or parameter that the table has filled."""
@@ -79,6 +103,8 @@ class TableFills:
         """
         if self._names.open:
             return {column: self._names.param(f"{group}.{column}") for column in table.columns}
+        if column := self.column_of_lists(group, table):
+            return {column: self._names.params[group]}
         prefix = f"{group}." if group in self._names.groups else ""
         return {
             name.removeprefix(prefix): param
@@ -86,51 +112,182 @@ class TableFills:
             if name.startswith(prefix)
         }
 
-    def _match(self, fill: Fill) -> Match:
-        is_whole = fill.row is None
-        key = fill.table, fill.name, is_whole
-        if key not in self._matches:
-            table = self._names.tables[fill.table]
-            if is_whole:
-                members = {column.name: column for column in _columns(self._names.param(fill.name), table)}
+    def column_of_lists(self, name: str, table: Table) -> str | None:
+        """Return the link by which each row gives a parameter its list, as a table of teams gives units."""
+        param = self._names.params.get(name)
+
+        def filled_by(each: Table) -> int:
+            return sum(each.find_column(column.name) is not None for column in (param.columns if param else ()))
+
+        better = [link for link, to in self._links[table.name].items() if filled_by(to) > filled_by(table)]
+        return better[0] if len(better) == 1 else None
+
+    def _whole_param(self, fill: Fill) -> Param:
+        """Return the parameter that a whole table fills. If untyped, it gets rows whatever its default is."""
+        return replace(self._names.param(fill.name), default=None)
+
+    def _key(self, fill: Fill, edits: Edits) -> Any:
+        """Return what a fill's values are kept under, which holds the edits that may change them."""
+        if not self._links[fill.table]:
+            edits = {a: v for a, v in edits.items() if a.table == fill.table and fill.row in (None, a.row)}
+        return (fill, repr(edits)) if edits else fill
+
+    def _group_match(self, name: str, table: Table) -> Match:
+        key = table.name, name, False
+        return self._matches.get(key) or self._match(name, table, self.members(name, table), False)
+
+    def _list_match(self, name: str, param: Param, table: Table) -> Match:
+        key = table.name, name, True
+        return self._matches.get(key) or self._match(
+            name, table, {column.name: column for column in _columns(param, table)}, True
+        )
+
+    def _match(self, name: str, table: Table, members: Mapping[str, Param], is_whole: bool) -> Match:
+        match = Match(table, {}, {}, is_whole, {})
+        links = self._links[table.name]
+        read = self.columns_read.setdefault(table.name, set())
+        linked: dict[str, dict[str, Param]] = {}
+        for written, param in members.items():
+            group, _, rest = written.partition(".")
+            if (column := table.find_column(written)) is not None:
+                match.found[f"{name}.{written}" if is_whole else param.name] = column, param
+                read.add(column)
+            elif rest and (link := table.find_column(group)) in links:
+                linked.setdefault(link, {})[rest] = param
+                read.add(link)
+            elif is_whole or name in self._names.groups or "." not in written:
+                match.lacking[written] = param
+        for link, group_members in linked.items():
+            match.groups[link] = self._match(f"{name}.{link}", links[link], group_members, is_whole)
+        self._matches[table.name, name, is_whole] = match
+        return match
+
+    def _list(self, name: str, param: Param, table: Table, rows: Sequence[str], edits: Edits) -> Any:
+        """Return the plain value that a list of rows gives a parameter, whose full name is `name`."""
+        if takes_counts(param):
+            return dict(Counter(rows))
+        if not takes_rows(param):
+            return self._names.plain(param, list(rows))
+        if param.length not in (None, len(rows)):
+            raise ValueError(f"the model takes exactly {param.length} rows here, and not {len(rows)}")
+        return [self._item(name, param, table, row, edits) for row in rows]
+
+    def _item(self, name: str, param: Param, table: Table, row: str, edits: Edits) -> dict[str, Any]:
+        key = "item", self._key(Fill(name, table.name, row), edits)
+        if key not in self._filled:
+            values = self._row(self._list_match(name, param, table), row, edits)
+            self._filled[key] = {column.name: column.default for column in _columns(param, table)} | values
+        return self._filled[key]
+
+    def _row(self, match: Match, row: str, edits: Edits) -> dict[str, Any]:
+        table, values = match.table, {}
+        for column, param in match.lacking.items() if match.is_whole else ():
+            if param.required:
+                raise ValueError(f'{table.file} needs a column "{column}". Add it, or map it with `columns`')
+        for name, (column, param) in match.found.items():
+            if column in self._links[table.name]:
+                value = self._linked_value(name, param, Address(table.name, row, column), edits)
             else:
-                members = self.members(fill.name, table)
-            match = Match({}, {}, is_whole)
-            read = self.columns_read.setdefault(table.name, set())
-            for written, param in members.items():
-                if (column := table.find_column(written)) is not None:
-                    match.found[f"{fill.name}.{written}" if is_whole else param.name] = column, param
-                    read.add(column)
-                elif is_whole or fill.name in self._names.groups or "." not in written:
-                    match.lacking[written] = param
-            self._matches[key] = match
-        return self._matches[key]
-
-    def _whole(self, fill: Fill, table: Table, edits: Mapping[Address, Any]) -> list[dict[str, Any]]:
-        match = self._match(fill)
-        for column in match.lacking.values():
-            if column.required:
-                raise ValueError(
-                    f'{table.file} needs a column "{column.name}". Add it, or map it with `columns`'
-                )
-        defaults = {column.name: column.default for column in _columns(self._names.param(fill.name), table)}
-        return [defaults | self._row(match, table, row, edits) for row in table.rows]
-
-    def _row(self, match: Match, table: Table, row: str, edits: Mapping[Address, Any]) -> dict[str, Any]:
-        values = {}
-        for column, param in match.found.values():
-            if (address := Address(table.name, row, column)) in edits:
-                try:
-                    values[param.name] = self._names.plain(param, edits[address])
-                except ValueError as error:
-                    raise ValueError(f'"{".".join(address)}": {error}') from None
-            elif (value := table.value(row, column, param)) is not BLANK:
-                values[param.name] = self._names.name_file(value) if param.kind == "path" else value
-            elif param.required:
-                raise ValueError(f"{table.place(row, column)} is empty. Give it {param.accepts}")
-            elif param.default not in (None, [], ""):
-                self.blanks[address] = None
+                value = self._entry(table, row, column, param, edits)
+            if value is not BLANK:
+                values[param.name] = value
+        for link, group in match.groups.items():
+            is_required = any(param.required for _, param in group.found.values())
+            for linked in self._one_row(Address(table.name, row, link), edits, is_required):
+                values |= self._row(group, linked, edits)
         return values
+
+    def _entry(self, table: Table, row: str, column: str, param: Param, edits: Edits) -> Any:
+        if (address := Address(table.name, row, column)) in edits:
+            try:
+                return self._names.plain(param, edits[address])
+            except ValueError as error:
+                raise ValueError(f'"{".".join(address)}": {error}') from None
+        if (value := table.value(row, column, param)) is not BLANK:
+            return self._names.name_file(value) if param.kind == "path" else value
+        if param.required:
+            raise ValueError(f"{table.place(row, column)} is empty. Give it {param.accepts}")
+        if param.default not in (None, [], ""):
+            self.blanks[address] = None
+        return BLANK
+
+    def _linked_value(self, name: str, param: Param, link: Address, edits: Edits) -> Any:
+        """Return what the rows that a link names give a parameter: a list, one row, or one row's name."""
+        target = self._links[link.table][link.column]
+        with self._following(link):
+            if self._is_list(param, link):
+                return self._list(name, param, target, self._linked(link, edits), edits)
+            for row in self._one_row(link, edits, param.required):
+                is_row = takes_rows(param) and not isinstance(param.default, str)
+                return self._item(name, param, target, row, edits) if is_row else self._names.plain(param, row)
+        return BLANK
+
+    def _is_list(self, param: Param, link: Address) -> bool:
+        """Say whether a link gives a list. With no declared type, it does if any row names several."""
+        if param.kind != "any" or param.default is not None:
+            return param.kind in ("list", "table") or isinstance(param.default, list) or takes_counts(param)
+        key = link.table, link.column
+        if key not in self._link_is_list:
+            rows = self._names.tables[link.table].rows
+            self._link_is_list[key] = any(len(self._linked(link._replace(row=row), {})) > 1 for row in rows)
+        return self._link_is_list[key]
+
+    def _linked(self, link: Address, edits: Edits) -> list[str]:
+        table, target = self._names.tables[link.table], self._links[link.table][link.column]
+        return linked_rows(table, link.row, link.column, target, edits.get(link, BLANK))
+
+    def _one_row(self, link: Address, edits: Edits, is_required: bool = False) -> list[str]:
+        """Return the row that a link names, or none if its entry is empty and may be."""
+        rows = self._linked(link, edits)
+        if len(rows) > 1 or (is_required and not rows):
+            place = self._names.tables[link.table].place(link.row, link.column)
+            raise ValueError(f"{place} names {len(rows) or 'no'} rows, and the model takes one. Name one")
+        return rows
+
+    @contextmanager
+    def _following(self, link: Address) -> Iterator[None]:
+        if link in self._followed:
+            circle = " -> ".join(each.row for each in [*self._followed[self._followed.index(link) :], link])
+            raise ValueError(f"the links go round in a circle: {circle}. Remove one of them")
+        self._followed.append(link)
+        try:
+            yield
+        finally:
+            self._followed.pop()
+
+    def _list_feeds(
+        self, name: str, param: Param, table: Table, rows: Sequence[str], edits: Edits
+    ) -> Iterator[Feed]:
+        for place, row in enumerate(rows if takes_rows(param) else ()):
+            for path, column, address in self._row_feeds(self._list_match(name, param, table), row, edits):
+                yield (param.name, place, *path), column, address
+
+    def _row_feeds(self, match: Match, row: str, edits: Edits) -> Iterator[Feed]:
+        links = self._links[match.table.name]
+        for name, (column, param) in match.found.items():
+            address = Address(match.table.name, row, column)
+            yield (param.name,), param, address
+            if column in links and not isinstance(param.default, str):
+                is_list = self._is_list(param, address)
+                feeds = self._list_feeds(name, param, links[column], self._linked(address, edits), edits)
+                for (own, place, *path), *rest in feeds:
+                    yield (own, *[place] * is_list, *path), *rest
+        for link, group in match.groups.items():
+            address = Address(match.table.name, row, link)
+            for linked in self._linked(address, edits):
+                yield from self._row_feeds(group, linked, edits)
+
+
+def takes_counts(param: Param) -> bool:
+    """Say whether a parameter holds a list as a dict of how often each name is in it, as its default does."""
+    counts = param.default.values() if isinstance(param.default, dict) else ()
+    return bool(counts) and all(type(each) is int for each in counts)
+
+
+def takes_rows(param: Param) -> bool:
+    """Say whether a parameter takes the values of rows, and not just their names."""
+    has_names = isinstance(param.default, list) and any(isinstance(each, str) for each in param.default)
+    return param.kind == "table" or (param.kind == "any" and not has_names and not takes_counts(param))
 
 
 def _columns(param: Param, table: Table) -> list[Param]:

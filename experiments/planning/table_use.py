@@ -24,10 +24,14 @@ class TableUse:
         readers, unfilled = [], []
         feeds: dict[str, dict[str, Param]] = {}
         for sweep, fills, cells in sweeps:
+            for column in (column for name, column in fills.budgeted if name == table.name):
+                feeds.setdefault(column, {})["a budget"] = Param(column, "float")
             for match in fills.matches(table.name):
                 readers.append(sweep)
                 for name, (column, param) in match.found.items():
                     feeds.setdefault(column, {})[name] = param
+                for column in match.groups:
+                    feeds.setdefault(column, {})[column] = Param(column, "text")
                 for column, param in match.lacking.items():
                     if match.is_whole or all(cell.params.get(param.name) == param.default for cell in cells):
                         unfilled.append(column)

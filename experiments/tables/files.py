@@ -93,7 +93,7 @@ class _FilesTable(Table):
                 headers.setdefault(spelling, contents.headers[column])
                 rows[row][spelling] = entry
         super().__init__(*as_sheet(request.name, pattern, Contents("", headers, rows, ",")))
-        self.request = request
+        self.request, self.links = request, request.spec.links
         self.name_columns = list({spellings[loose(key)] for table in by_row.values() for key in table.keys})
         self.keys = self.name_columns if request.keys else []
         self._by_row = by_row

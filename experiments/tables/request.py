@@ -44,7 +44,7 @@ class Request:
 
     def wants_list(self, header: str) -> bool:
         param = self.param(header)
-        return param is not None and (param.kind == "list" or isinstance(param.default, list))
+        return param is not None and (param.kind in ("list", "table") or isinstance(param.default, list))
 
     def wants_number(self, header: str) -> bool:
         """Say whether a column with this header must hold numbers or dice, alone or in a list."""
@@ -78,7 +78,7 @@ class Request:
 
     @cached_property
     def _known_headers(self) -> set[str]:
-        return {*self._params_by_header, *map(loose, self.keys), *NAME_HEADERS}
+        return {*self._params_by_header, *map(loose, [*self.keys, *self.spec.links]), *NAME_HEADERS}
 
 
 def _toml(value: Any) -> str:
@@ -101,6 +101,16 @@ def fillable_params(
                 found |= {column.name: column for column in params[name].columns}
             elif group or is_explicit:
                 found |= group or params
+    return found
+
+
+def linked_params(column: str, params: Mapping[str, Param]) -> dict[str, Param]:
+    """Return by column the parameters that a linked table may fill, given those of the table with the link."""
+    found: dict[str, Param] = {}
+    for name, param in params.items():
+        group, _, rest = name.partition(".")
+        if loose(group) == loose(column):
+            found |= {rest: param} if rest else {each.name: each for each in param.columns}
     return found
 
 

@@ -38,6 +38,7 @@ class Table:
         self._layout = layout = Layout(sheet, request)
         self.request = request
         self.name = request.name
+        self.links = request.spec.links  # By column, this is the name of the table whose rows it names.
         self.file = file  # This is the name that messages give.
         self.name_in_source = name_in_source
         self.source = sheet.source  # This is the file, with the sheet or the part that holds the rows.
@@ -84,6 +85,10 @@ class Table:
             name = row
         self._layout.check_row(name)
         return name
+
+    def find_exact_row(self, name: str) -> str | None:
+        """Return the name if a row has it, letter for letter."""
+        return self.find_row(name) if name in self._layout.rows else None
 
     def find_column(self, name: str) -> str | None:
         """Return the table's own spelling of a column's name, or None if it has no such column."""

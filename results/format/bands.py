@@ -9,6 +9,8 @@ from steelyard.core.members import EVERY, member_of
 from steelyard.results.format.manifest import SweepRecord
 
 FIELD = "field"  # A band with this `stat` judges the cell's picks in a matchup, and not the cell.
+BASELINE = "baseline"  # A band with this `stat` judges how the cell's mean differs from its baseline's.
+AGAINST = (FIELD, BASELINE)  # Such bands have no row in the summary.
 
 
 class Band(NamedTuple):

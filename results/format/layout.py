@@ -10,7 +10,7 @@ import pyarrow as pa
 from steelyard.core.members import member_of
 from steelyard.core.metrics import KNOWN_KINDS, Family, MetricKind
 from steelyard.results.format.arrow import text_codes, texts_to_arrow
-from steelyard.results.format.bands import FIELD, Band, decode_bands, with_members
+from steelyard.results.format.bands import AGAINST, Band, decode_bands, with_members
 from steelyard.results.format.manifest import Manifest, SweepRecord
 from steelyard.results.format.tallies import Tallies
 
@@ -90,7 +90,7 @@ def _rows_of_cell(sweep: SweepRecord, bands: Sequence[Band]) -> Iterator[tuple[B
     """Yield each row as its band, which has no ends if the row has none, and its metric's kind."""
     banded = defaultdict(list)
     for band in with_members(bands, sweep):
-        if band.stat != FIELD:
+        if band.stat not in AGAINST:
             banded[band.metric].append(band)
     # A band that turned out to name no metric keeps a row, which can never be inside.
     lost = {name: MetricKind.UNKNOWN for name in banded if sweep.fields and name not in sweep.metrics}

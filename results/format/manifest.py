@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
 from steelyard.core.members import Member, in_order, member_of
 from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind, is_nested_in
@@ -49,6 +49,14 @@ class ModelRecord:
         return self.module.startswith("steelyard.sims.games.")
 
 
+class RowAxisRecord(TypedDict):
+    """Records an axis that fills a list of rows, so that its labels can be read."""
+
+    form: str  # choose, leave_out or add
+    rows: list[str]  # all those of its table
+    sampled: bool  # Only some of its combinations are played.
+
+
 @dataclass
 class SweepRecord:
     """Records one sweep of a run: its model, its cells, and how many trials they play."""
@@ -73,6 +81,8 @@ class SweepRecord:
     unrepeatable: str = ""  # how one trial of its model was seen to end in two ways
     fields: dict[str, FieldKind] = field(default_factory=dict)  # the plain metrics and the families
     unproduced: list[str] = field(default_factory=list)  # the members that bands name, and no game gave
+    baseline: dict[str, Any] = field(default_factory=dict)  # the labels that cells are compared with
+    row_axes: dict[str, RowAxisRecord] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.metrics = {name: MetricKind(kind) for name, kind in self.metrics.items()}

@@ -14,7 +14,7 @@ from steelyard.results.analysis.matchups.analysis import field_rows, unplayable
 from steelyard.results.analysis.matchups.roster import NO_CELL, Roster
 from steelyard.results.analysis.matchups.scores import ScoreSheet
 from steelyard.results.analysis.tuning import BandReading
-from steelyard.results.format.bands import FIELD
+from steelyard.results.format.bands import AGAINST
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.verbs.search.objective import Target
@@ -49,7 +49,7 @@ def _cell_groups(plan: Plan, sweep_plan: SweepPlan, knobs: Sequence[Knob]) -> It
         targets = [
             Target(sweep.name, cell.labels, band, sweep.metrics.get(band.metric, MetricKind.UNKNOWN).is_rate)
             for band in cell.bands
-            if band.stat != FIELD and not band.accepted
+            if band.stat not in AGAINST and not band.accepted
         ]
         if targets:
             yield TargetGroup(sweep_plan, [place], targets, knobs_feeding(knobs, sweep.name, [place]))
