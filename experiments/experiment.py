@@ -13,6 +13,7 @@ from steelyard.experiments.spec import MAX_TRIALS, Spec, SweepSpec
 from steelyard.experiments.spec_parser import parse_spec
 from steelyard.experiments.tables import Request, Table, fillable_params, load_table
 from steelyard.experiments.tables.contents import Contents
+from steelyard.experiments.tables.request import linked_params
 from steelyard.results.format.bands import Band
 from steelyard.sims.params import Param
 
@@ -85,9 +86,15 @@ class Experiment:
         """Read a table of the spec, for these sweeps and the parameters of their models."""
         table = self.spec.table_specs[name]
         if name in self.table_contents:
-            return Table.of_contents(name, table.path, self.table_contents[name])
-        request = Request(name, table, fillable_params(name, sweeps, self.overrides))
-        return load_table(request, self.source, self.folder)
+            stand_in = Table.of_contents(name, table.path, self.table_contents[name])
+            stand_in.links = table.links
+            return stand_in
+        sweeps = list(sweeps)
+        params = fillable_params(name, sweeps, self.overrides)
+        for other, linking in self.spec.table_specs.items():
+            for column in (column for column, target in linking.links.items() if target == name):
+                params |= linked_params(column, fillable_params(other, sweeps, self.overrides))
+        return load_table(Request(name, table, params), self.source, self.folder)
 
 
 def read_spec(source: Source, file: str) -> Spec:

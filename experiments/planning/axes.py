@@ -159,7 +159,9 @@ def read_axis(param_names: ParamNames, name: str, written: Any, *, sampled: bool
     return _listed_axis(name, [param_names.choose(name, value) for value in values if written != {}])
 
 
-def _listed_axis(name: str, choices: Sequence[Choice], notice: str = "", rows: RowAxis | None = None) -> SweepAxis:
+def _listed_axis(
+    name: str, choices: Sequence[Choice], notice: str = "", rows: RowAxis | None = None
+) -> SweepAxis:
     if not choices:
         raise ValueError("the axis is empty. Give it at least one value")
     seen = set()

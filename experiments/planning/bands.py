@@ -8,8 +8,8 @@ from steelyard.core.members import EVERY, Member, split_name, step_of
 from steelyard.core.metrics import SHARE, Family, FieldKind, MetricKind, Shape, describe_kind
 from steelyard.experiments.planning.cells import Cell, SweepCells
 from steelyard.experiments.spec import BandSpec
-from steelyard.results.format.baselines import base_places
 from steelyard.results.format.bands import BASELINE, FIELD, Band, intersection
+from steelyard.results.format.baselines import base_places
 
 
 def check_band(band: BandSpec, fields: Mapping[str, FieldKind], sides: Sequence[str] | None = None) -> None:

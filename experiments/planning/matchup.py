@@ -37,4 +37,9 @@ def check_sides(
         raise ValueError(f'the model has no metric "win". Add one that is true when {sides[0]} wins')
     for roster in () if is_narrowed(sides, sweep_cells, cells) else rosters_in(sides, sweep_cells, cells):
         if roster.gap:
-            raise ValueError(f"it needs every pair in both seats, but {roster.gap}. Vary both sides in full")
+            cure = ". To play fewer teams, give each side's axis the same `sample`" * bool(
+                sweep_cells.row_axes
+            )
+            raise ValueError(
+                f"it needs every pair in both seats, but {roster.gap}. Vary both sides in full{cure}"
+            )

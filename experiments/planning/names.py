@@ -2,11 +2,12 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from steelyard.core.errors import at, key_text, suggest
+from steelyard.core.row_lists import FORMS, label_of, rows_of
 from steelyard.core.wording import some
 from steelyard.experiments.planning.entries import entry_param, find_path, with_entry
 from steelyard.experiments.planning.table_fills import Address, Fill, TableFills
@@ -149,8 +150,10 @@ class ParamNames:
     def table(self, reference: Mapping[str, Any]) -> tuple[Table, list[str]]:
         """Return the table and the rows that `{ table = ..., rows = [...] }` names."""
         for key in reference:
+            if key in FORMS:
+                raise ValueError(f"{key} makes an axis. Give it as a key's whole value under [sweep.vary]")
             if key not in ("table", "rows", "row"):
-                raise ValueError(f'unknown key "{key}". {suggest(key, ["table", "rows", "row"])}')
+                raise ValueError(f'unknown key "{key}". {suggest(key, ["table", "rows", "row", *FORMS])}')
         name = reference["table"]
         if not isinstance(name, str) or name not in self.tables:
             raise ValueError(f'there is no table "{name}" under [tables]. {suggest(name, self.tables)}')
@@ -176,6 +179,10 @@ class ParamNames:
             param = self.declared(name)
             plain = self.plain(param, value) if param and param.kind not in ("path", "table") else value
             return Choice({name: plain}, entries={name: plain})
+        if name in self.params and self.params[name].kind == "table" and _is_names(value):
+            return self._choose_named(name, value)
+        if name in self.params and self.params[name].kind in ("table", "list") and isinstance(value, dict):
+            raise ValueError('name the table that its rows come from, as in { table = "units", choose = 3 }')
         if name in self.groups and isinstance(value, str):
             holders = [table.name for table in self.tables.values() if table.find_row(value) is not None]
             if len(holders) == 1:
@@ -190,6 +197,30 @@ class ParamNames:
             raise ValueError(f"it is a group. Give it a table's row, or name one of {members}")
         plain = self.plain(self.param(name), value)
         return Choice({name: value if self.params[name].kind == "path" else plain}, {name: plain})
+
+    def choose_list(self, name: str, table: Table, rows: Sequence[str], label: str | None = None) -> Choice:
+        """Return what a list of a table's rows gives a cell."""
+        if name in self.groups:
+            lists = [p.name for p in self.params.values() if p.name.startswith(f"{name}.") and _takes_list(p)]
+            cure = (
+                f"Give it to {key_text(lists[0])}"
+                if lists
+                else f'Give it one row: {{ table = "{table.name}" }}'
+            )
+            raise ValueError(f"it is a group, and takes no list of rows. {cure}")
+        if not _takes_list(param := self.param(name)):
+            raise ValueError(f"it takes {param.accepts}, and not a list of rows. Declare it as a list")
+        fill = Fill(name, table.name, None, tuple(rows))
+        self.fills.filled(fill, {})
+        if rows and param.columns:
+            self._require_columns(table, [column.name for column in param.columns])
+        return Choice({name: label or label_of(rows)}, fills=[fill])
+
+    def is_one_list(self, name: str, reference: Mapping[str, Any]) -> bool:
+        """Say whether a table's rows together give a parameter one list, and not each a value."""
+        if name not in self.params or self.params[name].kind not in ("table", "list"):
+            return False
+        return not self.fills.column_of_lists(name, self.table(reference)[0])
 
     def param(self, name: str) -> Param:
         """Return the parameter of this name. A model that declares no parameters gains it."""
@@ -217,10 +248,19 @@ class ParamNames:
     def _choose_rows(self, name: str, reference: Mapping[str, Any]) -> Choice:
         table, rows = self.table(reference)
         one, param = len(reference) > 1 and len(rows) == 1, self.params.get(name)
-        if not one and (self.open or (param and param.kind in ("table", "any"))) and len(reference) == 1:
+        is_list = _takes_list(param) if param else self.open and name not in self.groups and not one
+        if one and self.fills.column_of_lists(name, table):
+            fill = Fill(name, table.name, rows[0])
+        elif self.fills.column_of_lists(name, table):
+            raise ValueError(
+                f'choose one row, as {{ table = "{table.name}", row = "{rows[0]}" }}, or vary it'
+            )
+        elif is_list and ("rows" in reference or (param and param.item)):
+            return self.choose_list(name, table, rows)
+        elif not one and (self.open or (param and param.kind in ("table", "any"))) and len(reference) == 1:
             fill = Fill(name, table.name, None)
         elif param and param.kind in ("table", "any"):
-            raise ValueError("it takes a whole table. Leave out the rows")
+            raise ValueError("it takes a whole table. Leave out the rows, or list them: rows = [...]")
         elif not one:
             raise ValueError(
                 f'choose one row, as {{ table = "{table.name}", row = "{table.rows[0]}" }}, or vary it'
@@ -232,13 +272,35 @@ class ParamNames:
         if not self.fills.filled(fill, {}) and not self.fills.columns_read[table.name]:
             if name not in self.groups:
                 raise self.unknown(name)
-            wanted = list(self.fills.members(name, table))
+            self._require_columns(table, list(self.fills.members(name, table)))
+        return Choice({name: fill.row or table.name}, fills=[fill])
+
+    def _choose_named(self, name: str, value: str | list[str]) -> Choice:
+        """Return what a list of rows' names, or a label such as "Mage+Bard", gives a table parameter."""
+        found: dict[str, dict[str, Any]] = {}
+        for table in self.tables.values():
+            rows = rows_of(value, table.find_row) if isinstance(value, str) else value
+            if rows and all(map(table.find_row, rows)):
+                found[table.name] = {"table": table.name, "rows": rows}
+        if len(found) != 1:
+            rows = value.split("+") if isinstance(value, str) else value
+            for row in rows if self.tables else ():
+                if not any(table.find_row(row) for table in self.tables.values()) and not found:
+                    known = (each for table in self.tables.values() for each in table.rows)
+                    raise ValueError(f'no table has a row "{row}". {suggest(row, known)}')
+            listed = json.dumps(rows, ensure_ascii=False)
+            raise ValueError(
+                f'name the table too: {{ table = "{next(iter(found), "name")}", rows = {listed} }}'
+            )
+        return self._choose_rows(name, *found.values())
+
+    def _require_columns(self, table: Table, wanted: list[str]) -> None:
+        if not self.fills.columns_read[table.name]:
             raise ValueError(
                 f"{table.file} has none of the columns {some(wanted, 20)}. "
                 f"It has {some(table.columns, 20)}. Rename them, or map them with `columns`, "
                 f"as in: {table.mapping_line(table.columns, wanted)}"
             )
-        return Choice({name: fill.row or table.name}, fills=[fill])
 
     def _choose_group(self, name: str, members: dict[str, Any]) -> Choice:
         choice = Choice()
@@ -248,6 +310,15 @@ class ParamNames:
         label = members.get("name") or ", ".join(f"{key}={value}" for key, value in flatten(members).items())
         choice.labels = {name: label}
         return choice
+
+
+def _takes_list(param: Param) -> bool:
+    return param.kind in ("table", "list", "any")
+
+
+def _is_names(value: Any) -> bool:
+    is_listed = isinstance(value, list) and bool(value) and all(isinstance(each, str) for each in value)
+    return is_listed or isinstance(value, str)
 
 
 def _endings(name: str) -> list[str]:

@@ -22,7 +22,7 @@ from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import parent
 from steelyard.experiments.spec import MAX_CELLS, SweepSpec
 from steelyard.experiments.tables import Table, table_files
-from steelyard.results.format.bands import Band
+from steelyard.results.format.bands import FIELD, Band
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.sims.params import ModelInfo
 
@@ -138,10 +138,13 @@ class Planner:
                 precision=written.precision or spec.precision,
                 timeout=written.timeout or spec.timeout or SweepRecord.timeout,
                 matchup=written.matchup,
+                baseline=sweep_cells.baseline,
+                row_axes={axis: rows.record() for axis, rows in sweep_cells.row_axes.items()},
             )
             if experiment.variants is not None:
                 axes = list(dict.fromkeys(axis for cell in cells for axis in cell.labels))
                 sweep = replace(sweep, axes=axes, until=None, precision=None, matchup=None)
+                sweep = replace(sweep, baseline={}, row_axes={})
             if len(sweep.folder) > 200:
                 raise InputError(f"{self.place(name)}: the name is too long for a folder. Shorten it")
             sweep_plans.append(
@@ -193,12 +196,12 @@ class Planner:
         if self.experiment.variants is not None:
             return [variant.bands for variant in self.experiment.variants[sweep_plan.sweep.name]]
         bands, sides, lenient = sweep_plan.spec.band, sweep_plan.sweep.matchup, self.experiment.lenient
-        on_field = any(band.against for band in bands)
+        on_field = any(band.against == FIELD for band in bands)
         if sides and not lenient:
             with at("matchup"):
                 check_sides(sides, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.metrics)
         if sides and on_field and is_narrowed(sides, sweep_plan.sweep_cells, sweep_plan.cells):
-            bands = [band for band in bands if not band.against]
+            bands = [band for band in bands if band.against != FIELD]
             notices.append(
                 f"{sweep_plan.sweep.name}: --set narrows a side, so no pick is judged against the field."
             )
@@ -257,10 +260,13 @@ class Planner:
 
     def _check_size(self, names: list[str], all_sweep_cells: list[SweepCells]) -> None:
         if (total := sum(sweep_cells.size for sweep_cells in all_sweep_cells)) > MAX_CELLS:
-            name = max(zip(names, all_sweep_cells), key=lambda pair: pair[1].size)[0]
+            name, largest = max(zip(names, all_sweep_cells), key=lambda pair: pair[1].size)
+            cure = "Use larger steps or fewer axes, or try a spread of them with: sample = 1000"
+            if largest.row_axes:
+                cure = f"Add sample = 50, a `budget` or `rows` to {some(list(largest.row_axes), 5, ' and ')}"
             raise InputError(
                 f"{self.place(name)}: vary makes {total:,} cells in all, and the limit is {MAX_CELLS:,}. "
-                "Use larger steps or fewer axes, or try a spread of them with: sample = 1000"
+                + cure
             )
 
     def _check_overrides(self, sweeps: list[ParamNames]) -> None:
@@ -287,6 +293,8 @@ class Planner:
         if blanks:
             places = [self.tables[table].place(row, column) for table, row, column in blanks[:3]]
             notices.append(f"Empty, so the model's default stands: {some([*places, *blanks[3:]], 3, '; ')}.")
+        for each in sweep_plans:
+            notices += [f"{each.sweep.name}: {text}" for text in each.sweep_cells.notices(len(each.cells))]
         return notices
 
 

@@ -26,7 +26,7 @@ def is_row_axis(written: Any) -> bool:
 class RowAxis:
     """One such axis. Its methods raise ValueError with the cure.
 
-    `edits` are the changes that every cell makes to the tables, so a budget goes by the costs as they are set.
+    `edits` are the changes that every cell makes to the tables. A budget goes by the costs that they set.
     """
 
     def __init__(

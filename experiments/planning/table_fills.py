@@ -117,7 +117,9 @@ class TableFills:
         param = self._names.params.get(name)
 
         def filled_by(each: Table) -> int:
-            return sum(each.find_column(column.name) is not None for column in (param.columns if param else ()))
+            return sum(
+                each.find_column(column.name) is not None for column in (param.columns if param else ())
+            )
 
         better = [link for link, to in self._links[table.name].items() if filled_by(to) > filled_by(table)]
         return better[0] if len(better) == 1 else None
@@ -219,7 +221,9 @@ class TableFills:
                 return self._list(name, param, target, self._linked(link, edits), edits)
             for row in self._one_row(link, edits, param.required):
                 is_row = takes_rows(param) and not isinstance(param.default, str)
-                return self._item(name, param, target, row, edits) if is_row else self._names.plain(param, row)
+                return (
+                    self._item(name, param, target, row, edits) if is_row else self._names.plain(param, row)
+                )
         return BLANK
 
     def _is_list(self, param: Param, link: Address) -> bool:

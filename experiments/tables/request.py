@@ -105,7 +105,7 @@ def fillable_params(
 
 
 def linked_params(column: str, params: Mapping[str, Param]) -> dict[str, Param]:
-    """Return by column the parameters that a linked table may fill, given those of the table with the link."""
+    """Return by column the parameters that a linked table may fill, given those of the linking table."""
     found: dict[str, Param] = {}
     for name, param in params.items():
         group, _, rest = name.partition(".")
