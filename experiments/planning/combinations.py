@@ -26,7 +26,9 @@ class Budget(NamedTuple):
     def totals(self, size: int, repeat: bool) -> tuple[Fraction, Fraction]:
         """Return the least and the most that `size` rows can cost."""
         costs = sorted(self.costs)
-        return (costs[0] * size, costs[-1] * size) if repeat else (sum(costs[:size]), sum(costs[-size:]))
+        if repeat:
+            return costs[0] * size, costs[-1] * size
+        return Fraction(sum(costs[:size])), Fraction(sum(costs[-size:]))
 
 
 class _WholeBudget(NamedTuple):
@@ -132,10 +134,10 @@ class Combinations:
             ways[row] = ways[row + 1]
             costs = [budget.costs[row] for budget in self._coarse]
             if all(cost < room for cost, room in zip(costs, rooms)):
-                before = [slice(cost, None) for cost in costs]
-                after = [slice(room - cost) for cost, room in zip(costs, rooms)]
+                before = tuple(slice(cost, None) for cost in costs)
+                after = tuple(slice(room - cost) for cost, room in zip(costs, rooms))
                 for n in range(1, size + 1):
-                    ways[row, n, *before] += ways[row + self._step, n - 1, *after]
+                    ways[row, n, ...][before] += ways[row + self._step, n - 1, ...][after]
         return np.moveaxis(ways, 0, -1)
 
 

@@ -274,8 +274,8 @@ class TableFills:
             if column in links and not isinstance(param.default, str):
                 is_list = self._is_list(param, address)
                 feeds = self._list_feeds(name, param, links[column], self._linked(address, edits), edits)
-                for (own, place, *path), *rest in feeds:
-                    yield (own, *[place] * is_list, *path), *rest
+                for (own, place, *path), inner, source in feeds:
+                    yield (own, *[place] * is_list, *path), inner, source
         for link, group in match.groups.items():
             address = Address(match.table.name, row, link)
             for linked in self._linked(address, edits):
