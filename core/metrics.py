@@ -3,10 +3,20 @@
 A field of a game's result is either one plain metric or a family, whose members are metrics.
 """
 
+from __future__ import annotations
+
 import math
+import sys
 from collections.abc import Mapping, Sequence
-from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Union
+
+if sys.version_info >= (3, 11):
+    from enum import StrEnum
+else:  # A game's own Python may be older than Steelyard's.
+    from enum import Enum
+
+    class StrEnum(str, Enum):
+        __str__ = str.__str__
 
 
 class _Traits(NamedTuple):
@@ -46,7 +56,7 @@ class MetricKind(StrEnum):
         return self is MetricKind.BOOL
 
     @classmethod
-    def of_python_type(cls, python_type: object) -> "MetricKind":
+    def of_python_type(cls, python_type: object) -> MetricKind:
         """Return the kind whose values have this type, or UNKNOWN if there is none."""
         return next((kind for kind in KNOWN_KINDS if kind.traits.python_type is python_type), cls.UNKNOWN)
 
@@ -84,7 +94,7 @@ class Family(NamedTuple):
 
 CATEGORY = Family(Shape.CATEGORY, MetricKind.BOOL)
 ITEMS = Family(Shape.ITEMS, MetricKind.BOOL)
-FieldKind = MetricKind | Family
+FieldKind = Union[MetricKind, Family]
 SHARE = "share"  # This `stat` is a member's part of its breakdown's total.
 
 _SHAPE_WORDS = {
@@ -148,7 +158,7 @@ class Metric(NamedTuple):
     kind: MetricKind
 
     @classmethod
-    def of_row(cls, row: Mapping[str, Any]) -> "Metric":
+    def of_row(cls, row: Mapping[str, Any]) -> Metric:
         """Return the metric that a row of a run's summary is about. A share is shown as a rate is."""
         return cls(row["metric"], MetricKind.BOOL if row.get("stat") == SHARE else MetricKind(row["kind"]))
 

@@ -1,5 +1,7 @@
 """Sets environment variables for a while, and knows those that only describe a machine or a terminal."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import re

@@ -1,5 +1,7 @@
 """Defines what a model may declare about itself and its parameters."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, overload
 

@@ -1,5 +1,7 @@
 """Provides dice notation as a parameter type."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import dataclass
 

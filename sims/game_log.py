@@ -1,5 +1,7 @@
 """Provides `log`, which costs nothing in a sweep and is printed in a replay."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 

@@ -4,6 +4,8 @@ A *plain value* is what JSON can hold. Dice are their notation, a path is its na
 table is a list of rows, each a dict by dotted column name.
 """
 
+from __future__ import annotations
+
 import json
 import math
 import re
@@ -32,9 +34,9 @@ class Param:
     low: float | None = None
     high: float | None = None
     choices: tuple[Any, ...] = ()
-    item: "Param | None" = None  # Only a list has an item.
+    item: Param | None = None  # Only a list has an item.
     length: int | None = None  # Only a list of fixed length has this.
-    columns: tuple["Param", ...] = ()  # Only a table has columns.
+    columns: tuple[Param, ...] = ()  # Only a table has columns.
     doc: str = ""
     assumption: bool = False
 
@@ -53,7 +55,7 @@ class Param:
         return words if self.high is None else f"{words} of at most {self.high:,}"
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Param":
+    def from_json(cls, data: dict[str, Any]) -> Param:
         """Rebuild a parameter from what `dataclasses.asdict` made of it."""
         param = cls(**data)
         return replace(
@@ -98,13 +100,13 @@ def coerce(param: Param, value: Any) -> Any:
         return _number(param, value)
     if kind == "choice":
         return _choice(param, value)
-    if kind == "dice" and isinstance(value, str | int) and not isinstance(value, bool):
+    if kind == "dice" and isinstance(value, (str, int)) and not isinstance(value, bool):
         return str(Dice(str(value)))
-    if kind == "list" and isinstance(value, list | tuple) and param.item:
+    if kind == "list" and isinstance(value, (list, tuple)) and param.item:
         if param.length not in (None, len(value)):
             raise ValueError(f"expected a list of {param.length} values, got {len(value)}")
         return [coerce(param.item, item) for item in value]
-    if kind == "table" and isinstance(value, list | tuple) and all(isinstance(row, dict) for row in value):
+    if kind == "table" and isinstance(value, (list, tuple)) and all(isinstance(row, dict) for row in value):
         return [_row(param, flatten(row), number) for number, row in enumerate(value, 1)]
     if kind == "any":
         try:
@@ -158,7 +160,7 @@ def _number(param: Param, value: Any) -> int | float:
             raise _wrong(param, value, ". Write it without the percent sign, in the unit that the game uses")
         if number is None and re.fullmatch(r"[+-]?\d+(\.\d+)?", value):
             raise _wrong(param, value, ". Leave out the quotes")
-    if isinstance(number, bool) or not isinstance(number, int | float):
+    if isinstance(number, bool) or not isinstance(number, (int, float)):
         raise _wrong(param, value)
     if param.kind == "int" and not (abs(number) < 2**63 and number == int(number)):
         raise _wrong(param, value)

@@ -7,6 +7,8 @@ every method here gives the same numbers: test vectors freeze them.
 The methods from `between` on are also what compiled games run, so they keep to what Numba accepts.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from operator import index
@@ -45,7 +47,7 @@ class Rng:
         self._key = self._state = trial_key(seed, trial)
         self._streams: dict[int, Rng] = {}
 
-    def stream(self, k: int) -> "Rng":
+    def stream(self, k: int) -> Rng:
         """Return a separate stream for one system of the game. Asking for the same `k` continues it."""
         key = mix(mix(self._key) + (index(k) + 1) * STREAM_GAMMA & MASK)
         if key not in self._streams:

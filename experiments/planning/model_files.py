@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from steelyard.core.errors import suggest
+from steelyard.core.touched import ALL_VARIABLES, MODULE, OUTSIDE_FILE, VARIABLE
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.sources import mentions
 from steelyard.experiments.sources.dependencies import PROGRAM, Dependencies, project_files, versions
@@ -16,7 +17,7 @@ from steelyard.experiments.sources.patterns import is_pattern, matching
 from steelyard.experiments.sources.snapshot import Snapshot, digest_of
 from steelyard.experiments.sources.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec, FunctionSpec
-from steelyard.results.format.manifest import ALL_VARIABLES, MODULE, OUTSIDE_FILE, VARIABLE, ModelRecord
+from steelyard.results.format.manifest import ModelRecord
 
 
 def locate_model(written: str | FunctionSpec | EngineSpec, source: Source, folder: str) -> ModelRecord:

@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from steelyard.core.code_hash import runtime_digest
 from steelyard.core.packages import has_installed
+from steelyard.core.touched import ALL_VARIABLES, OUTSIDE_FILE, PROCESS, VARIABLE
 from steelyard.experiments.sources.imports import package_home
 from steelyard.experiments.sources.snapshot import digest_of
-from steelyard.results.format.manifest import ALL_VARIABLES, OUTSIDE_FILE, PROCESS, VARIABLE, ModelRecord
+from steelyard.results.format.manifest import ModelRecord
 from steelyard.sims.rng import GENERATOR
 
 PACKAGE = "<package>"  # The state of a package is its version, on which machines can agree.

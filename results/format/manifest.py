@@ -18,11 +18,6 @@ T = TypeVar("T")
 GAMES, SPECS = "@games", "@specs"
 MAX_CLIMB = 10  # how far above the root a name may reach
 
-# What a model was seen to touch is a snapshot name, a listed folder ("name/*"), or one of these:
-VARIABLE, OUTSIDE_FILE, PROCESS = "<variable>", "<file>", "<process>"
-MODULE = "<module>"  # a module that it imported by a computed name
-ALL_VARIABLES = "<environment>"  # it copied the environment, or went through it
-
 
 @dataclass
 class ModelRecord:
@@ -38,6 +33,8 @@ class ModelRecord:
     in_place: str = ""  # the real folder of an external game that declares no files
     patterns: list[str] | None = None  # the `files` that the spec gives a Python model
     env: list[str] = field(default_factory=list)  # the variables that the spec names; nodes are sent them
+    python: str = ""  # the interpreter that it names, by a name on the PATH or by an absolute path
+    requirements: str = ""  # the file that lists its packages
     files: list[str] = field(default_factory=list)
     code: str = ""  # a hash of the files that its source names
     touched: list[str] = field(default_factory=list)  # what it was seen to look for, found or not
@@ -47,6 +44,11 @@ class ModelRecord:
     @property
     def built_in(self) -> bool:
         return self.module.startswith("steelyard.sims.games.")
+
+    @property
+    def has_own_python(self) -> bool:
+        """Whether it plays in another interpreter or environment than Steelyard's."""
+        return bool(self.python or self.requirements)
 
 
 class RowAxisRecord(TypedDict):
@@ -229,6 +231,7 @@ class Manifest:
     dirty: bool = False
     overrides: dict[str, Any] = field(default_factory=dict)  # the values given with --set
     trials: int | None = None  # the number given with --trials
+    python: str | None = None  # the interpreter given with --python
     margin: dict[str, float] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)  # what was skipped or ignored in its tables and bands
     reuse: bool = True  # it may take trials from other runs

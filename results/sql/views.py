@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.files import swap_in, temp_path
-from steelyard.core.metrics import KNOWN_KINDS, FieldKind
+from steelyard.core.metrics import KNOWN_KINDS, Family, FieldKind, MetricKind
 from steelyard.results.analysis.overview import overview
 from steelyard.results.format.manifest import PLAIN_FORMAT
 from steelyard.results.runs.run import Run
@@ -157,7 +157,7 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
         return parquet.make_fragment(f"{root}/{file.name}", file_system, constants)
 
     def type_of(kind: str | FieldKind) -> pa.DataType | str:
-        return arrow_type(kind) if isinstance(kind, FieldKind) else types.get(kind, "string")
+        return arrow_type(kind) if isinstance(kind, MetricKind | Family) else types.get(kind, "string")
 
     def read(files: Sequence[_File], columns: _Types) -> str:
         roots = {folder: folder.arrow() for folder in {file.folder for file in files}}

@@ -1,25 +1,22 @@
 """Plays a Python model as it is."""
 
-import random
-import sys
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
+import numpy.random  # It is seeded for each trial only once it is loaded.
 
-from steelyard.core.code_hash import is_our_code
 from steelyard.core.columns import Columns, concatenate
 from steelyard.core.errors import TrialError
 from steelyard.sims.backends.base import CellInputs
 from steelyard.sims.backends.clock import IDLE, TRIAL
 from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.sims.game_log import recording
+from steelyard.sims.python.failures import explain
+from steelyard.sims.python.generators import seed_globals
 from steelyard.sims.python.model import PythonModel
-from steelyard.sims.python.outcomes import as_metrics, learn_kinds, to_columns
+from steelyard.sims.python.outcomes import learn_kinds, to_columns
+from steelyard.sims.python.result_fields import as_metrics
 from steelyard.sims.rng import Rng
-
-FAILURE_EVENT = "steelyard.failure"  # This audit event carries the text of a game's exception.
 
 
 class InterpretedBackend:
@@ -104,30 +101,3 @@ def play_isolated(
         pieces.append(play(inputs, trial, 1, clock))
         inputs = inputs._replace(kinds=learn_kinds(inputs.kinds, pieces[-1]))
     return concatenate(pieces)
-
-
-def seed_globals(seed: int) -> None:
-    """Seed `random` and `numpy.random`. Each uses the seed in its own way, so their streams differ."""
-    random.seed(seed)
-    np.random.seed(seed)
-
-
-def explain(error: BaseException) -> str:
-    """Describe an exception in one line, with the last place in game code that it passed."""
-    place = ""
-    for frame in traceback.extract_tb(error.__traceback__):
-        path = Path(frame.filename)
-        library = path.parent == Path(random.__file__).parent or "site-packages" in path.parts
-        if path.is_absolute() and not library and not is_our_code(path):
-            place = f" ({path.name}, line {frame.lineno})"
-    sys.audit(FAILURE_EVENT, str(error))
-    return f"{type(error).__name__}: {error}{place}{_cure(error)}"
-
-
-def _cure(error: BaseException) -> str:
-    owner = error.obj if isinstance(error, AttributeError) else None
-    if isinstance(owner, Rng):
-        return ". For the methods of random.Random or numpy.random.Generator, annotate the argument as one"
-    if type(owner) is dict:
-        return ". The parameters come as a dict unless the first argument is annotated with their class"
-    return ""

@@ -24,7 +24,7 @@ from steelyard.core.metrics import (
 )
 from steelyard.sims.backends.base import CellInputs, private_clock
 from steelyard.sims.backends.clock import IDLE, TRIAL
-from steelyard.sims.backends.interpreted import InterpretedBackend, explain, play_isolated, seed_globals
+from steelyard.sims.backends.interpreted import InterpretedBackend, play_isolated
 from steelyard.sims.compiler.cache import load_or_compile
 from steelyard.sims.compiler.codegen import loop_source
 from steelyard.sims.compiler.family_words import (
@@ -40,6 +40,8 @@ from steelyard.sims.compiler.packing import pack
 from steelyard.sims.compiler.support import NotCompilable
 from steelyard.sims.compiler.value_types import type_of
 from steelyard.sims.declarations import is_built_in
+from steelyard.sims.python.failures import explain
+from steelyard.sims.python.generators import seed_globals
 from steelyard.sims.python.model import PythonModel
 from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.sims.rng import seed_key

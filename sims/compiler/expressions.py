@@ -30,7 +30,7 @@ from steelyard.sims.compiler.value_types import (
 from steelyard.sims.compiler.values import NO_VALUE, Value
 from steelyard.sims.python.call_graph import is_game_code
 from steelyard.sims.python.classes import MISSING
-from steelyard.sims.python.field_values import key_of
+from steelyard.sims.python.result_fields import key_of
 
 if TYPE_CHECKING:
     from steelyard.sims.compiler.frames import Frame

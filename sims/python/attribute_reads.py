@@ -1,12 +1,13 @@
 """Finds from a function's source which attributes of an argument it can read."""
 
+from __future__ import annotations
+
 import ast
 import linecache
 import warnings
 from types import FunctionType
 
 _SEE_ALL_LOCALS = {"locals", "vars", "eval", "exec", "currentframe", "_getframe"}
-_Definition = ast.FunctionDef | ast.Lambda
 
 
 def attributes_read(function: object, place: int = 0, callers: tuple[object, ...] = ()) -> set[str] | None:
@@ -25,14 +26,13 @@ def attributes_read(function: object, place: int = 0, callers: tuple[object, ...
         return None
     attributes: set[str] = set()
     for use in (node for node in parents if isinstance(node, ast.Name) and node.id == argument):
-        match parents[use]:
-            case ast.Attribute(attr=name, ctx=ast.Load()):
-                read: set[str] | None = {name}
-            case ast.Call(func=ast.Name(id=name), args=given) if use in given and _is_plain(given):
-                callee = _global_named(function, name)
-                read = attributes_read(callee, given.index(use), (*callers, function))
-            case _:
-                read = None
+        user, read = parents[use], None
+        if isinstance(user, ast.Attribute) and isinstance(user.ctx, ast.Load):
+            read = {user.attr}
+        elif isinstance(user, ast.Call) and isinstance(user.func, ast.Name):
+            if use in user.args and _is_plain(user.args):
+                callee = _global_named(function, user.func.id)
+                read = attributes_read(callee, user.args.index(use), (*callers, function))
         if read is None:
             return None
         attributes |= read
@@ -53,19 +53,21 @@ def _global_named(function: FunctionType, name: str) -> object:
     return function.__globals__.get(name)
 
 
-def _definition_of(function: FunctionType) -> _Definition | None:
+def _definition_of(function: FunctionType) -> ast.AST | None:
     """Return the function's syntax tree, or None if there is no source or its line holds two lambdas."""
     code = function.__code__
     linecache.checkcache(code.co_filename)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             tree = ast.parse("".join(linecache.getlines(code.co_filename)))
     except (SyntaxError, ValueError):
         return None
     found = [
         node
         for node in ast.walk(tree)
-        if isinstance(node, _Definition) and getattr(node, "name", "<lambda>") == code.co_name
+        if isinstance(node, (ast.FunctionDef, ast.Lambda))
+        if getattr(node, "name", "<lambda>") == code.co_name
         if min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))) == code.co_firstlineno
     ]
     return found[0] if len(found) == 1 else None

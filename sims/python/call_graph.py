@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+_LOADS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "LOOKUP_METHOD")  # The last is PyPy's.
+
 
 class Reference(NamedTuple):
     """Records that a function uses a global, a module's attribute or a closed-over value."""
@@ -80,7 +82,7 @@ def _outer_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
             closed_over = step.opname == "LOAD_DEREF" and step.argval in function.__code__.co_freevars
             if (step.opname == "LOAD_GLOBAL" or closed_over) and step.argval in scope:
                 name, value = step.argval, scope[step.argval]
-            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and inspect.ismodule(value):
+            elif step.opname in _LOADS_ATTRIBUTE and inspect.ismodule(value):
                 name, value = f"{name}.{step.argval}", getattr(value, step.argval, None)
             else:
                 value = value if step.opname in ("EXTENDED_ARG", "PUSH_NULL") else None

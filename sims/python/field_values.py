@@ -1,7 +1,6 @@
 """Turns what many games gave for one field into a column, or says why no column can hold it."""
 
 import dataclasses
-import json
 import math
 import sys
 from collections.abc import Callable, Iterable
@@ -26,29 +25,13 @@ from steelyard.core.metrics import (
     shape_change,
     widest,
 )
+from steelyard.sims.python.result_fields import NESTED, NestedResult, key_of
 
 _SHAPES = "A metric is true or false, a number, text, a list of numbers or of text, or a dict of numbers"
 
 
-class _Nested:
-    """Stands in for a nested result, whose fields have been given dotted names of their own."""
-
-    def __repr__(self) -> str:
-        return "a nested result"
-
-
-NESTED = _Nested()
 # It raises TrialError for the entry at a place, with words that go on from "the metric NAME".
 _Refuse = Callable[[int, str], NoReturn]
-
-
-def key_of(value: Any) -> str:
-    """Return the key that stands for a value. That of an Enum is its value if that is text, else its name."""
-    if isinstance(value, Enum):
-        return str(value.value if isinstance(value.value, str) else value.name)
-    if isinstance(value, np.generic):
-        value = value.item()
-    return str(value) if isinstance(value, str) else json.dumps(value)
 
 
 def to_column(name: str, values: list[Any], known: FieldKind, start: int) -> np.ndarray | FamilyColumn | None:
@@ -56,7 +39,7 @@ def to_column(name: str, values: list[Any], known: FieldKind, start: int) -> np.
     types = set(map(type, values))
     if isinstance(known, MetricKind) and (quick := _uniform_numbers(values, types, known)) is not None:
         return quick
-    if not known and _Nested in types:
+    if not known and NestedResult in types:
         for i, value in enumerate(values):
             if value is not NESTED and value is not None:
                 found = f"the metric {name} is {value!r:.60}, but in other games it is {NESTED}"

@@ -1,13 +1,12 @@
 """Reads what a Python function declares as a model, and builds the arguments that it is called with."""
 
+from __future__ import annotations
+
 import copy
 import inspect
-import random
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from steelyard.core.metrics import MetricKind
 from steelyard.sims.declarations import is_built_in, options_of
@@ -15,13 +14,9 @@ from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.python.call_graph import call_graph, shared_global
 from steelyard.sims.python.classes import hints_of, is_group
 from steelyard.sims.python.declared_kinds import declared_kinds, is_text
+from steelyard.sims.python.generators import generator_maker
 from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwrap
 from steelyard.sims.python.prepare import Preparation
-
-_GENERATORS: dict[type, Callable[[int], Any]] = {
-    random.Random: lambda seed: random.Random(seed + 2**32),  # The offset keeps it off the global stream.
-    np.random.Generator: np.random.default_rng,
-}
 
 
 class PythonModel:
@@ -46,7 +41,7 @@ class PythonModel:
         hints = hints_of(function)
         dice = unwrap(hints.get(positional[1].name))[0] if self.takes_rng else None
         # A game that asks for one of the usual generators gets that, made from the trial's 31-bit seed.
-        self.generator = _GENERATORS.get(dice) if isinstance(dice, type) else None
+        self.generator = generator_maker(dice)
         cls = unwrap(hints.get(positional[0].name, dict))[0]
         if cls in (int, float, bool, str):
             raise ValueError("a model's first argument holds all its parameters. Gather them in a NamedTuple")

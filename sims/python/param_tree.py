@@ -1,5 +1,7 @@
 """Reads a parameter class, and builds its instances from plain values."""
 
+from __future__ import annotations
+
 import enum
 import math
 import types
@@ -14,8 +16,10 @@ from steelyard.sims.declarations import Assumption, Range
 from steelyard.sims.dice import Dice
 from steelyard.sims.params import OWN_DEFAULT, Kind, Param, coerce
 from steelyard.sims.python.classes import MISSING, constructor, declared_fields, is_group, is_named_tuple
+from steelyard.sims.python.compatibility import is_class
 from steelyard.sims.python.untyped_values import plain_default, restorer
 
+_UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))  # Python 3.9 has only the first.
 _SCALARS: dict[Any, Kind] = {bool: "bool", int: "int", float: "float", str: "text", Dice: "dice"}
 
 
@@ -36,8 +40,8 @@ class Leaf:
     param: Param
     make: Callable[[Any], Any] | None = None  # It converts a plain value. None means that none is needed.
     plain: Callable[[Any], Any] = lambda value: value  # It converts a default to a plain value.
-    row: "ParamGroup | None" = None  # Only a table has a row.
-    item: "Leaf | None" = None  # Only a list has an item.
+    row: ParamGroup | None = None  # Only a table has a row.
+    item: Leaf | None = None  # Only a list has an item.
     cls: type | None = None  # This is the Enum of a choice, or the container of a list or a table.
     default: Any = MISSING  # This is the default as the game wrote it.
 
@@ -59,7 +63,7 @@ class ParamGroup:
     """Describes a parameter class, whose fields are parameters or further such classes."""
 
     cls: type
-    fields: dict[str, "Leaf | ParamGroup"]
+    fields: dict[str, Leaf | ParamGroup]
 
     def leaves(self) -> Iterator[Leaf]:
         for node in self.fields.values():
@@ -119,7 +123,7 @@ def unwrap(hint: Any) -> tuple[Any, list[Any], bool]:
     if origin is Annotated:
         bare, marks, optional = unwrap(arguments[0])
         return bare, [*marks, *arguments[1:]], optional
-    if origin in (typing.Union, types.UnionType):
+    if origin in _UNIONS:
         members = [member for member in arguments if member is not type(None)]
         either = float if set(members) == {int, float} else Any
         bare, marks, _ = unwrap(members[0] if len(members) == 1 else either)
@@ -187,7 +191,7 @@ def _read_leaf(name: str, hint: Any, paths: Paths) -> Leaf:
         fixed = origin is tuple and Ellipsis not in arguments
         sized = replace(param, length=len(arguments) if fixed else None)
         return _read_sequence(sized, list if origin is list else tuple, arguments[0], paths)
-    if isinstance(bare, type):
+    if is_class(bare):
         if bare in _SCALARS:
             return Leaf(replace(param, kind=_SCALARS[bare]))
         if issubclass(bare, PurePath):

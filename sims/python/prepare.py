@@ -1,5 +1,7 @@
 """Runs a model's `prepare` once for all the cells that agree on the parameters it reads."""
 
+from __future__ import annotations
+
 import pickle
 import sys
 import zlib
@@ -8,17 +10,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import PurePath
-from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
-
-import numpy as np
 
 from steelyard.sims.python.attribute_reads import attributes_read
 from steelyard.sims.python.call_graph import call_graph, is_game_code
 from steelyard.sims.python.classes import is_named_tuple
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy"}
-_CONSTANTS = (int, float, str, bytes, range, NoneType, Enum, PurePath, FunctionType, np.ufunc, type(np.sum))
+_CONSTANTS = (int, float, str, bytes, range, type(None), Enum, PurePath, FunctionType)
+_NUMPY_FUNCTIONS = ("ufunc", "_ArrayFunctionDispatcher")
 
 
 @dataclass
@@ -94,7 +95,7 @@ def _may_share_state(prepare: Callable[[Any], Any]) -> bool:
 
 
 def _can_change(value: Any) -> bool:
-    if isinstance(value, tuple | frozenset):
+    if isinstance(value, (tuple, frozenset)):
         return any(map(_can_change, value))
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] not in _LIBRARIES
@@ -102,7 +103,7 @@ def _can_change(value: Any) -> bool:
         return is_game_code(value) and not (is_named_tuple(value) or issubclass(value, Enum))
     if isinstance(value, BuiltinFunctionType):  # It may be a method of a list, such as `append`.
         return _can_change(value.__self__)
-    return not isinstance(value, _CONSTANTS)
+    return not (isinstance(value, _CONSTANTS) or type(value).__name__ in _NUMPY_FUNCTIONS)
 
 
 class _Checksum:

@@ -3,19 +3,21 @@
 The game gets its own default back untouched. A spec's value is shaped after the annotation or the default.
 """
 
+from __future__ import annotations
+
 import copy
 import dataclasses
 import enum
 import itertools
 import json
 import random
+import sys
 import typing
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from steelyard.sims.params import OWN_DEFAULT
+from steelyard.sims.python.compatibility import is_numpy
 
 _MOST_UNPACKED = 1000  # A larger array is data, and would swell the parameters of every cell.
 
@@ -35,7 +37,7 @@ def _unpacked(value: Any) -> Any:
         return {_plain_key(key): _unpacked(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_unpacked(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray) and value.size <= _MOST_UNPACKED else value
+    return value.tolist() if is_numpy(value, "ndarray") and value.size <= _MOST_UNPACKED else value
 
 
 def _is_record(value: Any) -> bool:
@@ -53,8 +55,8 @@ def restorer(hint: Any, default: Any) -> Callable[[Any], Any]:
     # A copy of a generator would roll the same dice in every trial. The global one is seeded for each.
     if type(default) is random.Random:
         return lambda _: random.Random(random.getrandbits(64))
-    if isinstance(default, np.random.Generator):
-        return lambda _: np.random.default_rng(random.getrandbits(64))
+    if is_numpy(default, "Generator", "numpy.random"):
+        return lambda _: sys.modules["numpy.random"].default_rng(random.getrandbits(64))
     plain = plain_default(default)
     written = repr(plain)  # Comparing with == alone would take 1 for True.
     return lambda v: (
@@ -80,14 +82,14 @@ def _shaped(value: Any, hint: Any, example: Any) -> Any:
         shaped.update(items)
         return shaped
     if isinstance(value, list):
-        known = list(example) if isinstance(example, list | tuple | set | frozenset) else []
+        known = list(example) if isinstance(example, (list, tuple, set, frozenset)) else []
         models = itertools.chain(known, itertools.repeat(known[0] if known else None))
         hints = (
             arguments if len(arguments) == len(value) and ... not in arguments else arguments[:1] * len(value)
         )
         values = list(map(_shaped, value, hints or [None] * len(value), models))
-        if cls is np.ndarray:
-            return np.array(values)
+        if (numpy := sys.modules.get("numpy")) and cls is numpy.ndarray:
+            return numpy.array(values)
         if hasattr(example, "_make") and len(values) == len(example):  # It is a NamedTuple.
             return example._make(values)
         return cls(values) if cls in (tuple, set, frozenset) else values

@@ -1,5 +1,7 @@
 """Tells from the stack whether a game is behind a read, or a library that minds its own business."""
 
+from __future__ import annotations
+
 import os
 import site
 import sys

@@ -19,8 +19,10 @@ from steelyard.core.files import cache_folder
 from steelyard.results.format.manifest import GAMES, MAX_CLIMB, ModelRecord, SweepRecord
 from steelyard.sims.backends.base import Backend, CellInputs
 from steelyard.sims.backends.clock import CELL
-from steelyard.sims.backends.interpreted import InterpretedBackend, explain, seed_globals
+from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.sims.choose_backend import choose_backend, read_model
+from steelyard.sims.python.failures import explain
+from steelyard.sims.python.generators import seed_globals
 from steelyard.sims.python.model import PythonModel
 from steelyard.sims.python.param_tree import Paths
 from steelyard.workers.child.read_tracker import ReadTracker

@@ -6,6 +6,8 @@ then adds what the project really has, and starts over.
 It sees only what goes through Python. A read made by native code or by another program passes unseen.
 """
 
+from __future__ import annotations
+
 import dis
 import functools
 import importlib.machinery
@@ -19,8 +21,8 @@ from pathlib import Path
 from types import FrameType, SimpleNamespace
 from typing import Any
 
-from steelyard.results.format.manifest import MODULE, OUTSIDE_FILE, PROCESS
-from steelyard.sims.backends.interpreted import FAILURE_EVENT
+from steelyard.core.touched import MODULE, OUTSIDE_FILE, PROCESS
+from steelyard.sims.python.failures import FAILURE_EVENT
 from steelyard.workers.child.callers import IMPORT_SYSTEM, Callers, first_outside
 from steelyard.workers.child.variable_tracker import VariableTracker
 
@@ -112,7 +114,7 @@ class ReadTracker:
         self, where: Any, frame: FrameType | None, *, listed: bool = False, files_only: bool = False
     ) -> None:
         thread = threading.get_ident()
-        if thread in self._busy or not isinstance(where, str | bytes | os.PathLike):
+        if thread in self._busy or not isinstance(where, (str, bytes, os.PathLike)):
             return
         self._busy.add(thread)
         try:
@@ -157,13 +159,13 @@ class _Listing:
         self._entries = entries
         self.close = entries.close
 
-    def __iter__(self) -> "_Listing":
+    def __iter__(self) -> _Listing:
         return self
 
-    def __next__(self) -> "_Entry":
+    def __next__(self) -> _Entry:
         return _Entry(next(self._entries))
 
-    def __enter__(self) -> "_Listing":
+    def __enter__(self) -> _Listing:
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -171,7 +173,7 @@ class _Listing:
 
 
 class _Entry:
-    def __init__(self, entry: "os.DirEntry[Any]") -> None:
+    def __init__(self, entry: os.DirEntry[Any]) -> None:
         self._entry = entry
 
     @property  # type: ignore[misc]

@@ -4,6 +4,8 @@ A library also reads variables for its own sake, such as the terminal's width. T
 machines without changing a game, so they are left out.
 """
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Mapping
@@ -13,8 +15,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 from steelyard.core.packages import origins
+from steelyard.core.touched import ALL_VARIABLES, VARIABLE
 from steelyard.core.variables import describes_machine
-from steelyard.results.format.manifest import ALL_VARIABLES, VARIABLE
 from steelyard.workers.child.callers import Callers, Request, first_outside, package_of
 
 _MAPPING_CODE = (os.getenv.__code__.co_filename, Mapping.get.__code__.co_filename)
@@ -33,7 +35,7 @@ class VariableTracker:
         look_up, iterate = cls.__getitem__, cls.__iter__
 
         def watched_look_up(environment: Any, name: str) -> Any:
-            if isinstance(name, str | bytes) and (reader := first_outside(sys._getframe(1), *_MAPPING_CODE)):
+            if isinstance(name, (str, bytes)) and (reader := first_outside(sys._getframe(1), *_MAPPING_CODE)):
                 self._note_look_up(os.fsdecode(name), reader)
             return look_up(environment, name)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from steelyard.core.errors import TrialError
 from steelyard.core.metrics import FieldKind
 from steelyard.sims.backends.base import CellInputs
-from steelyard.sims.backends.interpreted import explain
 from steelyard.sims.params import ModelInfo
+from steelyard.sims.python.failures import explain
 from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import ModelJob, SweepJob

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from steelyard.core.errors import InputError
+from steelyard.core.touched import MODULE, OUTSIDE_FILE
 from steelyard.experiments.planning.plan import Plan
 from steelyard.experiments.sources.dependencies import PROGRAM, Dependencies
 from steelyard.experiments.sources.imports import Imports
 from steelyard.experiments.sources.mentions import is_library, named_project_paths
 from steelyard.experiments.sources.source import Source
-from steelyard.results.format.manifest import MODULE, OUTSIDE_FILE, ModelRecord, SweepRecord
+from steelyard.results.format.manifest import ModelRecord, SweepRecord
 
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 

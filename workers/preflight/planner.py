@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar, cast
 
 from steelyard.core.errors import InputError, at
+from steelyard.core.touched import MODULE
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.model_files import gather, locate_model
 from steelyard.experiments.planning.plan import Plan, Planner, SweepPlan
@@ -18,7 +19,7 @@ from steelyard.experiments.sources.dependencies import project_files
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import Source, join, parent
 from steelyard.experiments.spec import EngineSpec
-from steelyard.results.format.manifest import MODULE, ModelRecord
+from steelyard.results.format.manifest import ModelRecord
 from steelyard.sims.params import Kind, ModelInfo, Param, flatten
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.describe import CheckCells, Describe, LearnMetrics

@@ -11,7 +11,7 @@ from steelyard.core.metrics import CATEGORY, ITEMS, Family, MetricKind, Shape, w
 from steelyard.sims.compiler.family_words import FAMILIES, FixedDict
 from steelyard.sims.compiler.lowering.containers import is_none, present
 from steelyard.sims.compiler.lowering.text import TextType, hash_of, text_hash
-from steelyard.sims.python.field_values import key_of
+from steelyard.sims.python.result_fields import key_of
 
 _TEXTS = TextType | types.StringLiteral | types.UnicodeType | types.EnumMember
 _NUMBERS = {MetricKind.BOOL: types.Boolean, MetricKind.INT: types.Integer, MetricKind.FLOAT: types.Float}

@@ -14,7 +14,8 @@ from steelyard.core.errors import TrialError
 from steelyard.core.members import in_order, split_name
 from steelyard.core.metrics import CATEGORY, ITEMS, Family, MetricKind, Shape
 from steelyard.sims.python.declared_kinds import declared_kinds
-from steelyard.sims.python.outcomes import as_metrics, to_columns
+from steelyard.sims.python.outcomes import to_columns
+from steelyard.sims.python.result_fields import as_metrics
 
 BOOL, INT, FLOAT = MetricKind.BOOL, MetricKind.INT, MetricKind.FLOAT
 

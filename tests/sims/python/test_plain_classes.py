@@ -20,7 +20,7 @@ from steelyard.sims.backends.base import CellInputs, private_clock
 from steelyard.sims.backends.interpreted import InterpretedBackend
 from steelyard.sims.params import coerce
 from steelyard.sims.python.model import PythonModel
-from steelyard.sims.python.outcomes import as_metrics
+from steelyard.sims.python.result_fields import as_metrics
 
 if TYPE_CHECKING:
     from nowhere import Unknown

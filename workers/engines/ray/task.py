@@ -8,9 +8,10 @@ from functools import cache
 from typing import Any
 
 from steelyard.core.code_hash import fingerprint
+from steelyard.core.touched import VARIABLE
 from steelyard.core.variables import environment
 from steelyard.experiments.sources.dependencies import Dependencies
-from steelyard.results.format.manifest import VARIABLE, ModelRecord
+from steelyard.results.format.manifest import ModelRecord
 from steelyard.workers.engines.child_pool import ChildPool
 from steelyard.workers.protocol import Job, Reply, Unfit
 
