@@ -13,4 +13,4 @@ def test_the_best_cell_is_drawn_first_for_its_own_run(visit, project):
     page = visit(project, "what_if", run=found.run)
     assert page.text.index("The highest win of") < page.text.index("Tuning")
     ((_, marks),) = page.charts
-    assert marks["value"][0] == pytest.approx(found.rows[0]["value"])
+    assert marks[0]["value"] == pytest.approx(found.rows[0]["value"])
