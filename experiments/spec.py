@@ -190,8 +190,8 @@ class SweepSpec(Effort):
     sample: Annotated[int, Field(ge=1)] | None = Field(
         None, description="A Latin hypercube of this many cells."
     )
-    matchup: Annotated[list[str], Field(min_length=2, max_length=2)] | None = Field(
-        None, description="The two groups that are opposing sides."
+    matchup: Annotated[list[str], Field(min_length=2)] | None = Field(
+        None, description="The groups, two or more, that are opposing sides."
     )
     band: Annotated[list[BandSpec], BeforeValidator(_one_or_more)] = []
 

@@ -15,6 +15,7 @@ from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.sections.matchup import pick_name, table_sentences
+from steelyard.results.reports.sections.seats import SEAT_SHARE, fair_share, seat_marks
 from steelyard.results.runs.run import Run
 
 _MOST_PICKS = 40
@@ -33,7 +34,7 @@ def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
         if len(by_name) > 1:
             name = links.choice("With", "with", list(by_name), name, resets=["picks"])
         matchup, terms = by_name[name], cell_picker.search_terms()
-        ranked = _worst_first(matchup["picks"])
+        ranked = _worst_first(matchup)
         found = [pick for pick in ranked if any(term in pick["pick"].casefold() for term in terms)] or ranked
         first = _MOST_PICKS * links.page_number("picks", -(-len(found) // _MOST_PICKS), "Picks")
     picks = _strongest_first(found[first : first + _MOST_PICKS])
@@ -41,16 +42,26 @@ def draw(run: Run, sweep: SweepRecord, controls: Any) -> None:
         picks.sort(key=urgency_of)
     if picks:
         page.partial_notice(len(picks), len(ranked), "picks", "The worst are on page 1. Find others by name.")
-        left, right = st.columns(2, gap="large")
+    if matchup["seats"]:
+        _draw_scores(matchup, picks)
+    page.blocks(table_sentences(matchup))
+    if picks and matchup["shared"] and matchup["pairs"]:
+        _draw_matrix(picks, _strongest_first(ranked[:_MOST_PICKS]), matchup["pairs"])
+
+
+def _draw_scores(matchup: Matchup, picks: list[PickRow]) -> None:
+    """Draw the picks' scores beside their pick rates or, with three or more seats, the seats' shares."""
+    left, right = st.columns(2, gap="large")
+    if picks:
         with left:
             scores = [score_mark(pick) for pick in picks]
             show_chart(charts.intervals(scores, Measure("score against the field", True)), "field")
-        with right:
+    with right if picks else left:
+        if matchup["pairs"]:
             rates = [_pick_rate_mark(pick) for pick in picks]
             show_chart(charts.intervals(rates, Measure("pick rate at equilibrium", True)), "pick rates")
-    page.blocks(table_sentences(matchup))
-    if picks and matchup["shared"]:
-        _draw_matrix(picks, _strongest_first(ranked[:_MOST_PICKS]), matchup["pairs"])
+        else:
+            show_chart(charts.intervals(seat_marks(matchup), Measure(SEAT_SHARE, True)), "seats")
 
 
 def _matchups(run: Run, sweep: SweepRecord) -> list[Matchup]:
@@ -59,7 +70,7 @@ def _matchups(run: Run, sweep: SweepRecord) -> list[Matchup]:
 
 def ranked_picks(run: Run, sweep: SweepRecord) -> list[PickRow]:
     """Return the picks of the sweep's worst matchup, the worst first."""
-    each = [_worst_first(matchup["picks"]) for matchup in _matchups(run, sweep) if matchup["picks"]]
+    each = [_worst_first(matchup) for matchup in _matchups(run, sweep) if matchup["picks"]]
     return min(each, key=lambda picks: urgency_of(picks[0]), default=[])
 
 
@@ -68,9 +79,10 @@ def urgency_of(pick: PickRow) -> Urgency:
     return Urgency.ACCEPTED if pick["accepted"] and urgency < Urgency.ACCEPTED else urgency
 
 
-def _worst_first(picks: Iterable[PickRow]) -> list[PickRow]:
+def _worst_first(matchup: Matchup) -> list[PickRow]:
     """Sort picks by their verdicts, and then by how far they are from an even score."""
-    return sorted(picks, key=lambda pick: (urgency_of(pick), -abs(pick["score"] - 0.5)))
+    fair = fair_share(matchup)
+    return sorted(matchup["picks"], key=lambda pick: (urgency_of(pick), -abs(pick["score"] - fair)))
 
 
 def _strongest_first(picks: Iterable[PickRow]) -> list[PickRow]:

@@ -199,7 +199,7 @@ class Planner:
         on_field = any(band.against == FIELD for band in bands)
         if sides and not lenient:
             with at("matchup"):
-                check_sides(sides, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.metrics)
+                check_sides(sides, sweep_plan.sweep_cells, sweep_plan.cells, sweep_plan.sweep.fields, bands)
         if sides and on_field and is_narrowed(sides, sweep_plan.sweep_cells, sweep_plan.cells):
             bands = [band for band in bands if band.against != FIELD]
             notices.append(

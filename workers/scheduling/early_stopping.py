@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from steelyard.core.metrics import SHARE, MetricKind
 from steelyard.results.analysis.matchups.analysis import field_rows, rosters_of, unplayable
-from steelyard.results.analysis.matchups.roster import Roster
 from steelyard.results.analysis.matchups.scores import ScoreSheet
+from steelyard.results.analysis.matchups.seating import Field
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.summary import with_later_columns
 from steelyard.results.runs.recorder import Recorder
@@ -69,18 +69,18 @@ def next_goals(recorder: Recorder, reached: Mapping[int, int]) -> dict[int, int]
     return goals
 
 
-def _stopping_groups(recorder: Recorder, sweep: SweepRecord) -> Iterator[tuple[list[int], Roster | None]]:
+def _stopping_groups(recorder: Recorder, sweep: SweepRecord) -> Iterator[tuple[list[int], Field | None]]:
     """Yield the groups of cells that stop together. Only a matchup's do, as its scores combine them."""
     if sweep.matchup:
         return ((roster.played, roster) for roster in rosters_of(recorder.run, sweep))
     return (([cell], None) for cell in sweep.cells)
 
 
-def _field_verdicts(recorder: Recorder, sweep: SweepRecord, roster: Roster) -> list[str]:
+def _field_verdicts(recorder: Recorder, sweep: SweepRecord, roster: Field) -> list[str]:
     bands = roster.bands(recorder.run.cell_bands)
     if roster.gap or not any(bands):
         return []
-    sheet = ScoreSheet(recorder.run, roster.played)
+    sheet = ScoreSheet(recorder.run, roster.played, roster.sides)
     if unplayable(sheet, roster):
         return ["undecided"]
     alpha = look_alpha(recorder.manifest.confidence, len(sweep.looks))

@@ -1,18 +1,17 @@
 """Finds the cells that have to be played to measure each target, and reads the targets from a run."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from steelyard.core.metrics import MetricKind
 from steelyard.experiments.changes.knobs import Knob
 from steelyard.experiments.planning.matchup import rosters_in
 from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.results.analysis.matchups.analysis import field_rows, unplayable
-from steelyard.results.analysis.matchups.roster import NO_CELL, Roster
 from steelyard.results.analysis.matchups.scores import ScoreSheet
+from steelyard.results.analysis.matchups.seating import Field
 from steelyard.results.analysis.tuning import BandReading
 from steelyard.results.format.bands import AGAINST
 from steelyard.results.runs.run import Run
@@ -30,7 +29,7 @@ class TargetGroup:
     cells: list[int]  # These are places in the sweep.
     targets: list[Target]
     knobs: list[int]  # These are the places of the knobs that feed the cells.
-    roster: Roster | None = None
+    roster: Field | None = None
     picks: Sequence[int] = ()  # These are places among the roster's picks, one for each target.
 
 
@@ -80,16 +79,19 @@ def read_groups(run: Run, played: Sequence[tuple[TargetGroup, list[int]]]) -> It
     """Yield the readings of each group's targets. Each group comes with its cells' numbers in the run."""
     rows = {(row["cell"], row["metric"], row["stat"]): row for row in run.measures.to_pylist()}
     failed = {failure.cell for failure in run.manifest.failures}
-    sheet = ScoreSheet(run, [cell for group, cells in played if group.roster for cell in cells])
+    by_sides: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for group, cells in played:
+        if group.roster:
+            by_sides[tuple(group.roster.sides)] += cells
+    sheets = {sides: ScoreSheet(run, cells, sides) for sides, cells in by_sides.items()}
     for group, cells in played:
         sweep = run.manifest.sweep_of(cells[0])
         if not failed.isdisjoint(cells):
             yield [_FAILED] * len(group.targets)
         elif group.roster:
             alpha = look_alpha(run.manifest.confidence, len(sweep.looks))
-            table = np.full(group.roster.cells.shape, NO_CELL)
-            table[group.roster.cells != NO_CELL] = cells
-            yield _read_picks(sheet, replace(group.roster, cells=table), group, alpha, sweep.trials)
+            sheet = sheets[tuple(group.roster.sides)]
+            yield _read_picks(sheet, group.roster.renumbered(cells), group, alpha, sweep.trials)
         else:
             bands = [target.band for target in group.targets]
             yield [_read_row(rows.get((cells[0], band.metric, band.stat)), sweep.trials) for band in bands]
@@ -109,7 +111,7 @@ def _read_row(row: dict[str, Any] | None, trials: int) -> BandReading:
 
 
 def _read_picks(
-    sheet: ScoreSheet, roster: Roster, group: TargetGroup, alpha: float, trials: int
+    sheet: ScoreSheet, roster: Field, group: TargetGroup, alpha: float, trials: int
 ) -> list[BandReading]:
     if unplayable(sheet, roster):
         return [_FAILED] * len(group.targets)

@@ -6,7 +6,7 @@ import numpy as np
 
 from steelyard.core.errors import SteelyardError
 from steelyard.results.analysis.diff.matching import matching_key
-from steelyard.results.analysis.matchups.roster import NO_CELL, Roster, rosters
+from steelyard.results.analysis.matchups.roster import Roster
 from steelyard.results.analysis.matchups.rows import (
     FieldScore,
     FirstSeat,
@@ -14,8 +14,10 @@ from steelyard.results.analysis.matchups.rows import (
     PairRow,
     PickRateMove,
     PickRow,
+    SeatShare,
 )
 from steelyard.results.analysis.matchups.scores import Scores, ScoreSheet
+from steelyard.results.analysis.matchups.seating import Field, Seating, find_fields
 from steelyard.results.format.bands import Band
 from steelyard.results.format.looks import at_a_look
 from steelyard.results.format.manifest import SweepRecord
@@ -25,7 +27,7 @@ from steelyard.results.stats import metagame
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.verdicts import verdict_of
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _MOST_CYCLES = 1000
 
 
@@ -36,13 +38,13 @@ def matchups(run: Run) -> list[Matchup]:
     return cached_json(run, "matchups", _CACHE_VERSION, _analyse_run)
 
 
-def rosters_of(run: Run, sweep: SweepRecord) -> list[Roster]:
+def rosters_of(run: Run, sweep: SweepRecord) -> list[Field]:
     if not sweep.matchup:
         return []
-    return rosters(sweep.matchup, sweep.axes, {cell: run.cell_labels[cell] for cell in sweep.cells})
+    return find_fields(sweep.matchup, sweep.axes, {cell: run.cell_labels[cell] for cell in sweep.cells})
 
 
-def field_rows(roster: Roster, field: Scores, bands: Sequence[Band | None], alpha: float) -> list[FieldScore]:
+def field_rows(roster: Field, field: Scores, bands: Sequence[Band | None], alpha: float) -> list[FieldScore]:
     """Return each pick's score against the field, with its verdict."""
     lows, highs = field.interval(alpha)
     return [
@@ -62,11 +64,11 @@ def field_rows(roster: Roster, field: Scores, bands: Sequence[Band | None], alph
     ]
 
 
-def unplayable(sheet: ScoreSheet, roster: Roster) -> str:
+def unplayable(sheet: ScoreSheet, roster: Field) -> str:
     """Say why the stored games give no scores, or return "" if they do."""
-    if not sheet.games(roster.played):
+    if not (sheet.fault or sheet.games(roster.played)):
         return "some pairs have no game with a `win`"
-    return "" if sheet.bounded else "`win` must be true or false"
+    return sheet.fault
 
 
 def pick_rate_moves(base: Run, head: Run) -> list[PickRateMove]:
@@ -74,10 +76,10 @@ def pick_rate_moves(base: Run, head: Run) -> list[PickRateMove]:
     if not matchups(head):
         return []
     key = matching_key(base, head)
-    before = {key(each["sweep"], each["labels"]): each for each in matchups(base) if each["picks"]}
+    before = {key(each["sweep"], each["labels"]): each for each in matchups(base) if each["pairs"]}
     moves = []
     for matchup in matchups(head):
-        if matchup["picks"] and (earlier := before.get(key(matchup["sweep"], matchup["labels"]))):
+        if matchup["pairs"] and (earlier := before.get(key(matchup["sweep"], matchup["labels"]))):
             old, new = _picks_by_name(earlier), _picks_by_name(matchup)
             moves += [_move(matchup, name, old.get(name), new.get(name)) for name in new | old]
     return moves
@@ -87,6 +89,10 @@ def _picks_by_name(matchup: Matchup) -> dict[tuple[str | None, str], PickRow]:
     return {(pick["side"], pick["pick"]): pick for pick in matchup["picks"]}
 
 
+def _pick_rate(pick: PickRow) -> tuple[float, float, float]:
+    return pick["pick_rate"] or 0.0, pick["pick_rate_low"] or 0.0, pick["pick_rate_high"] or 0.0
+
+
 def _move(
     matchup: Matchup, name: tuple[str | None, str], old: PickRow | None, new: PickRow | None
 ) -> PickRateMove:
@@ -94,8 +100,9 @@ def _move(
     delta = None
     verdict = "added" if new else "removed"
     if old and new:
-        delta = new["pick_rate"] - old["pick_rate"]
-        apart = new["pick_rate_low"] > old["pick_rate_high"] or new["pick_rate_high"] < old["pick_rate_low"]
+        (before, old_low, old_high), (after, new_low, new_high) = _pick_rate(old), _pick_rate(new)
+        delta = after - before
+        apart = new_low > old_high or new_high < old_low
         verdict = "changed" if apart else "undecided" if delta else "same"
     return PickRateMove(
         sweep=matchup["sweep"],
@@ -119,7 +126,7 @@ def _analyse_run(run: Run) -> list[Matchup]:
     ]
 
 
-def _analyse(run: Run, sweep: SweepRecord, roster: Roster) -> Matchup:
+def _analyse(run: Run, sweep: SweepRecord, roster: Field) -> Matchup:
     sheet, problem = _read(run, roster)
     bands = roster.bands(run.cell_bands)
     matchup = Matchup(
@@ -127,9 +134,11 @@ def _analyse(run: Run, sweep: SweepRecord, roster: Roster) -> Matchup:
         labels=roster.labels,
         sides=list(roster.sides),
         shared=roster.shared,
+        sampled=isinstance(roster, Seating) and roster.unplayed > 0,
         problem=problem,
         games=0,
         first_seat=None,
+        seats=[],
         picks=[],
         pairs=[],
         cycles=[],
@@ -138,11 +147,15 @@ def _analyse(run: Run, sweep: SweepRecord, roster: Roster) -> Matchup:
     if problem or not sheet:
         return matchup
     alpha = look_alpha(run.manifest.confidence, len(sweep.looks))
-    pairs, draws = sheet.pairs(roster), sheet.draws(roster)
     field = field_rows(roster, sheet.field(roster), bands, alpha)
+    matchup["games"] = sheet.games(roster.played)
+    matchup["seats"] = _seat_rows(sheet, roster, alpha)
+    if isinstance(roster, Seating):
+        matchup["picks"] = _seated_pick_rows(field, sheet.draws_by_pick(roster), len(roster.sides))
+        return matchup
+    pairs, draws = sheet.pairs(roster), sheet.draws(roster)
     first_picks = len(roster.first)
-    matchup["games"] = pairs.games
-    matchup["first_seat"] = _first_seat(sheet, roster, alpha)
+    matchup["first_seat"] = _first_seat(matchup["seats"][0])
     matchup["pairs"] = _pair_rows(roster, pairs, draws, alpha)
     matchup["picks"] = _pick_rows(field[:first_picks], pairs, draws, roster.shared, alpha)
     if roster.shared:
@@ -152,7 +165,7 @@ def _analyse(run: Run, sweep: SweepRecord, roster: Roster) -> Matchup:
     return matchup
 
 
-def _read(run: Run, roster: Roster) -> tuple[ScoreSheet | None, str]:
+def _read(run: Run, roster: Field) -> tuple[ScoreSheet | None, str]:
     """Add up the roster's games, or say why they give no scores."""
     if run.status == "running":
         return None, "the run is still being played"
@@ -163,7 +176,7 @@ def _read(run: Run, roster: Roster) -> tuple[ScoreSheet | None, str]:
     if roster.gap:
         return None, roster.gap
     try:
-        sheet = ScoreSheet(run, roster.played)
+        sheet = ScoreSheet(run, roster.played, roster.sides)
     except SteelyardError:
         if run.status == "complete":
             raise
@@ -176,10 +189,37 @@ def _meetings(pairs: Scores, shared: bool) -> np.ndarray:
     return ~np.eye(len(pairs.value), dtype=bool) if shared else np.ones(pairs.value.shape, bool)
 
 
-def _first_seat(sheet: ScoreSheet, roster: Roster, alpha: float) -> FirstSeat:
-    seat = sheet.seats(roster).average(roster.cells != NO_CELL, (0, 1))
-    score, low, high = map(float, (seat.value, *seat.interval(alpha)))
-    return FirstSeat(score=score, low=low, high=high, advantage=score - 0.5)
+def _seat_rows(sheet: ScoreSheet, roster: Field, alpha: float) -> list[SeatShare]:
+    shares, seats = sheet.seat_shares(roster), len(roster.sides)
+    lows, highs = shares.interval(alpha)
+    least, most = shares.interval(alpha / (seats if seats > 2 else 1))  # Two seats make one comparison.
+    uneven = (least > 1 / seats) | (most < 1 / seats)
+    return [
+        SeatShare(seat=seat, share=share, low=low, high=high, uneven=is_uneven)
+        for seat, share, low, high, is_uneven in zip(
+            roster.sides, shares.value.tolist(), lows.tolist(), highs.tolist(), uneven.tolist()
+        )
+    ]
+
+
+def _first_seat(seat: SeatShare) -> FirstSeat:
+    return FirstSeat(score=seat["share"], low=seat["low"], high=seat["high"], advantage=seat["share"] - 0.5)
+
+
+def _seated_pick_rows(field: Sequence[FieldScore], draws: np.ndarray, seats: int) -> list[PickRow]:
+    """Add its draws to each pick of a matchup of three or more seats, which has no equilibrium."""
+    return [
+        PickRow(
+            **pick,
+            win=pick["score"] - drawn / seats,
+            draw=drawn,
+            dominated_by=[],
+            pick_rate=None,
+            pick_rate_low=None,
+            pick_rate_high=None,
+        )
+        for pick, drawn in zip(field, draws.tolist())
+    ]
 
 
 def _pair_rows(roster: Roster, pairs: Scores, draws: np.ndarray, alpha: float) -> list[PairRow]:

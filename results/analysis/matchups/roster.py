@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -52,24 +52,29 @@ class Roster:
 
     def bands(self, by_cell: Sequence[Sequence[Band]]) -> list[Band | None]:
         """Return each pick's band against the field, which is what all its cells, in either seat, ask for."""
-        held = {cell: _field_band(by_cell[cell]) for cell in self.played}
+        held = {cell: field_band(by_cell[cell]) for cell in self.played}
         rows, columns = (
-            [_common([held[cell] for cell in line if cell != NO_CELL]) for line in lines.tolist()]
+            [common_band([held[cell] for cell in line if cell != NO_CELL]) for line in lines.tolist()]
             for lines in (self.cells, self.cells.T)
         )
-        return [_both(*pair) for pair in zip(rows, columns)] if self.shared else rows + columns
+        return [both_bands(*pair) for pair in zip(rows, columns)] if self.shared else rows + columns
+
+    def renumbered(self, played: Sequence[int]) -> "Roster":
+        """Return the same pairs, as other cells hold them."""
+        cells = np.full(self.cells.shape, NO_CELL)
+        cells[self.cells != NO_CELL] = played
+        return replace(self, cells=cells)
 
 
-def _field_band(bands: Sequence[Band]) -> Band | None:
+def field_band(bands: Sequence[Band]) -> Band | None:
     return next((band for band in bands if band.stat == FIELD), None)
 
 
-def side_axes(sides: Sequence[str], axes: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return the axes that make up each side's pick: those that both sides have, or else each side's own."""
+def side_axes(sides: Sequence[str], axes: Sequence[str]) -> list[list[str]]:
+    """Return the axes that make up each side's pick: those that all sides have, or else each side's own."""
     ends = [[a.removeprefix(side) for a in axes if a == side or a.startswith(f"{side}.")] for side in sides]
-    both = [end for end in ends[0] if end in ends[1]]
-    first, second = ([side + end for end in both or own] for side, own in zip(sides, ends))
-    return first, second
+    common = [end for end in ends[0] if all(end in own for own in ends)]
+    return [[side + end for end in common or own] for side, own in zip(sides, ends)]
 
 
 def rosters(
@@ -81,7 +86,7 @@ def rosters(
     other_axes: dict[str, dict[str, Any]] = {}
     for cell, labels in cells.items():
         rest = {name: value for name, value in labels.items() if name not in named[0] + named[1]}
-        one, other = (_pick(side, own, labels) for side, own in zip(sides, named))
+        one, other = (name_pick(side, own, labels) for side, own in zip(sides, named))
         key = json.dumps(rest, default=str)
         other_axes[key] = rest
         groups[key][one, other] = cell
@@ -94,14 +99,14 @@ def rosters(
     return found
 
 
-def _pick(side: str, axes: Sequence[str], labels: Mapping[str, Any]) -> str:
+def name_pick(side: str, axes: Sequence[str], labels: Mapping[str, Any]) -> str:
     """Name the pick that one side makes in a cell."""
     values = {axis.removeprefix(side)[1:]: labels.get(axis) for axis in axes}
     plain = len(values) == 1 and isinstance(next(iter(values.values())), str)
     return ", ".join(label(v) if plain or not k else f"{k} = {label(v)}" for k, v in values.items()) or side
 
 
-def _common(bands: Sequence[Band | None]) -> Band | None:
+def common_band(bands: Sequence[Band | None]) -> Band | None:
     """Return the narrowest band that covers all of these, or None if any of them is None."""
     held = [band for band in bands if band]
     if not held or len(held) < len(bands):
@@ -114,7 +119,7 @@ def _common(bands: Sequence[Band | None]) -> Band | None:
     )
 
 
-def _both(one: Band | None, other: Band | None) -> Band | None:
+def both_bands(one: Band | None, other: Band | None) -> Band | None:
     """Return the band in which both of these hold."""
     if not (one and other):
         return one or other

@@ -1,6 +1,6 @@
 """The results of a matchup's analysis, which are also its JSON.
 
-A score counts a win as 1 and a draw as 1/2. Its interval runs from `low` to `high`.
+A score counts a win as 1, and shares a draw among the seats. Its interval runs from `low` to `high`.
 """
 
 from typing import TypedDict
@@ -22,14 +22,14 @@ class FieldScore(TypedDict):
 
 
 class PickRow(FieldScore):
-    """All that is known of one pick. Its `pick_rate` is its share of the equilibrium."""
+    """All that is known of one pick. Its `pick_rate` is its share of the equilibrium, with two seats."""
 
     win: float
     draw: float
     dominated_by: list[str]
-    pick_rate: float
-    pick_rate_low: float
-    pick_rate_high: float
+    pick_rate: float | None
+    pick_rate_low: float | None
+    pick_rate_high: float | None
 
 
 class PairRow(TypedDict):
@@ -53,16 +53,31 @@ class FirstSeat(TypedDict):
     advantage: float  # the score less 1/2
 
 
+class SeatShare(TypedDict):
+    """One seat's score over all cells. The shares of the seats add up to 1."""
+
+    seat: str
+    share: float
+    low: float
+    high: float
+    uneven: bool  # It is surely not the fair share, with the error shared among the seats.
+
+
 class Matchup(TypedDict):
-    """The analysis of one sweep, at one combination of its other axes."""
+    """The analysis of one sweep, at one combination of its other axes.
+
+    Only a matchup of two seats has `first_seat`, `pairs` and `cycles`.
+    """
 
     sweep: str
     labels: Labels  # those other axes
     sides: list[str]
-    shared: bool  # Both sides pick from one list, so every pair is played in both seats.
+    shared: bool  # All sides pick from one list, so every pick is played in every seat.
+    sampled: bool  # The line-ups are only a sample, and the intervals allow for that.
     problem: str  # If this is not empty, it says why there is no analysis, and the lists are empty.
     games: int  # the fewest in any cell
     first_seat: FirstSeat | None
+    seats: list[SeatShare]
     picks: list[PickRow]
     pairs: list[PairRow]
     cycles: list[list[str]]  # In each, every pick beats the next. The most lopsided cycle comes first.

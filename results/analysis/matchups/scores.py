@@ -1,4 +1,4 @@
-"""Scores many cells (a win is 1, a draw 1/2), with errors that respect their shared seeds.
+"""Scores many cells (a win is 1, and a draw is shared), with errors that respect their shared seeds.
 
 Trial i meets the same dice in every cell, so the cells' errors are not independent. Trials are dealt into
 batches by their number, and batches are independent: any average of cells takes its variance from the same
@@ -10,8 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steelyard.core.columns import as_floats
+from steelyard.core.columns import Columns, FamilyColumn, as_floats
+from steelyard.core.errors import suggest
+from steelyard.core.metrics import Shape
 from steelyard.results.analysis.matchups.roster import NO_CELL, Roster
+from steelyard.results.analysis.matchups.seating import Field, Seating
+from steelyard.results.format.parts import TrialBlock
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import bounded_interval
 
@@ -26,11 +30,12 @@ class Scores:
     value: np.ndarray
     errors: np.ndarray
     games: int  # the fewest games in any cell
+    sampling: np.ndarray | float = 0.0  # the variance that comes from playing only some line-ups
 
     @property
     def variance(self) -> np.ndarray:
         batches = self.errors.shape[-1]
-        return (self.errors**2).sum(axis=-1) * batches / max(batches - 1, 1)
+        return (self.errors**2).sum(axis=-1) * batches / max(batches - 1, 1) + self.sampling
 
     def interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
         return bounded_interval(self.value, self.variance * self.games, self.games, alpha)
@@ -47,20 +52,33 @@ class Scores:
 
 
 class ScoreSheet:
-    """Adds up the stored games of some cells in one pass. `win` and `draw` are those of the first side."""
+    """Adds up the stored games of some cells in one pass.
 
-    def __init__(self, run: Run, cells: Sequence[int]) -> None:
+    A game names its `winner`. With two sides it may give `win` and `draw` instead, which are the first's.
+    """
+
+    def __init__(self, run: Run, cells: Sequence[int], sides: Sequence[str]) -> None:
+        self._sides = sides
         self._rows = {cell: row for row, cell in enumerate(dict.fromkeys(cells))}
         parts = [part for part in run.manifest.parts if not self._rows.keys().isdisjoint(part.cells)]
         reach = max((part.start + part.count for part in parts), default=1)
         batches = min(reach, int(np.clip(_MOST_SUMS // max(len(self._rows), 1), *_BATCHES)))
-        self._games, self._points = np.zeros((2, len(self._rows), batches))
+        self._games = np.zeros((len(self._rows), batches))
+        # This is indexed [seat, cell, batch]. Of two seats, the second has what the first leaves.
+        self._points = np.zeros((len(sides) if len(sides) > 2 else 1, *self._games.shape))
         self._draws = np.zeros(len(self._rows))
-        self.bounded = True  # every `win` was from 0 to 1
+        self.fault = ""  # This says what is wrong with the games' results, if anything is.
         for part in parts:
-            for block in run.read_part(part, ["win", "draw"]):
-                if "win" in block.columns:
-                    self._add(block.cells, block.start, block.count, block.columns)
+            known = run.manifest.sweep_of(part.spans[0][0]).fields
+            by_winner = "winner" in known and (len(sides) > 2 or "win" not in known)
+            for block in run.read_part(part, ["winner"] if by_winner else ["win", "draw"]):
+                games = len(block.cells) * block.count
+                if by_winner:
+                    self._add(block, *self._read_winner(block.columns.get("winner"), games))
+                elif len(sides) > 2:
+                    self.fault = "the game gives no `winner`"
+                elif "win" in block.columns:
+                    self._add(block, *self._read_win(block.columns, games))
 
     def games(self, cells: Sequence[int]) -> int:
         """Return the fewest games that any of the cells has."""
@@ -69,7 +87,7 @@ class ScoreSheet:
     def seats(self, roster: Roster) -> Scores:
         """Return the first side's scores, indexed [first, second]. A mirror that is not played gets 1/2."""
         rows, played = self._places(roster)
-        games, points = self._games[rows], self._points[rows]
+        games, points = self._games[rows], self._points[0, rows]
         n = games.sum(axis=-1)
         value = points.sum(axis=-1) / n
         errors = (points - value[..., None] * games) / n[..., None]
@@ -89,8 +107,25 @@ class ScoreSheet:
         other = seats.opposed()
         return Scores((seats.value + other.value) / 2, (seats.errors + other.errors) / 2, seats.games)
 
-    def field(self, roster: Roster) -> Scores:
+    def seat_shares(self, roster: Field) -> Scores:
+        """Return each seat's score over all cells."""
+        if isinstance(roster, Seating):
+            own = np.eye(len(roster.sides), dtype=bool)[..., None]
+            return self._average(roster, np.broadcast_to(own, (*own.shape[:2], len(roster.played))))
+        first = self.seats(roster).average(roster.cells != NO_CELL, (0, 1))
+        values = np.array([first.value, 1 - first.value])
+        return Scores(values, np.array([first.errors, -first.errors]), first.games)
+
+    def draws_by_pick(self, seating: Seating) -> np.ndarray:
+        """Return the share of its games that each pick drew, with the weights of its score."""
+        rows = [self._rows[cell] for cell in seating.played]
+        drawn = self._draws[rows] / self._games[rows].sum(axis=-1)
+        return _even_weights(_held(seating)).sum(axis=0) @ drawn
+
+    def field(self, roster: Field) -> Scores:
         """Return the score of each of `roster.picks` when it meets every other pick equally often."""
+        if isinstance(roster, Seating):
+            return self._average(roster, _held(roster))
         pairs = self.pairs(roster)
         if roster.shared:
             return pairs.average(1 - np.eye(len(roster.first)), 1)
@@ -102,16 +137,75 @@ class ScoreSheet:
         cells = np.where(played, roster.cells, roster.played[0])
         return np.array([[self._rows[cell] for cell in line] for line in cells.tolist()]), played
 
-    def _add(self, cells: Sequence[int], start: int, count: int, columns: dict[str, np.ndarray]) -> None:
+    def _average(self, seating: Seating, held: np.ndarray) -> Scores:
+        rows = [self._rows[cell] for cell in seating.played]
+        return average_seats(self._points[:, rows], self._games[rows], held, seating.unplayed)
+
+    def _read_win(self, columns: Columns, games: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the points, indexed [seat, game], and which games were drawn."""
+        draws = columns["draw"] > 0 if "draw" in columns else np.zeros(games, bool)
+        points = np.where(draws, 0.5, as_floats(columns["win"]))
+        if (np.abs(points - 0.5) > 0.5).any():
+            self.fault = "`win` must be true or false"
+        return points[None], draws
+
+    def _read_winner(
+        self, column: FamilyColumn | np.ndarray | None, games: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Do as `_read_win` does. Where every game was a draw, the column holds no text."""
+        won = np.zeros((len(self._sides), games), bool)
+        if isinstance(column, FamilyColumn) and column.family.shape is Shape.CATEGORY:
+            won = np.array([column.member(side) > 0 for side in self._sides])
+            strangers = column[column.applies & ~won.any(axis=0)]
+            for code in strangers.entries()[1][:1]:
+                name = column.keys[code]
+                cure = suggest(name, self._sides)
+                self.fault = f'`winner` was "{name}", which is no seat. {cure} For a draw, give None'
+        elif column is not None and (
+            isinstance(column, FamilyColumn) or (~np.isnan(as_floats(column))).any()
+        ):
+            self.fault = (
+                f'`winner` must be the name of a seat, such as "{self._sides[0]}", or None for a draw'
+            )
+        draws = won.sum(axis=0) == 0
+        return (won + draws / len(won))[: len(self._points)], draws
+
+    def _add(self, block: TrialBlock, points: np.ndarray, draws: np.ndarray) -> None:
         batches = self._games.shape[1]
-        batch = np.arange(start, start + count) % batches
-        wins = as_floats(columns["win"]).reshape(len(cells), count)
-        draws = columns["draw"].reshape(wins.shape) > 0 if "draw" in columns else np.zeros(wins.shape, bool)
-        for cell, win, drawn in zip(cells, wins, draws):
+        batch = np.arange(block.start, block.start + block.count) % batches
+        for place, cell in enumerate(block.cells):
             if (row := self._rows.get(cell)) is not None:
-                points = np.where(drawn, 0.5, win)
-                counted = ~np.isnan(points)
-                self.bounded &= not (np.abs(points - 0.5) > 0.5).any()
+                games = slice(place * block.count, (place + 1) * block.count)
+                counted = ~np.isnan(points[0, games])
                 self._games[row] += np.bincount(batch, counted, batches)
-                self._points[row] += np.bincount(batch, np.where(counted, points, 0), batches)
-                self._draws[row] += np.count_nonzero(drawn)
+                for seat, own in enumerate(points[:, games]):
+                    self._points[seat, row] += np.bincount(batch, np.where(counted, own, 0), batches)
+                self._draws[row] += np.count_nonzero(draws[games])
+
+
+def average_seats(points: np.ndarray, games: np.ndarray, held: np.ndarray, unplayed: float) -> Scores:
+    """Average the scores that `held` marks, first over the line-ups of each seat and then over the seats.
+
+    The arrays are indexed [seat, line-up, batch], [line-up, batch] and [seat, estimate, line-up].
+    `unplayed` is the share of all line-ups that a sample leaves out.
+    """
+    n = games.sum(axis=-1)
+    values = points.sum(axis=-1) / n
+    weights = _even_weights(held)
+    errors = weights @ ((points - values[..., None] * games) / n[:, None])
+    # A sample's variance is taken from how far each line-up lies from the mean of its pick in that seat.
+    counts = held.sum(axis=-1, keepdims=True)
+    means = held @ values[..., None] / np.maximum(counts, 1)
+    pulls = weights * (values[:, None] - means) * np.sqrt(counts / np.maximum(counts - 1, 1))
+    sampling = unplayed * (pulls.sum(axis=0) ** 2).sum(axis=-1)
+    return Scores((weights * values[:, None]).sum(axis=(0, 2)), errors.sum(axis=0), int(n.min()), sampling)
+
+
+def _held(seating: Seating) -> np.ndarray:
+    return np.array([seating.held(seat) for seat in range(len(seating.sides))])
+
+
+def _even_weights(held: np.ndarray) -> np.ndarray:
+    """Weigh what is marked so that each seat counts alike, however many line-ups it has."""
+    counts = held.sum(axis=-1, keepdims=True)
+    return held / np.maximum(counts * np.count_nonzero(counts, axis=0), 1)

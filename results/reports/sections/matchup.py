@@ -15,9 +15,16 @@ from steelyard.results.analysis.matchups.rows import (
     PickRateMove,
     PickRow,
 )
+from steelyard.results.analysis.matchups.seating import Seating
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Span, Table
 from steelyard.results.reports.phrases import band_text, judged
+from steelyard.results.reports.sections.seats import (
+    seat_columns,
+    seat_sentences,
+    seat_table,
+    share_move_blocks,
+)
 from steelyard.results.runs.run import Run
 
 _MOST_TABLES, _MOST_CYCLES, _MATRIX_PICKS = 6, 5, 12
@@ -35,11 +42,14 @@ def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
 
 
 def score_columns(run: Run) -> dict[int, dict[str, Any]]:
-    """Return, for each cell of a matchup, a spreadsheet's columns on the two picks that meet in it."""
-    columns = {}
+    """Return, for each cell of a matchup, a spreadsheet's columns on the picks that meet in it."""
+    columns: dict[int, dict[str, Any]] = {}
     for sweep in run.manifest.sweeps:
         tables = [table for table in matchups(run) if table["sweep"] == sweep.name] if sweep.matchup else []
         for roster, table in zip(rosters_of(run, sweep), tables):
+            if isinstance(roster, Seating):
+                columns |= seat_columns(roster, table)
+                continue
             # A list that both sides pick from is there once. Otherwise the second side's follows the first's.
             firsts, seconds = table["picks"][: len(roster.first)], table["picks"][-len(roster.second) :]
             for first, cells in zip(firsts, roster.cells.tolist()):
@@ -61,7 +71,7 @@ def _pick_columns(seat: str, pick: PickRow) -> dict[str, Any]:
 
 
 def pick_rate_blocks(base: Run, head: Run) -> list[Block]:
-    """Show how the pick rates moved, in each matchup of both runs in which any did."""
+    """Show how the pick rates, or the shares of three or more seats, moved in the matchups of both runs."""
     blocks: list[Block] = []
     for (sweep, labels), group in groupby(pick_rate_moves(base, head), lambda m: (m["sweep"], m["labels"])):
         moves = sorted(group, key=lambda move: -abs((move["head"] or 0) - (move["base"] or 0)))
@@ -71,7 +81,7 @@ def pick_rate_blocks(base: Run, head: Run) -> list[Block]:
                 Heading(f"{sweep}{where}: pick rates at equilibrium"),
                 Table(["pick", "base", "head", "change", "verdict"], [_move_line(move) for move in moves]),
             ]
-    return blocks
+    return [*blocks, *share_move_blocks(base, head)]
 
 
 def _move_line(move: PickRateMove) -> Line:
@@ -106,6 +116,9 @@ def table_blocks(table: Matchup) -> list[Block]:
         return [*blocks, *table_sentences(table)]
     picks = _ranked_picks(table)
     header = ["pick", "score against the field", "wins", "draws", "pick rate at equilibrium"]
+    if len(table["sides"]) > 2:
+        blocks += [Table(header[:-1], [_pick_line(pick)[:-1] for pick in picks])] if picks else []
+        return [*blocks, seat_table(table), *table_sentences(table)]
     blocks += [Table(header, [_pick_line(pick) for pick in picks]), *table_sentences(table)]
     if table["shared"]:
         blocks += _matrix(picks, table["pairs"])
@@ -115,6 +128,8 @@ def table_blocks(table: Matchup) -> list[Block]:
 def table_sentences(table: Matchup) -> list[Paragraph]:
     """Say what a matchup table shows about seats, dominated picks and counter cycles, or why it cannot."""
     seat = table["first_seat"]
+    if len(table["seats"]) > 2:
+        return seat_sentences(table)
     if table["problem"] or seat is None:
         return [Paragraph(f"No matchup analysis: {table['problem']}.", "unsure")]
     sentences = [Paragraph(_seat_sentence(table, seat))]
@@ -133,8 +148,9 @@ def table_sentences(table: Matchup) -> list[Paragraph]:
 
 
 def _ranked_picks(table: Matchup) -> list[PickRow]:
-    """Return the first side's picks and then the second's, each from the strongest down."""
-    return sorted(table["picks"], key=lambda pick: (pick["side"] == table["sides"][1], -pick["score"]))
+    """Return the picks side by side, each side's from the strongest down."""
+    sides = [None, *table["sides"]]
+    return sorted(table["picks"], key=lambda pick: (sides.index(pick["side"]), -pick["score"]))
 
 
 def _pick_line(pick: PickRow) -> Line:

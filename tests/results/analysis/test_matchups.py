@@ -156,7 +156,7 @@ def test_a_stopped_run_judges_no_pick(project):
     for part in run.manifest.parts:
         if part.start >= 1200:
             run.folder.remove(part.name)
-    run.folder.remove("matchups-v1.json")  # Only a complete run has this analysis.
+    run.folder.remove("matchups-v2.json")  # Only a complete run has this analysis.
     recorder = Recorder(run)
     recorder.recover()
     recorder.stop("it was cancelled")
