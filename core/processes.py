@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -15,6 +16,14 @@ _START_TIME_TOLERANCE_SECONDS = 2
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def machine() -> str:
+    """Name this machine and container, outside of which its process ids mean nothing."""
+    namespace = ""
+    with contextlib.suppress(OSError):
+        namespace = os.readlink("/proc/self/ns/pid")
+    return socket.gethostname() + namespace
 
 
 def start_time(pid: int) -> float:

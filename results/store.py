@@ -1,15 +1,19 @@
 """A store is a folder of self-contained runs."""
 
+import contextlib
 import os
 import secrets
+import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steelyard.core.errors import InputError
+from steelyard.results.format.manifest import Manifest
+from steelyard.results.runs.packs import PACKS, unused_packs
 from steelyard.results.runs.run import Run, UnreadableRun
-from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.folder import Folder, StoredFile
 from steelyard.results.storage.lease import holders
 from steelyard.results.storage.local import LocalFolder
 
@@ -52,6 +56,7 @@ class Store:
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
+        self._manifests: dict[str, tuple[float, Manifest]] = {}  # by run, with the time of their file
 
     def __repr__(self) -> str:
         return f"<Store {self.folder.location}>"
@@ -59,6 +64,22 @@ class Store:
     def runs(self) -> list[Run]:
         """Return the runs that can be read, newest first."""
         return self.scan()[0]
+
+    def runs_to_consult(self) -> list[Run]:
+        """Return what `runs` does, but read no manifest twice. All callers share them, so change none."""
+        if self.folder.remote:  # Asking whether a file has changed would cost as much as reading it.
+            return self.runs()
+        known, times = {}, {}
+        for name in self._ids():
+            with contextlib.suppress(OSError):
+                times[name] = self.folder.modified(f"runs/{name}/run.json")
+                then, manifest = self._manifests.get(name, (None, None))
+                if then == times[name]:
+                    known[name] = Run(self.folder / f"runs/{name}", manifest)
+        runs = self.scan(known)[0]
+        finished = (run for run in runs if run.manifest.status != "running" and run.id in times)
+        self._manifests = {run.id: (times[run.id], run.manifest) for run in finished}
+        return runs
 
     def scan(self, known: Mapping[str, Run] | None = None) -> tuple[list[Run], dict[str, str]]:
         """Return the runs that can be read, newest first, and what is wrong with each of the others.
@@ -102,8 +123,29 @@ class Store:
             raise InputError(f"Run {run} is being played. Stop it first: steelyard cancel {run}")
         self.folder.remove(f"runs/{run}/run.json")
         self.folder.remove(f"runs/{run}")
+        for pack in self.unused_packs():
+            self.folder.remove(pack)
         self.refresh_views()
         return run
+
+    def files(self) -> list[StoredFile]:
+        """List the files of the runs and of their packs."""
+        return [
+            file._replace(name=f"{name}/{file.name}")
+            for name in ("runs", PACKS)
+            for file in (self.folder / name).files()
+        ]
+
+    def unused_packs(self) -> list[str]:
+        """Return the files of the packs that no run needs."""
+        if not self.folder.exists(PACKS):
+            return []
+        runs, problems = self.scan()
+        # A run that cannot be read, or that is being made, does not say which packs it needs.
+        others = set(self._ids()) - {run.id for run in runs}
+        if problems or any(self._may_hold_packs(name) for name in others):
+            return []
+        return unused_packs(self.folder, {pack for run in runs for pack in run.manifest.packs})
 
     def new_run_folder(self) -> Folder:
         # Only a folder of our own is hidden from git: `--store .` must not hide the user's project.
@@ -119,7 +161,12 @@ class Store:
             return
         from steelyard.results.sql.views import write_database
 
-        write_database(self.runs, Path(self.folder.path("store.duckdb")))
+        if problem := write_database(self.runs_to_consult, Path(self.folder.path("store.duckdb"))):
+            print(problem, file=sys.stderr)
+
+    def _may_hold_packs(self, name: str) -> bool:
+        folder = self.folder / f"runs/{name}"
+        return bool(holders(folder)) or folder.exists("run.json")
 
     def _ids(self) -> list[str]:
         return [name for name in (self.folder / "runs").names() if not name.startswith(".")]

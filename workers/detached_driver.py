@@ -9,9 +9,9 @@ import sys
 from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.processes import machine
 from steelyard.core.variables import environment
 from steelyard.results.storage.folder import Folder
-from steelyard.results.storage.lease import machine
 from steelyard.results.store import Store
 from steelyard.workers.engines.ray.detach import REFUSAL, sent_variables
 from steelyard.workers.engines.ray.task import mismatch

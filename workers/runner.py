@@ -53,7 +53,7 @@ class Runner:
         """Return a planner that knows which files the games of the store's runs have opened."""
         from steelyard.workers.scheduling.start import planner_for
 
-        return planner_for(self.context, source, self.store.runs())
+        return planner_for(self.context, source, self.store.runs_to_consult())
 
     def estimate(self, experiment: "Experiment") -> list["Cost"]:
         """Return what each sweep would cost to play, and store nothing."""

@@ -44,7 +44,7 @@ def state_of(run: Run) -> RunState:
     Streamlit leaves an argument out of a cache's key if its name starts with an underscore. So a cached
     function takes this key, and the run itself as `_run`.
     """
-    return run.folder.location, run.status, run.manifest.seconds, len(run.manifest.parts)
+    return run.folder.location, run.status, run.manifest.seconds, len(run.manifest.parts), run.manifest.pruned
 
 
 def open_run(name: str) -> Run:

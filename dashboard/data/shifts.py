@@ -46,7 +46,7 @@ def between(base: Run, head: Run) -> Shift:
 def _between(base: RunState, head: RunState, _base: Run, _head: Run) -> Shift:
     _base = under_later_names(_base, _head)
     try:
-        found = diff_runs(_base, _head)
+        found = diff_runs(_base, _head, pair=not (_base.manifest.pruned or _head.manifest.pruned))
         changes, crossings = found.by_size(), found.crossings()
     except NothingInCommon:
         changes, crossings = [], []

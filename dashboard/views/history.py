@@ -67,6 +67,8 @@ def show() -> None:
         _answer(timeline)
         for warning in unrepeatable_warnings(on_page[-1].manifest):
             page.note(warning, "bad")
+    if any(run.manifest.pruned for run in on_page):
+        page.text("Pruned versions are compared by their summaries, which can miss a small shift.", "faint")
     page.partial_notice(len(on_page), len(played), "versions", "Choose another page for the others.")
     if shift_lines := _shift_lines(timeline):
         page.table(_SHIFTS_HEADER, shift_lines)

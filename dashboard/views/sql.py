@@ -8,9 +8,11 @@ import streamlit as st
 
 from steelyard.core import wording
 from steelyard.core.errors import InputError
+from steelyard.dashboard.data.runs import list_runs
 from steelyard.dashboard.widgets import links, page
 from steelyard.results.reports.document import plain_report
 from steelyard.results.sql.restricted import Answer, Limits, bounded_query
+from steelyard.results.sql.run_filters import pruned_notice
 from steelyard.results.store import open_store
 
 _EXAMPLE = """SELECT sweep, labels, metric, round(value, 4) AS value, band_low, band_high, verdict
@@ -44,6 +46,8 @@ def show() -> None:
             count = wording.count(len(table), "row")
             page.answer(f"The first {count}; there are more." if answer.cut else f"{count}.")
         report = plain_report("Query", _readable(table.to_pylist()), table.column_names)
+        if notice := pruned_notice(list_runs().runs, query):
+            page.note(notice, "unsure")
         page.blocks(report.blocks())
         page.downloads(report, "query")
     page.heading("What there is to query")

@@ -25,6 +25,7 @@ from steelyard.results.reports.document import (
     plain_report,
 )
 from steelyard.results.reports.formats import render_file
+from steelyard.results.runs.run import TrialsPruned
 
 _TABLE_ROWS = 200
 _LOG_LINES = 5000
@@ -63,7 +64,7 @@ def guarded() -> Iterator[None]:
     try:
         yield
     except SteelyardError as error:
-        note(str(error), "bad")
+        note(str(error), "unsure" if isinstance(error, TrialsPruned) else "bad")
     except OSError as error:
         note(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.", "bad")
     except Exception as error:

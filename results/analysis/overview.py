@@ -40,12 +40,14 @@ class Overview(TypedDict):
     undecided: int
     failed: int
     unrepeatable: bool  # Some of its games were seen not to repeat.
+    pruned: bool  # Its trials have been removed.
 
 
 def overview(run: Run) -> Overview:
     status = run.status  # This may read the manifest again, so it comes first.
     manifest = run.manifest
-    verdicts = Counter(manifest.verdicts) + Counter(_pick_verdicts(run))
+    verdicts = Counter(manifest.verdicts)
+    verdicts.update(_pick_verdicts(run))
     return Overview(
         run=run.id,
         name=manifest.name,
@@ -69,6 +71,7 @@ def overview(run: Run) -> Overview:
         undecided=verdicts["undecided"],
         failed=verdicts["failed"],
         unrepeatable=bool(manifest.unrepeatable),
+        pruned=manifest.pruned,
     )
 
 

@@ -4,15 +4,18 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypedDict, TypeVar
 
 from steelyard.core.members import Member, in_order, member_of
 from steelyard.core.metrics import Family, FieldKind, MetricKind, as_field_kind, is_nested_in
 
 PLAIN_FORMAT = 1  # A run keeps to this format unless it needs the next, so that earlier releases can read it.
-FORMAT = 2  # This adds families and "never".
+FORMAT = 2  # This adds families, "never" and packs.
+SHORT_KEY = 8  # This many characters of a key tell nearly every other key from it.
 T = TypeVar("T")
+_kind_named = cache(MetricKind)  # A store of thousands of runs asks for the same few again and again.
 
 # Snapshot names start at the project's root, but for the built-in games and the shipped specs.
 GAMES, SPECS = "@games", "@specs"
@@ -87,7 +90,7 @@ class SweepRecord:
     row_axes: dict[str, RowAxisRecord] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.metrics = {name: MetricKind(kind) for name, kind in self.metrics.items()}
+        self.metrics = {name: _kind_named(kind) for name, kind in self.metrics.items()}
         self.fields = _as_kinds(self.fields or self.metrics)
         if not self.metrics:
             self.set_fields(self.fields)
@@ -143,7 +146,9 @@ class SweepRecord:
 
 
 def _as_kinds(kinds: Mapping[str, Any]) -> dict[str, FieldKind]:
-    return {name: as_field_kind(kind) for name, kind in kinds.items()}
+    return {
+        name: _kind_named(kind) if type(kind) is str else as_field_kind(kind) for name, kind in kinds.items()
+    }
 
 
 def _encode(text: str) -> str:
@@ -248,6 +253,9 @@ class Manifest:
     seconds: float = 0.0
     verdicts: dict[str, int] = field(default_factory=dict)  # how many summary rows have each verdict
     failures: list[Failure] = field(default_factory=list)
+    packs: list[str] = field(default_factory=list)  # These hold the files that snapshot.zip does not.
+    short_keys: str = ""  # the start of each cell's key, unless there are many cells
+    pruned: bool = False  # The files of its parts have been removed.
     parts: list[Part] = field(default_factory=list)
 
     @property
@@ -287,4 +295,5 @@ class Manifest:
 
 def from_fields(cls: type[T], data: dict[str, Any]) -> T:
     """Build a dataclass from JSON, skipping unknown fields so that a later release can add some."""
-    return cls(**{f.name: data[f.name] for f in fields(cls) if f.name in data})  # type: ignore[arg-type]
+    known = cls.__dataclass_fields__.keys()  # type: ignore[attr-defined]
+    return cls(**(data if data.keys() <= known else {name: data[name] for name in known & data.keys()}))

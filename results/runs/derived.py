@@ -1,12 +1,14 @@
 """Keeps what was worked out from a run in its folder, so that its trials are not scanned again.
 
 Every cache has a version in its file's name. Raise it whenever the contents change their shape or meaning.
-Losing a cache, or being unable to write one, only means that the work is done again.
+Losing a cache, or being unable to write one, only means that the work is done again. A pruned run has only
+the caches that were made before it was pruned.
 """
 
 import contextlib
 import io
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -37,6 +39,13 @@ def is_played_out(run: Run) -> bool:
     """Return whether every cell has all its trials or has failed, so that there is something to work out."""
     only_failures = run.manifest.status == "incomplete" and not run.manifest.stopped and not run.lost_parts
     return run.status == "complete" or only_failures
+
+
+def forget_caches(run: Run) -> None:
+    """Remove what was worked out from trials that the run no longer has."""
+    for name in run.folder.names():
+        if re.search(r"-v\d+\.(json|npz)$", name):
+            run.folder.remove(name)
 
 
 def cached_json(run: Run, name: str, version: int, work_out: Callable[[Run], T]) -> T:

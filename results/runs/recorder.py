@@ -21,6 +21,7 @@ from steelyard.results.format.arrow import text_codes, texts_to_arrow, to_arrow,
 from steelyard.results.format.bands import Band, encode_bands
 from steelyard.results.format.manifest import (
     FORMAT,
+    SHORT_KEY,
     Failure,
     Manifest,
     ModelRecord,
@@ -36,6 +37,7 @@ from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.folder import Folder
 
 _LOG_BYTES = 1 << 20
+_MOST_SHORT_KEYS = 1000
 _MOST_UNMERGED_BINS = 1 << 20
 _SAVE_SECONDS = 1.0
 _SAVE_SHARE = (0.02, 0.2)  # of the time that may go into saving progress: in the long run, and at first
@@ -70,6 +72,10 @@ def create_run(
         "bands": texts_to_arrow([bands_json(cell.bands) for cell in cells]),
         "key": texts_to_arrow([cell.key for cell in cells]),
     }
+    if len(cells) <= _MOST_SHORT_KEYS:
+        manifest.short_keys = " ".join(cell.key[:SHORT_KEY] for cell in cells)
+    if manifest.packs:
+        manifest.format = FORMAT
     manifest.created = datetime.now(UTC).isoformat()
     run = Run(folder, manifest)
     run.cells = pa.Table.from_arrays(list(columns.values()), list(columns))
@@ -278,7 +284,8 @@ class Recorder:
         folder, manifest = self.run.folder, self.manifest
         with contextlib.suppress(FileNotFoundError):
             self.log(folder.read("log.txt"))
-        listed, manifest.parts, manifest.stopped = manifest.parts, [], ""
+        listed = [] if manifest.pruned else manifest.parts
+        manifest.parts, manifest.stopped, manifest.pruned = [], "", False
         manifest.played = manifest.reused = 0
         stored, lost = stored_tallies(self.run), []
         for part in listed:

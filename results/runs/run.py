@@ -24,6 +24,10 @@ class UnreadableRun(InputError):
     """The run was deleted, is damaged, or comes from a later release."""
 
 
+class TrialsPruned(SteelyardError):
+    """What was asked for needs trials that `prune` has removed."""
+
+
 class Run:
     """A run as it was when opened. Open it again to see more of one in progress."""
 
@@ -43,9 +47,8 @@ class Run:
             self.manifest = self._read_manifest()  # it may have finished just now
             if self.manifest.status == "running":
                 return "incomplete"
-        return (
-            "incomplete" if self.manifest.status == "complete" and self.lost_parts else self.manifest.status
-        )
+        is_damaged = self.manifest.status == "complete" and not self.manifest.pruned and self.lost_parts
+        return "incomplete" if is_damaged else self.manifest.status
 
     @property
     def unrepeatable(self) -> dict[str, str]:
@@ -54,11 +57,11 @@ class Run:
 
     @cached_property
     def lost_parts(self) -> list[Part]:
-        """The parts that are missing or have the wrong size. `resume` also checks their contents."""
-        sizes = (self.folder / "trials").sizes()
-        return [
-            part for part in self.manifest.parts if sizes.get(part.name.removeprefix("trials/")) != part.size
-        ]
+        """The parts that are pruned, missing or of the wrong size. `resume` also checks their contents."""
+        if self.manifest.pruned:
+            return self.manifest.parts
+        sizes = self.folder.sizes_of("trials", [part.name for part in self.manifest.parts])
+        return [part for part in self.manifest.parts if sizes.get(part.name) != part.size]
 
     @cached_property
     def cells(self) -> "pa.Table":
@@ -148,6 +151,8 @@ class Run:
     ) -> Iterator["TrialBlock"]:
         from steelyard.results.format.parts import read_blocks
 
+        if self.manifest.pruned:
+            raise TrialsPruned(self.lost_message([part]))
         fields = self.manifest.sweep_of(part.spans[0][0]).fields
         try:
             yield from read_blocks(self.folder, part, metrics, cell, fields)
@@ -158,7 +163,7 @@ class Run:
         """Return one trial's metrics, or None if the run does not hold that trial."""
         from steelyard.core.columns import row_at
 
-        for part in self.manifest.parts:
+        for part in () if self.manifest.pruned else self.manifest.parts:
             if part.start <= trial < part.start + part.count and part.holds(cell):
                 for block in self.read_part(part, cell=cell):
                     if trial < block.start + block.count:
@@ -166,6 +171,10 @@ class Run:
         return None
 
     def lost_message(self, parts: Sequence[Part]) -> str:
+        if self.manifest.pruned:
+            return (
+                f"The trials of run {self.id} were pruned. Bring them back with: steelyard resume {self.id}"
+            )
         more = f" and {len(parts) - 1} more" if len(parts) > 1 else ""
         cure = f"Play those trials again with: steelyard resume {self.id}"
         return f"Run {self.id} has a damaged or missing part: {parts[0].name}{more}. {cure}"
@@ -187,7 +196,7 @@ class Run:
                 return Manifest.from_json(data)
         except FileNotFoundError:
             raise UnreadableRun(f"Run {self.id} is not in the store. It may have been deleted.") from None
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             cure = f"Remove it with: steelyard delete {self.id}"
             raise UnreadableRun(f"Run {self.id} is damaged: its run.json cannot be read. {cure}") from None
         raise UnreadableRun(

@@ -87,9 +87,10 @@ def _ask(runs: Sequence[Run], query: str, limits: Limits) -> Answer:
     import duckdb
     import pyarrow as pa
 
-    from steelyard.results.sql.run_filters import with_runs_named
-    from steelyard.results.sql.views import OFFLINE, raise_if_damaged, register_views
+    from steelyard.results.sql.run_filters import refuse_pruned, with_runs_named
+    from steelyard.results.sql.views import OFFLINE, is_damaged, raise_if_damaged, register_views
 
+    refuse_pruned(runs, query)
     options = {
         "memory_limit": f"'{limits.memory_bytes // 2}B'",
         "max_execution_time": int(limits.seconds * 1000) + 1000,  # in case no one is left to watch
@@ -102,7 +103,7 @@ def _ask(runs: Sequence[Run], query: str, limits: Limits) -> Answer:
         with duckdb.connect(config=OFFLINE) as connection:
             register_views(connection, runs)
             connection.execute("".join(f"SET {name} = {value};" for name, value in options.items()))
-            if any(run.lost_parts for run in runs):
+            if any(map(is_damaged, runs)):
                 query = with_runs_named(connection, query)
             # `query()` takes one SELECT and nothing else, not even a COPY inside a WITH.
             connection.execute(f"FROM query(?) LIMIT {limits.rows + 1}", [query])

@@ -1,11 +1,39 @@
-"""Works out a query's choice of runs in advance, so that DuckDB can skip a damaged run that is not chosen.
+"""Works out a query's choice of runs in advance, since some runs may lack their trials.
 
 DuckDB skips a part of a view only for a filter on constants, and not for `run = (SELECT ...)`.
 """
 
 import contextlib
+import re
+from collections.abc import Sequence
 
 import duckdb
+
+from steelyard.core import wording
+from steelyard.results.runs.run import Run, TrialsPruned
+
+_CHOICE_OF_RUNS = re.compile(r"\brun\s*(?:=\s*'[^']*'|in\s*\([^)]*\))", re.IGNORECASE)
+
+
+def refuse_pruned(runs: Sequence[Run], query: str) -> None:
+    """Raise TrialsPruned if the query asks for the trials of a pruned run by its id."""
+    chosen = " ".join(_CHOICE_OF_RUNS.findall(query))
+    for run in _pruned_among(runs, query):
+        if f"'{run.id}'" in chosen:
+            raise TrialsPruned(run.lost_message(run.lost_parts))
+
+
+def pruned_notice(runs: Sequence[Run], query: str) -> str:
+    """Say which runs a query on `trials` leaves out, or return an empty text."""
+    if not (pruned := _pruned_among(runs, query)):
+        return ""
+    named = wording.some([run.id for run in pruned], 3)
+    return f"`trials` has no rows of {wording.count(len(pruned), 'pruned run')}: {named}."
+
+
+def _pruned_among(runs: Sequence[Run], query: str) -> list[Run]:
+    reads_trials = re.search(r'\b(from|join)\s+"?trials\b', query, re.IGNORECASE)
+    return [run for run in runs if run.manifest.pruned] if reads_trials else []
 
 
 def with_runs_named(connection: duckdb.DuckDBPyConnection, query: str) -> str:

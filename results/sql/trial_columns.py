@@ -19,14 +19,24 @@ class TrialColumns:
 
     def __init__(self, newest_first: Sequence[Run]) -> None:
         self._kinds: dict[str, FieldKind] = {}  # by a column's name in lower case, as SQL ignores case
-        for run in newest_first:
-            for sweep in run.manifest.sweeps:
-                for name, kind in sweep.fields.items():
-                    column = self._column(name, kind).lower()
-                    self._kinds[column] = common_kind(self._kinds.get(column, kind), kind) or kind
+        self._selected: dict[object, tuple[str, ...]] = {}
+        sweeps = (sweep for run in newest_first for sweep in run.manifest.sweeps)
+        for name, kind in dict.fromkeys(field for sweep in sweeps for field in sweep.fields.items()):
+            column = self._column(name, kind).lower()
+            self._kinds[column] = common_kind(self._kinds.get(column, kind), kind) or kind
+
+    def types(self) -> dict[str, str]:
+        """Return the SQL type of each column."""
+        return {name: _sql_type(kind) for name, kind in self._kinds.items()}
 
     def selected(self, sweep: SweepRecord, part: Part) -> tuple[str, ...]:
         """Return the SQL that selects each field of a part."""
+        shape = tuple(sweep.fields.items()), tuple(part.kinds.items())
+        if shape not in self._selected:
+            self._selected[shape] = self._select(sweep, part)
+        return self._selected[shape]
+
+    def _select(self, sweep: SweepRecord, part: Part) -> tuple[str, ...]:
         selected = []
         for name, stored in part.kinds.items():
             if is_nested_in(name, sweep.fields):

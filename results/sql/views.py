@@ -21,7 +21,7 @@ from steelyard.core.metrics import KNOWN_KINDS, Family, FieldKind, MetricKind
 from steelyard.results.analysis.overview import overview
 from steelyard.results.format.manifest import PLAIN_FORMAT
 from steelyard.results.runs.run import Run
-from steelyard.results.sql.run_filters import with_runs_named
+from steelyard.results.sql.run_filters import refuse_pruned, with_runs_named
 from steelyard.results.sql.trial_columns import TrialColumns, quote
 from steelyard.results.storage.folder import Folder
 
@@ -38,7 +38,7 @@ _RUNS = {
     **dict.fromkeys(("seed", "played", "reused"), "BIGINT"),
     "seconds": "DOUBLE",
     **dict.fromkeys(("cells", "trials", "inside", "below", "above", "undecided", "failed"), "BIGINT"),
-    "unrepeatable": "BOOLEAN",
+    **dict.fromkeys(("unrepeatable", "pruned"), "BOOLEAN"),
 }
 _CELLS = dict.fromkeys(("run", "sweep", "model"), "VARCHAR") | {
     "cell": "INTEGER",
@@ -79,6 +79,7 @@ def literal(text: str) -> str:
 def run_query(runs: Sequence[Run], query: str) -> pa.Table:
     """Run any SQL over these runs, creating only the views that it mentions."""
     mentioned = {word.lower() for word in re.findall(r"\w+", query)}
+    refuse_pruned(runs, query)
     wanted = mentioned & set(_VIEWS) or set(_VIEWS)
     with duckdb.connect(config=OFFLINE) as connection:
         try:
@@ -86,7 +87,7 @@ def run_query(runs: Sequence[Run], query: str) -> pa.Table:
             _create_views(connection, runs, wanted, _registering(connection) if remote else _by_path)
             if not connection.extract_statements(query):
                 raise InputError("The query is empty. Try: SELECT * FROM summary")
-            if "trials" in mentioned and any(run.lost_parts for run in runs):
+            if "trials" in mentioned and any(map(is_damaged, runs)):
                 query = with_runs_named(connection, query)
             result = connection.sql(query)
             return pa.Table.from_arrays([], []) if result is None else result.to_arrow_table()
@@ -95,10 +96,14 @@ def run_query(runs: Sequence[Run], query: str) -> pa.Table:
             raise InputError(f"{error}\nThe views are runs, cells, summary and trials.") from None
 
 
+def is_damaged(run: Run) -> bool:
+    return bool(run.lost_parts) and not run.manifest.pruned
+
+
 def raise_if_damaged(runs: Sequence[Run], error: Exception) -> None:
     """If a query failed because it needs trials that are lost, raise an error that says so."""
     for run in runs:
-        if run.lost_parts and (message := run.lost_message(run.lost_parts)) in str(error):
+        if is_damaged(run) and (message := run.lost_message(run.lost_parts)) in str(error):
             raise SteelyardError(f"{message}\nOr leave it out of `trials`: WHERE run <> '{run.id}'") from None
 
 
@@ -110,19 +115,27 @@ def register_views(connection: duckdb.DuckDBPyConnection, runs: Sequence[Run]) -
     _create_views(connection, runs, _VIEWS, _registering(connection))
 
 
-def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> None:
-    """Build the views for other tools, and swap them in. The file is a convenience: failing is harmless."""
+def write_database(runs: Callable[[], Sequence[Run]], target: Path) -> str:
+    """Build the views for other tools, and swap them in. Return what to tell the user if that fails."""
     temporary = temp_path(target)
-    with contextlib.suppress(OSError, duckdb.Error), FileLock(target.with_suffix(".lock")):
-        try:
-            options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
+    options: dict[str, Any] = OFFLINE | {"storage_compatibility_version": "v1.0.0", "threads": 1}
+    try:
+        with FileLock(target.with_suffix(".lock")):
             current = runs()
             with duckdb.connect(temporary, config=options) as connection:
                 views = (f"CREATE VIEW {name} AS {view(current, _by_path)};" for name, view in _VIEWS.items())
                 connection.execute(f"BEGIN; {' '.join(views)} COMMIT;")
             swap_in(temporary, target)
-        finally:
-            temporary.unlink(missing_ok=True)
+    except (OSError, duckdb.Error) as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        return (
+            f"{target} is out of date, as it could not be replaced: {reason}. Close any program that has it "
+            "open. The next run or `steelyard prune` rebuilds it, and `steelyard sql` does not need it."
+        )
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+    return ""
 
 
 def _nothing(columns: dict[str, str]) -> str:
@@ -172,8 +185,9 @@ def _registering(connection: duckdb.DuckDBPyConnection) -> _Reader:
 
 def _by_path(files: Sequence[_File], columns: _Types) -> str:
     """Read files by their paths. This is several times quicker than a dataset, and a database can keep it."""
-    patterns = (literal(re.sub(r"[\[*?]", r"[\g<0>]", file.folder.path(file.name))) for file in files)
-    source = f"read_parquet([{', '.join(patterns)}], filename = '#file', hive_partitioning = false)"
+    paths = ", ".join(literal(file.folder.path(file.name)) for file in files)
+    patterns = re.sub(r"[\[*?]", r"[\g<0>]", paths)
+    source = f"read_parquet([{patterns}], filename = '#file', hive_partitioning = false)"
     if "sweep" in files[0].constants:
         return f"(SELECT {_folder(3)} AS run, url_decode({_folder(1)}) AS sweep, * FROM {source})"
     return f"(SELECT {_folder(1)} AS run, * FROM {source})"
@@ -229,7 +243,7 @@ def _trials(runs: Sequence[Run], read: _Reader) -> str:
     alike = defaultdict(list)
     lost = set()
     columns = TrialColumns(runs)
-    for run in runs:
+    for run in (run for run in runs if not run.manifest.pruned):
         for part in run.manifest.parts:
             sweep = run.manifest.sweep_of(part.spans[0][0])
             file = _File(run.folder, part.name, {"run": run.id, "sweep": sweep.name})
@@ -243,7 +257,7 @@ def _trials(runs: Sequence[Run], read: _Reader) -> str:
         f"(SELECT {', '.join([*_TRIALS, *selected])} FROM {read(files, {**_TRIALS, **dict(kinds)})})"
         for (kinds, selected), files in alike.items()
     ]
-    return " UNION ALL BY NAME ".join([*selects, *sorted(lost)]) or _nothing(_TRIALS)
+    return " UNION ALL BY NAME ".join([*selects, *sorted(lost)]) or _nothing(_TRIALS | columns.types())
 
 
 def _failing(file: _File, columns: Sequence[str], message: str) -> str:

@@ -1,11 +1,20 @@
 """Defines what a folder of a store can do, whether it is on a disk or in a bucket."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+
+class StoredFile(NamedTuple):
+    """A file of a folder. Hard links to one file have one `identity`."""
+
+    name: str
+    size: int
+    identity: object
 
 
 @dataclass(frozen=True)
@@ -81,8 +90,16 @@ class Folder(ABC):
         """List what lies directly in the folder. A folder that does not exist is empty."""
 
     @abstractmethod
+    def files(self) -> list[StoredFile]:
+        """List the files at any depth."""
+
     def sizes(self) -> dict[str, int]:
         """Return the size of every file at any depth, by its name."""
+        return {file.name: file.size for file in self.files()}
+
+    def sizes_of(self, below: str, names: Iterable[str]) -> dict[str, int]:
+        """Return the size of at least those of the files that exist. They all lie in the folder `below`."""
+        return {f"{below}/{name}": size for name, size in (self / below).sizes().items()}
 
     @abstractmethod
     def remove(self, name: str) -> None:

@@ -4,24 +4,15 @@ import contextlib
 import json
 import os
 import secrets
-import socket
 import threading
 import time
 
 from steelyard.core.errors import InputError, SteelyardError
-from steelyard.core.processes import is_alive, start_time
+from steelyard.core.processes import is_alive, machine, start_time
 from steelyard.results.storage.folder import Folder
 
 BEAT_SECONDS = 10
 STALE_SECONDS = 60
-
-
-def machine() -> str:
-    """Name this machine and container, outside of which its process ids mean nothing."""
-    namespace = ""
-    with contextlib.suppress(OSError):
-        namespace = os.readlink("/proc/self/ns/pid")
-    return socket.gethostname() + namespace
 
 
 def holders(run: Folder) -> list[str]:

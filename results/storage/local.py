@@ -7,11 +7,12 @@ the first child process.
 import contextlib
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from steelyard.core.files import swap_in, temp_path
-from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.folder import Folder, StoredFile
 
 
 class LocalFolder(Folder):
@@ -23,7 +24,8 @@ class LocalFolder(Folder):
         return LocalFileSystem(), self.location
 
     def read(self, name: str) -> bytes:
-        return Path(self.path(name)).read_bytes()
+        with open(self.path(name), "rb", buffering=0) as file:
+            return file.read()
 
     def open(self, name: str) -> Any:
         import pyarrow as pa
@@ -60,12 +62,23 @@ class LocalFolder(Folder):
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def sizes(self) -> dict[str, int]:
-        sizes = {}
+    def files(self) -> list[StoredFile]:
+        files = []
         for place, _, names in os.walk(self.location):
-            for path in (Path(place, name) for name in names):
+            for path in (os.path.join(place, name) for name in names):
                 with contextlib.suppress(FileNotFoundError):
-                    sizes[path.relative_to(self.location).as_posix()] = path.stat().st_size
+                    name, facts = path[len(self.location) + 1 :].replace(os.sep, "/"), os.stat(path)
+                    files.append(StoredFile(name, facts.st_size, (facts.st_dev, facts.st_ino or path)))
+        return files
+
+    def __truediv__(self, name: str) -> "LocalFolder":
+        return LocalFolder(self.path(name))
+
+    def sizes_of(self, below: str, names: Iterable[str]) -> dict[str, int]:
+        sizes = {}
+        for name in names:
+            with contextlib.suppress(OSError):
+                sizes[name] = os.stat(self.path(name)).st_size
         return sizes
 
     def remove(self, name: str) -> None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from steelyard.core.errors import InputError
-from steelyard.results.storage.folder import Folder
+from steelyard.results.storage.folder import Folder, StoredFile
 
 T = TypeVar("T")
 OUTAGE_SECONDS = 120.0
@@ -98,9 +98,10 @@ class S3Folder(Folder):
     def names(self) -> list[str]:
         return sorted(info.base_name for info in self._list(recursive=False))
 
-    def sizes(self) -> dict[str, int]:
+    def files(self) -> list[StoredFile]:
         prefix = f"{self.arrow()[1]}/"
-        return {i.path.removeprefix(prefix): i.size for i in self._list(recursive=True) if i.is_file}
+        found = (info for info in self._list(recursive=True) if info.is_file)
+        return [StoredFile(info.path.removeprefix(prefix), info.size, info.path) for info in found]
 
     def remove(self, name: str) -> None:
         def delete(client: Any, path: str) -> None:

@@ -21,6 +21,7 @@ from filelock import FileLock
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from steelyard.core.cache import use_entry
 from steelyard.core.code_hash import runtime_digest
 from steelyard.core.files import cache_folder
 from steelyard.sims.compiler.codegen import LoopSource, compilable_game
@@ -70,6 +71,7 @@ def load_or_compile(
     )
     digest = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]
     folder = cache_folder() / "compiled" / digest
+    use_entry(folder)
     folder.mkdir(parents=True, exist_ok=True)
     loop_file, refusal_file = folder / "loop.py", folder / "refused.txt"
     with FileLock(folder / "lock"):  # One process compiles, and the others then find the result cached.

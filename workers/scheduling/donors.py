@@ -7,13 +7,15 @@ with every witness can.
 
 import contextlib
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from steelyard.core.errors import SteelyardError
-from steelyard.results.format.manifest import Manifest, SweepRecord, Witness
+from steelyard.results.format.manifest import SHORT_KEY, Manifest, SweepRecord, Witness
 from steelyard.results.runs.run import Run
 from steelyard.workers.scheduling.context import RunContext
 from steelyard.workers.scheduling.prober import (
@@ -41,6 +43,33 @@ class Donor(NamedTuple):
             if sweep.model.key not in self.models:
                 keys[sweep.first : sweep.cells.stop] = [""] * sweep.size
         return keys
+
+
+class Sieve:
+    """Tells from a manifest alone that a run has nothing to give, which spares reading most runs' cells.
+
+    `have` gives, for each key that lacks trials, the number of the first trial that it lacks.
+    """
+
+    def __init__(self, have: Mapping[str, int]) -> None:
+        self._have = have
+
+    @cached_property
+    def _by_short_key(self) -> dict[str, int]:
+        most_first = sorted(self._have.items(), key=lambda pair: -pair[1])
+        return {key[:SHORT_KEY]: count for key, count in most_first}
+
+    def passes(self, manifest: Manifest) -> bool:
+        if not (self._have and manifest.short_keys):
+            return bool(self._have)
+        keys = manifest.short_keys.split()
+        if self._by_short_key.keys().isdisjoint(keys):
+            return False
+        return any(
+            self._by_short_key.get(keys[cell], math.inf) < part.start + part.count
+            for part in manifest.parts
+            for cell in part.cells
+        )
 
 
 @dataclass
@@ -76,7 +105,7 @@ def choose_donors(
 
 
 def _may_give(theirs: Manifest, mine: Manifest, model: str) -> bool:
-    if not (mine.reuse and theirs.reusable and theirs.seed == mine.seed and theirs.parts):
+    if not (mine.reuse and theirs.reusable and theirs.seed == mine.seed and theirs.parts) or theirs.pruned:
         return False
     if any(sweep.model.key == model for sweep in (*theirs.unrepeatable, *mine.unrepeatable)):
         return False
@@ -147,10 +176,10 @@ class _Vetting:
     def _useful(self, runs: Sequence[Run]) -> tuple[dict[Run, list[int]], str]:
         """Return the runs that add trials, with their cells that do, and why more trials were refused."""
         have = dict.fromkeys(self._needed, 0)  # This has only the keys that lack trials.
-        useful, refused = {}, []
+        useful, refused, sieve = {}, [], Sieve(have)
         for run in runs:
             with contextlib.suppress(SteelyardError):  # It is damaged, or was deleted meanwhile.
-                offers = list(_offers(run, have)) if have else []
+                offers = list(_offers(run, have)) if sieve.passes(run.manifest) else []
                 if offers and (objection := self._objection(run)):
                     refused.append((run, objection))
                 elif offers:
@@ -158,6 +187,7 @@ class _Vetting:
                     for offer in offers:
                         have[offer.key] = max(have[offer.key], offer.unbroken)
                     have = {key: count for key, count in have.items() if count < self._needed[key]}
+                    sieve = Sieve(have)
         return useful, next((objection for run, objection in refused if any(_offers(run, have))), "")
 
     def _objection(self, run: Run) -> str:

@@ -28,7 +28,7 @@ def recheck(engines: Engines, run: Run) -> Iterator[Change]:
     """Yield the changes in a user's games. Those that are marked as not repeating are passed over."""
     manifest = run.manifest
     sweeps = [sweep for sweep in manifest.sweeps if not sweep.model.built_in]
-    if not sweeps or not manifest.parts:
+    if not sweeps or not manifest.parts or manifest.pruned:
         return
     prober = Prober(engines, Snapshot.of_run(run))
     for sweep in (sweep for sweep in sweeps if not sweep.unrepeatable):

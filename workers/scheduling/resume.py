@@ -1,7 +1,10 @@
 """Goes on with a stored run, from its own snapshot, provided that it is still the same experiment."""
 
+import contextlib
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.sources.dependencies import (
@@ -13,9 +16,11 @@ from steelyard.experiments.sources.dependencies import (
 )
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import DiskSource
+from steelyard.results.format.arrow import to_numpy
 from steelyard.results.format.manifest import ModelRecord
+from steelyard.results.runs.derived import forget_caches
 from steelyard.results.runs.recorder import Recorder
-from steelyard.results.runs.run import Run
+from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.lease import Lease
 from steelyard.workers.engines.ray.detach import follow
 from steelyard.workers.progress import Progress
@@ -97,12 +102,32 @@ def _refuse_to_mix(context: RunContext, recorder: Recorder) -> None:
 
 def _go_on(context: RunContext, recorder: Recorder, lease: Lease, *, at_home: bool) -> Run:
     snapshot = Snapshot.of_run(recorder.run)
+    figures = _figures(recorder.run) if recorder.manifest.pruned else None
     if lost := recorder.recover():
         names = ", ".join(part.name for part in lost[:10])
         context.progress.notice(f"Damaged or missing, and played again: {names}")
     recorder.save("running")
     on_touched = partial(_note_late_read, recorder, context.progress, at_home)
-    return play_here(context, recorder, lease, snapshot, context.store.runs(), on_touched)
+    run = play_here(context, recorder, lease, snapshot, context.store.runs_to_consult(), on_touched)
+    if figures is not None and run.status == "complete" and not _are_alike(figures, _figures(run)):
+        forget_caches(run)
+        reason = f"Run {run.id} has other figures than before it was pruned. {OUTSIDE_CHANGE}"
+        context.progress.notice(reason)
+    return run
+
+
+def _figures(run: Run) -> np.ndarray | None:
+    """Return the counts and means of a run that was complete, to hold its trials to once they are back."""
+    with contextlib.suppress(UnreadableRun):
+        if run.manifest.status == "complete":
+            return np.stack([to_numpy(run.measures[name]) for name in ("n", "mean")])
+    return None
+
+
+def _are_alike(before: np.ndarray, after: np.ndarray | None) -> bool:
+    if after is None or before.shape != after.shape:
+        return False
+    return np.allclose(before, after, rtol=1e-9, atol=1e-12, equal_nan=True)
 
 
 def _note_late_read(

@@ -12,7 +12,7 @@ from steelyard.results.format.parts import PartWriter, WrittenPart, describe_fil
 from steelyard.results.format.tallies import Tallies
 from steelyard.results.runs.recorder import Recorder, stored_tallies
 from steelyard.results.runs.run import Run
-from steelyard.workers.scheduling.donors import Donor
+from steelyard.workers.scheduling.donors import Donor, Sieve
 
 
 def stored_counts(donors: Sequence[Donor]) -> dict[str, int]:
@@ -45,11 +45,15 @@ class TrialReuse:
     def from_donors(self, goals: Mapping[int, int]) -> None:
         """Take trials from earlier runs. One that is damaged, or deleted meanwhile, is passed over."""
         lacking = self._cells_lacking(goals) if self._donors else {}
+        sieve = self._sieve(lacking, goals)
         for donor in self._donors:
             with contextlib.suppress(SteelyardError, FileNotFoundError):
-                if lacking and not lacking.keys().isdisjoint(keys := donor.cell_keys()):
+                if sieve.passes(donor.run.manifest) and not lacking.keys().isdisjoint(
+                    keys := donor.cell_keys()
+                ):
                     self._take(donor.run, keys, lacking, goals, cache(partial(stored_tallies, donor.run)))
                     lacking = self._cells_lacking(goals)
+                    sieve = self._sieve(lacking, goals)
 
     def from_twins(self, goals: Mapping[int, int]) -> None:
         """Take trials from equal cells of the same run."""
@@ -63,6 +67,12 @@ class TrialReuse:
             if cell not in self._recorder.failures and self._recorder.gaps(cell, goal):
                 lacking[keys[cell]].append(cell)
         return lacking
+
+    def _sieve(self, lacking: Mapping[str, list[int]], goals: Mapping[int, int]) -> Sieve:
+        def first_lacking(cell: int) -> int:
+            return self._recorder.gaps(cell, goals[cell])[0][0]
+
+        return Sieve({key: min(map(first_lacking, cells)) for key, cells in lacking.items()})
 
     def _take(
         self,

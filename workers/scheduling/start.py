@@ -40,7 +40,7 @@ class NewRun:
 
     def __init__(self, context: RunContext, experiment: Experiment) -> None:
         self._context, self._experiment = context, experiment
-        self._earlier = context.store.runs()
+        self._earlier = context.store.runs_to_consult()
         self._planner = planner_for(context, experiment.source, self._earlier)
         self._folder: Folder | None = None  # It is kept over new starts, so that the run's id stays.
         self._handed_over = False
@@ -80,6 +80,7 @@ class NewRun:
             planner.rehearse(plan)
         folder = self._folder = self._folder or context.store.new_run_folder()
         with Lease(folder) as lease:
+            plan.manifest.packs = plan.snapshot.store_packs(folder)
             recorder = create_run(folder, plan.manifest, plan.snapshot.to_zip(), plan.cells)
             if not jobs_api:
                 return play_here(

@@ -1,4 +1,5 @@
 import re
+import sys
 from typing import Annotated
 
 from typer import Argument
@@ -16,6 +17,7 @@ def sql(
     """Query the store with DuckDB."""
     from steelyard.cli.output import Output
     from steelyard.results.reports.document import plain_report
+    from steelyard.results.sql.run_filters import pruned_notice
     from steelyard.results.store import open_store
 
     output = Output(format, out)
@@ -31,6 +33,8 @@ def sql(
             f"{error}\nAn axis is in cells and summary, as labels->>'{missing[1]}'. "
             "For trials, add: JOIN cells USING (run, cell)"
         ) from None
+    if notice := pruned_notice(opened.runs(), query):
+        print(notice, file=sys.stderr)
     names: list[str] = []
     for name in table.column_names:  # A join may give two columns one name.
         names.append(name if name not in names else f"{name}_{len(names)}")

@@ -120,8 +120,11 @@ class Diff:
         return sorted(moved, key=lambda band: band["head_verdict"] not in OUTSIDE)
 
 
-def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -> Diff:
-    """Compare two complete runs. `margin` adds to the margins of the head's spec."""
+def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None, *, pair: bool = True) -> Diff:
+    """Compare two complete runs. `margin` adds to the margins of the head's spec.
+
+    Without `pair`, only their summaries are read, and the intervals are wider.
+    """
     for run in (base, head):
         if run.status != "complete":
             cure = "Wait for it" if run.status == "running" else f"Finish it with: steelyard resume {run.id}"
@@ -145,7 +148,7 @@ def diff_runs(base: Run, head: Run, margin: Mapping[str, float] | None = None) -
     pairs = np.stack([base_cells, head_cells], axis=1)
     in_both = (pairs >= 0).all(axis=1)
     pairable = in_both & _repeats(base)[base_cells] & _repeats(head)[head_cells]
-    pairable &= base.manifest.seed == head.manifest.seed
+    pairable &= pair and base.manifest.seed == head.manifest.seed
     both, apart = np.flatnonzero(pairable), np.flatnonzero(in_both & ~pairable)
     paired = pair_cells_cached(base, head, pairs[both], metrics) if len(both) else None
     lopsided = np.zeros(compared.shape, bool)

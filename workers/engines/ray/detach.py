@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from steelyard.core.code_hash import fingerprint
 from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.processes import machine
 from steelyard.core.variables import values_of
 from steelyard.results.runs.run import Run, UnreadableRun
-from steelyard.results.storage.lease import Lease, holders, machine
+from steelyard.results.storage.lease import Lease, holders
 from steelyard.results.store import Store
 from steelyard.workers.progress import Progress, Status
 
