@@ -17,6 +17,7 @@ from steelyard.core.variables import environment
 from steelyard.results.runs.pruning import Room
 from steelyard.results.storage.local import LocalFolder
 
+SHORT_RUN = ("run", "warden", "--trials", 2000)  # Its games take so little that reuse gains nothing.
 GAME = """
 import random
 from steelyard.sims import model
@@ -48,14 +49,14 @@ def crowded(folder: Path, scale: float) -> None:
     """Each timed run has an edit of its own, so it looks through every stored run for the trials it lacks."""
     full, count = folder / "full", round(3000 * scale)
     full.mkdir()
-    steelyard(full, "run", "warden")
+    steelyard(full, *SHORT_RUN)
     (first,) = (full / "store/runs").iterdir()
     for _ in range(count - 1):
         shutil.copytree(first, first.with_name(secrets.token_hex(4)))
     times = []
     for hp in range(25, 30):
         (empty := folder / str(hp)).mkdir()
-        command = ("run", "warden", "--set", f"heroes.Witch.hp={hp}")
+        command = (*SHORT_RUN, "--set", f"heroes.Witch.hp={hp}")
         times.append([cpu_seconds(place, *command) for place in (empty, full)])
     alone, among = map(statistics.median, zip(*times))
     what = f"CPU time of a short run among {count:,} stored ones against one in an empty store"

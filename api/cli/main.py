@@ -20,7 +20,7 @@ from steelyard.core.errors import SteelyardError
 COMMANDS = {
     "Start": ("init", "models", "doctor"),
     "Play": ("run", "resume", "cancel"),
-    "Look": ("runs", "show", "sql", "replay", "dashboard", "delete"),
+    "Look": ("runs", "show", "sql", "replay", "dashboard", "prune", "delete"),
     "Compare": ("diff", "compare", "history", "bisect", "golden"),
     "Tune": ("tune", "sensitivity", "best"),
 }

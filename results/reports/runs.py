@@ -26,7 +26,7 @@ def _line(run: Overview) -> list[str]:
         run["name"] if run["purpose"] == "run" else f"{run['name']} ({run['purpose']})",
         f"{started:%Y-%m-%d %H:%M}",
         f"{commit}+" if run["dirty"] else commit,
-        run["status"] + ", does not repeat" * run["unrepeatable"],
+        run["status"] + ", does not repeat" * run["unrepeatable"] + ", pruned" * run["pruned"],
         f"{run['cells']:,}",
         f"{run['trials']:,}",
         ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]),
