@@ -169,7 +169,8 @@ def _played_before(runs: Iterable[Run], base: Run, planned: Manifest) -> Run | N
     wanted = ours.spec, ours.files, ours.seed, planned.overrides, planned.trials
     for run in runs:
         theirs = run.manifest
-        if theirs.purpose == "what_if" and theirs.created > ours.created and not (theirs.failures or theirs.pruned):
+        is_whole = not (theirs.failures or theirs.pruned)
+        if theirs.purpose == "what_if" and theirs.created > ours.created and is_whole:
             if (theirs.spec, theirs.files, theirs.seed, theirs.overrides, theirs.trials) == wanted:
                 return run
     return None
