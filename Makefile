@@ -5,7 +5,7 @@ SOURCES := api core dashboard examples experiments results sims workers
 .PHONY: demo quick test lint setup
 
 demo: setup
-	$(BIN)/steelyard run tour --engine ray
+	@$(BIN)/steelyard run tour --engine ray
 
 quick: setup
 	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
@@ -27,7 +27,7 @@ setup:
 	if [ "$$state" != "$$(cat build/installed 2>/dev/null)" ] || [ ! -x $(BIN)/steelyard ]; then \
 		echo "Installing into .venv"; \
 		rm -rf build *.egg-info && \
-		$(BIN)/pip install --quiet --editable '.[dev]' --config-settings editable_mode=strict && \
+		$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]' --config-settings editable_mode=strict && \
 		$(BIN)/python -m compileall -q build && \
 		echo "$$state" > build/installed; \
 	fi

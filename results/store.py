@@ -101,8 +101,11 @@ class Store:
         return sorted(runs, key=lambda run: run.manifest.created, reverse=True), problems
 
     def run(self, name: str | Run = "latest") -> Run:
-        """Open a run by its id, by a unique prefix of its id, or as `latest`."""
-        return name if isinstance(name, Run) else Run(self.folder / f"runs/{self._resolve(name)}")
+        """Open a run by its id or a unique prefix of it, as `latest`, or as the latest of a spec."""
+        if isinstance(name, Run):
+            return name
+        of_spec = None if name == "latest" or name in self._ids() else self._latest_of(name)
+        return of_spec or Run(self.folder / f"runs/{self._resolve(name)}")
 
     def sql(self, query: str) -> "pa.Table":
         """Run a DuckDB query over the views `runs`, `cells`, `summary` and `trials`."""
@@ -170,6 +173,17 @@ class Store:
 
     def _ids(self) -> list[str]:
         return [name for name in (self.folder / "runs").names() if not name.startswith(".")]
+
+    def _latest_of(self, spec: str) -> Run | None:
+        """Return the newest run of a spec, by its name or path. The runs that a search made up come last."""
+
+        def is_named(run: Run) -> bool:
+            path = Path(run.manifest.project, run.manifest.spec)
+            is_short_name = spec in (run.manifest.name, path.name, path.stem)
+            return is_short_name or os.path.normpath(path) == os.path.realpath(spec)
+
+        runs = list(filter(is_named, self.runs()))
+        return min(runs, key=lambda run: not run.manifest.as_written, default=None)
 
     def _resolve(self, name: str) -> str:
         ids = self._ids()

@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 SpecName = Annotated[str, Argument(metavar="SPEC", help="A spec's path, or a shipped spec's name.")]
-RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, a unique prefix of it, or `latest`.")]
+RunName = Annotated[
+    str,
+    Argument(metavar="RUN", help="A run's id or its start, `latest`, or a spec."),
+]
 
 StorePath = Annotated[
     str | None,
@@ -17,6 +20,11 @@ Format = Annotated[
     Option("--format", metavar="FORMAT", help="table (the default), json, csv, markdown, html or xlsx."),
 ]
 Out = Annotated[Path | None, Option("--out", metavar="FILE", help="Write the result to this file.")]
+
+Metrics = Annotated[
+    list[str] | None,
+    Option("--metric", metavar="NAME", help="Show only this metric, family or member. May be repeated."),
+]
 
 Trials = Annotated[int | None, Option("--trials", metavar="N", help="Games a cell, in place of the spec's.")]
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="In place of the spec's seed.")]

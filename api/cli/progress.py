@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 # Short work shows nothing. These are the seconds that pass before each kind of line first appears.
 _FIRST_DRAWING, _FIRST_LOG_LINE, _FIRST_MILESTONE = 1.0, 2.0, 3.0
-_LOG_INTERVAL = 5.0
+# A log gets a line after 2, 12 and 72 seconds, and then every two minutes.
+_LOG_SLOWDOWN, _LONGEST_LOG_INTERVAL = 6, 120.0
 
 
 class StderrProgress(Progress):
@@ -45,7 +46,7 @@ class StderrProgress(Progress):
             if seconds > _FIRST_DRAWING:
                 self._draw(_describe(status))
         elif seconds > self._next_log_line:
-            self._next_log_line = seconds + _LOG_INTERVAL
+            self._next_log_line = min(seconds * _LOG_SLOWDOWN, seconds + _LONGEST_LOG_INTERVAL)
             self.say(_describe(status))
 
     def _seconds(self) -> float:

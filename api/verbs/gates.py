@@ -39,7 +39,9 @@ class Gate:
         if not sum(verdicts):
             raise GateFailed("Check failed: the spec has no band to check. Add a [[sweep.band]].")
         if verdicts.outside or (self.strict and verdicts.undecided):
-            raise GateFailed(f"Check failed: {verdicts.sentence}")
+            from steelyard.results.reports.misses import run_misses
+
+            raise GateFailed("\n".join([f"Check failed: {verdicts.sentence}", *run_misses(run, self.strict)]))
         if unjudged := _unjudged_bands(run, self.strict):
             raise GateFailed(f"Check failed: {' '.join(unjudged)}")
         if self.strict and (failures := _unrepeatable_models(run)):
@@ -48,7 +50,10 @@ class Gate:
     def check_diff(self, diff: "Diff") -> None:
         """If the gate is on, raise if a result changed or is outside its band."""
         if self.is_on and (failures := gate_failures(diff, self.strict)):
-            raise GateFailed(f"Check failed: {', '.join(failures)}.")
+            from steelyard.results.reports.misses import diff_misses
+
+            headline = f"Check failed: {', '.join(failures)}."
+            raise GateFailed("\n".join([headline, *diff_misses(diff, self.strict)]))
 
 
 def gate_failures(diff: "Diff", strict: bool) -> list[str]:

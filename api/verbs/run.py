@@ -43,6 +43,7 @@ def run(  # type: ignore[misc]
     detach: bool = False,
     dry_run: bool = False,
     no_reuse: bool = False,
+    metric: str | Iterable[str] | None = None,
     check: bool = False,
     strict: bool = False,
     store: StoreLike = None,
@@ -61,9 +62,15 @@ def run(  # type: ignore[misc]
         from steelyard.experiments.experiment import Experiment
 
         experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
+        metrics = [metric] if isinstance(metric, str) else list(metric or ())
+        if metrics:
+            from steelyard.results.reports.selection import check_metrics
+
+            check_metrics(metrics, runner.planner(experiment.source).plan(experiment).manifest.sweeps)
         if dry_run:
             return Estimate(experiment.name, runner.engines.cores(), runner.estimate(experiment))
         played = runner.run(experiment, detach=detach)
+    played.shown_metrics = metrics
     if detach:
         return played
     from steelyard.verbs.doctor.run_warnings import warnings_for

@@ -173,6 +173,7 @@ class Planner:
             overrides=json.loads(_encode(self.overrides)),
             trials=experiment.trials,
             margin=spec.margin,
+            has_knobs=bool(spec.tune),
             planned=sum(sweep_plan.sweep.size * sweep_plan.sweep.trials for sweep_plan in sweep_plans),
         )
         uses = self._table_uses(sweep_plans)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.core.wording import count
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
@@ -44,24 +45,31 @@ class BandStatus(_Counts):
 
     @property
     def sentence(self) -> str:
-        banded = sum(self)
-        if not banded:
-            return "No cell has a band."
-        if self.is_unfinished and self.undecided == banded:
+        failures = f"{count(self.failed, 'cell')} failed." if self.failed else ""
+        judged = sum(self) - self.failed
+        if not judged:
+            return failures or "No cell has a band."
+        return f"{failures} {self._verdicts(judged)}".strip()
+
+    def _verdicts(self, judged: int) -> str:
+        if self.is_unfinished and self.undecided == judged:
             return "No verdict yet: a cell is judged once it has played its games."
-        one = "pick" if self.picks else "cell"
-        many = "cells and picks" if 0 < self.picks < banded else f"{one}s"
-        if self.inside == banded:
-            if banded == 1:
+        other = "other " * bool(self.failed)
+        one = other + ("pick" if self.picks else "cell")
+        many = f"{other}cells and picks" if 0 < self.picks < judged else f"{one}s"
+        if self.inside == judged:
+            if judged == 1:
                 return f"The one {one} with a band is inside it."
-            return f"All {banded:,} {many} with a band are inside it."
-        outside = self.outside + self.accepted
-        verb = "is outside its" if 1 in (outside, banded) else "are outside their"
-        rest = {name: getattr(self, name) for name in ("accepted", "undecided", "failed", "inside")}
+            return f"All {judged:,} {many} with a band are inside it."
+        rest = {name: getattr(self, name) for name in ("accepted", "undecided", "inside")}
         others = ", ".join(f"{n:,} {word}" for word, n in rest.items() if n)
-        return f"{outside:,} of {banded:,} {one if banded == 1 else many} {verb} band" + (
-            f" ({others})." if others else "."
-        )
+        of_all = f"of {judged:,} {one if judged == 1 else many}"
+        if self.outside:
+            verb = "is outside its" if self.outside == 1 else "are outside their"
+            return f"{self.outside:,} {of_all} {verb} band" + (f" ({others})." if others else ".")
+        if self.undecided:
+            return f"It is too close to call for {self.undecided:,} {of_all} with a band ({others})."
+        return f"Every miss of a band is accepted ({others})."
 
     @property
     def tone(self) -> str:

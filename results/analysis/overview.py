@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Sequence
 from typing import TypedDict
 
 from steelyard.core import wording
@@ -115,8 +116,8 @@ def unrepeatable_warnings(manifest: Manifest) -> list[str]:
     ]
 
 
-def rare_value_warnings(run: Run, cells: range | None = None) -> list[str]:
-    """Warn of the means that a few games carry, in the whole run or in some cells. Banded ones come first."""
+def rare_value_warnings(run: Run, cells: range | None = None, only: Sequence[str] = ()) -> list[str]:
+    """Warn of the means that a few games carry, in all or some cells and metrics. Banded ones come first."""
     import numpy as np
 
     from steelyard.results.format.arrow import text_codes, to_numpy
@@ -124,6 +125,10 @@ def rare_value_warnings(run: Run, cells: range | None = None) -> list[str]:
     cells = cells or range(run.manifest.size)
     cell = to_numpy(run.measures["cell"])
     places = np.flatnonzero(run.carried_by_few & (cell >= cells.start) & (cell < cells.stop))
+    metrics, codes = text_codes(run.measures["metric"])
+    if only:
+        wanted = [code for code, name in enumerate(metrics) if {name, name.partition("[")[0]} & set(only)]
+        places = places[np.isin(codes[places], wanted)]
     if not len(places):
         return []
     has_no_band = text_codes(run.measures["verdict"])[1][places] < 0

@@ -238,6 +238,7 @@ class Manifest:
     trials: int | None = None  # the number given with --trials
     python: str | None = None  # the interpreter given with --python
     margin: dict[str, float] = field(default_factory=dict)
+    has_knobs: bool = False  # its spec has a [tune] table
     notices: list[str] = field(default_factory=list)  # what was skipped or ignored in its tables and bands
     reuse: bool = True  # it may take trials from other runs
     reusable: bool = True  # other runs may take trials from it
@@ -262,6 +263,11 @@ class Manifest:
     def size(self) -> int:
         """The number of cells in the run."""
         return sum(sweep.size for sweep in self.sweeps)
+
+    @property
+    def has_many_sweeps(self) -> bool:
+        """Whether it has too many sweeps for a terminal to show each in detail."""
+        return len(self.sweeps) > 4
 
     @property
     def as_written(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from steelyard.core.wording import count, label, labelled, some
+from steelyard.results.reports.closing import Step, closing
 from steelyard.results.reports.document import Block, Heading, Paragraph, Report, Table
 
 
@@ -45,15 +46,21 @@ class TableView(NamedTuple):
 
 
 def doctor_report(
-    spec_name: str, played: int, findings: Sequence[Finding], tables: Sequence[TableView] = ()
+    spec_name: str,
+    played: int,
+    findings: Sequence[Finding],
+    tables: Sequence[TableView] = (),
+    spec: str | None = None,
 ) -> Report:
+    """Report a checkup. `spec` is the spec as it was typed, for the command that the report suggests."""
     blocks = [block for table in tables for block in _table_blocks(table)]
     if tables:
         blocks.append(Heading("Findings"))
     blocks += map(_paragraph, findings)
     is_sound = all(finding.level != "fault" for finding in findings)
     if is_sound:
-        blocks.append(Paragraph(f"No fault found in {count(played, 'game')}.", "good"))
+        verdict = Paragraph(f"No fault found in {count(played, 'game')}.", "good")
+        blocks += closing(verdict, Step("Play it", ("run", spec)))
     found = [finding._asdict() for finding in findings]
     views = [table._asdict() | {"columns": [each._asdict() for each in table.columns]} for table in tables]
     data = {"ok": is_sound, "played": played, "findings": found, "tables": views}

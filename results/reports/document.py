@@ -32,6 +32,10 @@ class Paragraph(NamedTuple):
     tone: str = ""
 
 
+class Verdict(Paragraph):
+    """The paragraph that opens the end of a report, and stands apart from what comes before it."""
+
+
 class Listing(NamedTuple):
     """Lines shown just as they are, such as a game's log."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from steelyard.core import wording
-from steelyard.results.reports.document import Heading, Paragraph, Report, Table
+from steelyard.results.reports.document import Heading, Report, Table, Verdict
 
 
 def estimate_report(name: str, cores: int, sweeps: Sequence[dict[str, Any]]) -> Report:
@@ -34,5 +34,5 @@ def estimate_report(name: str, cores: int, sweeps: Sequence[dict[str, Any]]) -> 
         name,
         lambda: total | {"sweeps": rows},
         lambda: rows,
-        lambda: [Heading(f"{name}: dry run"), Paragraph(sentence), table],
+        lambda: [Heading(f"{name}: dry run"), table, Verdict(sentence)],
     )

@@ -23,7 +23,7 @@ def interval_mark(
     accepted: bool = False,
     n: int | None = None,
 ) -> Mark:
-    words = wording.estimate(value, low, high, rate) + n_note(n)
+    words = wording.estimate(value, low, high, rate, band=band) + n_note(n)
     short, places = words, wording.decimals(low, high, rate)
     if value is not None:
         short = wording.number(value, places, rate) + ("%" if rate else "")

@@ -93,7 +93,8 @@ def with_never(figure: str | None, share: float) -> str:
 
 def estimate_text(row: SummaryRow) -> str:
     """Word a summary row's estimate, such as "40 [38, 42] (n = 200)" or "31 [30, 33], never in 12.0%"."""
-    estimate = wording.estimate(row["value"], row["low"], row["high"], Metric.of_row(row).is_rate)
+    rate = Metric.of_row(row).is_rate
+    estimate = wording.estimate(row["value"], row["low"], row["high"], rate, band=row.get("band"))
     return with_never(None if row["value"] is None else estimate, row.get("never", 0)) + n_note(short_n(row))
 
 
@@ -103,16 +104,8 @@ def shift(row: Mapping[str, Any]) -> str:
         return "n/a"
     if row["delta"] == row["low"] == row["high"] == 0:
         return "0" + n_note(short_n(row))
-    places = change_decimals(row)
-    delta, low, high = (
-        wording.number(row[n], places, row["rate"], sign=True) for n in ("delta", "low", "high")
-    )
-    return (
-        delta
-        + f" [{low}, {high}]" * (row["low"] != row["delta"] or row["high"] != row["delta"])
-        + " points" * row["rate"]
-        + n_note(short_n(row))
-    )
+    estimate = wording.estimate(row["delta"], row["low"], row["high"], row["rate"], sign=True)
+    return estimate.replace("%", "") + " points" * row["rate"] + n_note(short_n(row))
 
 
 def sides(row: Mapping[str, Any]) -> str:
@@ -144,14 +137,43 @@ def miss_text(value: float | None, band: BandEnds | None, rate: bool, places: in
         return ""
     low, high = (value if end is None else end for end in band)
     miss = max(low - value, value - high)
-    return wording.number(miss, places, rate) + " points" * rate if miss > 0 else ""
+    if miss <= 0:
+        return ""
+    is_visible = places is not None and round(miss * (100 if rate else 1), places)
+    size = wording.number(miss, places, rate) if is_visible else wording.exact(miss, rate)
+    return size + " points" * rate
 
 
-def judged(estimate: str, verdict: str | None, band: str, accepted: bool) -> Span:
-    """Follow an estimate with its verdict and its band. A miss that the spec accepts has no tone."""
+def judged(estimate: str, verdict: str | None, band: str, accepted: bool, miss: str = "") -> Span:
+    """Follow an estimate with its verdict and its band. An arrow marks a miss, unless the spec accepts it.
+
+    `miss` says how far the estimate is out, as `miss_text` does.
+    """
+    is_outside = verdict in ("below", "above")
     excuse = "(accepted)" if accepted and verdict != "inside" else ""
-    text = " ".join(filter(None, [estimate, verdict, band, excuse]))
-    return Span(text, "" if accepted else BAND_TONES.get(verdict or "", ""))
+    parts = [estimate, "<-" * (is_outside and not accepted), miss * is_outside, verdict, band, excuse]
+    return Span(" ".join(filter(None, parts)), "" if accepted else BAND_TONES.get(verdict or "", ""))
+
+
+def miss_of(value: float | None, figure: Mapping[str, Any], rate: bool) -> str:
+    """Word how far a value is out. `figure` has its `low`, `high` and `band`."""
+    return miss_text(value, figure["band"], rate, wording.decimals(figure["low"], figure["high"], rate))
+
+
+def judged_row(row: SummaryRow, with_band: bool = True) -> Span:
+    """Word a summary row's estimate and verdict, such as "7.0% [6.8, 7.2] <- 23.0 points below 30-60%"."""
+    if row["verdict"] == "failed":
+        return Span("failed", "bad")
+    rate = Metric.of_row(row).is_rate
+    band = band_text(row["band"], rate) if with_band else ""
+    return judged(estimate_text(row), row["verdict"], band, row["accepted"], miss_of(row["value"], row, rate))
+
+
+def judged_score(pick: Mapping[str, Any]) -> Span:
+    """Word the score of a matchup's pick with its verdict, as `judged_row` does."""
+    score = wording.estimate(pick["score"], pick["low"], pick["high"], True, band=pick["band"])
+    miss = miss_of(pick["score"], pick, True)
+    return judged(score, pick["verdict"], band_text(pick["band"], True), pick["accepted"], miss)
 
 
 def short_commit(run: Run) -> str:

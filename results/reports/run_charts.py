@@ -1,4 +1,4 @@
-"""Chooses a run's charts: for each sweep, the metrics that have a band, or else its first two."""
+"""Chooses a run's charts: for each sweep, the metrics asked for, those with a band, or else the first two."""
 
 from dataclasses import replace
 
@@ -7,30 +7,33 @@ import numpy as np
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.band_status import Urgency, urgency, worst_first
-from steelyard.results.analysis.families import evenly, listed_rows
+from steelyard.results.analysis.families import evenly
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Chart, Mark, Measure
 from steelyard.results.reports.marks import summary_mark
 from steelyard.results.reports.phrases import short_name
+from steelyard.results.reports.selection import Selection
 from steelyard.results.runs.run import Run
 
 _MOST_LINES, _MOST_CURVES, _MOST_CURVE_CELLS = 40, 6, 1200
+_MOST_ASKED = 12
 
 
-def run_charts(run: Run) -> list[Chart]:
+def run_charts(run: Run, selection: Selection | None = None) -> list[Chart]:
+    selection = selection or Selection(run)
     table = run.measures
     cell, value = to_numpy(table["cell"]), to_numpy(table["value"])
     banded = ~np.isnan(np.fmax(to_numpy(table["band_low"]), to_numpy(table["band_high"])))
     stats, stat = text_codes(table["stat"])
     measure = text_codes(table["metric"])[1] * len(stats) + stat
-    charts, drawable = [], listed_rows(run) & (~np.isnan(value) | (to_numpy(table["never"]) > 0))
-    for sweep in run.manifest.sweeps:
+    charts, drawable = [], selection.listed & (~np.isnan(value) | (to_numpy(table["never"]) > 0))
+    for sweep in selection.sweeps:
         mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & drawable
-        codes = (
-            dict.fromkeys(measure[mine & banded].tolist()) or list(dict.fromkeys(measure[mine].tolist()))[:2]
-        )
+        every = list(dict.fromkeys(measure[mine].tolist()))
+        with_band = list(dict.fromkeys(measure[mine & banded].tolist()))
+        codes = every[:_MOST_ASKED] if selection.metrics else with_band or every[:2]
         charts += [metric_chart(run, sweep, np.flatnonzero(mine & (measure == code))) for code in codes]
     return charts
 

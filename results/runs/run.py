@@ -35,6 +35,7 @@ class Run:
         self.folder = folder
         self.id = folder.location.rpartition("/")[2]
         self.manifest = manifest or self._read_manifest()
+        self.shown_metrics: Sequence[str] = ()  # Its report shows only these, if `run` was given some.
 
     def __repr__(self) -> str:
         mark = ", does not repeat" if self.unrepeatable else ""

@@ -20,12 +20,12 @@ def clock(monkeypatch):
     return clock
 
 
-def test_a_log_gets_a_plain_line_every_few_seconds(clock, capsys):
+def test_a_log_gets_a_plain_line_ever_less_often(clock, capsys):
     with progress.StderrProgress() as shown:
-        for tenths in range(100):
+        for tenths in range(2000):
             clock.now = tenths / 10
             shown.update(STATUS)
-    assert capsys.readouterr() == ("", f"{LINE}\n" * 2)
+    assert capsys.readouterr() == ("", f"{LINE}\n" * 4)
 
 
 def test_a_terminal_gets_one_line_that_makes_way_for_notices(clock, capsys, monkeypatch):

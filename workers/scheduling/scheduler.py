@@ -236,6 +236,8 @@ class Scheduler:
         distrust(self._recorder, self._progress, mismatch)
 
     def _announce_finished(self, sweep: SweepRecord) -> None:
+        if self._manifest.has_many_sweeps:
+            return  # Its report has just such a line for each.
         verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in self._recorder.verdicts_of(sweep).items())
         self._progress.milestone(f"{sweep.name}: {count(sweep.size, 'cell')} played. {verdicts}".rstrip())
 

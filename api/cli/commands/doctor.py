@@ -25,6 +25,6 @@ def doctor(
 
     output = Output(format, out)
     checkup = verbs.doctor(spec, trials=trials, seed=seed, set=set)
-    output.write(doctor_report(checkup.name, checkup.played, checkup.findings, checkup.tables))
+    output.write(doctor_report(checkup.name, checkup.played, checkup.findings, checkup.tables, spec))
     if checkup.faults:
         raise GateFailed(f"Found {count(len(checkup.faults), 'fault')}.")

@@ -8,6 +8,7 @@ from steelyard.cli.options import (
     Detach,
     EngineName,
     Format,
+    Metrics,
     NoReuse,
     Out,
     Seed,
@@ -34,6 +35,7 @@ def run(
     detach: Detach = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate time and disk, and store nothing.")] = False,
     no_reuse: NoReuse = False,
+    metric: Metrics = None,
     check: Check = False,
     strict: Strict = False,
     store: StorePath = None,
@@ -57,6 +59,7 @@ def run(
         "address": address,
         "detach": detach,
         "no_reuse": no_reuse,
+        "metric": metric,
         "store": store,
     }
     if dry_run:
@@ -74,6 +77,6 @@ def run(
         return
     from steelyard.results.reports.run import run_report
 
-    output.write(run_report(played))
+    output.write(run_report(played, metrics=played.shown_metrics))
     require_complete(played)
     gate.check_run(played)

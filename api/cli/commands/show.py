@@ -1,8 +1,16 @@
-from steelyard.cli.options import Check, Format, Out, RunName, StorePath, Strict
+from typing import Annotated
+
+from typer import Option
+
+from steelyard.cli.options import Check, Format, Metrics, Out, RunName, StorePath, Strict
 
 
 def show(
     run: RunName = "latest",
+    sweep: Annotated[
+        list[str] | None, Option("--sweep", metavar="NAME", help="Show only this sweep. May be repeated.")
+    ] = None,
+    metric: Metrics = None,
     check: Check = False,
     strict: Strict = False,
     store: StorePath = None,
@@ -17,5 +25,5 @@ def show(
 
     output = Output(format, out)
     found = open_store(store).run(run)
-    output.write(run_report(found))
+    output.write(run_report(found, sweep or (), metric or ()))
     Gate(check, strict).check_run(found)

@@ -51,6 +51,6 @@ def tune(
             store=store,
             progress=progress,
         )
-    output.write(tune_report(result))
+    output.write(tune_report(result, None if set or trials or seed is not None else spec))
     if not result.found:
         raise GateFailed(headline(result))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.core.wording import ROUNDING_ERROR
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.flips import side_by_side
 from steelyard.results.analysis.diff.matching import match_cells
@@ -72,6 +73,8 @@ def share_out(found: Diff, suspects: Sequence[Suspect]) -> list[BlameRow]:
 def _entry(
     row: DiffRow, edit: str, delta: float, low: float, high: float, problem: str | None = None
 ) -> BlameRow:
+    noise = ROUNDING_ERROR * max(abs(row["base"] or 0), abs(row["head"] or 0), abs(row["delta"] or 0))
+    delta, low, high = (0.0 if abs(value) < noise else value for value in (delta, low, high))
     return BlameRow(
         sweep=row["sweep"],
         labels=row["labels"],

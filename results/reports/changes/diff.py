@@ -1,7 +1,6 @@
 """The report of a diff: the edits, the bands that were crossed, then the changes by size."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from steelyard.core import wording
@@ -13,6 +12,7 @@ from steelyard.results.analysis.diff.shares_of_games import measured_by
 from steelyard.results.analysis.matchups.analysis import pick_rate_moves
 from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
 from steelyard.results.reports.changes.diff_families import family_sentence
+from steelyard.results.reports.closing import DASHBOARD, Step, argument, closing
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -66,11 +66,11 @@ def diff_report(found: Diff, failures: Sequence[str] | None = None) -> Report:
     def blocks() -> list[Block]:
         counts = found.counts()
         tone = "bad" if "changed" in counts else "unsure" if "undecided" in counts else "good"
-        lead: list[Block] = [Heading(title), Paragraph(f"Cells: {verdict_counts(counts)}.", tone)]
+        verdicts = [Paragraph(f"Cells: {verdict_counts(counts)}.", tone)]
         if failures is not None:
-            verdict = f"Check failed: {', '.join(failures)}." if failures else "Check passed."
-            lead.append(Paragraph(verdict, "bad" if failures else "good"))
-        return lead + diff_blocks(found)
+            check = f"Check failed: {', '.join(failures)}." if failures else "Check passed."
+            verdicts.append(Paragraph(check, "bad" if failures else "good"))
+        return [Heading(title), *verdicts, *diff_blocks(found), *closing(verdicts[-1], *diff_steps(found))]
 
     def data() -> dict[str, Any]:
         return diff_data(found) | (
@@ -328,11 +328,18 @@ def _how_paired(found: Diff) -> str:
     return f"Games are paired, on seed {head.seed}."
 
 
-def _metric_flag(metric: str) -> str:
-    """Return the flag that names a metric, or nothing if its name is not safe to paste into every shell."""
-    if metric.isidentifier():
-        return f" --metric {metric}"
-    return f' --metric "{metric}"' if re.fullmatch(r"[\w .\[\]]+", metric) else ""
+def diff_steps(found: Diff) -> Iterator[Step]:
+    """Yield the commands that help after a diff, the most helpful first."""
+    base, head, changed = found.base.id, found.head.id, found.by_size()
+    if top := next((row for row in changed if row["flipped"]), None):
+        metric = measured_by(top["metric"])
+        flag = ("--metric", metric) if argument(metric) else ()
+        yield Step(
+            "See a flipped game", ("replay", head, "--against", base, "--cell", top["head_cell"], *flag)
+        )
+    if changed and found.blame is None and found.paired and len(found.edits) > 1:
+        yield Step("Find each edit's share", ("diff", base, head, "--blame"))
+    yield DASHBOARD
 
 
 def _notes(found: Diff) -> list[Block]:
@@ -342,10 +349,6 @@ def _notes(found: Diff) -> list[Block]:
         f"Brackets hold intervals that are {head.confidence * 100:g}% sure all at once.",
         f"The head played {wording.count(head.played, 'game')} and reused {head.reused:,}.",
     ]
-    if top := next((row for row in found.by_size() if row["flipped"]), None):
-        metric = measured_by(top["metric"])
-        flags = f"--against {found.base.id} --cell {top['head_cell']}" + _metric_flag(metric)
-        notes.append(f"See a flipped game with: steelyard replay {found.head.id} {flags}")
     warnings = rare_value_warnings(found.head) or rare_value_warnings(found.base)
     return [
         Heading("Notes"),

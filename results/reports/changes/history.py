@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from steelyard.core import wording
@@ -11,7 +12,14 @@ from steelyard.results.analysis.diff.matching import label_key
 from steelyard.results.analysis.families import listed_rows
 from steelyard.results.analysis.history import CommitResult, history_rows
 from steelyard.results.analysis.overview import rare_value_warnings, unrepeatable_warnings
-from steelyard.results.reports.changes.diff import MOST_CHARTS, diff_blocks, diff_charts, diff_data
+from steelyard.results.reports.changes.diff import (
+    MOST_CHARTS,
+    diff_blocks,
+    diff_charts,
+    diff_data,
+    diff_steps,
+)
+from steelyard.results.reports.closing import DASHBOARD, Step, closing
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -46,9 +54,10 @@ def history_report(steps: Sequence[CommitResult]) -> Report:
             ]
             for step in steps
         ]
+        verdict = Paragraph(f"{len(moved):,} of {wording.count(len(steps) - 1, 'commit')} moved the balance.")
         found: list[Block] = [
             Heading(title),
-            Paragraph(f"{len(moved):,} of {wording.count(len(steps) - 1, 'commit')} moved the balance."),
+            verdict,
             Table(["commit", "date", "subject", "games played", "cells"], lines),
         ]
         marked = [run.manifest for run in runs if run.unrepeatable]
@@ -65,7 +74,12 @@ def history_report(steps: Sequence[CommitResult]) -> Report:
                 Table(["sweep", "labels", "metric", "base -> head", "largest changes"], largest),
             ]
         found += [Paragraph(warning, "unsure") for warning in rare_value_warnings(runs[-1])]
-        return found + _skipped(steps)
+        next_steps = [
+            Step("See all of the last change", ("diff", before.id, after.id))
+            for before, after in pairwise(runs)
+            if moved and after is moved[-1].run
+        ]
+        return found + _skipped(steps) + closing(verdict, *next_steps, DASHBOARD)
 
     return Report(
         title,
@@ -94,18 +108,13 @@ def bisect_report(
         }
 
     def blocks() -> list[Block]:
-        lead: list[Block] = [Heading(title)]
         if sure:
-            lead.append(
-                Paragraph(f"The first commit that moved the balance is {_named(candidates[0])}", "bad")
-            )
+            verdict = Paragraph(f"The first commit that moved the balance is {_named(candidates[0])}", "bad")
         else:
-            lead.append(
-                Paragraph(
-                    f"Commits that cannot run leave {len(candidates)} candidates. It is one of:", "unsure"
-                )
-            )
-            lead += [Paragraph(_named(step)) for step in candidates]
+            verdict = Paragraph(f"Commits that cannot run leave {len(candidates)} candidates.", "unsure")
+        lead: list[Block] = [Heading(title), verdict]
+        if not sure:
+            lead += [Paragraph("It is one of:"), *(Paragraph(_named(step)) for step in candidates)]
         lead.append(
             Paragraph(
                 f"{wording.count(len(tried), 'commit')} tried. Cells: {verdict_counts(across.counts())}."
@@ -117,7 +126,7 @@ def bisect_report(
                     f"Later commits move it too. For the next, bisect from {candidates[-1].commit[:8]}."
                 )
             )
-        return lead + _skipped(tried) + diff_blocks(across)
+        return lead + _skipped(tried) + diff_blocks(across) + closing(verdict, *diff_steps(across))
 
     return Report(
         title,

@@ -9,6 +9,7 @@ from steelyard.results.reports.families import pictures, words
 from steelyard.results.reports.families.lifts import FamilyLifts
 from steelyard.results.reports.families.spreads import spread_blocks
 from steelyard.results.reports.families.tables import member_table
+from steelyard.results.reports.selection import Selection
 from steelyard.results.runs.run import Run
 
 MOST_LINES = 8  # There are this many colours.
@@ -16,10 +17,10 @@ _MOST_BAR_CELLS, _MOST_BARS = 4, 32
 _MOST_STACKS = 24
 
 
-def text_sections(run: Run, sweep: SweepRecord) -> list[Block]:
+def text_sections(selection: Selection, sweep: SweepRecord) -> list[Block]:
     """Word each family of a sweep, for the terminal and Markdown."""
     blocks: list[Block] = []
-    for family, lifts in with_lifts(run, sweep):
+    for family, lifts in with_lifts(selection, sweep):
         if not family.keys:
             blocks.append(_nothing(family))
         elif family.family.shape is Shape.ITEMS and lifts.lifts:
@@ -29,22 +30,22 @@ def text_sections(run: Run, sweep: SweepRecord) -> list[Block]:
             if lifts.any_is_clear:
                 blocks += [Paragraph(lifts.caption), *lifts.text_blocks()]
         blocks += words.band_blocks(family)
-    return blocks + lift_notes(run, sweep)
+    return blocks + lift_notes(selection.run, sweep)
 
 
-def rich_sections(run: Run, sweep: SweepRecord) -> list[RichBlock]:
+def rich_sections(selection: Selection, sweep: SweepRecord) -> list[RichBlock]:
     """Show how a sweep's whole numbers are spread, and then each family, for HTML and xlsx."""
-    blocks = spread_blocks(run, sweep)
-    for family, lifts in with_lifts(run, sweep):
+    blocks = spread_blocks(selection.run, sweep, selection.metrics)
+    for family, lifts in with_lifts(selection, sweep):
         blocks += rich_section(family, lifts)
-    return [*blocks, *lift_notes(run, sweep)]
+    return [*blocks, *lift_notes(selection.run, sweep)]
 
 
-def with_lifts(run: Run, sweep: SweepRecord) -> list[tuple[SweepFamily, FamilyLifts]]:
-    families = families_of(run, sweep)
+def with_lifts(selection: Selection, sweep: SweepRecord) -> list[tuple[SweepFamily, FamilyLifts]]:
+    families = [family for family in families_of(selection.run, sweep) if selection.has_family(family.name)]
     if not families:
         return []
-    found = lifts_of(run)
+    found = lifts_of(selection.run)
     return [(family, FamilyLifts.among(found, family)) for family in families]
 
 

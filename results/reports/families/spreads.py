@@ -1,5 +1,7 @@
 """Charts how a sweep's whole numbers are spread, such as the floor on which runs end."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from steelyard.core import wording
@@ -17,7 +19,7 @@ _MOST_METRICS, _MOST_CELLS = 4, 4
 _MOST_CHARTS = 24  # A run's sweeps share these, though each has at least one.
 
 
-def spread_blocks(run: Run, sweep: SweepRecord) -> list[RichBlock]:
+def spread_blocks(run: Run, sweep: SweepRecord, only: Sequence[str] = ()) -> list[RichBlock]:
     """Return a histogram of each whole number that varies, in a few cells. Banded ones come first."""
     table = run.measures
     cell, n, least, most, never = (to_numpy(table[name]) for name in ("cell", "n", "min", "max", "never"))
@@ -25,7 +27,8 @@ def spread_blocks(run: Run, sweep: SweepRecord) -> list[RichBlock]:
     played = np.isin(cell, sweep.cells) & (n > 0)
     varies = (least < most) | ((never > 0) & (never < 1))
     metrics = {}
-    for name in (name for name in sweep.fields if name in names and _is_whole(run, sweep, name)):
+    wanted = [name for name in sweep.fields if name in only or not only]
+    for name in (name for name in wanted if name in names and _is_whole(run, sweep, name)):
         places = np.flatnonzero(played & (codes == names.index(name)))
         if varies[places].any():
             metrics[name] = places

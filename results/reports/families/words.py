@@ -6,16 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from steelyard.core import wording
-from steelyard.core.metrics import Metric, Shape
+from steelyard.core.metrics import Shape
 from steelyard.results.analysis.band_status import Urgency, urgency
 from steelyard.results.analysis.families import CellFamily, SweepFamily, listed_rows
 from steelyard.results.format.arrow import text_codes
 from steelyard.results.format.rows import float_or_none
 from steelyard.results.reports.document import Block, Line, Paragraph, Table
 from steelyard.results.reports.phrases import (
-    band_text,
-    estimate_text,
-    judged,
+    judged_row,
     n_note,
     percent,
     short_name,
@@ -173,12 +171,7 @@ def band_blocks(family: SweepFamily) -> list[Block]:
             str(row["cell"]),
             cell_label(run, row["cell"]),
             wording.measure(row),
-            judged(
-                estimate_text(row),
-                row["verdict"],
-                band_text(row["band"], Metric.of_row(row).is_rate),
-                row["accepted"],
-            ),
+            judged_row(row),
         ]
         for row in run.rows(places[:shown])
     ]

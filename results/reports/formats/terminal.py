@@ -14,6 +14,7 @@ from steelyard.results.reports.document import (
     Report,
     Span,
     Table,
+    Verdict,
     as_span,
 )
 
@@ -39,7 +40,7 @@ def render(report: Report, colour: bool = False) -> str:
 
 
 def _needs_blank_line(previous: Block, block: Block) -> bool:
-    if isinstance(block, Heading):
+    if isinstance(block, Heading | Verdict):
         return True
     if isinstance(previous, Paragraph):
         return isinstance(block, Listing)

@@ -5,18 +5,31 @@ from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.analysis.tuning import TunedBand, Tuning
-from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Span, Table
-from steelyard.results.reports.phrases import BAND_TONES, band_text, n_note, short_n
+from steelyard.results.reports.closing import Step, closing
+from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Table
+from steelyard.results.reports.phrases import band_text, judged, miss_of, n_note, short_n
 from steelyard.results.stats.verdicts import verdict_of
 
 _MOST_BANDS = 20
 
 
-def tune_report(result: Tuning) -> Report:
+def tune_report(result: Tuning, spec: str | None = None) -> Report:
+    """Report a tuning. `spec` is for the commands that it suggests, if it names all that was tuned."""
     title = f"{result.name}: tuning"
-    return Report(
-        title, lambda: vars(result), lambda: _rows(result), lambda: [Heading(title), *_blocks(result)]
-    )
+
+    def blocks() -> list[Block]:
+        verdict = Paragraph(headline(result), "good" if result.found else "bad")
+        return [Heading(title), verdict, *_blocks(result), *closing(verdict, *_next_steps(result, spec))]
+
+    return Report(title, lambda: vars(result), lambda: _rows(result), blocks)
+
+
+def _next_steps(result: Tuning, spec: str | None) -> Iterator[Step]:
+    if not result.found:
+        yield Step("See what each knob does", ("sensitivity", spec))
+    elif result.edits and not any(edit["written"] for edit in result.edits):
+        yield Step("Write it", ("tune", spec, "--write"))
+    yield Step("See every cell with these values", ("show", result.run))
 
 
 def _rows(result: Tuning) -> list[dict[str, Any]]:
@@ -40,7 +53,6 @@ def _moves(result: Tuning) -> str:
 
 
 def _blocks(result: Tuning) -> Iterator[Block]:
-    yield Paragraph(headline(result), "good" if result.found else "bad")
     for knob, (low, high) in result.safe.items():
         yield Paragraph(f"Safe range of {knob}: {low} to {high}.")
     if not result.found:
@@ -82,11 +94,14 @@ def _band_in_cell(band: TunedBand) -> str:
 
 def _line(band: TunedBand) -> Line:
     before = band["before"]
-    after = wording.estimate(band["value"], band["low"], band["high"], band["rate"]) + n_note(short_n(band))
+    value, rate = band["value"], band["rate"]
+    after = wording.estimate(value, band["low"], band["high"], rate, band=band["band"]) + n_note(
+        short_n(band)
+    )
     return [
         band["sweep"],
         wording.labelled(band["labels"]),
         _band_name(band),
         "n/a" if before is None else f"{before:.0%}" if band["rate"] else f"{before:.3g}",
-        Span(f"{after} {band['verdict']}", BAND_TONES[band["verdict"]]),
+        judged(after, band["verdict"], "", False, miss_of(value, band, rate)),
     ]

@@ -18,7 +18,7 @@ from steelyard.results.analysis.matchups.rows import (
 from steelyard.results.analysis.matchups.seating import Seating
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Span, Table
-from steelyard.results.reports.phrases import band_text, judged
+from steelyard.results.reports.phrases import judged_score
 from steelyard.results.reports.sections.seats import (
     seat_columns,
     seat_sentences,
@@ -154,7 +154,7 @@ def _ranked_picks(table: Matchup) -> list[PickRow]:
 
 
 def _pick_line(pick: PickRow) -> Line:
-    score = judged(_score(pick), pick["verdict"], band_text(pick["band"], rate=True), pick["accepted"])
+    score = judged_score(pick)
     pick_rate = _pick_rate(pick["pick_rate"], pick["pick_rate_low"], pick["pick_rate_high"])
     return [pick_name(pick), score, f"{pick['win']:z.1%}", f"{pick['draw']:z.1%}", pick_rate]
 
