@@ -14,11 +14,20 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", DOCS / "python.md", DOCS / "metrics.md"], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [DOCS / "python.md", DOCS / "metrics.md"], ids=lambda page: page.name)
 def test_its_commands_print_what_it_shows(page, project):
     assert follow(page, project.folder)
+
+
+def test_the_readme_shows_the_whole_output_of_its_command(project):
+    def without_id_and_time(text):
+        run = re.search(r"run (\w+),", text)[1]
+        return re.sub(r"in [\d.]+ s \(\w+\)", "", text.replace(run, ""))
+
+    command, shown = re.search(
+        r"```console\n\$ steelyard (.*?)\n(.*?)```", PAGES[0].read_text("utf-8"), re.S
+    ).groups()
+    assert without_id_and_time(project.cli(*command.split()).stdout) == without_id_and_time(shown)
 
 
 def test_the_spec_page_s_example_runs(project):

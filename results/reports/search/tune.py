@@ -1,6 +1,7 @@
 """The report of `tune`: the number to type, then the evidence."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from steelyard.core import wording
@@ -27,7 +28,7 @@ def tune_report(result: Tuning, spec: str | None = None) -> Report:
 def _next_steps(result: Tuning, spec: str | None) -> Iterator[Step]:
     if not result.found:
         yield Step("See what each knob does", ("sensitivity", spec))
-    elif result.edits and not any(edit["written"] for edit in result.edits):
+    elif result.edits and not any(edit["written"] for edit in result.edits) and Path(spec or "").is_file():
         yield Step("Write it", ("tune", spec, "--write"))
     yield Step("See every cell with these values", ("show", result.run))
 
