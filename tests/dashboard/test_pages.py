@@ -186,6 +186,6 @@ def test_a_failed_cell_offers_its_failing_game(visit, project):
     write_game(project)
     project.edit("game.py", "    win =", "    assert p.armor == 0 or roll != 7, 'no seven'\n    win =")
     failure = project.run().manifest.failures[0]
-    assert "3 failed" in visit(project, "balance").answer
+    assert "3 cells failed" in visit(project, "balance").answer
     page = visit(project, "cell", cell=failure.cell).press("Replay")
     assert f"Trial {wording.label(failure.trial)}: " in page.text and "<b>rolls</b> 7" in page.text
