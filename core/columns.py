@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from steelyard.core.members import split_name, step_of
+from steelyard.core.members import Member, split_name, step_of
 from steelyard.core.metrics import KNOWN_KINDS, Family, FieldKind, MetricKind, Shape, common_kind
 
 Columns = dict[str, Any]  # Each is an array, or a FamilyColumn if its name is that of a family.
@@ -264,6 +264,15 @@ def _python_values(column: np.ndarray) -> list[Any]:
 def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> str | None:
     """Name the first field on which two plays of one trial disagree. Floats may differ by 1e-9."""
     return next((name for name in {**one, **other} if _differ(one.get(name), other.get(name))), None)
+
+
+def differing_member(name: str, one: Any, other: Any) -> tuple[str, Any, Any]:
+    """Return the name and both values of the first step or key at which two values of a field differ."""
+    if isinstance(one, list) and isinstance(other, list) and not any(isinstance(x, str) for x in one + other):
+        one, other = ({str(step): value for step, value in enumerate(each)} for each in (one, other))
+    if isinstance(one, dict) and isinstance(other, dict) and (key := first_difference(one, other)):
+        return Member(name, key).name, one.get(key), other.get(key)
+    return name, one, other
 
 
 def first_unlike(one: Columns, other: Columns) -> tuple[int, str] | None:

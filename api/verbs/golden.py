@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from steelyard.core.columns import first_difference
+from steelyard.core.columns import differing_member, first_difference
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.experiments.golden_file import Game, Golden, read_golden, tidy_log, write_golden
@@ -194,7 +194,8 @@ def _compare(game: Game, now: Replay, known_metrics: set[str]) -> GameDifference
         return difference | {"line": line, "file_line": game.line + line}
     metrics = {name: value for name, value in now.metrics.items() if name in known_metrics}
     if name := first_difference(game.metrics, metrics):
-        expected, got = (f"{name} = {json.dumps(each.get(name))}" for each in (game.metrics, now.metrics))
+        name, *values = differing_member(name, game.metrics.get(name), now.metrics.get(name))
+        expected, got = (f"{name} = {json.dumps(value)}" for value in values)
         difference = _difference(game, f"its {name} differs", expected, got)
         return difference | {"file_line": game.line + len(was) + 1}
     return None

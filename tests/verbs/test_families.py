@@ -57,7 +57,10 @@ def test_recorded_games_keep_families_and_only_the_log_lines(project, spec):
     assert recorded.games[0].log == ["rolls"] and "Infinity" in file.read_text()
     assert golden.check(spec).differences == []
     project.edit("game.py", '"x": 4', '"x": 5')
-    assert {each["problem"] for each in golden.check(spec).differences} == {"its spent differs"}
+    assert {each["problem"] for each in golden.check(spec).differences} == {"its spent[x] differs"}
+    project.edit("game.py", "math.inf", "7.0")
+    found = golden.check(spec).differences[0]
+    assert (found["expected"], found["got"]) == ("gold[1] = Infinity", "gold[1] = 7.0")
 
 
 @pytest.mark.slow
