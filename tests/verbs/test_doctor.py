@@ -154,8 +154,8 @@ def test_what_the_compiler_refuses_comes_with_its_line_and_a_cure(tmp_path):
 class P(NamedTuple):
     sides: int = 6
 def play(p: P, rng) -> int:
-    return sum(rng.below(p.sides) for _ in range(3))
+    return len({rng.below(p.sides), 1})
 """
     (finding,) = doctor(write_spec(tmp_path, [sweep("play")], game), trials=20).findings
     assert "game.py, line 5" in finding.message
-    assert finding.message.endswith("as a loop.")
+    assert finding.message.endswith("Use a list, or an array of flags.")

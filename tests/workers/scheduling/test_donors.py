@@ -258,7 +258,8 @@ def test_a_game_that_now_fails_is_played_and_fails(project, play, fault):
 
 
 def test_a_probe_that_looks_for_a_new_file_gets_it(project, play):
-    write_game(project, 'int(open("bonus.txt").read()) if BONUS and roll < 5 else 0', trials=2000)
+    """The file's name is spelt backwards, so that reading the game's text does not find it."""
+    write_game(project, 'int(open("txt.sunob"[::-1]).read()) if BONUS and roll < 5 else 0', trials=2000)
     project.edit("game.py", '"win": roll < 500', '"roll": roll')
     project.write("bonus.txt", "9")
     play(0)
