@@ -18,6 +18,10 @@ class InputError(SteelyardError, ValueError):
     exit_code = 2
 
 
+class MissingModule(InputError):
+    """A game imports a module that is not there. The cure depends on where it played, and is added later."""
+
+
 class GateFailed(SteelyardError):
     """The work was done, and its result is not the one that was asked for."""
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.catalog import find_spec
+from steelyard.experiments.sources.interpreter import locate_python
 from steelyard.experiments.sources.source import Source, parent
 from steelyard.experiments.spec import MAX_TRIALS, Spec, SweepSpec
 from steelyard.experiments.spec_parser import parse_spec
@@ -49,6 +50,7 @@ class Experiment:
     lenient: bool = False  # If so, bands and overrides that do not fit are left out and not refused.
     variants: Mapping[str, Sequence[Variant]] | None = None
     table_contents: Mapping[str, Contents] = field(default_factory=dict)  # These stand in for their files.
+    python: str | None = None  # It comes from `--python`, and is a name on the PATH or an absolute path.
 
     def __post_init__(self) -> None:
         if self.trials is not None and not (type(self.trials) is int and 1 <= self.trials <= MAX_TRIALS):
@@ -65,9 +67,18 @@ class Experiment:
         set: Overrides = None,
         trials: int | None = None,
         seed: int | None = None,
+        python: str | os.PathLike[str] | None = None,
     ) -> "Experiment":
         source, file = find_spec(spec, ref)
-        return cls(source, file, read_spec(source, file), parse_overrides(set), trials, seed)
+        return cls(
+            source,
+            file,
+            read_spec(source, file),
+            parse_overrides(set),
+            trials,
+            seed,
+            python=locate_python(python),
+        )
 
     @property
     def name(self) -> str:

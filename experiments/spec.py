@@ -62,7 +62,7 @@ def _kind_of_model(model: Any) -> str | None:
         return type(model).__name__
     if "function" in model:
         return "FunctionSpec"
-    return None if model.keys() <= {"files", "env"} else "EngineSpec"
+    return None if model.keys() <= {"files", "env", "python", "requirements"} else "EngineSpec"
 
 
 _SHARE = BeforeValidator(_share, json_schema_input_type=float | str)
@@ -118,6 +118,12 @@ class RowAxisSpec(Keys):
 
 class FunctionSpec(Keys):
     function: str = Field(description='A built-in game, "file.py:function" or "module:function".')
+    python: str | None = Field(
+        None, min_length=1, description='Such as "pypy3" or ".venv/bin/python". Default: Steelyard\'s own.'
+    )
+    requirements: str | None = Field(
+        None, min_length=1, description="A requirements file. Each machine installs it once."
+    )
     files: list[str] | None = Field(None, description="What to snapshot besides the files that Python opens.")
     env: Variables = []
 

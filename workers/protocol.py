@@ -10,6 +10,10 @@ Result = TypeVar("Result", covariant=True)
 Value = TypeVar("Value")
 
 END_OF_JOB = b"\0end of job\0"  # A child writes this to its stderr, after all that the job printed.
+OFFER_REQUIREMENTS = (
+    'Or list the game\'s packages in a file, and give the model `requirements = "requirements.txt"`: '
+    "every machine then installs them by itself."
+)
 
 
 class Job(Protocol[Result]):

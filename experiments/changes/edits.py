@@ -12,7 +12,7 @@ from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.dotted_keys import is_whole_form
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.entries import entry_at, with_entry
-from steelyard.experiments.sources.dependencies import Dependencies
+from steelyard.experiments.sources.dependencies import DISTRIBUTION, PYTHON, Dependencies
 from steelyard.experiments.sources.source import Overlay
 from steelyard.experiments.tables.contents import Contents
 from steelyard.results.analysis.diff.rows import EditRow
@@ -287,7 +287,14 @@ def _environment_edits(base: StoredExperiment, head: StoredExperiment) -> Iterat
     yield from (_change("environment", key, old.get(key), new.get(key)) for key in _differing(old, new))
     before = Dependencies.recorded(*(sweep.model for sweep in base.manifest.sweeps))
     after = Dependencies.recorded(*(sweep.model for sweep in head.manifest.sweeps))
+    if before.python != after.python:
+        was, now = (each.python or "Steelyard's own" for each in (before, after))
+        yield _change("environment", "the game's Python", was, now)
     for changed in after.differences(before):
+        if changed.tag == DISTRIBUTION:
+            yield _change("environment", changed.shown, before.digests[changed], after.digests[changed])
+        if changed.tag in (DISTRIBUTION, PYTHON):
+            continue
         text = f"{changed.shown} changed, outside the snapshot"
         yield Edit(
             "environment", changed.shown, before.digests[changed][:12], after.digests[changed][:12], text

@@ -19,7 +19,14 @@ class StoredExperiment:
         source = snapshot.as_source(Path(manifest.project))
         self.spec = read_spec(source, manifest.spec)
         self.experiment = Experiment(
-            source, manifest.spec, self.spec, manifest.overrides, manifest.trials, manifest.seed, lenient=True
+            source,
+            manifest.spec,
+            self.spec,
+            manifest.overrides,
+            manifest.trials,
+            manifest.seed,
+            lenient=True,
+            python=manifest.python,
         )
         self.sweeps = {sweep.name: written for sweep, written in zip(manifest.sweeps, self.spec.sweep)}
         self.tables = self.spec.table_specs

@@ -12,8 +12,11 @@ from steelyard.core.touched import ALL_VARIABLES, MODULE, OUTSIDE_FILE, VARIABLE
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.sources import mentions
 from steelyard.experiments.sources.dependencies import PROGRAM, Dependencies, project_files, versions
+from steelyard.experiments.sources.environments import interpreter_for
 from steelyard.experiments.sources.imports import Imports
+from steelyard.experiments.sources.interpreter import locate_python
 from steelyard.experiments.sources.patterns import is_pattern, matching
+from steelyard.experiments.sources.requirements import Requirements
 from steelyard.experiments.sources.snapshot import Snapshot, digest_of
 from steelyard.experiments.sources.source import DiskSource, Source, join, parent
 from steelyard.experiments.spec import EngineSpec, FunctionSpec
@@ -29,6 +32,13 @@ def locate_model(written: str | FunctionSpec | EngineSpec, source: Source, folde
     model = _locate_function(written.function, source, folder)
     for pattern in written.files or ():
         _declared_files(pattern, source, folder)
+    model.python = locate_python(written.python, source.root / folder) or ""
+    if written.requirements:
+        model.requirements = source.name_of(written.requirements, folder)
+        if not source.is_file(model.requirements):
+            raise ValueError(
+                f"requirements: {source.show(model.requirements)} does not exist. Paths start at the spec."
+            )
     return replace(model, patterns=written.files, env=sorted(set(written.env)))
 
 
@@ -92,13 +102,14 @@ def gather(
     Besides its imports it gets all that it has been seen to touch, in this run or in `seen_before` with the
     same code. So a data file is in the key, also one that was missing last time and is there now.
     """
-    imports = Imports(source, located.roots)
+    python = interpreter_for(located, source) if located.has_own_python else None
+    imports = Imports(source, located.roots, python)
     if located.command:
         imports.files.update(located.files)
     else:
         imports.add_module(located.module)
     identity = (located.folder, located.module, located.function, located.command, located.build)
-    declared = (located.patterns, located.env)
+    declared = (located.patterns, located.env, *([python.label, located.requirements] if python else ()))
     code = digest_of(identity, declared, Snapshot.take(source, imports.files).hashes)
     earlier = (name for model in seen_before if model.code == code for name in model.touched)
     touched = sorted({*located.touched, *earlier})
@@ -123,7 +134,11 @@ def gather(
         *(VARIABLE + name for name in variables),
         *(PROGRAM + name for name in mentions.named_programs(located.command, source, located.folder)),
     }
-    dependencies = Dependencies.measure(sorted(beyond), imports.installed)
+    if python and located.requirements:
+        dependencies = Dependencies.measure_built(sorted(beyond), python)
+        snapshot = Snapshot(snapshot.files | Requirements(source, located.requirements).files)
+    else:
+        dependencies = Dependencies.measure(sorted(beyond), imports.installed, python)
     outside = dependencies.to_json()
     never_again = secrets.token_hex(8) if located.in_place or dependencies.starts_programs else ""
     tools = {name: value for name, value in versions().items() if name != "steelyard"}

@@ -16,6 +16,7 @@ from steelyard.core.code_hash import runtime_digest
 from steelyard.core.packages import has_installed
 from steelyard.core.touched import ALL_VARIABLES, OUTSIDE_FILE, PROCESS, VARIABLE
 from steelyard.experiments.sources.imports import package_home
+from steelyard.experiments.sources.interpreter import Interpreter
 from steelyard.experiments.sources.snapshot import digest_of
 from steelyard.results.format.manifest import ModelRecord
 from steelyard.sims.rng import GENERATOR
@@ -23,6 +24,8 @@ from steelyard.sims.rng import GENERATOR
 PACKAGE = "<package>"  # The state of a package is its version, on which machines can agree.
 INSTALLED = "<installed>"  # This stands for the packages' files, whose state only one machine can know.
 PROGRAM = "<program>"  # This is a program of an outside engine. Each node may have its own build of it.
+PYTHON = "<python>"  # This is a model's own interpreter. Its state is its kind and version.
+DISTRIBUTION = "<distribution>"  # This was installed from a model's requirements. Its state is its version.
 _PROGRAM_SAMPLE_BYTES = 1 << 23
 
 
@@ -41,7 +44,7 @@ def versions() -> dict[str, str]:
 class Dependency(NamedTuple):
     """One thing beyond the snapshot. A manifest writes it as its tag followed by its name."""
 
-    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS, PACKAGE, INSTALLED or PROGRAM
+    tag: str  # VARIABLE, OUTSIDE_FILE, PROCESS, PACKAGE, INSTALLED, PROGRAM, PYTHON or DISTRIBUTION
     name: str
 
     @classmethod
@@ -53,8 +56,10 @@ class Dependency(NamedTuple):
     @property
     def shown(self) -> str:
         """Its name in a message."""
-        if self.tag == PACKAGE:
+        if self.tag in (PACKAGE, DISTRIBUTION):
             return f"the package {self.name}"
+        if self.tag == PYTHON:
+            return "the game's Python"
         if self.tag == PROGRAM:
             return f"the program {self.name}"
         if self.tag == ALL_VARIABLES:
@@ -80,18 +85,30 @@ class Dependencies:
         return cls({each: digest for name, digest in entries if (each := Dependency.parse(name))})
 
     @classmethod
-    def measure(cls, touched: Iterable[str], packages: set[str]) -> "Dependencies":
+    def measure(
+        cls, touched: Iterable[str], packages: set[str], python: Interpreter | None = None
+    ) -> "Dependencies":
         """Return the present state of what a game was seen to touch, and of the packages that it imports."""
         digests = {each: _digest(each) for each in map(Dependency.parse, touched) if each}
-        digests |= {Dependency(PACKAGE, name): _package_version(name) for name in sorted(packages)}
-        if packages:
-            digests[Dependency(INSTALLED, "")] = _installed_digest(packages)
+        digests |= {Dependency(PACKAGE, name): _package_version(name, python) for name in sorted(packages)}
+        if packages or python:
+            digests[Dependency(INSTALLED, "")] = _installed_digest(packages, python)
+        if python:
+            digests[Dependency(PYTHON, "")] = python.label
         return cls(digests)
 
-    def now(self, *, at_home: bool = False) -> "Dependencies":
+    @classmethod
+    def measure_built(cls, touched: Iterable[str], python: Interpreter) -> "Dependencies":
+        """Like `measure`, for an environment that was built from requirements. Its versions say all of it."""
+        versions = {Dependency(DISTRIBUTION, name): version for name, version in python.installed().items()}
+        return cls({**cls.measure(touched, set()).digests, Dependency(PYTHON, ""): python.label, **versions})
+
+    def now(self, python: Interpreter | None = None, *, at_home: bool = False) -> "Dependencies":
         """Return the same variables, files and packages as they are now, and `at_home` also the programs."""
-        left_out = (INSTALLED,) if at_home else (INSTALLED, PROGRAM)
-        return Dependencies({each: _digest(each) for each in self.digests if each.tag not in left_out})
+        left_out = {INSTALLED, PYTHON, DISTRIBUTION} | (set() if at_home else {PROGRAM})
+        return Dependencies(
+            {each: _digest(each, python) for each in self.digests if each.tag not in left_out}
+        )
 
     def differences(self, other: "Dependencies") -> list[Dependency]:
         """Return the dependencies that both have, in different states."""
@@ -111,15 +128,25 @@ class Dependencies:
         return [each.name for each in self.digests if each.tag == PACKAGE]
 
     @property
+    def python(self) -> str:
+        """The kind and version of the model's own Python, or an empty text if it has none."""
+        return self.digests.get(Dependency(PYTHON, ""), "")
+
+    @property
+    def distributions(self) -> dict[str, str]:
+        """The versions that the model's requirements installed."""
+        return {each.name: version for each, version in self.digests.items() if each.tag == DISTRIBUTION}
+
+    @property
     def starts_programs(self) -> bool:
         return Dependency(PROCESS, "") in self.digests
 
 
-def _digest(dependency: Dependency) -> str:
+def _digest(dependency: Dependency, python: Interpreter | None = None) -> str:
     if dependency.tag == VARIABLE:
         return digest_of(os.environ.get(dependency.name))
     if dependency.tag == PACKAGE:
-        return _package_version(dependency.name)
+        return _package_version(dependency.name, python)
     if dependency.tag == PROGRAM:
         return _program_digest(Path(shutil.which(dependency.name) or dependency.name))
     if dependency.tag != OUTSIDE_FILE:
@@ -144,12 +171,12 @@ def _program_digest(path: Path) -> str:
         return ""
 
 
-def _package_version(package: str) -> str:
+def _package_version(package: str, python: Interpreter | None) -> str:
     """Return the version of what installed a top-level package or module, or an empty text if nothing did.
 
     `packages_distributions` would tell as well, but takes longer than a short run.
     """
-    home = package_home(package)
+    home = package_home(package, python)
     if home is None:
         return ""
     beside = [str(home.parent)]
@@ -158,12 +185,11 @@ def _package_version(package: str) -> str:
     return ", ".join(sorted(owner.version or "" for owner in owners))
 
 
-def _installed_digest(packages: set[str]) -> str:
+def _installed_digest(packages: set[str], python: Interpreter | None) -> str:
     """Return a hash of these packages' files, and of the versions of all that they might import."""
-    facts: list[object] = [
-        sorted(n for n in os.listdir(sysconfig.get_path("purelib")) if n.endswith("-info"))
-    ]
-    for home in filter(None, map(package_home, sorted(packages))):
+    folders = filter(os.path.isdir, python.folders) if python else [sysconfig.get_path("purelib")]
+    facts: list[object] = [sorted(n for folder in folders for n in os.listdir(folder) if n.endswith("-info"))]
+    for home in filter(None, (package_home(package, python) for package in sorted(packages))):
         files = (
             [home] if home.is_file() else sorted(p for p in home.rglob("*") if "__pycache__" not in p.parts)
         )

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from steelyard.core.errors import InputError
 from steelyard.core.packages import origins
+from steelyard.experiments.sources.interpreter import Interpreter
 from steelyard.experiments.sources.source import GAMES, Source, join, parent
 
 GAMES_PACKAGE = "steelyard.sims.games"
@@ -25,8 +26,10 @@ _ENDINGS = ("/__init__.py", *EXTENSION_SUFFIXES, ".py")  # Python looks for a mo
 class Imports:
     """Follows imports from file to file. `roots` gains the folders of the packages that it finds."""
 
-    def __init__(self, source: Source, roots: list[str]) -> None:
-        self._source = source
+    def __init__(self, source: Source, roots: list[str], python: Interpreter | None = None) -> None:
+        """`python` is the model's own, if it has one."""
+        self._source, self._python = source, python
+        self._versioned = set() if python else _VERSIONED
         self.roots = list(dict.fromkeys(roots))
         self.files: set[str] = set()
         self.installed: set[str] = set()  # third-party packages
@@ -47,7 +50,7 @@ class Imports:
             return False
         self._seen.add(module)
         root = next((root for root in self.roots if self._holds(root, steps)), None)
-        if root is None and steps[0] not in sys.stdlib_module_names and steps[0] not in _VERSIONED:
+        if root is None and steps[0] not in sys.stdlib_module_names and steps[0] not in self._versioned:
             root = self._elsewhere(steps)
         return root is not None and self._add_steps(root, steps)
 
@@ -82,7 +85,7 @@ class Imports:
 
         The project's copy wins over an installed one, which would be the same at every commit.
         """
-        package, home = steps[0], package_home(steps[0])
+        package, home = steps[0], package_home(steps[0], self._python)
         root = next((root for root in self._candidates(home) if self._holds_like(root, steps, home)), None)
         if root is not None and not (home and self._lacks_compiled_part(root, steps, home)):
             self.roots.append(root)
@@ -158,8 +161,10 @@ def _imported(nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:
             yield from ((node.level, stem + alias.name.replace("*", "__init__")) for alias in node.names)
 
 
-def package_home(package: str) -> Path | None:
-    """Return the folder or file that this Python would import a top-level name from."""
+def package_home(package: str, python: Interpreter | None = None) -> Path | None:
+    """Return the folder or file that a Python, by default this one, would import a top-level name from."""
+    if python:
+        return python.package_home(package)
     try:
         spec = importlib.util.find_spec(package)
     except (ImportError, ValueError):

@@ -7,7 +7,7 @@ import numpy as np
 
 from steelyard.core.columns import Columns
 from steelyard.core.metrics import FieldKind
-from steelyard.sims.backends.clock import CLOCK_WORDS, IDLE
+from steelyard.sims.clock import CLOCK_WORDS, IDLE
 
 
 def private_clock() -> np.ndarray:
@@ -23,6 +23,7 @@ class CellInputs(NamedTuple):
     seed: int
     kinds: Mapping[str, FieldKind]  # Each field of the result that is known so far has its kind here.
     timeout: float = 60.0  # One trial may take this many seconds.
+    narrated: bool = False  # A replay's log also gets what a Python game prints, or sends to `logging`.
 
 
 class Backend(Protocol):

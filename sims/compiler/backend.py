@@ -23,8 +23,8 @@ from steelyard.core.metrics import (
     is_nested_in,
 )
 from steelyard.sims.backends.base import CellInputs, private_clock
-from steelyard.sims.backends.clock import IDLE, TRIAL
 from steelyard.sims.backends.interpreted import InterpretedBackend, play_isolated
+from steelyard.sims.clock import IDLE, TRIAL
 from steelyard.sims.compiler.cache import load_or_compile
 from steelyard.sims.compiler.codegen import loop_source
 from steelyard.sims.compiler.family_words import (

@@ -4,9 +4,16 @@ import dis
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType
+from enum import Enum
+from pathlib import PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from steelyard.sims.python.classes import is_named_tuple
+
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy"}
+_CONSTANTS = (int, float, str, bytes, range, type(None), Enum, PurePath, FunctionType)
+_NUMPY_FUNCTIONS = ("ufunc", "_ArrayFunctionDispatcher")
 _LOADS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "LOOKUP_METHOD")  # The last is PyPy's.
 
 
@@ -61,7 +68,10 @@ def shared_global(writer: CallGraph, reader: CallGraph) -> str:
 
 def is_game_code(thing: Any) -> bool:
     """Return whether a function or class belongs to a game, as opposed to a library or Steelyard."""
-    module = thing.__module__ or ""
+    return is_game_module(thing.__module__ or "")
+
+
+def is_game_module(module: str) -> bool:
     if module.startswith("steelyard."):
         return module.startswith("steelyard.sims.games.")
     top = module.partition(".")[0]
@@ -71,12 +81,25 @@ def is_game_code(thing: Any) -> bool:
     return top not in ("numpy", "numba", "scipy")
 
 
+def can_change(value: Any) -> bool:
+    """Return whether a value that a function refers to could be changed by a call of it."""
+    if isinstance(value, (tuple, frozenset)):
+        return any(map(can_change, value))
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0] not in _LIBRARIES
+    if isinstance(value, type):
+        return is_game_code(value) and not (is_named_tuple(value) or issubclass(value, Enum))
+    if isinstance(value, BuiltinFunctionType):  # It may be a method of a list, such as `append`.
+        return can_change(value.__self__)
+    return not (isinstance(value, _CONSTANTS) or type(value).__name__ in _NUMPY_FUNCTIONS)
+
+
 def _outer_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
     """Yield the globals, modules' attributes and closed-over values that `function` names."""
     scope = dict(function.__globals__)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
         scope[name] = cell.cell_contents
-    for code in _with_nested(function.__code__):
+    for code in with_nested(function.__code__):
         name, value = "", None
         for step in dis.get_instructions(code):
             closed_over = step.opname == "LOAD_DEREF" and step.argval in function.__code__.co_freevars
@@ -90,8 +113,8 @@ def _outer_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
+def with_nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
+            yield from with_nested(constant)

@@ -1,22 +1,49 @@
-"""Reads what a Python function declares as a model, and builds the arguments that it is called with."""
+"""Reads what a Python function declares as a model, and plays it. This also runs in a game's own Python."""
 
 from __future__ import annotations
 
 import copy
 import inspect
 import sys
+import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 from steelyard.core.metrics import MetricKind
+from steelyard.sims.clock import IDLE, TRIAL
 from steelyard.sims.declarations import is_built_in, options_of
+from steelyard.sims.game_log import recording
 from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.python.call_graph import call_graph, shared_global
 from steelyard.sims.python.classes import hints_of, is_group
 from steelyard.sims.python.declared_kinds import declared_kinds, is_text
-from steelyard.sims.python.generators import generator_maker
+from steelyard.sims.python.failures import explain
+from steelyard.sims.python.generators import generator_maker, seed_globals
+from steelyard.sims.python.narration import narration
 from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwrap
 from steelyard.sims.python.prepare import Preparation
+from steelyard.sims.python.result_fields import as_metrics
+from steelyard.sims.python.sharing.supply import ParamSupply
+from steelyard.sims.rng import Rng
+
+
+class Trials(NamedTuple):
+    """Consecutive trials of one cell."""
+
+    names: Sequence[str]
+    values: Sequence[Any]
+    seed: int
+    start: int
+    small_seeds: Sequence[int]  # Each trial has one of 31 bits, for generators other than `Rng`.
+
+
+class Games(NamedTuple):
+    """The results of trials in order, up to the first that failed."""
+
+    results: list[dict[str, Any]]
+    failure: str = ""
+    log: Sequence[str] = ()
 
 
 class PythonModel:
@@ -50,6 +77,7 @@ class PythonModel:
         self._preparation = _preparation_for(function)
         params = tuple(leaf.param for leaf in self.param_tree.leaves()) if self.param_tree else ()
         module = sys.modules.get(getattr(function, "__module__", ""))
+        self._supply = ParamSupply(function, self.param_tree, self.build)
         self.info = ModelInfo(
             params=params,
             metrics=declared_kinds(self.result_class),
@@ -64,10 +92,54 @@ class PythonModel:
             return self.param_tree.build(values)
         return nest(dict(zip(names, copy.deepcopy(values))))
 
-    def check(self, names: Sequence[str], values: Sequence[Any]) -> None:
-        params = self.build(names, values)
-        if self.options.check:
-            self.options.check(params)
+    def refusal(self, names: Sequence[str], values: Sequence[Any]) -> str | None:
+        """Return why the model calls a cell impossible, or None if it does not."""
+        try:
+            params = self.build(names, values)
+            if self.options.check:
+                self.options.check(params)
+        except Exception as error:
+            return str(error) if isinstance(error, ValueError) else explain(error)
+        return None
+
+    def play(self, trials: Trials, clock: Any) -> Games:
+        """Play trials, and keep the number of the one in hand on the clock."""
+        while True:
+            began = time.perf_counter()
+            games = self._play(trials, clock)
+            seconds = time.perf_counter() - began
+            clock[TRIAL] = IDLE
+            if self._supply.review(trials.values, len(games.results), seconds, failed=bool(games.failure)):
+                return games
+
+    def replay(self, trials: Trials, clock: Any, narrated: bool) -> Games:
+        """Play one trial with its log. If `narrated`, that also gets what the game prints."""
+        with recording() as lines, narration(lines) if narrated else nullcontext():
+            games = self._play(trials, clock)
+        clock[TRIAL] = IDLE
+        self.detect_prepared_change()
+        return games._replace(log=lines)
+
+    def _play(self, trials: Trials, clock: Any) -> Games:
+        names, values, seed, start, small_seeds = trials
+        function, generator, takes_rng = self.function, self.generator, self.takes_rng
+        results = []
+        try:
+            seed_globals(0)
+            prepared = self.prepared(names, values)
+            params = self._supply.maker(names, values, len(small_seeds))
+            for trial, small_seed in enumerate(small_seeds, start):
+                clock[TRIAL] = trial
+                seed_globals(small_seed)
+                if takes_rng:
+                    rng = generator(small_seed) if generator else Rng(seed, trial)
+                    result = function(params(), rng, *prepared)
+                else:
+                    result = function(params())
+                results.append(as_metrics(result))
+        except (Exception, SystemExit) as error:
+            return Games(results, explain(error))
+        return Games(results)
 
     def prepared(self, names: Sequence[str], values: Sequence[Any]) -> tuple[Any, ...]:
         """Return the arguments that follow `rng`: the result of `prepare` if there is one, or else none."""

@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import pickle
-import sys
 import zlib
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum
-from pathlib import PurePath
-from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 from steelyard.sims.python.attribute_reads import attributes_read
-from steelyard.sims.python.call_graph import call_graph, is_game_code
-from steelyard.sims.python.classes import is_named_tuple
-
-_LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy"}
-_CONSTANTS = (int, float, str, bytes, range, type(None), Enum, PurePath, FunctionType)
-_NUMPY_FUNCTIONS = ("ufunc", "_ArrayFunctionDispatcher")
+from steelyard.sims.python.call_graph import call_graph, can_change
 
 
 @dataclass
@@ -91,19 +82,7 @@ class Preparation:
 def _may_share_state(prepare: Callable[[Any], Any]) -> bool:
     """Return whether `prepare` can reach an object that outlives the call, and that it could change."""
     graph = call_graph(prepare)
-    return not graph.functions or any(_can_change(reference.value) for reference in graph.references)
-
-
-def _can_change(value: Any) -> bool:
-    if isinstance(value, (tuple, frozenset)):
-        return any(map(_can_change, value))
-    if isinstance(value, ModuleType):
-        return value.__name__.partition(".")[0] not in _LIBRARIES
-    if isinstance(value, type):
-        return is_game_code(value) and not (is_named_tuple(value) or issubclass(value, Enum))
-    if isinstance(value, BuiltinFunctionType):  # It may be a method of a list, such as `append`.
-        return _can_change(value.__self__)
-    return not (isinstance(value, _CONSTANTS) or type(value).__name__ in _NUMPY_FUNCTIONS)
+    return not graph.functions or any(can_change(reference.value) for reference in graph.references)
 
 
 class _Checksum:

@@ -20,10 +20,11 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from steelyard.core.errors import SteelyardError
-from steelyard.sims.backends.clock import CLOCK_BYTES, IDLE
+from steelyard.core.errors import MissingModule, SteelyardError
+from steelyard.results.format.manifest import ModelRecord
+from steelyard.sims.clock import CLOCK_BYTES, IDLE
 from steelyard.workers.child.loader import GameLoader
-from steelyard.workers.protocol import END_OF_JOB, Job, Reply
+from steelyard.workers.protocol import END_OF_JOB, OFFER_REQUIREMENTS, Job, Reply
 
 _LOAD_AHEAD = ("numba", "steelyard.sims.compiler.backend", "steelyard.workers.jobs.shard")
 
@@ -84,6 +85,8 @@ def _perform(loader: GameLoader, job: Job[Any]) -> Reply[Any]:
     reply: Reply[Any] = Reply()
     try:
         reply.value = job.run(loader)
+    except MissingModule as error:
+        reply.error = MissingModule(f"{error} {_cure_for_missing(job.model)}")
     except SteelyardError as error:
         reply.error = error
     except OSError as error:
@@ -92,6 +95,13 @@ def _perform(loader: GameLoader, job: Job[Any]) -> Reply[Any]:
         reply.error = RuntimeError(traceback.format_exc())
     reply.touched = loader.unknown_reads(job.model)
     return reply
+
+
+def _cure_for_missing(model: ModelRecord) -> str:
+    if model.requirements:
+        return f"Add its package to {model.requirements}, or check the name."
+    install = f"Install it for {model.python}" if model.python else "Install it"
+    return f"{install}, or check the name. {OFFER_REQUIREMENTS}"
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import functools
 import importlib.machinery
 import importlib.util
 import os
+import pathlib
 import re
 import sys
 import threading
@@ -22,6 +23,7 @@ from types import FrameType, SimpleNamespace
 from typing import Any
 
 from steelyard.core.touched import MODULE, OUTSIDE_FILE, PROCESS
+from steelyard.sims.python.compatibility import IS_PYPY, when_imported
 from steelyard.sims.python.failures import FAILURE_EVENT
 from steelyard.workers.child.callers import IMPORT_SYSTEM, Callers, first_outside
 from steelyard.workers.child.variable_tracker import VariableTracker
@@ -53,6 +55,11 @@ class ReadTracker:
             for name in names:
                 setattr(owner, name, self._watching(getattr(owner, name)))
         os.scandir = _watching_entries(os.scandir)
+        if IS_PYPY:
+            _add_missing_events()
+        # Before Python 3.11, `pathlib` keeps its own references to these.
+        for name in ("stat", "lstat", "listdir", "scandir") if hasattr(pathlib, "_NormalAccessor") else ():
+            setattr(pathlib._NormalAccessor, name, staticmethod(getattr(os, name)))  # type: ignore[attr-defined]
         VariableTracker(self.touched, self._callers).install()
 
     def _note_import(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
@@ -104,7 +111,7 @@ class ReadTracker:
             # Python lists the folders on its path to import, and libraries do to look for plug-ins.
             if self._callers.asked_by_game(frame):
                 self._note(arguments[0] or ".", frame, listed=True)
-        elif event == "open" and arguments[2] & _READS_NOTHING_OLD and not isinstance(arguments[0], int):
+        elif event == "open" and _reads_nothing_old(*arguments[1:]) and not isinstance(arguments[0], int):
             self._written.add(path := os.path.abspath(os.fsdecode(arguments[0])))
             self._note(os.path.dirname(path), None)
         else:
@@ -139,6 +146,36 @@ class ReadTracker:
     def _is_read_for_game(self, path: str, frame: FrameType | None) -> bool:
         asked = self._callers.asked_by_game(first_outside(frame, IMPORT_SYSTEM))
         return asked and self._callers.is_games_file(path)
+
+
+def _reads_nothing_old(mode: str | None, flags: int) -> bool:
+    """Return whether a file is opened only to be written. Where there is a mode, PyPy gives no true flags."""
+    if mode is None:
+        return bool(flags & _READS_NOTHING_OLD)
+    return "w" in mode or "x" in mode or ("a" in mode and "+" not in mode)
+
+
+def _add_missing_events() -> None:
+    """Raise the audit events that CPython raises and PyPy does not."""
+    for name in ("listdir", "scandir", "chdir", "system"):
+        _announce(os, name, f"os.{name}")
+    for name in ("execv", "execve", "posix_spawn", "posix_spawnp", "spawnv", "spawnve"):
+        if hasattr(os, name):
+            _announce(os, name, "os.spawn")
+    when_imported("sqlite3.dbapi2", lambda module: _announce(module, "connect", "sqlite3.connect"))
+    when_imported("ctypes", lambda module: _announce(module.CDLL, "__init__", "ctypes.dlopen", place=1))
+
+
+def _announce(owner: object, name: str, event: str, place: int = 0) -> None:
+    """Make a function raise an audit event with its argument number `place`."""
+    function = getattr(owner, name)
+
+    @functools.wraps(function)
+    def announced(*arguments: Any, **named: Any) -> Any:
+        sys.audit(event, (*arguments, *named.values(), None)[place])
+        return function(*arguments, **named)
+
+    setattr(owner, name, announced)
 
 
 def _watching_entries(scandir: Callable[..., Any]) -> Callable[..., Any]:

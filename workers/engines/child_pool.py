@@ -17,7 +17,7 @@ from typing import IO, Any, TypeVar
 
 from steelyard.core.processes import kill_group
 from steelyard.core.variables import values_of
-from steelyard.sims.backends.clock import CELL, CLOCK_BYTES, IDLE_CLOCK, TRIAL
+from steelyard.sims.clock import CELL, CLOCK_BYTES, IDLE_CLOCK, TRIAL
 from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
 T = TypeVar("T")
@@ -163,6 +163,8 @@ class ChildPool:
         """Run a job in a child that serves the snapshot with this `digest`. `unpack` returns its root."""
         model = job.model
         context: tuple[object, ...] = (digest, values_of(model.env))  # A child keeps its first environment.
+        if model.has_own_python:
+            context += (model.python, model.requirements, model.outside)
         if not model.built_in:
             context += (model.folder, model.module, *model.roots, *model.command)
         child = self._take(context)

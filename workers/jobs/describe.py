@@ -10,7 +10,6 @@ from steelyard.core.errors import TrialError
 from steelyard.core.metrics import FieldKind
 from steelyard.sims.backends.base import CellInputs
 from steelyard.sims.params import ModelInfo
-from steelyard.sims.python.failures import explain
 from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import ModelJob, SweepJob
@@ -60,10 +59,8 @@ class CheckCells(SweepJob):
         loaded = loader.load(self.model)
         for place, params in enumerate(self.cells):
             inputs = loader.inputs(self.sweep, self.seed, place, params)
-            try:
-                loaded.check(inputs.names, inputs.values)
-            except Exception as error:
-                return Refusal(place, str(error) if isinstance(error, ValueError) else explain(error))
+            if (reason := loaded.refusal(inputs.names, inputs.values)) is not None:
+                return Refusal(place, reason)
         return None
 
 

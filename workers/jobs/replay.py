@@ -1,13 +1,11 @@
 """The job that plays trials again, with their logs."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from steelyard.core.columns import row_at
 from steelyard.core.errors import TrialError
-from steelyard.sims.backends.narration import narration
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import SweepJob
 
@@ -35,13 +33,12 @@ class ReplayTrials(SweepJob):
 
     def run(self, loader: GameLoader) -> list[Replay]:
         backend = loader.plain_backend(self.model)
-        inputs = loader.inputs(self.sweep, self.seed, 0, self.params)
+        inputs = loader.inputs(self.sweep, self.seed, 0, self.params)._replace(narrated=self.narrated)
         replays = []
         for trial in self.trials:
             lines: list[str] = []
             try:
-                with narration(lines) if self.narrated and not self.model.command else nullcontext():
-                    columns = backend.replay(inputs, trial, loader.clock, lines)
+                columns = backend.replay(inputs, trial, loader.clock, lines)
                 replays.append(Replay(row_at(columns, 0), lines))
             except TrialError as error:
                 replays.append(Replay({}, lines, str(error)))

@@ -9,6 +9,7 @@ from steelyard.core.errors import InputError
 from steelyard.core.touched import MODULE, OUTSIDE_FILE
 from steelyard.experiments.planning.plan import Plan
 from steelyard.experiments.sources.dependencies import PROGRAM, Dependencies
+from steelyard.experiments.sources.environments import interpreter_for
 from steelyard.experiments.sources.imports import Imports
 from steelyard.experiments.sources.mentions import is_library, named_project_paths
 from steelyard.experiments.sources.source import Source
@@ -65,7 +66,7 @@ def _own_installed(model: ModelRecord, source: Source) -> list[str]:
     """Return the project's own packages of which the model plays the installed copy."""
     if not Dependencies.recorded(model).packages:
         return []
-    imports = Imports(source, model.roots)
+    imports = Imports(source, model.roots, interpreter_for(model, source) if model.has_own_python else None)
     imported = (name.removeprefix(MODULE) for name in model.touched if name.startswith(MODULE))
     for module in (model.module, *imported):
         imports.add_module(module)

@@ -16,6 +16,7 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.model_files import gather, locate_model
 from steelyard.experiments.planning.plan import Plan, Planner, SweepPlan
 from steelyard.experiments.sources.dependencies import project_files
+from steelyard.experiments.sources.environments import interpreter_for
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.experiments.sources.source import Source, join, parent
 from steelyard.experiments.spec import EngineSpec
@@ -25,6 +26,7 @@ from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.describe import CheckCells, Describe, LearnMetrics
 from steelyard.workers.jobs.sample import Rehearse
 from steelyard.workers.preflight.outside_reads import notices_for, refuse_reads_of_checkout
+from steelyard.workers.progress import Progress
 from steelyard.workers.protocol import Job, Reply
 
 T = TypeVar("T")
@@ -43,7 +45,10 @@ class GamePlanner:
     Call `ask`, `perform`, `rehearse` and `note_touched` only within `with_plan` or `with_models`.
     """
 
-    def __init__(self, engine: LocalEngine, source: Source, seen: list[ModelRecord]) -> None:
+    def __init__(
+        self, engine: LocalEngine, source: Source, seen: list[ModelRecord], progress: Progress | None = None
+    ) -> None:
+        self._progress = progress or Progress()
         self._engine, self._source, self._seen = engine, source, seen
         self._model_files: dict[str, Snapshot] = {}  # by model.code
         self.snapshot = Snapshot({})
@@ -150,6 +155,7 @@ class GamePlanner:
                 self._learn_metrics(sweep_plan, seed)
         plan = spec_planner.finish(sweep_plans, self.snapshot)
         refuse_reads_of_checkout(plan, self._source)
+        plan.manifest.python = experiment.python
         plan.manifest.notices = plan.notices.copy()
         plan.notices += dict.fromkeys(
             notice for model, _ in models for notice in notices_for(model, self._source)
@@ -164,7 +170,16 @@ class GamePlanner:
         located = []
         for i, place in places.items():
             with at(place):
-                located.append(locate_model(written[i], self._source, experiment.folder))
+                model = locate_model(written[i], self._source, experiment.folder)
+                if experiment.python and not model.command:
+                    model.python = experiment.python
+                if model.has_own_python:
+                    interpreter_for(model, self._source, self._progress.notice)
+                located.append(model)
+        if experiment.python and all(model.command for model in located):
+            raise InputError(
+                f"{experiment.shown}: --python would change nothing, since no model is a function."
+            )
         described = {}
         for (i, place), model in zip(places.items(), self._take_snapshot(located)):
             with at(place):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steelyard.core.errors import InputError, SteelyardError
+from steelyard.core.errors import InputError, SteelyardError, at
 from steelyard.experiments.sources.dependencies import (
     PACKAGE,
     Dependencies,
@@ -22,6 +22,7 @@ from steelyard.results.runs.derived import forget_caches
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.lease import Lease
+from steelyard.workers.engines.machine_fit import differences_here
 from steelyard.workers.engines.ray.detach import follow
 from steelyard.workers.progress import Progress
 from steelyard.workers.scheduling.attempt import play_here, play_on_cluster
@@ -70,10 +71,13 @@ def _reopen(run: Run, progress: Progress, *, at_home: bool) -> Recorder:
     if run.manifest.lacks and _project_may_have(run, run.manifest.lacks):
         raise InputError(f"Run {run.id}: its snapshot lacks {run.manifest.lacks[0]}. {_ANEW}")
     for sweep in run.manifest.sweeps:
-        recorded = Dependencies.recorded(sweep.model)
-        if different := recorded.differences(recorded.now(at_home=at_home)):
+        with at(f"Run {run.id}"):
+            different = differences_here(
+                sweep.model, lambda: Snapshot.of_run(run).as_source(Path.cwd()), at_home=at_home
+            )
+        if different:
             first = different[0]
-            version = recorded.digests[first] if first.tag == PACKAGE else ""
+            version = Dependencies.recorded(sweep.model).digests[first] if first.tag == PACKAGE else ""
             began = f" The run began with version {version}." if version else ""
             raise InputError(
                 f"Run {run.id}: {sweep.model.name} reads {first.shown}, which has changed or differs "

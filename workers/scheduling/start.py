@@ -32,7 +32,7 @@ def planner_for(context: RunContext, source: Source, runs: Sequence[Run]) -> Gam
     models = [*context.seen_models, *(sweep.model for run in runs for sweep in run.manifest.sweeps)]
     distinct = {(model.code, *model.touched): model for model in models if model.touched}
     context.seen_models = list(distinct.values())
-    return GamePlanner(context.engines.local, source, context.seen_models)
+    return GamePlanner(context.engines.local, source, context.seen_models, context.progress)
 
 
 class NewRun:

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from steelyard.core.metrics import KNOWN_KINDS, MetricKind
-from steelyard.sims.backends.clock import TRIAL
+from steelyard.sims.clock import TRIAL
 
 _NUMBA_TYPES = {
     MetricKind.BOOL: types.Boolean,

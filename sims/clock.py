@@ -15,4 +15,4 @@ CELL = 1
 IDLE = -1
 CLOCK_WORDS = 2
 CLOCK_BYTES = 8 * CLOCK_WORDS
-IDLE_CLOCK = IDLE.to_bytes(8, signed=True) * CLOCK_WORDS
+IDLE_CLOCK = IDLE.to_bytes(8, "big", signed=True) * CLOCK_WORDS

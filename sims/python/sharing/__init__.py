@@ -1,0 +1,1 @@
+"""Gives every trial untouched parameters, at a cost that does not grow with the size of their tables."""
