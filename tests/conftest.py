@@ -22,6 +22,12 @@ def project(tmp_path):
     return Project(tmp_path / "project")
 
 
+@pytest.fixture(autouse=True)
+def doctor_without_pypy(monkeypatch):
+    """Keep `doctor` from timing PyPy, which takes seconds and has a test of its own."""
+    monkeypatch.setattr("steelyard.verbs.doctor.pypy_timing.PROGRAMS", ())
+
+
 @pytest.fixture(scope="session")
 def s3_server(tmp_path_factory):
     """Start one S3 server for all tests. It is None if SeaweedFS is not installed."""

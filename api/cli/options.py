@@ -31,6 +31,10 @@ Seed = Annotated[int | None, Option("--seed", metavar="N", help="In place of the
 Set = Annotated[
     list[str] | None, Option("--set", metavar="K=V", help="Change a value or an axis. May be repeated.")
 ]
+Python = Annotated[
+    str | None,
+    Option("--python", metavar="PYTHON", help="Play Python games in this interpreter, such as pypy3."),
+]
 Workers = Annotated[int | None, Option("--workers", metavar="N", help="Default: every core.")]
 EngineName = Annotated[
     str, Option("--engine", metavar="auto|local|ray", help="auto starts Ray for long runs only.")

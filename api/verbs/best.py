@@ -20,6 +20,7 @@ def best(
     sweep: str | None = None,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | Iterable[str] | None = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -37,5 +38,5 @@ def best(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.best_cell import BestSearch
 
-        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed)
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python)
         return BestSearch(runner, experiment, metric, sweep, lowest).find()

@@ -44,6 +44,7 @@ def bisect(
     margin: Margins = None,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Overrides = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -57,7 +58,9 @@ def bisect(
     """
     margins = parse_margins(margin)
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
-        commits = CommitRange(runner, spec, good, bad, purpose="bisect", set=set, trials=trials, seed=seed)
+        commits = CommitRange(
+            runner, spec, good, bad, purpose="bisect", set=set, trials=trials, seed=seed, python=python
+        )
         if len(commits.commits) == 1:
             raise InputError(f'"{good}" and "{bad}" are the same commit. Give an older one first.')
         commits.check(margins)

@@ -10,6 +10,7 @@ from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
 from steelyard.experiments.sources.git import Commit, GitError, GitSource, first_parents
+from steelyard.experiments.sources.interpreter import locate_python
 from steelyard.experiments.sources.source import Source
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.analysis.overview import problems
@@ -35,6 +36,7 @@ class CommitRange:
         set: Overrides,
         trials: int | None,
         seed: int | None,
+        python: str | os.PathLike[str] | None = None,
     ) -> None:
         self._runner, self._purpose = runner, purpose
         try:
@@ -55,7 +57,9 @@ class CommitRange:
             except InputError as error:
                 refusals.append(error)
             else:
-                self.newest = Experiment(each, file, written, parse_overrides(set), trials, seed)
+                self.newest = Experiment(
+                    each, file, written, parse_overrides(set), trials, seed, python=locate_python(python)
+                )
                 return
         raise refusals[0]
 

@@ -27,6 +27,7 @@ def compare(
     strict: bool = False,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Overrides = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -45,7 +46,7 @@ def compare(
     with Runner(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
     ) as runner:
-        after = Experiment.load(spec, ref=head, set=set, trials=trials, seed=seed)
+        after = Experiment.load(spec, ref=head, set=set, trials=trials, seed=seed, python=python)
         before = at_ref(after, base)
         if before.source.is_dirty([before.file]):
             runner.progress.notice(

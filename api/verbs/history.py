@@ -22,6 +22,7 @@ def history(
     margin: Margins = None,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Overrides = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -39,7 +40,15 @@ def history(
     margins = parse_margins(margin)
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
         commits = CommitRange(
-            runner, spec, start, end or "HEAD", purpose="history", set=set, trials=trials, seed=seed
+            runner,
+            spec,
+            start,
+            end or "HEAD",
+            purpose="history",
+            set=set,
+            trials=trials,
+            seed=seed,
+            python=python,
         )
         commits.check(margins)
         results = [commits.play(place) for place in range(len(commits.commits))]

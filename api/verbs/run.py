@@ -35,6 +35,7 @@ def run(  # type: ignore[misc]
     *,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | Iterable[str] | None = None,
     ref: str | None = None,
     workers: int | None = None,
@@ -61,7 +62,7 @@ def run(  # type: ignore[misc]
         # This import is slow, so it waits until the first child is booting.
         from steelyard.experiments.experiment import Experiment
 
-        experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
+        experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed, python=python)
         metrics = [metric] if isinstance(metric, str) else list(metric or ())
         if metrics:
             from steelyard.results.reports.selection import check_metrics

@@ -17,6 +17,7 @@ def sensitivity(
     *,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | Iterable[str] | None = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -30,4 +31,4 @@ def sensitivity(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.knob_steps import measure_steps
 
-        return measure_steps(runner, Experiment.load(spec, set=set, trials=trials, seed=seed))
+        return measure_steps(runner, Experiment.load(spec, set=set, trials=trials, seed=seed, python=python))

@@ -18,6 +18,7 @@ def tune(
     *,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | Iterable[str] | None = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -36,7 +37,7 @@ def tune(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.tuner import Tuner
 
-        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed)
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python)
         if not experiment.spec.tune:
             raise InputError(
                 f"{experiment.shown} has no knob to tune. Add one:\n"

@@ -65,7 +65,7 @@ class Guest:
     def ask(
         self, location: Location, question: str, cell: Cell | None = None, *arguments: Any, clock: Any = None
     ) -> Any:
-        """Return the guest's answer, or raise its error. A cell is sent only when it differs from the last."""
+        """Return the guest's answer, or raise its error. A cell is sent only when it is a new one."""
         is_new = cell is not None and cell[1] is not self._values
         self._values = cell[1] if cell else self._values
         self._send((location, cell if is_new else None, question, arguments))

@@ -57,7 +57,7 @@ class GameImporter(Paths):
         return self._tracker.touched if self._tracker else set()
 
     def leave_cell(self) -> None:
-        """Forget the files that the last cell's parameters named. Its key held them, but another's may not."""
+        """Forget the files that the last cell's parameters named. Another cell's key may lack them."""
         if self._tracker:
             self._tracker.declared.clear()
 

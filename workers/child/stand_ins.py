@@ -17,7 +17,7 @@ from steelyard.sims.python.compatibility import is_numpy
 
 PROTOCOL = 4
 _PLAIN = frozenset((type(None), bool, int, float, str, bytes, list, dict, set, frozenset, tuple))
-_AS_PLAIN = ((Integral, int), (Real, float), (list, list), (dict, dict), (set, list))
+_AS_PLAIN: Any = ((Integral, int), (Real, float), (list, list), (dict, dict), (set, list))
 
 
 def to_bytes(value: object) -> bytes:
@@ -46,7 +46,7 @@ def _member_like(shape: EnumShape, name: str) -> Any:
 @cache
 def _enum_like(shape: EnumShape) -> Any:
     name, base, members = shape
-    return Enum(name, members, type=base)  # type: ignore[misc]
+    return Enum(name, members, type=base)
 
 
 class _Pickler(pickle.Pickler):

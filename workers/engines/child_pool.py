@@ -57,6 +57,7 @@ class Child:
             start_new_session=True,  # Ctrl-C goes to the driver alone, and one signal ends the whole group
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        self.pid = self._process.pid
         self._replies: queue.SimpleQueue[Reply[Any] | None] = queue.SimpleQueue()
         self._outputs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._ending = threading.Lock()
@@ -159,8 +160,11 @@ class ChildPool:
         with self._lock:
             self._idle.insert(0, self._spawn(early=True))
 
-    def perform(self, job: Job[T], digest: str, unpack: Callable[[], Path]) -> Reply[T]:
-        """Run a job in a child that serves the snapshot with this `digest`. `unpack` returns its root."""
+    def perform(self, job: Job[T], digest: str, unpack: Callable[[int], Path]) -> Reply[T]:
+        """Run a job in a child that serves the snapshot with this `digest`.
+
+        `unpack` is given the id of the child's process, and returns the snapshot's root.
+        """
         model = job.model
         context: tuple[object, ...] = (digest, values_of(model.env))  # A child keeps its first environment.
         if model.has_own_python:
@@ -170,7 +174,7 @@ class ChildPool:
         child = self._take(context)
         try:
             if child.context is None:
-                child.bind(context, unpack())
+                child.bind(context, unpack(child.pid))
             reply = child.call(job)
         except BaseException:
             child.close()

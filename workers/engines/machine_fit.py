@@ -33,10 +33,10 @@ def differences_here(
     now = recorded.now(python, at_home=at_home)
     different = recorded.differences(now)
     for each in () if at_home else (each for each in different if each.tag == PACKAGE):
+        has, had = (state.digests[each] or "none" for state in (now, recorded))
         raise InputError(
-            f"{model.name} imports {each.shown}, which differs on {here}: it has version "
-            f"{now.digests[each] or 'none'}, and the run began with version {recorded.digests[each] or 'none'}. "
-            f"Install the same there. {OFFER_REQUIREMENTS}"
+            f"{model.name} imports {each.shown}, which differs on {here}: it has version {has}, and the run "
+            f"began with version {had}. Install the same there. {OFFER_REQUIREMENTS}"
         )
     return different
 

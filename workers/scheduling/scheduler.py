@@ -30,6 +30,7 @@ _SHARD_SECONDS = (0.1, 2.0)  # short enough to share out and to lose, long enoug
 _ONE_WORKER_SECONDS = 0.7  # Less play than this does not repay starting a second worker.
 SHARDS_A_SECOND = 100  # On a large cluster shards grow longer, so that the driver takes in no more than this.
 _TICK_SECONDS = 0.2
+_LONG_SECONDS = 20.0  # of one core. PyPy would spend much of a shorter run in warming up.
 
 
 class Stopped(SteelyardError):
@@ -56,6 +57,7 @@ class Scheduler:
         self._crash_policy, self._failed_warm_ups = CrashPolicy(), Counter[str]()
         self._first_shard_at: float | None = None
         self._next_tick = 0.0
+        self._interpreted_seconds = 0.0
         self._mismatched: set[str] = set()  # the keys of the models that were found to differ
         # A run of one model stays on one worker for as long as it looks too small to repay a second.
         self._one_worker = not self._shard_rows and len({s.model.key for s in self._manifest.sweeps}) == 1
@@ -197,7 +199,7 @@ class Scheduler:
         name = sweep.model.name
         if result.mismatch:
             self._distrust(result.mismatch)
-        elif result.reason and not sweep.model.command:
+        elif result.reason and not (sweep.model.command or sweep.model.has_own_python):
             self._progress.notice(f"{name} runs interpreted, not compiled: {result.reason}.")
         elif sweep.compiled and result.costs and result.interpreted_cost is None:
             self._progress.notice(f"{name} is too slow interpreted to cross-check its compiled form.")
@@ -220,12 +222,24 @@ class Scheduler:
         elif result.why_slow:
             self._progress.notice(f"{shard.model.name} runs partly interpreted: {result.why_slow}.")
         backlog.learn(list(shard.cells), sum(written.part.rows for written in result.parts), result.seconds)
+        self._mention_pypy(backlog, result.seconds)
         unplayed = [
             (cell, start, shard.stop)
             for cell, start in reached.items()
             if start < shard.stop and cell not in self._recorder.failures
         ]
         backlog.add(unplayed, first=True)
+
+    def _mention_pypy(self, backlog: Backlog, seconds: float) -> None:
+        """Once it is clear that interpreted games take long, say what may speed them up."""
+        model = backlog.sweep.model
+        if backlog.sweep.compiled is False and not (model.command or model.has_own_python):
+            self._interpreted_seconds += seconds
+            if self._interpreted_seconds + backlog.rows * backlog.cost > _LONG_SECONDS:
+                self._progress.notice(
+                    "PyPy plays most plain Python games several times faster. If it is on the PATH, "
+                    "`steelyard doctor` times it on yours, and `--python pypy3` uses it."
+                )
 
     def _take_crash(self, crash: Crash, cell: int, start: int) -> None:
         if failure := self._crash_policy.crashed(crash, cell, start):

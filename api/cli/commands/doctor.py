@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from steelyard.cli.options import Format, Out, Seed, Set, SpecName, StorePath
+from steelyard.cli.options import Format, Out, Python, Seed, Set, SpecName, StorePath
 
 
 def doctor(
@@ -12,6 +12,7 @@ def doctor(
     ] = None,
     seed: Seed = None,
     set: Set = None,
+    python: Python = None,
     store: StorePath = None,
     format: Format = None,
     out: Out = None,
@@ -24,7 +25,7 @@ def doctor(
     from steelyard.verbs import doctor as verbs
 
     output = Output(format, out)
-    checkup = verbs.doctor(spec, trials=trials, seed=seed, set=set)
+    checkup = verbs.doctor(spec, trials=trials, seed=seed, python=python, set=set)
     output.write(doctor_report(checkup.name, checkup.played, checkup.findings, checkup.tables, spec))
     if checkup.faults:
         raise GateFailed(f"Found {count(len(checkup.faults), 'fault')}.")

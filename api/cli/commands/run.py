@@ -11,6 +11,7 @@ from steelyard.cli.options import (
     Metrics,
     NoReuse,
     Out,
+    Python,
     Seed,
     Set,
     SpecName,
@@ -26,6 +27,7 @@ def run(
     trials: Trials = None,
     seed: Seed = None,
     set: Set = None,
+    python: Python = None,
     ref: Annotated[
         str | None, Option("--ref", metavar="REF", help="Play this git ref, not the working tree.")
     ] = None,
@@ -52,6 +54,7 @@ def run(
     flags: dict[str, Any] = {
         "trials": trials,
         "seed": seed,
+        "python": python,
         "set": set,
         "ref": ref,
         "workers": workers,

@@ -21,11 +21,12 @@ def doctor(
     *,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | Iterable[str] | None = None,
     ref: str | None = None,
 ) -> Checkup:
     """Look for faults, playing `trials` games in each sampled cell, or as many as the game's speed allows."""
-    experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed)
+    experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed, python=python)
     written = experiment.spec
     sweeps = [
         s.model_copy(update={"timeout": s.timeout or written.timeout or TIMEOUT_SECONDS})

@@ -16,6 +16,7 @@ from steelyard.experiments.planning.plan import Plan
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports.doctor import Finding, TableView
 from steelyard.sims.python.outcomes import learn_kinds
+from steelyard.verbs.doctor.pypy_timing import pypy_advice
 from steelyard.verbs.doctor.run_warnings import ENOUGH_GAMES, f_string_advice, rival_cells
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import ReplayTrials
@@ -82,6 +83,9 @@ def examine(
         _compare_with_project(all_exams, engine, project)
     for exam in exams:
         exam.conclude()
+    timed: set[str] = set()  # the keys of models
+    for exam in exams:
+        exam.advise_on_speed(engine, timed)
     for sweep in plan.manifest.sweeps:
         if advice := f_string_advice(sweep.model, plan.snapshot.files):
             checkup.findings.append(Finding(sweep.name, "f-string", "advice", advice))
@@ -197,7 +201,6 @@ class _Exam:
         return ""
 
     def conclude(self) -> None:
-        model = self._sweep.model
         if not any(map(_varies, self._samples.values())):
             self._report_sameness()
         for axis, games in self._idle.items():
@@ -207,10 +210,21 @@ class _Exam:
                 "Check that the game reads it under this name. If its effect is rare, raise --trials.",
                 sure=games >= ENOUGH_GAMES,
             )
-        if (reason := self._batches[0].played.reason) and not model.command:
-            self._report(
-                "not-compiled", f"{model.name} is not compiled, so it runs interpreted: {reason}.", sure=False
-            )
+
+    def advise_on_speed(self, engine: LocalEngine, timed: set[str]) -> None:
+        """Say why the model is interpreted. If no fault was found, also time it in PyPy, once."""
+        model, reason = self._sweep.model, self._batches[0].played.reason
+        if model.command or not reason:
+            return
+        pypy = ""
+        if not self._checkup.faults and model.key not in timed:
+            timed.add(model.key)
+            batch = max(self._batches, key=lambda batch: batch.size)
+            cost = batch.played.seconds / batch.size
+            pypy = pypy_advice(engine, self._planner.snapshot, self._sweep, self._seed, batch.params, cost)
+        if pypy or not model.has_own_python:
+            message = f"{model.name} is not compiled, so it runs interpreted: {reason}. {pypy}"
+            self._report("not-compiled", message.rstrip(), sure=False)
 
     def _report_sameness(self) -> None:
         """Report that no metric varies. The logs show whether the games themselves differ."""

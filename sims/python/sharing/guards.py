@@ -34,7 +34,7 @@ def _reporting(kind: type, method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _guarded_container(kind: Any, writes: str) -> type:
-    """Return a subclass that reports its writes. Its copies and pickles are plain, and it has the same name."""
+    """Return a subclass that reports its writes. It has the same name, and its copies are plain."""
 
     def reduce(self: Any, protocol: int) -> tuple[Any, ...]:
         return (list, (), None, iter(self)) if kind is list else (dict, (), None, None, iter(self.items()))
@@ -44,7 +44,7 @@ def _guarded_container(kind: Any, writes: str) -> type:
     return type(kind.__name__, (kind,), methods | plain)
 
 
-GUARDED_CONTAINERS = {
+GUARDED_CONTAINERS: dict[type, type] = {
     list: _guarded_container(list, _LIST_WRITES),
     dict: _guarded_container(dict, _DICT_WRITES),
 }

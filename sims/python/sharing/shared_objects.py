@@ -140,7 +140,7 @@ class _Copier:
         self._copies: dict[int, Any] = {}  # by the identity of the original
 
     def copy(self, value: Any) -> Any:
-        cls = type(value)
+        cls: Any = type(value)
         if cls in _SCALARS or cls in (bytes, complex, range) or isinstance(value, _CONSTANTS):
             return value
         if cls is FunctionType and not value.__closure__:
@@ -167,7 +167,7 @@ class _Copier:
         return [value if type(value) in _SCALARS else self.copy(value) for value in values]
 
     def _empty(self, value: Any) -> Any:
-        cls = type(value)
+        cls: Any = type(value)
         self._containers[cls] += 1
         is_costly = len(value) > _FEW_ENTRIES or self._containers[cls] > _FEW_CONTAINERS
         return guards.GUARDED_CONTAINERS[cls]() if is_costly and self._may_guard(cls) else copy.copy(value)
@@ -197,7 +197,7 @@ class _Copier:
         return self._begin(value, live)
 
     def _copy_instance(self, value: Any) -> Any:
-        cls = type(value)
+        cls: Any = type(value)
         live = self._begin(value, object.__new__(cls))
         attributes = {name: getattr(value, name) for name in _slots_of(cls) if hasattr(value, name)}
         attributes.update(vars(value) if _has_dict(cls) else ())

@@ -24,7 +24,8 @@ _FEWEST_TRIALS = 4  # Sharing costs about as much as building this many times.
 _UNLIKELY_SEED = 1_846_209_753  # A constructor that seeds a generator itself would not choose this.
 # These costs only choose between ways that give the same rows, so they may be rough.
 _OBJECT_SECONDS, _ENTRY_SECONDS, _GUARD_SECONDS = 3e-7, 5e-9, 6e-7
-_SLOWER_READS = {list: 0.01, dict: 0.15}  # the share of a game's time that reading a subclass may add
+# Reading from a subclass may add this share to a game's time.
+_SLOWER_READS: dict[type, float] = {list: 0.01, dict: 0.15}
 
 
 class ParamSupply:

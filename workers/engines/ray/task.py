@@ -40,7 +40,7 @@ def perform(payload: bytes, fetch_snapshot: Callable[[], bytes], private: bool) 
         if not private and (lack := _what_differs(job.model, fetch_snapshot)):
             return pickle.dumps(Reply(error=Unfit(lack)))
         try:
-            reply = _pool().perform(job, digest, lambda: pickle.loads(fetch_snapshot()).unpack())
+            reply = _pool().perform(job, digest, lambda pid: pickle.loads(fetch_snapshot()).unpack(pid))
         except OSError as error:
             reply = Reply(error=Unfit(f"Node {socket.gethostname()} cannot set up the game: {error}"))
     if not private and isinstance(reply.error, MissingModule):
