@@ -29,4 +29,6 @@ def _cure(error: BaseException) -> str:
         return ". For the methods of random.Random or numpy.random.Generator, annotate the argument as one"
     if type(owner) is dict:
         return ". The parameters come as a dict unless the first argument is annotated with their class"
+    if sys.version_info < (3, 10) and isinstance(error, TypeError) and " for |: " in str(error):
+        return ". For `X | Y` in Python 3.9, start the file with `from __future__ import annotations`"
     return ""

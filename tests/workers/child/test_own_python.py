@@ -114,6 +114,7 @@ def game(project):
 def test_the_roguelike_gives_the_same_rows_on_pypy(project):
     need("pypy3")
     spec = write_rogue(project)
+    project.edit("rogue.py", "import random", "from __future__ import annotations\nimport random")
     here, there = (project.run(spec, trials=40, workers=1, python=python) for python in (None, "pypy3"))
     assert there.manifest.played == 40
     assert there.manifest.sweeps[0].model.outside["<python>"].startswith("PyPy 3.")
