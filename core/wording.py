@@ -16,7 +16,8 @@ def count(n: int, noun: str) -> str:
 
 def measure(row: Mapping[str, Any]) -> str:
     """Name what a row measures: its metric, followed by its statistic unless that is the mean."""
-    return row["metric"] + f" {row['stat']}" * (row["stat"] != "mean")
+    stat = "against the baseline" if row["stat"] == "baseline" else row["stat"]
+    return row["metric"] + f" {stat}" * (stat != "mean")
 
 
 def some(items: Sequence[object], most: int, separator: str = ", ") -> str:

@@ -115,9 +115,9 @@ class Store:
 
     def lifts(self, name: str | Run = "latest") -> "Lifts":
         """Return a run's `lifts` and `item_pairs`, as its JSON has them, with `notes` on what is left out."""
-        from steelyard.results.analysis.lifts import lifts_of
+        from steelyard.results.analysis.contrasts.row_lifts import all_lifts
 
-        return lifts_of(self.run(name))
+        return all_lifts(self.run(name))
 
     def delete(self, name: str) -> str:
         """Remove a run, also a damaged one, and give its id. Runs that reused its trials keep theirs."""

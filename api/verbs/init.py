@@ -18,14 +18,14 @@ _OTHER_NAMES = {
 
 
 def languages() -> list[str]:
-    return sorted(spec.parent.name for spec in EXAMPLES.glob("*/*.toml"))
+    return sorted(spec.parent.name for spec in EXAMPLES.glob("*/pig.toml"))
 
 
 def init(folder: str | os.PathLike[str] = ".", language: str = "python") -> list[Path]:
     """Write a model, a table and a spec, and return their paths. If one of the names is taken, write none."""
     example = _OTHER_NAMES.get(language.lower(), language.lower())
-    if example not in languages():
-        raise InputError(f'--language: there is no example in "{language}". {suggest(language, languages())}')
+    if example not in (known := [*languages(), "teams"]):
+        raise InputError(f'There is no example in or named "{language}". {suggest(language, known)}')
     home = Path(folder).expanduser()
     copies = {home / path.name: path for path in sorted((EXAMPLES / example).iterdir()) if path.is_file()}
     if taken := [str(path) for path in copies if os.path.lexists(path)]:

@@ -10,6 +10,8 @@ from pathlib import Path
 from steelyard.core import cache
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.sources.snapshot import cache_entry, digest_of
+from steelyard.results.analysis.contrasts.baselines import contrasts_of
+from steelyard.results.analysis.contrasts.row_lifts import row_lifts_of
 from steelyard.results.reports.prune import Pruned, PrunedRun
 from steelyard.results.reports.run import run_report
 from steelyard.results.runs.pruning import Room, may_be_pruned, prunable_files, prune_run
@@ -75,6 +77,8 @@ def _keep_analyses(run: Run) -> None:
     """Work out what the run's report takes from its trials, which its folder then keeps."""
     with contextlib.suppress(SteelyardError):  # A damaged run has nothing more to lose.
         run_report(run).blocks()
+        contrasts_of(run)  # A report of many sweeps leaves these two out.
+        row_lifts_of(run)
 
 
 def _prune_cache(runs: Sequence[Run], *, dry_run: bool) -> int:

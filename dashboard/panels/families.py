@@ -106,14 +106,14 @@ def _blocks(run: Run, blocks: list[RichBlock], name: str) -> None:
             clicked = show_chart(drawn, key)
         elif isinstance(block, DataTable):
             with st.expander(page.plain(f"Table of {block.title}"), expanded=not block.folded):
-                clicked = _table(block, key)
+                clicked = draw_table(block, key)
         else:
             page.blocks([block])
         if clicked:
             _open_game(run, *read_target(clicked))
 
 
-def _table(table: DataTable, key: str) -> str:
+def draw_table(table: DataTable, key: str) -> str:
     """Draw a table that sorts, and return the target of the row that was clicked, if any."""
     columns = {
         str(place): st.column_config.Column(column.title)

@@ -7,7 +7,7 @@ import streamlit as st
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.panels import cell_list, families, matchup, overview, sweep_chart
+from steelyard.dashboard.panels import cell_list, contrasts, families, matchup, overview, sweep_chart
 from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.estimates import band_of
 from steelyard.dashboard.widgets.sweep_table import SweepTable
@@ -20,7 +20,7 @@ from steelyard.results.runs.run import Run
 _MOST_BANDS = 6
 _ALL_SWEEPS = ""
 # These names in the link are about one sweep.
-_SWEEP_STATE = ("metric", "with", *sweep_chart.STATE, *families.STATE)
+_SWEEP_STATE = ("metric", "with", *sweep_chart.STATE, *families.STATE, *contrasts.STATE)
 
 
 def show() -> None:
@@ -62,6 +62,11 @@ def _pick_sweep(statuses: dict[str, BandStatus]) -> str:
 def _draw_sweep(table: SweepTable, controls: Any) -> Report:
     """Draw one sweep, and return the report that its download holds."""
     run, first_controls = table.run, controls
+    if table.sweep.baseline or table.sweep.row_axes:
+        with page.guarded():
+            if contrasts.draw(run, table.sweep):
+                page.heading("Each pick against the field" if table.sweep.matchup else "Each cell by itself")
+                controls = st.container(horizontal=True, vertical_alignment="bottom")
     if table.sweep.matchup:
         with page.guarded():
             matchup.draw(run, table.sweep, controls)

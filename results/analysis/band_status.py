@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from steelyard.core.wording import count
+from steelyard.results.analysis.contrasts.baselines import BaselineBand, baseline_bands
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
@@ -96,6 +97,8 @@ def band_status(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
     """Count the cells and picks in each state, in the whole run or in one sweep."""
     cells = np.full(run.manifest.size, Urgency.NO_BAND)
     np.minimum.at(cells, to_numpy(run.measures["cell"]), urgency(run))
+    for band in baseline_bands(run):
+        cells[band.cell] = min(cells[band.cell], urgency_of_change(band))
     if sweep is not None:
         cells = cells[sweep.first : sweep.cells.stop]
     picks = _urgency_of_picks(run, sweep)
@@ -110,6 +113,11 @@ def band_status(run: Run, sweep: SweepRecord | None = None) -> BandStatus:
     status.picks = len(picks)
     status.is_unfinished = run.manifest.status == "running" or bool(run.manifest.stopped)
     return status
+
+
+def urgency_of_change(band: BaselineBand) -> Urgency:
+    state = Urgency.of_verdict(band.verdict)
+    return Urgency.ACCEPTED if band.band.accepted and state is not Urgency.INSIDE else state
 
 
 def _excused(urgencies: np.ndarray, accepted: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Overview(TypedDict):
     seconds: float
     cells: int
     trials: int
-    # These count the summary's rows, and the picks of matchups, by verdict.
+    # These count the summary's rows, the picks of matchups and the bands on contrasts, by verdict.
     inside: int
     below: int
     above: int
@@ -48,7 +48,7 @@ def overview(run: Run) -> Overview:
     status = run.status  # This may read the manifest again, so it comes first.
     manifest = run.manifest
     verdicts = Counter(manifest.verdicts)
-    verdicts.update(_pick_verdicts(run))
+    verdicts.update(_pick_verdicts(run) + _baseline_verdicts(run))
     return Overview(
         run=run.id,
         name=manifest.name,
@@ -83,6 +83,15 @@ def _pick_verdicts(run: Run) -> list[str]:
         with contextlib.suppress(SteelyardError, OSError):  # A damaged run is still listed.
             picks = [pick for matchup in matchups(run) for pick in matchup["picks"]]
             return [pick["verdict"] for pick in picks if pick["verdict"]]
+    return []
+
+
+def _baseline_verdicts(run: Run) -> list[str]:
+    if run.status == "complete" and any(sweep.baseline for sweep in run.manifest.sweeps):
+        from steelyard.results.analysis.contrasts.baselines import baseline_bands
+
+        with contextlib.suppress(SteelyardError, OSError):
+            return [band.verdict for band in baseline_bands(run)]
     return []
 
 

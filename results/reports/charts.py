@@ -54,16 +54,20 @@ _LARGEST_DRAWN = 1e300  # An axis that reached any further would overflow.
 
 def to_svg(chart: Chart) -> str:
     """Draw a report's chart as a static picture."""
-    marks, measure = chart.marks, chart.measure
-    if chart.changes and measure.rate:
-        marks = [in_points(mark) for mark in marks]
-        measure = Measure(f"{measure.title}, in points")
+    marks, measure = as_drawn(chart)
     if chart.axis:
         series = "cell" if any(mark.y for mark in marks) else ""
         drawn = curve(marks, measure, chart.axis, series, height=280).properties(width=600)
     else:
         drawn = intervals(marks, measure, zero=chart.changes).properties(width=440)
     return as_svg(drawn, legend_beside=bool(chart.axis))
+
+
+def as_drawn(chart: Chart) -> tuple[list[Mark], Measure]:
+    """Return a chart's marks and measure as they are drawn. Changes in a rate are in points."""
+    if chart.changes and chart.measure.rate:
+        return [in_points(mark) for mark in chart.marks], Measure(f"{chart.measure.title}, in points")
+    return chart.marks, chart.measure
 
 
 def as_svg(drawn: Any, legend_beside: bool = False) -> str:
@@ -75,8 +79,9 @@ def as_svg(drawn: Any, legend_beside: bool = False) -> str:
 
 
 def in_points(mark: Mark) -> Mark:
-    value, low, high = (None if end is None else end * 100 for end in (mark.value, mark.low, mark.high))
-    return replace(mark, value=value, low=low, high=high)
+    ends = mark.value, mark.low, mark.high, mark.band_low, mark.band_high
+    value, low, high, band_low, band_high = (None if end is None else end * 100 for end in ends)
+    return replace(mark, value=value, low=low, high=high, band_low=band_low, band_high=band_high)
 
 
 def with_theme(chart: Any, legend_beside: bool = False) -> Any:

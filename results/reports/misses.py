@@ -1,6 +1,6 @@
 """Names what misses its band, the worst first: for a report's verdict, a list of sweeps and a failed gate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from steelyard.core import wording
 from steelyard.core.metrics import Metric
 from steelyard.results.analysis.band_status import Urgency, urgency
+from steelyard.results.analysis.contrasts.baselines import baseline_bands
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.format.arrow import text_codes, to_numpy
 from steelyard.results.format.manifest import SweepRecord
@@ -21,6 +22,7 @@ from steelyard.results.reports.phrases import (
     shift,
     sides,
 )
+from steelyard.results.reports.sections.contrasts import change_of
 from steelyard.results.reports.sections.matchup import pick_name
 from steelyard.results.runs.run import Run
 
@@ -79,6 +81,7 @@ def standings(run: Run, sweeps: Sequence[SweepRecord], most: int) -> list[Standi
         for i, row in zip(worst.tolist(), run.rows(places[worst]))
     ]
     found += _of_picks(run, {sweep.name for sweep in sweeps})
+    found += _of_contrasts(run, {sweep.name for sweep in sweeps})
     return sorted(found, key=lambda each: each.rank)[:most]
 
 
@@ -107,6 +110,20 @@ def _of_picks(run: Run, sweeps: set[str]) -> list[Standing]:
         for pick in table["picks"]
         if pick["verdict"] and pick["band"]
     ]
+
+
+def _of_contrasts(run: Run, sweeps: set[str]) -> Iterator[Standing]:
+    for sweep, cell, band, contrast in baseline_bands(run):
+        if sweep.name in sweeps and contrast and contrast["band_verdict"] and contrast["delta"] is not None:
+            change = change_of(sweep, contrast)
+            ends, verdict = [band.low, band.high], contrast["band_verdict"]
+            yield Standing(
+                *rank_of(contrast["delta"], ends, change.rate, verdict, band.accepted),
+                *(sweep.name, contrast["labels"], cell),
+                wording.measure(band._asdict()),
+                Span(f"{change.words} {change.standing.text}", change.standing.tone),
+                contrast["warning"],
+            )
 
 
 def rank_of(value: float, band: BandEnds, rate: bool, verdict: str, accepted: bool) -> tuple[Urgency, float]:

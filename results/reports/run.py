@@ -8,7 +8,8 @@ import numpy as np
 
 from steelyard.core import wording
 from steelyard.results.analysis.band_status import Urgency, band_status, urgency
-from steelyard.results.analysis.lifts import lifts_of
+from steelyard.results.analysis.contrasts.baselines import contrasts_of
+from steelyard.results.analysis.contrasts.row_lifts import all_lifts
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.skill import skill_gaps
@@ -23,8 +24,10 @@ from steelyard.results.reports.misses import Standing, standings
 from steelyard.results.reports.phrases import short_commit
 from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.reports.sections.cells import MOST_FIGURES, brief_cell_blocks, full_cell_blocks
+from steelyard.results.reports.sections.contrasts import rankings, why_unranked, with_contrast_columns
 from steelyard.results.reports.sections.digest import digest_blocks
 from steelyard.results.reports.sections.matchup import matchup_blocks, score_columns
+from steelyard.results.reports.sections.ranking import Ranking
 from steelyard.results.reports.sections.skill import skill_blocks
 from steelyard.results.reports.selection import Selection
 from steelyard.results.runs.run import Run
@@ -51,9 +54,9 @@ def _data(selection: Selection) -> dict[str, Any]:
     counts = {"played": manifest.played, "reused": manifest.reused}
     probes = {"unrepeatable": run.unrepeatable, "not_reused": manifest.not_reused}
     failures = [vars(failure) for failure in manifest.failures]
-    rows, lifts = run.rows(selection.kept_places()), lifts_of(run)
+    rows, lifts = run.rows(selection.kept_places()), all_lifts(run)
     analyses: dict[str, Any] = {"matchups": matchups(run), "skill": skill_gaps(run)}
-    analyses |= {"lifts": lifts["lifts"], "item_pairs": lifts["item_pairs"]}
+    analyses |= {"lifts": lifts["lifts"], "item_pairs": lifts["item_pairs"], "contrasts": contrasts_of(run)}
     names = {sweep.name for sweep in selection.sweeps}
     analyses = {key: [each for each in found if each["sweep"] in names] for key, found in analyses.items()}
     return facts | counts | probes | {"failures": failures, "rows": rows} | analyses
@@ -63,6 +66,7 @@ def _spreadsheet_rows(selection: Selection) -> list[dict[str, Any]]:
     """Return the summary's rows. Further columns say which games do not repeat, and how picks score."""
     run = selection.run
     rows, marked, scores = flat_rows(run.rows(selection.kept_places())), run.unrepeatable, score_columns(run)
+    rows = with_contrast_columns(run, rows)
     if marked:
         rows = [row | {"unrepeatable": row["sweep"] in marked} for row in rows]
     return [row | scores.get(row["cell"], {}) for row in rows] if scores else rows
@@ -75,7 +79,12 @@ def _brief_blocks(selection: Selection) -> list[Block]:
         return blocks + digest_blocks(run, selection.sweeps) + _closing(selection)
     for sweep in selection.sweeps:
         cells, left_out = brief_cell_blocks(run, sweep, _listed(selection, sweep), bool(selection.metrics))
-        blocks += _sweep_blocks(selection, sweep, cells, left_out) + text_sections(selection, sweep)
+        ranked = rankings(run, sweep, selection.metrics)
+        if _says_it_all(selection, sweep, ranked):
+            cells, left_out = [], []
+        heading, *rest = _sweep_blocks(selection, sweep, cells, left_out)
+        answers = [block for ranking in ranked for block in ranking.text_blocks() if block != blocks[1]]
+        blocks += [heading, *answers, *why_unranked(run, sweep), *rest, *text_sections(selection, sweep)]
     return blocks + _closing(selection)
 
 
@@ -92,8 +101,18 @@ def rich_run_blocks(selection: Selection, most_figures: int) -> list[RichBlock]:
     for sweep in selection.sweeps:
         places = listed[sweep.name]
         cells = full_cell_blocks(run, sweep, places, rooms[sweep.name], most_figures) if len(places) else []
-        blocks += [*_sweep_blocks(selection, sweep, cells), *rich_sections(selection, sweep)]
+        heading, *rest = _sweep_blocks(selection, sweep, cells)
+        ranked = rankings(run, sweep, selection.metrics)
+        answers = [block for ranking in ranked for block in ranking.rich_blocks() if block != blocks[1]]
+        blocks += [heading, *answers, *why_unranked(run, sweep), *rest, *rich_sections(selection, sweep)]
     return [*blocks, *_closing(selection)]
+
+
+def _says_it_all(selection: Selection, sweep: SweepRecord, ranked: Sequence[Ranking]) -> bool:
+    """Tell whether a sweep's contrasts can stand in for its list of cells, which have no bands."""
+    urgencies = urgency(selection.run)[selection.places(sweep)]
+    is_plain = np.isin(urgencies, [Urgency.NO_BAND, Urgency.FAILED]).all()
+    return bool(is_plain and not selection.metrics and any(ranking.is_cause for ranking in ranked))
 
 
 def _is_digest(selection: Selection) -> bool:
@@ -107,6 +126,11 @@ def _listed(selection: Selection, sweep: SweepRecord) -> np.ndarray:
 
 def _verdict(selection: Selection) -> Paragraph:
     run = selection.run
+    if not _is_digest(selection) and not sum(band_status(run)):  # With no band, a ranking has the answer.
+        for ranking in (
+            each for sweep in selection.sweeps for each in rankings(run, sweep, selection.metrics)
+        ):
+            return Paragraph(ranking.sentences[0])
     if not selection.names_sweeps:
         status = band_status(run)
         return Paragraph(status.sentence, status.tone)

@@ -217,6 +217,11 @@ class Recorder:
         scan = self._scan if exact else None
         return summarize(self.manifest, self.run.cells["bands"], self._histograms, scan)
 
+    @property
+    def histograms(self) -> Tallies:
+        """The tallies of all cells, as of the last summary."""
+        return self._histograms
+
     def _merge(self) -> None:
         self._merged = merge(join([self._merged, *self._unmerged]))
         self._unmerged, self._unmerged_bins = [], 0

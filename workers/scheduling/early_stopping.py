@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from steelyard.core.metrics import SHARE, MetricKind
+from steelyard.results.analysis.contrasts.baselines import base_cells, baseline_bands, measure_contrasts
 from steelyard.results.analysis.matchups.analysis import field_rows, rosters_of, unplayable
 from steelyard.results.analysis.matchups.scores import ScoreSheet
 from steelyard.results.analysis.matchups.seating import Field
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.format.summary import with_later_columns
 from steelyard.results.runs.recorder import Recorder
+from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
 
@@ -55,8 +59,10 @@ def next_goals(recorder: Recorder, reached: Mapping[int, int]) -> dict[int, int]
     if all(len(sweep.looks) == 1 for sweep in manifest.sweeps):
         return {}
     rows: dict[int, list[_Figure]] = defaultdict(list)
-    for row in with_later_columns(recorder.summary()).select(_Figure._fields).to_pylist():
+    summary = with_later_columns(recorder.summary())
+    for row in summary.select(_Figure._fields).to_pylist():
         rows[row["cell"]].append(_Figure(**row))
+    changes = _baseline_verdicts(recorder, summary)
     goals: dict[int, int] = {}
     for sweep in manifest.sweeps:
         for cells, roster in _stopping_groups(recorder, sweep):
@@ -64,16 +70,34 @@ def next_goals(recorder: Recorder, reached: Mapping[int, int]) -> dict[int, int]
             if not alive or (trials := reached[alive[0]]) >= sweep.trials:
                 continue
             field = _field_verdicts(recorder, sweep, roster) if roster and alive == cells else []
-            if not all(_is_settled(sweep, rows[cell], field) for cell in alive):
+            if not all(_is_settled(sweep, rows[cell], field + changes[cell]) for cell in alive):
                 goals |= dict.fromkeys(alive, next(n for n in sweep.looks if n > trials))
     return goals
 
 
 def _stopping_groups(recorder: Recorder, sweep: SweepRecord) -> Iterator[tuple[list[int], Field | None]]:
-    """Yield the groups of cells that stop together. Only a matchup's do, as its scores combine them."""
+    """Yield the groups of cells that stop together. These are a matchup's, or a baseline's with its own."""
     if sweep.matchup:
         return ((roster.played, roster) for roster in rosters_of(recorder.run, sweep))
-    return (([cell], None) for cell in sweep.cells)
+    bases, groups = base_cells(recorder.run, sweep), defaultdict(list)
+    for cell in sweep.cells:
+        groups[bases.get(cell, cell)].append(cell)
+    return ((cells, None) for cells in groups.values())
+
+
+def _baseline_verdicts(recorder: Recorder, summary: pa.Table) -> dict[int, list[str]]:
+    """Return by cell the verdicts of the bands against a baseline. A baseline has those of its cells too."""
+    verdicts: dict[int, list[str]] = defaultdict(list)
+    run = Run(recorder.run.folder, recorder.manifest)
+    run.cells, run.measures, run.histograms = recorder.run.cells, summary, recorder.histograms
+    sweeps = {band.sweep.name: band.sweep for band in baseline_bands(run, []) if len(band.sweep.looks) > 1}
+    contrasts = [contrast for sweep in sweeps.values() for contrast in measure_contrasts(run, sweep)]
+    for contrast in contrasts:
+        if verdict := contrast["band_verdict"]:
+            is_early = not contrast["rate"] and (contrast["n"] or 0) < GAMES_TO_TRUST_A_MEAN
+            for cell in (contrast["cell"], contrast["base_cell"]):
+                verdicts[cell].append("undecided" if is_early else verdict)
+    return verdicts
 
 
 def _field_verdicts(recorder: Recorder, sweep: SweepRecord, roster: Field) -> list[str]:

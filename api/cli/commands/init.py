@@ -8,7 +8,13 @@ from steelyard.cli.options import StorePath
 def init(
     folder: Annotated[str, Argument(metavar="[DIR]", help="Made if it does not exist.")] = ".",
     language: Annotated[
-        str, Option("--language", metavar="NAME", help="python, node, csharp or godot.")
+        str,
+        Option(
+            "--language",
+            "--example",
+            metavar="NAME",
+            help="python, node, csharp or godot; or teams, a team game in Python.",
+        ),
     ] = "python",
     store: StorePath = None,
 ) -> None:

@@ -4,24 +4,47 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steelyard.core.metrics import Metric
+from steelyard.core.metrics import Metric, MetricKind
+from steelyard.results.analysis.contrasts.baselines import baseline_bands, contrasts_of
+from steelyard.results.analysis.diff.changes import floats_or_none
 from steelyard.results.analysis.diff.matching import matching_key
 from steelyard.results.analysis.diff.rows import BandMove, CellPair
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.matchups.rows import Matchup, PickRow
 from steelyard.results.format.arrow import take_rows, to_numpy
-from steelyard.results.format.bands import FIELD
+from steelyard.results.format.bands import BASELINE, FIELD
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.verdicts import VERDICTS, judge, verdict_of
 
 
 def band_moves(base: Run, head: Run, cells: list[CellPair]) -> list[BandMove]:
     """Judge both runs by each band of the head. `cells` names each head cell, by its number."""
-    return [*_field_bands(base, head), *_cell_bands(base, head, cells)]
+    return [*_field_bands(base, head), *_cell_bands(base, head, cells), *_baseline_bands(base, head, cells)]
 
 
-def floats_or_none(values: np.ndarray) -> list[float | None]:
-    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
+def _baseline_bands(base: Run, head: Run, cells: list[CellPair]) -> Iterator[BandMove]:
+    """Yield a move for each band against a baseline. Its figures are each run's change from its own."""
+    bands = baseline_bands(head)
+    before = {(each["cell"], each["metric"]): each for each in contrasts_of(base)} if bands else {}
+    for each in bands:
+        band, now, base_cell = each.band, each.contrast, cells[each.cell]["base_cell"]
+        old = None if base_cell is None else before.get((base_cell, band.metric))
+        yield BandMove(
+            **cells[each.cell],
+            metric=band.metric,
+            stat=BASELINE,
+            rate=each.sweep.kind_of(band.metric) is MetricKind.BOOL,
+            band=[band.low, band.high],
+            accepted=band.accepted,
+            base=old["delta"] if old else None,
+            head=now["delta"] if now else None,
+            base_never=0.0,
+            head_never=0.0,
+            base_verdict=verdict_of(old["low"], old["high"], band.low, band.high) if old else None,
+            head_verdict=each.verdict,
+            n=now["n"] if now else None,
+            planned_trials=each.sweep.trials,
+        )
 
 
 def _cell_bands(base: Run, head: Run, cells: list[CellPair]) -> list[BandMove]:
