@@ -23,7 +23,7 @@ class Unit(NamedTuple):
 class Battle(NamedTuple):
     red: tuple[Unit, ...]
     blue: tuple[Unit, ...]
-    max_rounds: Annotated[int, Range(1, 1000)] = 40
+    max_rounds: Annotated[int, Range(1, 1000)] = 15
 
 
 class Outcome(NamedTuple):

@@ -16,7 +16,7 @@ from steelyard.results.stats.lifts import Group, sign_in_odds, sum_of_rates
 
 CAVEAT = (
     "A lift is an association, not a cause: games that last longer also pick up more. "
-    "To measure the cause, take the item away with --set or in a sweep, and compare."
+    "To measure the cause, take the item away in a sweep with leave_out = 1, or with --set and a diff."
 )
 MOST_LIFTS = 200_000  # in one family, over all the cells of a sweep
 MOST_PAIRED_ITEMS = 200  # in one cell: those that are held most often

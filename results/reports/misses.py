@@ -119,7 +119,9 @@ def _of_contrasts(run: Run, sweeps: set[str]) -> Iterator[Standing]:
             ends, verdict = [band.low, band.high], contrast["band_verdict"]
             yield Standing(
                 *rank_of(contrast["delta"], ends, change.rate, verdict, band.accepted),
-                *(sweep.name, contrast["labels"], cell),
+                sweep.name,
+                contrast["labels"],
+                cell,
                 wording.measure(band._asdict()),
                 Span(f"{change.words} {change.standing.text}", change.standing.tone),
                 contrast["warning"],

@@ -60,7 +60,9 @@ def change_of(sweep: SweepRecord, contrast: Contrast) -> Change:
         contrast["rate"],
         contrast["verdict"],
         short_n(contrast),
-        *(contrast["band"], contrast["band_verdict"], contrast["accepted"]),
+        contrast["band"],
+        contrast["band_verdict"],
+        contrast["accepted"],
     )
 
 
@@ -152,7 +154,7 @@ def _of_rows(run: Run, sweep: SweepRecord, metrics: Sequence[str]) -> Iterator[R
         ranked += [rows] * bool(_side_of(sweep, axis))
         title = f"{metric} in the cells whose {axis} has each row, against those whose {axis} lacks it"
         changes = [_lift(sweep, lift) for lift in lifts]
-        notes = [Paragraph(note, "faint") for note in _caveats(sweep, axis, lifts[0])]
+        notes = [Paragraph(note, "faint") for note in _caveats(sweep, axis, lifts)]
         yield Ranking(title, metric, changes, (f"row of {axis}", "without", "with"), False, [*notes])
 
 
@@ -173,7 +175,8 @@ def _lift(sweep: SweepRecord, lift: RowLift) -> Change:
     )
 
 
-def _caveats(sweep: SweepRecord, axis: str, lift: RowLift) -> Iterator[str]:
+def _caveats(sweep: SweepRecord, axis: str, lifts: Sequence[RowLift]) -> Iterator[str]:
+    lift, ranked = lifts[0], {each["key"] for each in lifts}
     yield (
         "A lift holds a row against those that take its place, so a fair row looks weak beside a strong one. "
         "To measure one row alone, use leave_out or add."
@@ -185,5 +188,7 @@ def _caveats(sweep: SweepRecord, axis: str, lift: RowLift) -> Iterator[str]:
         )
     if sweep.matchup and lift["metric"] == "win" and _side_of(sweep, axis) not in ("", sweep.matchup[0]):
         yield f"A win is that of {sweep.matchup[0]}, so a strong row of {axis} lowers it."
+    if others := [row for row in sweep.row_axes[axis]["rows"] if row not in ranked]:
+        yield f"No lift, since every cell has them or none does: {wording.some(others, _MOST_NAMED)}."
     if lift["cells"] < sweep.size:
         yield f"Left out, since they have no mean: {wording.count(sweep.size - lift['cells'], 'cell')}."

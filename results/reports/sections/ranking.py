@@ -100,6 +100,8 @@ class Ranking:
         clear = sorted((each for each in self.changes if each.is_clear), key=lambda each: each.weight[2])
         if not clear:
             return [self._nothing_clear()]
+        if not self.is_cause:  # Lifts add up to about 0, and it is the strong rows that are asked about.
+            clear.sort(key=lambda each: not each.is_rise)
         opposed = [each for each in clear if each.is_rise != clear[0].is_rise][:1]
         told = [each for each in clear if each not in opposed][: _MOST_SENTENCES - len(opposed)]
         return [self._sentence(each) for each in told + opposed]
@@ -162,7 +164,7 @@ class Ranking:
         largest = max(self.changes, key=lambda change: abs(change.delta or 0))
         return (
             f"No {self._noun} in {self._subject()} is beyond chance. "
-            f"The largest is {largest.words}, {self._phrase(largest)}."
+            f"The largest is {largest.words}, {self._phrase(largest)}. More trials would tell more."
         )
 
     def _most_telling(self, most: int) -> list[Change]:

@@ -148,7 +148,7 @@ def test_a_lift_takes_its_variance_from_trial_to_trial(charms, is_engine):
             pytest.approx(by_trial.mean()),
         )
         width = 2 * 2.498 * by_trial.std() / math.sqrt(trials)  # Four lifts share an error of 5%.
-        assert lift["high"] - lift["low"] == pytest.approx(width, rel=0.1)
+        assert 0.95 < (lift["high"] - lift["low"]) / width < 1.2  # A rate keeps a least width.
         luck = LUCK[lift["key"]]
         assert lift["low"] <= luck - (sum(LUCK.values()) - luck) / 3 <= lift["high"]
 
