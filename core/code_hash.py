@@ -1,6 +1,7 @@
 """Hashes of Steelyard's own code. They read folders at every depth, so a file that moves stays in them."""
 
 import hashlib
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
@@ -23,6 +24,7 @@ def fingerprint() -> dict[str, str]:
     """Return what two machines must share. Builds from git differ under one version, so code is hashed."""
     return {
         "Steelyard": f"{version('steelyard')} (build {_hash_folders(_RUNS_ON_NODES)[:8]})",
+        "Python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "NumPy": version("numpy"),
         "Numba": version("numba"),
     }

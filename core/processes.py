@@ -1,12 +1,15 @@
 """Counts cores, and finds and ends processes."""
 
 import contextlib
+import math
 import os
 import signal
 import socket
 import subprocess
 import sys
 from collections.abc import Iterable
+from functools import cache
+from pathlib import Path, PurePosixPath
 
 import psutil
 
@@ -15,7 +18,31 @@ _START_TIME_TOLERANCE_SECONDS = 2
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Count the cores that this process may run on, or the fewer that its container's CPU quota pays for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *map(math.ceil, cpu_quotas(Path("/")))])
+
+
+@cache
+def cpu_quotas(root: Path) -> list[float]:
+    """Return the quota, in cores, of each of Linux's control groups that holds this process and has one."""
+    quotas, groups = [], []
+    with contextlib.suppress(OSError):
+        groups = [line.split(":", 2) for line in (root / "proc/self/cgroup").read_text("utf-8").splitlines()]
+    for _, controllers, path in groups:
+        # Version 2 names no controller. A container sees its own group as the top one, whatever its path.
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        group = PurePosixPath(path.lstrip("/"))
+        for each in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controllers / each
+            with contextlib.suppress(
+                OSError, ValueError
+            ):  # With no quota, version 2 says "max" and 1 says -1.
+                quota, period = map(
+                    int, " ".join((folder / name).read_text("utf-8") for name in files).split()
+                )
+                quotas += [quota / period] if quota > 0 else []
+    return quotas
 
 
 def machine() -> str:
@@ -49,10 +76,10 @@ def descendants(pid: int) -> list[psutil.Process]:
         return []
 
 
-def descendants_mentioning(text: str) -> list[psutil.Process]:
-    """Return our descendants whose command line holds `text`, together with their own descendants."""
+def descendants_mentioning(text: str, pid: int) -> list[psutil.Process]:
+    """Return a process's descendants whose command line holds `text`, together with their own descendants."""
     found = []
-    for process in descendants(os.getpid()):
+    for process in descendants(pid):
         with contextlib.suppress(psutil.Error):
             if text in " ".join(process.cmdline()):
                 found += [process, *descendants(process.pid)]

@@ -11,12 +11,27 @@ from typing import Any
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.processes import machine
 from steelyard.core.variables import environment
+from steelyard.results.runs.run import Run
 from steelyard.results.storage.folder import Folder
 from steelyard.results.store import Store
 from steelyard.workers.engines.ray.detach import REFUSAL, sent_variables
 from steelyard.workers.engines.ray.task import mismatch
+from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 from steelyard.workers.scheduling.resume import inherit_run
+
+
+class _JobProgress(Progress):
+    """Keeps notices with the run, since nobody reads the job's own output."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run = run
+
+    def notice(self, text: str, where: str = "") -> None:
+        super().notice(text, where)
+        if text not in self._run.manifest.job_notices:
+            self._run.manifest.job_notices.append(text)
 
 
 def drive(order: dict[str, Any]) -> None:
@@ -26,7 +41,7 @@ def drive(order: dict[str, Any]) -> None:
     run, address = store.run(order["run"]), os.environ.get("RAY_ADDRESS") or "auto"
     with (
         environment(sent_variables(order, run)),
-        Runner(store, workers=order["workers"], address=address) as runner,
+        Runner(store, workers=order["workers"], address=address, progress=_JobProgress(run)) as runner,
     ):
         run = inherit_run(runner.context, run, order["lease"], at_home=order["machine"] == machine())
     print(f"Run {run.id} is {run.status}.")

@@ -244,6 +244,7 @@ class Manifest:
     reusable: bool = True  # other runs may take trials from it
     witnesses: list[Witness] = field(default_factory=list)
     not_reused: list[str] = field(default_factory=list)  # why it refused trials that had the right key
+    job_notices: list[str] = field(default_factory=list)  # what its driver on a cluster had to tell the user
     status: str = "running"
     stopped: str = ""  # why it is incomplete, where no failure says so
     lacks: list[str] = field(default_factory=list)  # what a game looked for late, and the project may have

@@ -84,7 +84,14 @@ class S3Folder(Folder):
         self._ask(put, name)
 
     def link(self, name: str, source: Folder, source_name: str) -> None:
-        self.write(name, source.read(source_name))
+        """Have the server copy a file, so that its bytes never pass through this machine."""
+        assert isinstance(source, S3Folder)
+        original = f"{source.arrow()[1]}/{source_name}"
+        try:
+            self._ask(lambda client, path: client.copy_file(original, path), name)
+        except OSError:
+            source.modified(source_name)  # This raises FileNotFoundError if that is the cause.
+            raise
 
     def exists(self, name: str) -> bool:
         return self._ask(lambda client, path: client.get_file_info(path).type != fs.FileType.NotFound, name)

@@ -11,7 +11,7 @@ import numpy as np
 from steelyard.core.columns import Columns
 from steelyard.core.errors import TrialError
 from steelyard.sims.backends.base import CellInputs
-from steelyard.sims.backends.external_process import EngineProcess, Reply
+from steelyard.sims.backends.external_process import LONGEST_LINE, EngineProcess, Reply
 from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.sims.params import nest
 from steelyard.sims.python.outcomes import to_columns
@@ -136,6 +136,11 @@ class ExternalBackend:
                     )
                 before = len(waiting)
                 for reply in arrived:
+                    if "endless" in reply and "seed" not in reply:
+                        raise _Fault(
+                            f"wrote a line of over {LONGEST_LINE / 1e6:g} MB with no end, which starts "
+                            f"{reply['endless']!r}. End all that it prints with a newline"
+                        )
                     seed = reply.get("seed")
                     if isinstance(seed, int | float) and seed in waiting:
                         waiting.remove(seed)

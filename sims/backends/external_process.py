@@ -23,6 +23,7 @@ TAIL_CHARACTERS = 1500
 # A process may log this many characters, so that a game that prints for ever cannot fill the disk.
 MOST_PASSED_ON = 20_000_000
 LONGEST_LINE = 200_000_000
+_LONGEST_LOG_LINE = 1_000_000  # A longer one is logged in pieces.
 _decode = json.JSONDecoder().raw_decode
 _REPLY_START = re.compile(r'\{\s*"(?:seed|metrics|error|log)"')
 _MEANT_AS_REPLY = re.compile(r"""^\W*\{\s*["'](?:seed["'].*["']metrics|metrics["'].*["']seed)["']\s*:""")
@@ -106,7 +107,10 @@ class EngineProcess:
 
     def _read(self) -> None:
         try:
-            for text in _whole_lines(self._child.stdout):
+            for text in _whole_lines(self._child.stdout, LONGEST_LINE):
+                if len(text) > LONGEST_LINE // 4 and not text.endswith("\n"):  # UTF-8 takes up to 4 bytes.
+                    self._replies.put([{"endless": text[:60]}])
+                    return
                 replies, stray = sort_output(text)
                 self._pass_on(stray)
                 if replies:
@@ -115,7 +119,7 @@ class EngineProcess:
             self._replies.put(None)
 
     def _read_stderr(self) -> None:
-        for text in _whole_lines(self._child.stderr):
+        for text in _whole_lines(self._child.stderr, _LONGEST_LOG_LINE):
             self._pass_on(text.rstrip("\r\n") + "\n")
 
     def _pass_on(self, text: str) -> None:
@@ -131,13 +135,13 @@ class EngineProcess:
                 sys.stderr.flush()
 
 
-def _whole_lines(stream: IO[bytes] | None) -> Iterator[str]:
-    """Yield what arrives on a pipe, as soon as it arrives, cut only at the ends of lines."""
+def _whole_lines(stream: IO[bytes] | None, longest: int) -> Iterator[str]:
+    """Yield what arrives on a pipe, as soon as it arrives, cut at the ends of lines or after `longest` bytes."""
     held = bytearray()
     with cast(io.BufferedReader, stream) as pipe:
         while chunk := pipe.read1(1 << 16):
             held += chunk
-            end = len(held) if len(held) > LONGEST_LINE else held.rfind(b"\n", len(held) - len(chunk)) + 1
+            end = held.rfind(b"\n", len(held) - len(chunk)) + 1 or len(held) * (len(held) > longest)
             if end:
                 yield held[:end].decode("utf-8", "replace")
                 del held[:end]

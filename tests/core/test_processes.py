@@ -26,7 +26,7 @@ def test_a_process_is_found_and_killed_with_its_child():
     command = [sys.executable, "-c", PARENT, mark]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as parent:
         child = psutil.Process(int(parent.stdout.readline()))
-        found = {process.pid for process in descendants_mentioning(mark)}
+        found = {process.pid for process in descendants_mentioning(mark, os.getpid())}
         started = start_time(child.pid)
         kill_group(parent)
     assert {parent.pid, child.pid} <= found

@@ -77,7 +77,7 @@ class Engines:
 
             self._progress.milestone("Connecting to Ray." if self._address else "Starting Ray.")
             try:
-                self._ray = RayEngine(self.cluster, self.workers, usable_cores())
+                self._ray = RayEngine(self.cluster, self.workers, usable_cores(), self._progress)
             except SteelyardError:
                 if not long:
                     raise

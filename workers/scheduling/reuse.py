@@ -95,15 +95,15 @@ class TrialReuse:
                         start, stop = max(start, part.start), min(stop, part.start + part.count)
                         if start < stop:
                             takers[folder, start, stop].append((cell, place))
-            if takers and is_intact(donor.folder, part):
-                for (folder, start, stop), pairs in takers.items():
-                    whole = stop - start == part.count and pairs == [
-                        (cell, i) for i, cell in enumerate(cells)
-                    ]
-                    if whole and donor is not self._recorder.run:
+            is_sound = cache(partial(is_intact, donor.folder, part))
+            for (folder, start, stop), pairs in takers.items():
+                whole = stop - start == part.count and pairs == [(cell, i) for i, cell in enumerate(cells)]
+                if whole and donor is not self._recorder.run:
+                    # A bucket guards its files against decay, so there the right size spares a download.
+                    if part not in donor.lost_parts if donor.folder.remote else is_sound():
                         self._link(donor, part, folder, tallies().get(part.name))
-                    else:
-                        self._copy(donor, part, folder, start, stop, pairs)
+                elif is_sound():
+                    self._copy(donor, part, folder, start, stop, pairs)
 
     def _link(self, donor: Run, part: Part, folder: str, tallies: Tallies | None) -> None:
         mine, name = self._recorder.run.folder, f"trials/{folder}/{part.name.rpartition('/')[2]}"

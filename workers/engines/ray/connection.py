@@ -13,6 +13,13 @@ from steelyard.workers.engines.ray.address import Cluster
 from steelyard.workers.engines.ray.embedded import embedded_ray, keep_sigterm_handler
 from steelyard.workers.engines.ray.jobs_api import TOKEN_CURE
 
+_DRIVER_SETTINGS = {
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Ray would end this process after 60 s without its head, even while it waits to record the run.
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "3600",
+}
+_LEAVE_SECONDS = 10
+
 
 class _Shared:
     """The connection's state: how many use it, how it is closed, and whether its Ray is embedded."""
@@ -65,11 +72,20 @@ def _is_current(cluster: Cluster) -> bool:
     return ray.get_runtime_context().gcs_address == cluster.driver_address
 
 
+def _leave() -> None:
+    """Disconnect, in a thread that can be left behind, since Ray waits for a head that is out of reach."""
+    import ray
+
+    leaving = threading.Thread(target=ray.shutdown, daemon=True)
+    leaving.start()
+    leaving.join(_LEAVE_SECONDS)
+
+
 @contextlib.contextmanager
 def _joined(cluster: Cluster) -> Iterator[None]:
     """Join the cluster as a driver, and leave it afterwards."""
     with contextlib.ExitStack() as stack:
-        stack.enter_context(environment({"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}))
+        stack.enter_context(environment(_DRIVER_SETTINGS))
         import ray
 
         private_api.forget_token()
@@ -77,7 +93,7 @@ def _joined(cluster: Cluster) -> Iterator[None]:
             on_loopback = cluster.node_ip.startswith(("127.", "::1"))
             stack.enter_context(private_api.lan_address(allowed=not on_loopback))
         is_client = cluster.driver_address.startswith("ray://")
-        stack.callback(ray.shutdown)
+        stack.callback(_leave)
         try:
             with keep_sigterm_handler():
                 ray.init(

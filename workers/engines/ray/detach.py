@@ -13,9 +13,11 @@ from steelyard.core.code_hash import fingerprint
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.processes import machine
 from steelyard.core.variables import values_of
+from steelyard.results.format.manifest import Manifest
 from steelyard.results.runs.run import Run, UnreadableRun
 from steelyard.results.storage.lease import Lease, holders
 from steelyard.results.store import Store
+from steelyard.workers.engines.ray.silence import Silence
 from steelyard.workers.progress import Progress, Status
 
 if TYPE_CHECKING:
@@ -98,23 +100,48 @@ def _refusal(output: str) -> str:
 
 def follow(run: Run, progress: Progress) -> Run:
     """Wait for a run that is played elsewhere. An interrupt cancels it, as it would a run played here."""
+    goes_on = "The run goes on at the cluster, if that still reaches the store."
+    next_step = f"See how it stands with: steelyard show {run.id}"
+
+    def describe(seconds: float) -> str:
+        return f"The store has not answered this machine for {seconds:.0f} s. {goes_on} Still trying."
+
     try:
-        while holders(run.folder):
-            manifest = _read_patiently(run).manifest
-            done, speed = manifest.played + manifest.reused, manifest.played / (manifest.seconds or 1)
-            left = (manifest.planned - done) / speed if speed else None
-            progress.update(Status("playing", done, manifest.planned, speed, left))
-            time.sleep(1)
+        with Silence(progress, describe) as silence:
+            while holders(run.folder):
+                _tell(_read_patiently(run).manifest, progress)
+                silence.heard()
+                time.sleep(1)
+            ended = _read_patiently(run)
     except KeyboardInterrupt:
-        run.folder.impatient().write("cancel", b"")
+        try:
+            run.folder.impatient().write("cancel", b"")
+        except OSError:
+            cure = f"Stop it later with: steelyard cancel {run.id}"
+            raise SteelyardError(
+                f"The store cannot be reached to cancel run {run.id}. {goes_on} {cure}"
+            ) from None
         raise
-    return _read_patiently(run)
+    except OSError as error:
+        lost = f"This machine has lost the store, so it no longer follows run {run.id} ({error.strerror})."
+        raise SteelyardError(f"{lost} {goes_on} {next_step}") from None
+    for notice in ended.manifest.job_notices:
+        progress.notice(notice)
+    return ended
+
+
+def _tell(manifest: Manifest, progress: Progress) -> None:
+    for notice in manifest.job_notices:
+        progress.notice(notice)
+    done, speed = manifest.played + manifest.reused, manifest.played / (manifest.seconds or 1)
+    left = (manifest.planned - done) / speed if speed else None
+    progress.update(Status("playing", done, manifest.planned, speed, left))
 
 
 def _read_patiently(run: Run) -> Run:
     """Open a run again. A read may fail for a moment while the driver rewrites its manifest."""
     for _ in range(_READ_RETRIES):
         with contextlib.suppress(UnreadableRun, OSError):
-            return Run(run.folder)
+            return Run(run.folder, Run(run.folder.impatient()).manifest)
         time.sleep(1)
     return Run(run.folder)

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import secrets
 import shutil
 import signal
@@ -18,6 +19,7 @@ from steelyard.core.errors import SteelyardError
 from steelyard.core.processes import descendants_mentioning, kill_all
 from steelyard.core.variables import environment
 from steelyard.workers.engines.ray import private_api
+from steelyard.workers.engines.ray.janitor import janitor_for
 
 _NO_METRICS = {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
 
@@ -66,6 +68,7 @@ def embedded_ray(workers: int) -> Iterator[None]:
     """Run a private Ray with this many workers, and stay connected to it within a `with` block."""
     with contextlib.ExitStack() as stack:
         folder = private_folder()
+        note_started = stack.enter_context(janitor_for(folder))
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         settings = loopback_environment(folder)
         home = {name: settings.pop(name) for name in ("HOME", "USERPROFILE")}
@@ -94,6 +97,7 @@ def embedded_ray(workers: int) -> Iterator[None]:
                 )
         except Exception as error:
             raise SteelyardError(f"Ray did not start: {error}. Use --engine local.") from error
+        note_started()
         yield
 
 
@@ -101,7 +105,7 @@ def _stop(folder: Path) -> None:
     """Shut Ray down, and kill the processes that it leaves. They are known by its private folder."""
     import ray
 
-    mine = descendants_mentioning(str(folder))
+    mine = descendants_mentioning(str(folder), os.getpid())
     try:
         ray.shutdown()
     finally:
