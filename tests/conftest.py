@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 # One cache for all tests, so that each game compiles once; never the user's own, nor their store.
 os.environ.setdefault("STEELYARD_CACHE", str(Path(__file__).parents[1] / ".steelyard_cache"))
 os.environ.pop("STEELYARD_STORE", None)
+# Otherwise `dotnet` reports its use, and looks for updates.
+os.environ |= {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1"}
 
 
 @pytest.fixture

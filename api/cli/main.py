@@ -4,7 +4,6 @@ import atexit
 import gc
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -80,18 +79,9 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-def _interrupt(number: int, frame: object) -> None:
-    """Raise KeyboardInterrupt once: a second Ctrl-C must not cut short the ending of child processes."""
-    for each in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, lambda number, frame: None)
-    raise KeyboardInterrupt
-
-
 def main() -> None:
     gc.set_threshold(50_000)  # Imports make a great many objects, and no garbage.
     atexit.register(gc.freeze)  # There is no point in collecting garbage at the end.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
     sys.stderr.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         build_app()(prog_name="steelyard")
@@ -99,6 +89,10 @@ def main() -> None:
         print(f"Error: {error}" if error.exit_code == 2 else error, file=sys.stderr)
         sys.exit(error.exit_code)
     except OSError as error:
+        if str(error.filename).startswith("s3://"):
+            cure = "Check the network and the keys. Then see how the runs stand with: steelyard runs"
+            print(f"The store failed at {error.filename}: {error.strerror}. {cure}", file=sys.stderr)
+            sys.exit(SteelyardError.exit_code)
         print(
             f"Error: {error.filename or 'a file'}: {error.strerror or error}. Check path, rights and space.",
             file=sys.stderr,

@@ -1,6 +1,7 @@
 """Start a project by copying an example."""
 
 import os
+import shutil
 from importlib import import_module
 from pathlib import Path
 
@@ -13,7 +14,9 @@ _OTHER_NAMES = {
     "javascript": "node",
     "c#": "csharp",
     "cs": "csharp",
+    "dotnet": "csharp",
     "gdscript": "godot",
+    "godot3": "godot",
 }
 
 
@@ -26,8 +29,13 @@ def init(folder: str | os.PathLike[str] = ".", language: str = "python") -> list
     example = _OTHER_NAMES.get(language.lower(), language.lower())
     if example not in (known := [*languages(), "teams"]):
         raise InputError(f'There is no example in or named "{language}". {suggest(language, known)}')
+    if example == "csharp" and shutil.which("mcs") and not shutil.which("dotnet") and language != "dotnet":
+        example = "mono"
+    originals = list((EXAMPLES / example).iterdir())
+    if example == "mono":  # It builds the same sources another way.
+        originals += [path for path in (EXAMPLES / "csharp").iterdir() if path.suffix in (".cs", ".csv")]
     home = Path(folder).expanduser()
-    copies = {home / path.name: path for path in sorted((EXAMPLES / example).iterdir()) if path.is_file()}
+    copies = {home / path.name: path for path in sorted(originals) if path.is_file()}
     if taken := [str(path) for path in copies if os.path.lexists(path)]:
         raise InputError(
             f"Nothing was written, because init would overwrite {', '.join(taken)}. "

@@ -8,8 +8,9 @@ spec:
   enableInTreeAutoscaling: true
   autoscalerOptions:
     idleTimeoutSeconds: 120
-    envFrom:
-      - secretRef: { name: steelyard }
+    env:
+      - name: RAY_AUTH_TOKEN
+        valueFrom: { secretKeyRef: { name: steelyard, key: RAY_AUTH_TOKEN } }
   headGroupSpec:
     rayStartParams:
       num-cpus: "0" # the head drives detached runs, and plays nothing
@@ -18,6 +19,9 @@ spec:
         containers:
           - name: head
             image: registry.example.com/steelyard:0.1.0
+            env:
+              - name: RAY_AUTH_TOKEN
+                valueFrom: { secretKeyRef: { name: steelyard, key: RAY_AUTH_TOKEN } }
             envFrom:
               - secretRef: { name: steelyard }
             resources:
@@ -34,6 +38,10 @@ spec:
           containers:
             - name: player
               image: registry.example.com/steelyard:0.1.0
+              # KubeRay's init container, wait-gcs-ready, needs the token. It copies `env`, but not `envFrom`.
+              env:
+                - name: RAY_AUTH_TOKEN
+                  valueFrom: { secretKeyRef: { name: steelyard, key: RAY_AUTH_TOKEN } }
               envFrom:
                 - secretRef: { name: steelyard }
               resources:

@@ -1,9 +1,11 @@
 // Connects a game to Steelyard: one request a line in, one reply a seed out.
 // It needs no JSON library. If your project has one, use that in place of Read and Json.
 using System;
+using System.Collections;
 using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
+using System.Reflection;
 using System.Text.RegularExpressions;
 
 public static class Adapter
@@ -25,7 +27,7 @@ public static class Adapter
     static string Reply(Dictionary<string, object> p, int seed, bool logged)
     {
         var log = logged ? new List<string>() : null;
-        try { return Json(new { seed, metrics = Pig.Play(p, new Random(seed), log), log }); }
+        try { return Json(new { seed, metrics = Metrics(Pig.Play(p, new Random(seed), log)), log }); }
         catch (Exception error) { return Json(new { seed, error = error.ToString(), log }); }
     }
 
@@ -49,12 +51,39 @@ public static class Adapter
     static string Json(object value)
     {
         if (value == null) return "null";
-        if (value is string)
-            return '"' + Regex.Replace((string)value, @"[^ -~]|[""\\]", c => $"\\u{(int)c.Value[0]:x4}") + '"';
-        if (value is List<string>) return "[" + string.Join(",", ((List<string>)value).Select(Json)) + "]";
+        if (value is string || value is Enum || value is char)
+            return '"' + Regex.Replace(value.ToString(), @"[^ -~]|[""\\]", c => $"\\u{(int)c.Value[0]:x4}") + '"';
         if (value is bool) return (bool)value ? "true" : "false";
-        if (value is IConvertible) return Convert.ToDouble(value).ToString("R");
-        var members = value.GetType().GetProperties().Select(m => $"\"{m.Name}\":{Json(m.GetValue(value))}");
-        return "{" + string.Join(",", members) + "}";
+        if (value is IConvertible) return Convert.ToDouble(value).ToString("R").Replace("Infinity", "1e999");
+        var map = value as IDictionary;
+        if (map == null && value is IEnumerable)
+            return "[" + string.Join(",", ((IEnumerable)value).Cast<object>().Select(Json)) + "]";
+        map = map ?? Members(value);
+        return "{" + string.Join(",", map.Keys.Cast<object>().Select(key => $"{Json(key.ToString())}:{Json(map[key])}")) + "}";
+    }
+
+    // A result's metrics by name. Those of an object or a struct within it get dotted names, such as "hero.hp".
+    static Dictionary<string, object> Metrics(object result)
+    {
+        var metrics = new Dictionary<string, object>();
+        foreach (DictionaryEntry member in result as IDictionary ?? Members(result))
+        {
+            object value = member.Value;
+            if (value == null || value is IConvertible || value is IEnumerable) metrics[member.Key.ToString()] = value;
+            else foreach (var inner in Metrics(value)) metrics[$"{member.Key}.{inner.Key}"] = inner.Value;
+        }
+        return metrics;
+    }
+
+    // Public fields and properties. An indexer is left out, and so is a property such as a vector's `normalized`.
+    static IDictionary Members(object value)
+    {
+        const BindingFlags Public = BindingFlags.Public | BindingFlags.Instance;
+        var type = value.GetType();
+        var members = type.GetFields(Public).ToDictionary(field => field.Name, field => field.GetValue(value));
+        foreach (var property in type.GetProperties(Public))
+            if (property.CanRead && property.GetIndexParameters().Length == 0 && property.PropertyType != type)
+                members[property.Name] = property.GetValue(value);
+        return members;
     }
 }

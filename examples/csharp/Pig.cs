@@ -2,10 +2,17 @@
 using System;
 using System.Collections.Generic;
 
+// Each public field or property of the result is a metric.
+public struct Result
+{
+    public bool win;
+    public int turns;
+}
+
 public static class Pig
 {
     // `p` holds the parameters by dotted name. `log` is null outside a replay.
-    public static object Play(Dictionary<string, object> p, Random random, List<string> log)
+    public static Result Play(Dictionary<string, object> p, Random random, List<string> log)
     {
         int goal = Convert.ToInt32(p["goal"]);
         int[] holdAt = { Convert.ToInt32(p["first.hold_at"]), Convert.ToInt32(p["second.hold_at"]) };
@@ -16,7 +23,7 @@ public static class Pig
             int points = TakeTurn(Math.Min(holdAt[side], goal - scores[side]), random);
             scores[side] += points;
             log?.Add($"player {side + 1} banks {points} and has {scores[side]}");
-            if (scores[side] >= goal) return new { win = side == 0, turns = turns };
+            if (scores[side] >= goal) return new Result { win = side == 0, turns = turns };
         }
     }
 

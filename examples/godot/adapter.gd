@@ -1,4 +1,5 @@
 # Connects a game to Steelyard: one request a line in, one reply a seed out.
+# For Godot 3 only: Godot 4 cannot parse it. For that, use: steelyard init --language godot4
 # Tested with Godot 3.2.3 (Debian's godot3-server).
 extends SceneTree
 

@@ -136,7 +136,7 @@ class EngineProcess:
 
 
 def _whole_lines(stream: IO[bytes] | None, longest: int) -> Iterator[str]:
-    """Yield what arrives on a pipe, as soon as it arrives, cut at the ends of lines or after `longest` bytes."""
+    """Yield what arrives on a pipe at once, cut at the ends of lines or after `longest` bytes."""
     held = bytearray()
     with cast(io.BufferedReader, stream) as pipe:
         while chunk := pipe.read1(1 << 16):

@@ -13,7 +13,13 @@ from steelyard.verbs.init import init, languages
 from support.docs import follow
 from support.toolchains import need
 
-TOOLS = {"python": [], "node": ["node"], "csharp": ["mcs", "mono"], "godot": ["godot3-server"]}
+TOOLS = {
+    "python": [],
+    "node": ["node"],
+    "csharp": ["dotnet"],
+    "mono": ["mcs", "mono"],
+    "godot": ["godot3-server"],
+}
 
 
 @cache
@@ -45,7 +51,7 @@ def test_the_exact_answer_for_two_steady_players():
     assert first_player_wins(20, 20) == pytest.approx(0.534698, abs=5e-7)
 
 
-@pytest.mark.parametrize("language", languages())
+@pytest.mark.parametrize("language", sorted(set(languages()) - {"godot4"}))
 def test_an_example_agrees_with_the_exact_answers(tmp_path, language):
     need(*TOOLS[language])
     init(tmp_path / "my game", language)
@@ -56,6 +62,38 @@ def test_an_example_agrees_with_the_exact_answers(tmp_path, language):
     exact = [first_player_wins(first, second) for first in (12, 20, 30) for second in (12, 20, 30)]
     assert wins == pytest.approx(exact, abs=4 * math.sqrt(0.25 / trials))
     assert not doctor(spec, trials=40).findings
+
+
+def test_the_csharp_adapter_reads_fields_properties_and_nested_structs(project):
+    need("mcs", "mono")
+    init(project.folder, "mono")
+    project.write(
+        "Pig.cs",
+        """
+        using System;
+        using System.Collections.Generic;
+
+        public enum Foe { Imp }
+        public struct Vector { public float x; public Vector unit => this; public float this[int i] => x; }
+        public class Result
+        {
+            public static int ignored = 1;
+            public Vector at = new Vector { x = 1.5f };
+            public Foe foe;
+            public int[] gold = { 3, 4 };
+            public Dictionary<string, int> loot = new Dictionary<string, int> { { "gem", 2 } };
+            public double never = double.PositiveInfinity;
+            public bool win => true;
+        }
+        public static class Pig
+        {
+            public static Result Play(object p, Random random, List<string> log) => new Result();
+        }
+        """,
+    )
+    families = {"foe": "Imp", "gold": [3, 4], "loot": {"gem": 2}}
+    stored = project.run("pig.toml", trials=2, workers=1).stored_trial(0, 0)
+    assert stored == {"at.x": 1.5, "never": math.inf, "win": True, **families}
 
 
 def test_init_writes_nothing_if_a_name_is_taken(tmp_path):

@@ -27,6 +27,8 @@ def answer(seed, fault, bonus):
     while fault == "babble":
         print("thinking", flush=True)
         time.sleep(0.01)
+    while fault == "endless":
+        sys.stdout.write("x" * 100_000)
     if fault == "stderr":
         sys.stderr.write("x" * 5000)
     return {

@@ -1,6 +1,9 @@
 """However a run is played, split, reused or resumed, it has the same rows."""
 
+import os
+import re
 import signal
+import sys
 
 import psutil
 import pytest
@@ -109,18 +112,25 @@ def test_no_stale_compile_and_no_stale_reuse(project):
     assert project.json("replay", runs[0].id, "--cell", 0, "--trial", 3)["metrics"] == {"score": 2}
 
 
-@pytest.mark.parametrize(("engine", "blow"), [("local", signal.SIGKILL), ("ray", signal.SIGINT)])
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
+@pytest.mark.parametrize(("engine", "blow"), [("local", "SIGKILL"), ("ray", "SIGINT"), ("ray", "SIGKILL")])
 def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_rows(project, engine, blow):
     project.write("slow.py", SLOW)
     project.write("spec.toml", LONG)
     driver = project.start("run", "spec.toml", "--engine", engine, "--workers", 1)
     wait_for(lambda: list(project.store_path.glob("runs/*/trials/*/*.parquet")))
     family = psutil.Process(driver.pid).children(recursive=True)
-    driver.send_signal(blow)
+    words = (word for process in family for word in process.cmdline())
+    folders = {found[0] for word in words if (found := re.search(r"/[^\s=]*/sy-\w+", word))}
+    assert len(folders) == (engine == "ray")
+    driver.send_signal(signal.Signals[blow])
     assert "Traceback" not in driver.communicate()[1]
-    assert driver.returncode == (3 if blow == signal.SIGINT else -9)
+    assert driver.returncode == (3 if blow == "SIGINT" else -9)
     wait_for(lambda: not any(map(_alive, family)), 20)
+    assert not any(map(os.path.exists, folders))
     assert project.json("show", "latest")["status"] == "incomplete"
+    if (engine, blow) == ("ray", "SIGKILL"):
+        return  # The other two show that what is left can be resumed.
 
     project.write("slow.py", "raise SystemExit('the snapshot should be played, not this')")
     resumed = project.json("resume", "latest", "--workers", 4)

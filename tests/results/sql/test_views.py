@@ -62,3 +62,10 @@ def test_a_damaged_run_fails_the_queries_that_need_it_and_no_others(project):
     assert bounded_query(runs, f"FROM trials WHERE run = '{sound.id}'").table.num_rows == 40
     with pytest.raises(SteelyardError, match="damaged or missing"):
         bounded_query(runs, "FROM trials")
+
+
+def test_views_that_cannot_be_replaced_are_said_to_be_out_of_date(project, capsys):
+    (project.store_path / "store.duckdb").mkdir()  # A rename fails on it, as on a file that Windows has open.
+    project.store.refresh_views()
+    assert "store.duckdb is out of date" in capsys.readouterr().err
+    assert not list(project.store_path.glob("*.unfinished"))

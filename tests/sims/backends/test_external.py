@@ -51,6 +51,7 @@ def test_harmless_faults_give_the_right_rows_cell_after_cell(engine, fault):
         ("quit", "ended without a reply"),
         ("hang", "no reply within"),
         ("babble", "(?s)no reply within.*thinking"),
+        ("endless", "a line of over 200 MB with no end"),
         ("missing", "no reply within"),
         ("wrong-seed", "seed 0, which it was not given"),
         ("text-seed", "which it was not given"),

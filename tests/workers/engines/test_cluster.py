@@ -150,6 +150,7 @@ def test_a_detached_run_probes_its_donor_and_finds_a_game_that_does_not_repeat(p
     run = project.store.run()
     assert (run.manifest.engine, run.rows()[0]["mean"], list(run.unrepeatable)) == ("ray", 2, ["wild"])
     assert "gold was 1 and then 2" in run.manifest.not_reused[0]
+    assert any("wild does not repeat" in notice for notice in run.manifest.job_notices)
 
 
 @pytest.mark.skipif(not faults.can_mount(), reason="no private disk can be mounted without privileges")
@@ -180,7 +181,7 @@ def test_a_machine_outside_the_cluster_follows_a_job_and_sends_a_file_that_is_op
         capture_output=True,
         encoding="utf-8",
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "runs interpreted" in done.stderr, done.stderr  # The job said so.
     (run,) = project.store.runs()
     assert (
         sum(run.id in job["submission_id"] for job in cluster.get("/api/jobs/") if job["submission_id"]) == 2
