@@ -3,7 +3,8 @@
 PyArrow's own converters import pandas, which would add about a third of a second to every command.
 """
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -20,13 +21,12 @@ def floats_to_arrow(values: np.ndarray) -> pa.Array:
     return to_arrow(values, ~np.isfinite(values))
 
 
-def texts_to_arrow(texts: Sequence[str], picks: np.ndarray | None = None) -> pa.Array:
+def texts_to_arrow(texts: Iterable[str], picks: np.ndarray | None = None) -> pa.Array:
     """Convert `texts`, or `texts[pick]` for each of `picks`. A negative pick gives NULL."""
-    encoded = [text.encode() for text in texts]
-    ends = np.zeros(len(encoded) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=ends[1:])
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
-    array = pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+    encoded = io.BytesIO()
+    lengths = np.fromiter(map(encoded.write, map(str.encode, texts)), np.int64)
+    buffers = [None, pa.py_buffer(np.append(0, np.cumsum(lengths))), pa.py_buffer(encoded.getvalue())]
+    array = pa.Array.from_buffers(pa.large_string(), len(lengths), buffers)
     return array if picks is None else array.take(to_arrow(picks, picks < 0))
 
 

@@ -34,9 +34,10 @@ class Layout(NamedTuple):
         numbers = {name: number for number, name in enumerate(self.metrics)}
         tallied = np.array([numbers.get(name, -1) for name in merged.metrics], np.int64)[merged.metric]
         # The last column takes the tallies that have no row.
-        places = np.full((self.cell[-1] + 1, len(self.metrics) + 1), -1)
-        places[merged.cell, tallied] = np.arange(len(merged))
-        return places[self.cell, self.metric]
+        first = self.cell[0]
+        places = np.full((self.cell[-1] + 1 - first, len(self.metrics) + 1), -1)
+        places[merged.cell - first, tallied] = np.arange(len(merged))
+        return places[self.cell - first, self.metric]
 
     def member_columns(self, manifest: Manifest) -> dict[str, pa.Array]:
         """Return the columns `family`, `key` and `shape`, which are NULL for a plain metric."""
@@ -54,14 +55,15 @@ class Layout(NamedTuple):
         }
 
 
-def lay_out(manifest: Manifest, bands: pa.ChunkedArray) -> Layout:
-    """Give each cell one row for each metric, or one for each `stat` where its bands name some."""
-    texts, codes = text_codes(bands)
+def lay_out(manifest: Manifest, cells: range, bands: pa.ChunkedArray) -> Layout:
+    """Give each of the cells one row for each metric, or one for each `stat` where its bands name some."""
+    texts, codes = text_codes(bands.slice(cells.start, len(cells)))
     metrics: dict[str, int] = {}
     stats = {"mean": 0}
     blocks = []
     for number, sweep in enumerate(manifest.sweeps):
-        mine = codes[sweep.first : sweep.first + sweep.size]
+        first, stop = np.clip([sweep.first, sweep.cells.stop], cells.start, cells.stop).tolist()
+        mine = codes[first - cells.start : stop - cells.start]
         for code in set(mine.tolist()):
             pattern = [
                 [
@@ -74,9 +76,9 @@ def lay_out(manifest: Manifest, bands: pa.ChunkedArray) -> Layout:
                 ]
                 for band, kind in _rows_of_cell(sweep, decode_bands(texts[code]))
             ]
-            cells = sweep.first + np.flatnonzero(mine == code)
-            block = np.tile(np.array(pattern, np.float64), (len(cells), 1))
-            block[:, 0] = np.repeat(cells, len(pattern))
+            alike = first + np.flatnonzero(mine == code)
+            block = np.tile(np.array(pattern, np.float64), (len(alike), 1))
+            block[:, 0] = np.repeat(alike, len(pattern))
             blocks.append(block)
     rows = np.concatenate(blocks)
     rows = rows[np.argsort(rows[:, 0], kind="stable")]

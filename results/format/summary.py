@@ -23,13 +23,15 @@ from steelyard.results.stats.verdicts import FAILED, NO_BAND, UNDECIDED, VERDICT
 Scan = Callable[[int, list[str]], Iterator[Columns]]  # It yields some fields of a cell, piece by piece.
 
 
-def summarize(manifest: Manifest, bands: pa.ChunkedArray, merged: Tallies, scan: Scan | None) -> pa.Table:
-    """Return one row for each cell and metric, or one for each `stat` where its bands name some.
+def summarize(
+    manifest: Manifest, cells: range, bands: pa.ChunkedArray, merged: Tallies, scan: Scan | None
+) -> pa.Table:
+    """Return one row for each metric of these cells, or one for each `stat` where its bands name some.
 
     A quantile of a binned histogram is made exact through `scan`; without it, it is widened to its bins.
     A share needs `scan` for its interval.
     """
-    rows = lay_out(manifest, bands)
+    rows = lay_out(manifest, cells, bands)
     cell, metric, stat, kind, sweep, band_low, band_high, accepted, metrics, stats = rows
     failed = np.isin(cell, [failure.cell for failure in manifest.failures])
     place = np.where(failed, -1, rows.places_in(merged))  # a failed cell's other games are a biased sample

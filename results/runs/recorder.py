@@ -6,10 +6,10 @@ listed part is whole, and `recover` finds the ones that were written but not yet
 
 import contextlib
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -31,16 +31,18 @@ from steelyard.results.format.manifest import (
 )
 from steelyard.results.format.parts import WrittenPart, describe_file, is_intact
 from steelyard.results.format.summary import summarize
-from steelyard.results.format.tallies import Tallies, join, merge, with_zeros
+from steelyard.results.format.tallies import Tallies, join, with_zeros
 from steelyard.results.runs.field_ledger import FieldLedger
 from steelyard.results.runs.run import Run, UnreadableRun
+from steelyard.results.runs.tally_shelf import Stretch, TallyShelf
 from steelyard.results.storage.folder import Folder
 
 _LOG_BYTES = 1 << 20
 _MOST_SHORT_KEYS = 1000
-_MOST_UNMERGED_BINS = 1 << 20
+_TALLIES_A_TABLE = 1 << 17
 _SAVE_SECONDS = 1.0
 _SAVE_SHARE = (0.02, 0.2)  # of the time that may go into saving progress: in the long run, and at first
+_Ranges = tuple[tuple[int, int], ...]  # (start, stop) in rising order, with a gap between any two
 
 
 class NewCell(Protocol):
@@ -56,31 +58,33 @@ class NewCell(Protocol):
     def key(self) -> str: ...
 
 
-def create_run(
-    folder: Folder, manifest: Manifest, snapshot_zip: bytes, cells: Sequence[NewCell]
-) -> "Recorder":
-    """Write all that `resume` needs, and return the run's recorder. The run is then in the store."""
-    sweeps = manifest.sweeps
+def cells_table(sweeps: Sequence[SweepRecord], cells: Sequence[NewCell]) -> pa.Table:
+    """Return the contents of `cells.parquet`."""
     owners = np.repeat(np.arange(len(sweeps)), [sweep.size for sweep in sweeps])
     bands_json = cache(encode_bands)
     columns = {
         "sweep": texts_to_arrow([sweep.name for sweep in sweeps], owners),
         "model": texts_to_arrow([sweep.model.name for sweep in sweeps], owners),
         "cell": to_arrow(np.arange(len(owners), dtype=np.int32)),
-        "labels": texts_to_arrow([cell.labels_json for cell in cells]),
-        "params": texts_to_arrow([cell.params_json for cell in cells]),
-        "bands": texts_to_arrow([bands_json(cell.bands) for cell in cells]),
-        "key": texts_to_arrow([cell.key for cell in cells]),
+        "labels": texts_to_arrow(cell.labels_json for cell in cells),
+        "params": texts_to_arrow(cell.params_json for cell in cells),
+        "bands": texts_to_arrow(bands_json(cell.bands) for cell in cells),
+        "key": texts_to_arrow(cell.key for cell in cells),
     }
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def create_run(folder: Folder, manifest: Manifest, snapshot_zip: bytes, cells: pa.Table) -> "Recorder":
+    """Write all that `resume` needs, and return the run's recorder. The run is then in the store."""
     if len(cells) <= _MOST_SHORT_KEYS:
-        manifest.short_keys = " ".join(cell.key[:SHORT_KEY] for cell in cells)
+        manifest.short_keys = " ".join(key[:SHORT_KEY] for key in cells["key"].to_pylist())
     if manifest.packs:
         manifest.format = FORMAT
     manifest.created = datetime.now(UTC).isoformat()
     run = Run(folder, manifest)
-    run.cells = pa.Table.from_arrays(list(columns.values()), list(columns))
+    run.cells = cells
     folder.write("snapshot.zip", snapshot_zip)
-    folder.write_table("cells.parquet", run.cells)
+    folder.write_table("cells.parquet", cells)
     recorder = Recorder(run)
     recorder.save("running")
     return recorder
@@ -93,12 +97,10 @@ class Recorder:
         self.run, self.manifest = run, run.manifest
         self.failures: dict[int, Failure] = {}
         self._tallies: dict[str, Tallies] = {}  # by part; those with families are too large to keep
-        self._merged, self._unmerged = join([]), list[Tallies]()
-        self._unmerged_bins = 0
-        self._histograms = self._merged  # as of the last summary, with the zeros of members
+        self._shelf = TallyShelf(self.manifest.size)
         self._ledger = FieldLedger(run)
         self._reused: set[str] = set()  # the names of the parts that this attempt did not play
-        self._covered: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._covered: list[_Ranges] = [()] * self.manifest.size  # the trials that each cell has
         self._log, self._log_saved = bytearray(), 0
         self._clock = self._born = time.monotonic()
         self._next_save = self._clock + _SAVE_SECONDS
@@ -113,10 +115,13 @@ class Recorder:
             self.manifest.format = FORMAT
         else:
             self._tallies[part.name] = written.tallies
-        self._unmerged.append(written.tallies)
+        if np.isinf(written.tallies.most).any():
+            self.manifest.format = FORMAT
+        self._shelf.add(written.tallies)
         self.manifest.parts.append(part)
+        widened = cache(partial(_with_range, (part.start, part.start + part.count)))  # Alike cells share one.
         for cell in part.cells:
-            self._covered[cell].append((part.start, part.start + part.count))
+            self._covered[cell] = widened(self._covered[cell])
         if reused:
             self.manifest.reused += part.rows
             self._reused.add(part.name)
@@ -124,9 +129,6 @@ class Recorder:
             self.manifest.played += part.rows
         for failure in self._ledger.add(part, written.tallies, self.failures):
             self.fail(failure)
-        self._unmerged_bins += len(written.tallies.values)
-        if self._unmerged_bins > max(_MOST_UNMERGED_BINS, len(self._merged.values)):
-            self._merge()
 
     def fail(self, failure: Failure) -> None:
         """Record a failure. A cell keeps that of its earliest trial, whichever was met first."""
@@ -181,10 +183,10 @@ class Recorder:
         manifest.played -= sum(part.rows for part in dropped if part.name not in self._reused)
         manifest.witnesses = [witness for witness in manifest.witnesses if witness.model != model]
         for cell in cells:
-            self._covered.pop(cell, None)
+            self._covered[cell] = ()
             self.failures.pop(cell, None)
-        self._merge()
-        self._merged = self._merged.take(np.flatnonzero(~np.isin(self._merged.cell, list(cells))))
+        for stretch in self._shelf.stretches:
+            stretch.drop(cells)
         self.save("running")
         for part in dropped:
             self._tallies.pop(part.name, None)
@@ -196,41 +198,43 @@ class Recorder:
 
     def reach(self, cell: int) -> int:
         """Return one past the last trial that the cell has."""
-        return max((stop for _, stop in self._covered.get(cell, ())), default=0)
+        return max((stop for _, stop in self._covered[cell]), default=0)
 
     def gaps(self, cell: int, goal: int) -> list[tuple[int, int]]:
         """Return the (start, stop) ranges of trials below `goal` that the cell lacks."""
         gaps, reached = [], 0
-        for start, stop in sorted(self._covered.get(cell, ())):
+        for start, stop in self._covered[cell]:
             if reached < min(start, goal):
                 gaps.append((reached, min(start, goal)))
             reached = max(reached, stop)
         return [*gaps, (reached, goal)] if reached < goal else gaps
 
-    def summary(self, *, exact: bool = True) -> pa.Table:
-        self._merge()
-        self._ledger.list_members(self._merged, list(self.failures))
-        self._histograms = with_zeros(self._merged, self.manifest.sweeps)
-        if any(sweep.families for sweep in self.manifest.sweeps) or np.isinf(self._merged.most).any():
+    def summary(self) -> pa.Table:
+        self._take_stock()
+        return pa.concat_tables(self._sum_up(stretch, exact=True)[0] for stretch in self._shelf.stretches)
+
+    def _take_stock(self) -> None:
+        """Bring the manifest's members and failures up to date, since they decide the summary's rows."""
+        self._ledger.list_members(self._shelf, list(self.failures))
+        if any(sweep.families for sweep in self.manifest.sweeps):
             self.manifest.format = FORMAT
         self.manifest.failures = [self.failures[cell] for cell in sorted(self.failures)]
+
+    def _sum_up(self, stretch: Stretch, *, exact: bool) -> tuple[pa.Table, Tallies]:
+        """Return the summary of some cells, and their histograms with the zeros of members."""
+        histograms = with_zeros(stretch.merged(), self.manifest.sweeps)
         scan = self._scan if exact else None
-        return summarize(self.manifest, self.run.cells["bands"], self._histograms, scan)
-
-    @property
-    def histograms(self) -> Tallies:
-        """The tallies of all cells, as of the last summary."""
-        return self._histograms
-
-    def _merge(self) -> None:
-        self._merged = merge(join([self._merged, *self._unmerged]))
-        self._unmerged, self._unmerged_bins = [], 0
+        return summarize(self.manifest, stretch.cells, self.run.cells["bands"], histograms, scan), histograms
 
     def verdicts_of(self, sweep: SweepRecord) -> dict[str, int]:
         """Count the verdicts of one sweep, as it stands now."""
-        summary = self.summary(exact=False)
-        first, stop = np.searchsorted(to_numpy(summary["cell"]), [sweep.first, sweep.cells.stop]).tolist()
-        return _verdicts(summary.slice(first, stop - first))
+        self._take_stock()
+        verdicts = Counter[str]()
+        for stretch in self._shelf.holding(sweep.cells):
+            summary, _ = self._sum_up(stretch, exact=False)
+            first, stop = np.searchsorted(to_numpy(summary["cell"]), [sweep.first, sweep.cells.stop]).tolist()
+            verdicts.update(_verdicts(summary.slice(first, stop - first)))
+        return dict(verdicts)
 
     def save_if_due(self) -> None:
         began = time.monotonic()
@@ -243,16 +247,22 @@ class Recorder:
 
     def save(self, status: str) -> None:
         folder, manifest = self.run.folder, self.manifest
-        summary = self.summary(exact=status != "running")
-        manifest.verdicts = _verdicts(summary)
-        folder.write_table("summary.parquet", summary)
-        folder.write_table("histograms.parquet", self._histograms.to_table())
+        self._take_stock()
+        verdicts = Counter[str]()
+        with (
+            folder.table_writer("histograms.parquet") as add_histograms,
+            folder.table_writer("summary.parquet") as add_summary,
+        ):
+            for stretch in self._shelf.stretches:
+                summary, histograms = self._sum_up(stretch, exact=status != "running")
+                verdicts.update(_verdicts(summary))
+                add_summary(summary)
+                add_histograms(histograms.to_table())
+        manifest.verdicts = dict(verdicts)
         if status != "running":
-            owners = np.repeat(np.arange(len(self._tallies)), [len(each) for each in self._tallies.values()])
-            table = join(list(self._tallies.values())).to_table()
-            folder.write_table(
-                "tallies.parquet", table.append_column("part", texts_to_arrow(list(self._tallies), owners))
-            )
+            with folder.table_writer("tallies.parquet") as add_tallies:
+                for table in _tables_of(self._tallies):
+                    add_tallies(table)
         if len(self._log) > self._log_saved:
             folder.write("log.txt", bytes(self._log))
             self._log_saved = len(self._log)
@@ -263,8 +273,7 @@ class Recorder:
     def finish(self) -> None:
         """Save a run in which every cell has its trials or has failed."""
         self.remove_strays()
-        self._merge()
-        for failure in self._ledger.unrepeated_text(self._merged, self.failures):
+        for failure in self._ledger.unrepeated_text(self._shelf, self.failures):
             self.fail(failure)
         self.save("incomplete" if self.failures else "complete")
 
@@ -327,12 +336,34 @@ class Recorder:
         if self.manifest.sweep_of(part.spans[0][0]).mismatch:  # A compiled shard may have left it.
             return False
         stop = part.start + part.count
-        return all(
-            b <= part.start or a >= stop for cell in part.cells for a, b in self._covered.get(cell, ())
-        )
+        return all(b <= part.start or a >= stop for cell in part.cells for a, b in self._covered[cell])
 
     def _scan(self, cell: int, fields: list[str]) -> Iterator[Columns]:
         return (block.columns for block in self.run.blocks(cell, fields))
+
+
+def _with_range(new: tuple[int, int], ranges: _Ranges) -> _Ranges:
+    joined: list[tuple[int, int]] = []
+    for start, stop in sorted([*ranges, new]):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], stop)
+        else:
+            joined.append((start, stop))
+    return tuple(joined)
+
+
+def _tables_of(by_part: Mapping[str, Tallies]) -> Iterator[pa.Table]:
+    """Yield the contents of `tallies.parquet`, some parts at a time."""
+    groups, size = [list[str]()], 0
+    for name, tallies in by_part.items():
+        if size > _TALLIES_A_TABLE:
+            groups, size = [*groups, []], 0
+        groups[-1].append(name)
+        size += len(tallies)
+    for names in groups:
+        owners = np.repeat(np.arange(len(names)), [len(by_part[name]) for name in names])
+        table = join([by_part[name] for name in names]).to_table()
+        yield table.append_column("part", texts_to_arrow(names, owners))
 
 
 def _verdicts(summary: pa.Table) -> dict[str, int]:

@@ -1,7 +1,8 @@
 """Defines what a folder of a store can do, whether it is on a disk or in a bucket."""
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -116,9 +117,24 @@ class Folder(ABC):
             return pq.ParquetFile(file).read(columns)
 
     def write_table(self, name: str, table: "pa.Table") -> None:
+        with self.table_writer(name) as add:
+            add(table)
+
+    @contextlib.contextmanager
+    def table_writer(self, name: str) -> Iterator[Callable[["pa.Table"], None]]:
+        """Give a function to call with each piece of a table. The file appears at the end of the block."""
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, compression="zstd")
+        sink, writers = pa.BufferOutputStream(), list[pq.ParquetWriter]()
+        with contextlib.ExitStack() as stack:
+
+            def add(piece: "pa.Table") -> None:
+                if not writers:
+                    writers.append(
+                        stack.enter_context(pq.ParquetWriter(sink, piece.schema, compression="zstd"))
+                    )
+                writers[0].write_table(piece)
+
+            yield add
         self.write(name, sink.getvalue().to_pybytes())

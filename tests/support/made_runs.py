@@ -7,7 +7,7 @@ from steelyard.experiments.planning.plan import PlannedCell
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.results.format.parts import PartWriter, TrialBlock
-from steelyard.results.runs.recorder import create_run
+from steelyard.results.runs.recorder import cells_table, create_run
 from steelyard.results.runs.run import Run
 from steelyard.results.store import open_store
 
@@ -25,7 +25,7 @@ def made_run(store, cells, *, seed=0, step=1 << 17, together=1, keys=None):
     keys = keys or [folder.location + label for label in labels]
     manifest = Manifest("made", "made.toml", seed, 0.95, [sweep], {}, {})
     planned = [PlannedCell({"name": name}, "{}", (), key) for name, key in zip(cells, keys)]
-    recorder = create_run(folder, manifest, Snapshot({}).to_zip(), planned)
+    recorder = create_run(folder, manifest, Snapshot({}).to_zip(), cells_table(manifest.sweeps, planned))
     writer = PartWriter(folder, sweep.folder)
     for first in range(0, len(games), together):
         group = games[first : first + together]

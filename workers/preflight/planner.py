@@ -31,6 +31,7 @@ from steelyard.workers.protocol import Job, Reply
 
 T = TypeVar("T")
 _GOLDEN_RATIO = 0.6180339887
+_CELLS_A_CHECK = 20_000  # Both processes hold several copies of a job while it travels.
 _LIKE_FILES = 6  # A game that has opened this many like files of one folder is given them all.
 
 
@@ -189,10 +190,11 @@ class GamePlanner:
         return [described[written.index(each)] for each in written]
 
     def _check_cells(self, sweep_plan: SweepPlan) -> None:
-        if not sweep_plan.info.checked:
-            return
-        if refusal := self.ask(CheckCells(sweep_plan.sweep, 0, sweep_plan.params_json)):
-            labels = sweep_plan.cells[refusal.place].labels
+        for first in range(0, len(sweep_plan.cells), _CELLS_A_CHECK) if sweep_plan.info.checked else ():
+            some = sweep_plan.params_json[first : first + _CELLS_A_CHECK]
+            if not (refusal := self.ask(CheckCells(sweep_plan.sweep, 0, some))):
+                continue
+            labels = sweep_plan.cells[first + refusal.place].labels
             shown = ", ".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in labels.items())
             raise InputError(
                 f"the cell with {shown} is impossible: {refusal.reason}" if shown else refusal.reason

@@ -63,7 +63,8 @@ def play_here(
                 break
         lease.confirm()
         recorder.finish()
-        context.confirmed[recorder.run.id].update(reuse.keys())
+        if not all(sweep.model.built_in for sweep in recorder.manifest.sweeps):  # Those are never probed.
+            context.confirmed[recorder.run.id].update(reuse.keys())
     except BaseException as stop:
         engines.abandon()
         if isinstance(stop, LeaseLost):
@@ -107,12 +108,14 @@ def _fill_cells(
 
 def _wanted(recorder: Recorder, keys: Sequence[str], goals: Mapping[int, int]) -> Iterator[TrialRange]:
     """Yield the trials to play. Of equal cells only the one with the most is played, and the rest copy it."""
-    chosen: dict[str, tuple[int, list[tuple[int, int]]]] = {}
+    chosen: dict[str, int] = {}
     for cell, goal in goals.items():
-        if cell not in recorder.failures and (gaps := recorder.gaps(cell, goal)):
-            if keys[cell] not in chosen or goal > goals[chosen[keys[cell]][0]]:
-                chosen[keys[cell]] = cell, gaps
-    return ((cell, start, stop) for cell, gaps in chosen.values() for start, stop in gaps)
+        if cell not in recorder.failures and recorder.gaps(cell, goal):
+            if keys[cell] not in chosen or goal > goals[chosen[keys[cell]]]:
+                chosen[keys[cell]] = cell
+    return (
+        (cell, start, stop) for cell in chosen.values() for start, stop in recorder.gaps(cell, goals[cell])
+    )
 
 
 def _why_stopped(stop: BaseException) -> str:

@@ -87,9 +87,11 @@ def _reopen(run: Run, progress: Progress, *, at_home: bool) -> Recorder:
     recorder.note_lacking([])
     if changed := [name for name in now if name != "steelyard" and now[name] != then.get(name)]:
         recorder.forbid_reuse()
-        progress.notice(
-            f"Run {run.id} began with another version of {', '.join(changed)}; no later run will reuse it."
-        )
+        moves = "; ".join(f"{name} {then.get(name)}, and here {now[name]}" for name in changed)
+        progress.notice(f"Run {run.id} began with another version of {moves}. No later run will reuse it.")
+        for name in changed:  # The manifest names each version that has played any of its trials.
+            earlier = then[name].split(", ") if run.manifest.parts and name in then else []
+            then[name] = ", ".join(dict.fromkeys([*earlier, now[name]]))
     return recorder
 
 

@@ -50,7 +50,7 @@ class Scheduler:
         )
         self._recorder, self._lease, self._snapshot, self._on_touched = recorder, lease, snapshot, on_touched
         self._manifest, self._folder = recorder.manifest, recorder.run.folder
-        self._params: list[str] = recorder.run.cells["params"].to_pylist()
+        self._params = recorder.run.cells["params"]
         self._backlogs = {sweep.name: Backlog(sweep) for sweep in self._manifest.sweeps}
         self._in_flight: dict[Future[Reply[Any]], WarmUp | Shard] = {}
         self._answered: SimpleQueue[Future[Reply[Any]]] = SimpleQueue()
@@ -116,7 +116,7 @@ class Scheduler:
 
     def _submit_warm_up(self, engine: Engine, backlog: Backlog) -> None:
         alive = [cell for cell in backlog.cells() if cell not in self._recorder.failures]
-        cells = {cell: self._params[cell] for cell in spread(alive, WARMED_CELLS)} if alive else {}
+        cells = {cell: self._params[cell].as_py() for cell in spread(alive, WARMED_CELLS)} if alive else {}
         backlog.warming = True
         self._submit(engine, WarmUp(backlog.sweep, self._manifest.seed, cells))
 
@@ -128,7 +128,7 @@ class Scheduler:
         shard = Shard(
             backlog.sweep,
             self._manifest.seed,
-            cells={cell: self._params[cell] for cell in cells},
+            cells={cell: self._params[cell].as_py() for cell in cells},
             start=start,
             stop=stop,
             seconds=2 * seconds + 0.5,

@@ -9,7 +9,7 @@ from steelyard.core.errors import InputError, SteelyardError
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.plan import Plan
 from steelyard.experiments.sources.source import Source
-from steelyard.results.runs.recorder import create_run
+from steelyard.results.runs.recorder import cells_table, create_run
 from steelyard.results.runs.run import Run
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import Lease
@@ -24,6 +24,8 @@ from steelyard.workers.scheduling.resume import resume_run
 from steelyard.workers.scheduling.reuse import stored_counts
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from steelyard.workers.engines.ray.jobs_api import JobsApi
 
 
@@ -33,6 +35,13 @@ def planner_for(context: RunContext, source: Source, runs: Sequence[Run]) -> Gam
     distinct = {(model.code, *model.touched): model for model in models if model.touched}
     context.seen_models = list(distinct.values())
     return GamePlanner(context.engines.local, source, context.seen_models, context.progress)
+
+
+def _take_cells(plan: Plan) -> "pa.Table":
+    """Move the cells out of a plan and into a table, which takes a quarter of their memory."""
+    plan.sweep_plans = plan.table_uses = ()
+    cells, plan.cells = plan.cells, []
+    return cells_table(plan.manifest.sweeps, cells)
 
 
 class NewRun:
@@ -81,7 +90,7 @@ class NewRun:
         folder = self._folder = self._folder or context.store.new_run_folder()
         with Lease(folder) as lease:
             plan.manifest.packs = plan.snapshot.store_packs(folder)
-            recorder = create_run(folder, plan.manifest, plan.snapshot.to_zip(), plan.cells)
+            recorder = create_run(folder, plan.manifest, plan.snapshot.to_zip(), _take_cells(plan))
             if not jobs_api:
                 return play_here(
                     context, recorder, lease, planner.snapshot, self._earlier, planner.note_touched

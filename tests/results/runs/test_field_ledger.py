@@ -9,7 +9,7 @@ from steelyard.experiments.planning.plan import PlannedCell
 from steelyard.experiments.sources.snapshot import Snapshot
 from steelyard.results.format.manifest import Manifest, ModelRecord, SweepRecord
 from steelyard.results.format.parts import PartWriter, TrialBlock
-from steelyard.results.runs.recorder import create_run
+from steelyard.results.runs.recorder import cells_table, create_run
 from steelyard.results.runs.run import Run
 from steelyard.results.sql.views import register_views
 from steelyard.results.store import open_store
@@ -26,7 +26,9 @@ def recorded(folder, values, size, order=list):
     sweep = SweepRecord("made", ModelRecord("made"), [], {}, [], 0, 1, len(values))
     manifest = Manifest("made", "made.toml", 0, 0.95, [sweep], {}, {})
     cells = [PlannedCell({}, "{}", (), "key")]
-    recorder = create_run(store.new_run_folder(), manifest, Snapshot({}).to_zip(), cells)
+    recorder = create_run(
+        store.new_run_folder(), manifest, Snapshot({}).to_zip(), cells_table(manifest.sweeps, cells)
+    )
     for start in order(range(0, len(values), size)):
         games = [{"x": value} for value in values[start : start + size]]
         writer = PartWriter(recorder.run.folder, sweep.folder)

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ _DRIVER_SETTINGS = {
     "RAY_gcs_rpc_server_reconnect_timeout_s": "3600",
 }
 _LEAVE_SECONDS = 10
+_REMOTE_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n( .*\n)*")
 
 
 class _Shared:
@@ -106,6 +108,6 @@ def _joined(cluster: Cluster) -> Iterator[None]:
             cure = "Every machine needs the same Python, Ray and Steelyard."
             if isinstance(error, ray.exceptions.AuthenticationError):
                 cure = TOKEN_CURE
-            reason = " ".join(str(error).split()).rstrip(".")
+            reason = " ".join(_REMOTE_TRACEBACK.sub("", str(error)).split()).rstrip(".")
             raise InputError(f"--address {cluster.address}: Ray did not connect: {reason}. {cure}") from None
         yield
