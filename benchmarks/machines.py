@@ -26,21 +26,22 @@ HEAD, S3 = "10.44.0.1", "10.44.0.5"
 GCS, JOBS, CLIENT = f"{HEAD}:6379", f"http://{HEAD}:8265", f"ray://{HEAD}:10001"
 CUT_SECONDS = 100
 NAP_SECONDS = 0.05
-TIMES = "/dev/shm/games"  # A game crawls while its machine has this file, and notes there when it played.
+CRAWL = "/dev/shm/crawl"  # A game sleeps while its machine has this file.
+TIMES = "/dev/shm/times"  # It then notes here when it played.
 GAME = f"""
 import json, os, random, time
 from steelyard.sims import model
 
 @model(compile=False)
 def play(p):
-    if os.path.exists("{TIMES}"):
+    if os.path.exists("{CRAWL}"):
         time.sleep({NAP_SECONDS})
         with open("{TIMES}", "a") as times:
             print(time.time(), file=times)
     with open("drops.json") as drops:
         return {{"gold": sum(random.choices(json.load(drops), k=p["chests"]))}}
 """
-SPEC = 'trials = 4000\n[[sweep]]\nmodel = "game.py:play"\nvary = { chests = [2, 4, 6] }\n'
+SPEC = 'trials = 6000\n[[sweep]]\nmodel = "game.py:play"\nvary = { chests = [2, 4, 6] }\n'
 ROWS = "SELECT count(*), sum(hash(cell, trial, gold)) FROM trials"
 MAKE_BUCKET = f"""
 from pyarrow.fs import S3FileSystem
@@ -59,7 +60,8 @@ class Studio:
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "disabled",
-            "RAY_raylet_start_wait_time_s": "300",  # These three allow for a busy host.
+            "RAY_raylet_start_wait_time_s": "300",  # These four allow for a busy host.
+            "RAY_CLIENT_SERVER_CHECK_CHANNEL_TIMEOUT_S": "300",
             "RAY_agent_register_timeout_ms": "300000",
             "RAY_worker_register_timeout_seconds": "300",
             "AWS_ACCESS_KEY_ID": "benchmark",
@@ -105,6 +107,7 @@ class Studio:
         """Start a slow run, and return once both workers have played for a while."""
         for worker in (self.w1, self.w2):
             worker.file(TIMES).write_bytes(b"")
+            worker.file(CRAWL).touch()
         run = machine.start(f"steelyard run game.toml {flags}")
         wait_for(lambda: run.poll() is not None or min(map(len, map(times_of, (self.w1, self.w2)))) > 300)
         assert run.poll() is None, run.communicate()
@@ -112,7 +115,7 @@ class Studio:
 
     def hurry(self) -> None:
         for worker in (self.w1, self.w2):
-            worker.file(TIMES).unlink(missing_ok=True)
+            worker.file(CRAWL).unlink(missing_ok=True)
 
     def rows(self, machine: Machine, store: str) -> str:
         return machine.run(f'steelyard sql "{ROWS}" --store {store} --format csv').stdout

@@ -213,6 +213,11 @@ class Recorder:
         self._take_stock()
         return pa.concat_tables(self._sum_up(stretch, exact=True)[0] for stretch in self._shelf.stretches)
 
+    @property
+    def histograms(self) -> Tallies:
+        """The tallies of all cells, with the zeros of the members that the last summary had."""
+        return with_zeros(join([stretch.merged() for stretch in self._shelf.stretches]), self.manifest.sweeps)
+
     def _take_stock(self) -> None:
         """Bring the manifest's members and failures up to date, since they decide the summary's rows."""
         self._ledger.list_members(self._shelf, list(self.failures))

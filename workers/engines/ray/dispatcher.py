@@ -70,7 +70,7 @@ class Dispatcher(Generic[J]):
         if node is None and self.tasks[task.job]:
             return False
         self.drop(task.job)
-        if node in self._lanes:
+        if node and node in self._lanes:
             self._answered[node] = self._clock()
         if node:
             self._latencies.append(self._clock() - task.since)
