@@ -53,7 +53,7 @@ class Rng:
         if key not in self._streams:
             if len(self._streams) + 1 >= MAX_STREAMS:
                 raise ValueError(TOO_MANY_STREAMS)
-            child = self._streams[key] = Rng.__new__(Rng)
+            child = self._streams[key] = Rng.__new__(type(self))
             child._key = child._state = key
             child._streams = self._streams
         return self._streams[key]

@@ -7,6 +7,8 @@ import linecache
 import warnings
 from types import FunctionType
 
+from steelyard.sims.python.compatibility import is_function
+
 _SEE_ALL_LOCALS = {"locals", "vars", "eval", "exec", "currentframe", "_getframe"}
 
 
@@ -15,7 +17,7 @@ def attributes_read(function: object, place: int = 0, callers: tuple[object, ...
 
     It follows the argument into plain functions. Any other use of it could see everything, and gives None.
     """
-    if not isinstance(function, FunctionType) or function in callers:
+    if not is_function(function) or function in callers:
         return None
     definition = _definition_of(function)
     if definition is None or place >= function.__code__.co_argcount:

@@ -10,6 +10,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from steelyard.sims.python.classes import is_named_tuple
+from steelyard.sims.python.compatibility import is_function
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy"}
 _CONSTANTS = (int, float, str, bytes, range, type(None), Enum, PurePath, FunctionType)
@@ -44,12 +45,12 @@ def call_graph(
         graph.functions[function] = transform(function)
         stack = (*callers, function)
         for name, value in _outer_values(graph.functions[function]):
-            followed = isinstance(value, FunctionType) and is_game_code(value)
+            followed = is_function(value) and is_game_code(value)
             graph.references.append(Reference(function, name, value, followed and value in stack))
             if followed and value not in graph.functions:
                 visit(value, stack)
 
-    if isinstance(root, FunctionType):
+    if is_function(root):
         visit(root, ())
     return graph
 

@@ -15,7 +15,7 @@ from pathlib import PurePath
 from typing import Any
 
 from steelyard.sims.dice import Dice
-from steelyard.sims.python.compatibility import is_class
+from steelyard.sims.python.compatibility import is_class, is_function
 
 MISSING: Any = inspect.Parameter.empty
 
@@ -95,7 +95,7 @@ def declared_fields(cls: Any) -> dict[str, tuple[Any, Any]]:
     elif _has_no_constructor(cls):
         defaults = dict.fromkeys((name for name in hints if name[0] != "_"), MISSING) | class_values(cls)
     else:
-        hints |= hints_of(cls.__init__) if inspect.isfunction(cls.__init__) else {}
+        hints |= hints_of(cls.__init__) if is_function(cls.__init__) else {}
         defaults = {
             name: argument.default
             for name, argument in inspect.signature(cls).parameters.items()

@@ -6,8 +6,11 @@ import importlib.machinery
 import sys
 import typing
 from collections.abc import Callable, Sequence
-from types import ModuleType, SimpleNamespace
-from typing import Any
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from typing import TypeGuard
 
 IS_PYPY = sys.implementation.name == "pypy"
 
@@ -15,6 +18,11 @@ IS_PYPY = sys.implementation.name == "pypy"
 def is_class(hint: object) -> bool:
     """Return whether an annotation is a class. Before Python 3.11, `list[int]` passes for one."""
     return isinstance(hint, type) and typing.get_origin(hint) is None
+
+
+def is_function(value: object) -> TypeGuard[FunctionType]:
+    """Return whether this is a function written in Python. On PyPy, built-in methods have the same type."""
+    return isinstance(value, FunctionType) and isinstance(value.__code__, CodeType)
 
 
 def is_numpy(value: object, name: str, module: str = "numpy") -> bool:

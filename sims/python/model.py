@@ -17,6 +17,7 @@ from steelyard.sims.game_log import recording
 from steelyard.sims.params import ModelInfo, nest
 from steelyard.sims.python.call_graph import call_graph, shared_global
 from steelyard.sims.python.classes import hints_of, is_group
+from steelyard.sims.python.compatibility import IS_PYPY
 from steelyard.sims.python.declared_kinds import declared_kinds, is_text
 from steelyard.sims.python.failures import explain
 from steelyard.sims.python.generators import generator_maker, seed_globals
@@ -25,7 +26,11 @@ from steelyard.sims.python.param_tree import ParamGroup, Paths, read_group, unwr
 from steelyard.sims.python.prepare import Preparation
 from steelyard.sims.python.result_fields import as_metrics
 from steelyard.sims.python.sharing.supply import ParamSupply
-from steelyard.sims.rng import Rng
+
+if IS_PYPY:
+    from steelyard.sims.python.pypy_rng import WordRng as Rng
+else:
+    from steelyard.sims.rng import Rng  # type: ignore[assignment]
 
 
 class Trials(NamedTuple):

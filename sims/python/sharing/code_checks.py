@@ -13,6 +13,7 @@ from typing import Any, Generic, NamedTuple
 
 from steelyard.sims.python.call_graph import call_graph, can_change, is_game_code, is_game_module, with_nested
 from steelyard.sims.python.classes import class_values
+from steelyard.sims.python.compatibility import is_function
 
 _CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
 _CHANGES_CONTAINER = {
@@ -76,7 +77,7 @@ def _is_generated(function: FunctionType) -> bool:
 def _methods_of(cls: type) -> Iterator[tuple[str, FunctionType]]:
     for name, member in vars(cls).items():
         inner = (getattr(member, part, None) for part in ("__func__", "__wrapped__", "func", "fget", "fset"))
-        yield from ((name, each) for each in (member, *inner) if isinstance(each, FunctionType))
+        yield from ((name, each) for each in (member, *inner) if is_function(each))
 
 
 def _words(function: FunctionType) -> Iterator[str]:
@@ -132,7 +133,7 @@ def _functions_around(game: object) -> Iterator[tuple[str, FunctionType]]:
         if id(thing) in seen or not _is_games_own(thing):
             continue
         seen.add(id(thing))
-        if isinstance(thing, FunctionType):
+        if is_function(thing):
             yield thing.__name__, thing
             waiting += [getattr(thing, "__wrapped__", None), *_scope_once(thing.__globals__, seen)]
         elif isinstance(thing, type):
@@ -149,7 +150,7 @@ def _scope_once(scope: dict[str, Any], seen: set[int]) -> Iterable[Any]:
 
 def _is_games_own(thing: Any) -> bool:
     """Return whether this is a function, class or module of the game, and not of an installed library."""
-    if not isinstance(thing, (FunctionType, type, ModuleType)):
+    if not (is_function(thing) or isinstance(thing, (type, ModuleType))):
         return False
     name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
     file = getattr(sys.modules.get(name), "__file__", None) or ""

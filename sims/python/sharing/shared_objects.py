@@ -95,12 +95,13 @@ class SharedObjects:
         copier = _Copier(self._may_guard)
         try:
             shared = copier.copy(value)
-        except (AttributeError, TypeError, RecursionError):  # For one, a key's hash may need its own dict.
+            guarded = {kind for kind in {saved.kind for saved in copier.saved} if self._may_guard(kind)}
+        except Exception:  # A game's objects may do anything when they are looked at, and still play well.
             raise NotShareable from None
         for saved in copier.saved:
             key = guards.identity(saved.live)
             is_plain = type(saved.live) in guards.GUARDED_CONTAINERS
-            if self._may_guard(saved.kind) and not is_plain:
+            if saved.kind in guarded and not is_plain:
                 self._guarded[key] = saved
             else:
                 self._unguarded.append(saved)

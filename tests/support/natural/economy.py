@@ -1,5 +1,7 @@
 """Sixty days of one free-to-play player."""
 
+from __future__ import annotations
+
 import random
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,5 +1,7 @@
 """A deck-building roguelike: 15 floors, a card reward after each."""
 
+from __future__ import annotations
+
 import random
 from collections import defaultdict
 from dataclasses import dataclass, field

@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -114,7 +115,6 @@ def game(project):
 def test_the_roguelike_gives_the_same_rows_on_pypy(project):
     need("pypy3")
     spec = write_rogue(project)
-    project.edit("rogue.py", "import random", "from __future__ import annotations\nimport random")
     here, there = (project.run(spec, trials=40, workers=1, python=python) for python in (None, "pypy3"))
     assert there.manifest.played == 40
     assert there.manifest.sweeps[0].model.outside["<python>"].startswith("PyPy 3.")
@@ -137,6 +137,28 @@ def test_tables_members_reads_and_replays_work_in_pypy(game):
     assert {"levels/one.txt", "data.db", "flag"} <= set(model.files) and "<variable>HARD" in model.outside
     with pytest.raises(InputError, match="nine is too many"):
         game.run(python="pypy3", set={"bonus": 9})
+
+
+def test_pypy_s_quicker_generator_gives_the_same_numbers():
+    need("pypy3")
+    script = """if True:
+        import sys, types
+        sys.modules["steelyard"] = types.ModuleType("steelyard")
+        sys.modules["steelyard"].__path__ = [sys.argv[1]]
+        from steelyard.sims.python.pypy_rng import WordRng
+        from steelyard.sims.rng import GAMMA, MASK, Rng
+
+        def draws(rng):
+            bounds = (1, 6, True, 2**31 - 1, 2**31, 2**63 + 1, MASK)
+            return [(rng.below(n), rng.random(), rng.stream(n % 3).dice(2, 6)) for n in bounds]
+
+        for trial in range(300):
+            assert draws(WordRng(-7, trial)) == draws(Rng(-7, trial))
+        one, other = WordRng(), Rng()
+        one._state = other._state = -GAMMA & MASK  # The next word is 0, which `below(6)` must reject.
+        assert [one.below(6), one.random()] == [other.below(6), other.random()]
+        """
+    subprocess.run(["pypy3", "-c", script, ROOT], check=True)
 
 
 @pytest.mark.slow
