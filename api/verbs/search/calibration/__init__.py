@@ -1,0 +1,1 @@
+"""Finds the values of a few knobs under which real players' results are likeliest."""
