@@ -30,13 +30,15 @@ class _Standing(NamedTuple):
     """How some points compare with the best one. Each array is indexed by point."""
 
     excess: np.ndarray  # the deviance beyond the best's, less what the surface's errors add on average
-    noise: np.ndarray  # the variance that those errors give it
+    along: np.ndarray  # the variance of those errors in the direction in which the point moves the cells
+    across: np.ndarray  # the variance that the rest of them give the excess
     doubt: np.ndarray  # the sum of their squares, in standard errors of the residuals
     variance: np.ndarray  # that of each cell's estimate, indexed [point, cell]
 
     def slack(self, cutoff: float) -> np.ndarray:
         """Return the share of the cutoff that each point leaves unused. The data rule it out below 0."""
-        return np.minimum(1 - self.excess / np.sqrt(cutoff**2 + cutoff * self.noise), 1)
+        limit = np.hypot(cutoff * (1 + self.along), np.sqrt(cutoff * self.across))
+        return np.minimum(1 - self.excess / limit, 1)
 
 
 class Fit:
@@ -189,10 +191,20 @@ class Fit:
 
     def _stand(self, points: np.ndarray, means: np.ndarray) -> _Standing:
         likelihood, residuals = self._likelihood, self._residuals_of(means)
+        at_best = self._residuals_of(self._cloud.means[self._place, None])
         variance, apart = self._surface.variances(points, self.best)
         doubts = apart[:, self._observed.cells] / likelihood.variance
-        least = likelihood.deviance(self._residuals_of(self._cloud.means[self._place, None]))
-        excess = likelihood.deviance(residuals) - least - doubts @ likelihood.precision.diagonal()
-        pull = 2 * (residuals @ likelihood.precision) * np.sqrt(doubts)
-        noise = ((pull @ likelihood.correlation) * pull).sum(axis=1)
-        return _Standing(excess, noise, doubts.sum(axis=1), variance)
+        sizes = np.sqrt(doubts)
+
+        def error_in(direction: np.ndarray) -> np.ndarray:
+            """Return the variance of the product of the surface's errors with `direction`."""
+            weights = (direction @ likelihood.precision) * sizes
+            return ((weights @ likelihood.correlation) * weights).sum(axis=1)
+
+        shift = residuals - at_best
+        along = error_in(shift) / np.maximum(likelihood.deviance(shift), 1e-300)
+        in_all = ((sizes @ (likelihood.precision * likelihood.correlation)) * sizes).sum(axis=1)
+        rest = np.maximum(in_all - along, 0)
+        across = 4 * error_in(at_best) + 2 * rest**2 / max(len(self._observed.cells) - 1, 1)
+        excess = likelihood.deviance(residuals) - likelihood.deviance(at_best) - rest
+        return _Standing(excess, along, across, doubts.sum(axis=1), variance)

@@ -13,7 +13,8 @@ from steelyard.verbs.search.calibration.likelihood import Observations
 from steelyard.verbs.search.calibration.surface import Region, Round, Surface
 
 _FEWEST_GAMES = 100
-_EXTRA_ROUNDS = 8  # So many more rounds may go to steps, and to ranges far wider than the answer.
+_EXTRA_ROUNDS = 6  # So many more rounds may go to steps, and to ranges far wider than the answer.
+_CHECKS_OF_ENDS = 3
 _MOST_COARSE_VALUES = 1000  # A knob with no more values than this may act in steps from one to the next.
 
 
@@ -52,9 +53,9 @@ class Rounds:
             if games > self._fewest or games == trials:
                 self._play(self._next_points(count), games)
                 self._clear_doubt(games)
-        while self._extra_rounds and (points := self._unchecked_ends()) is not None:
-            self._extra_rounds -= 1
-            self._play(points, max(trials // 16, self._fewest))
+        for _ in range(_CHECKS_OF_ENDS):
+            if (points := self._unchecked_ends()) is not None:
+                self._play(points, max(trials // 16, self._fewest))
         while self._game.refused(self._fit.best[None])[0]:
             self.impossible = np.vstack([self.impossible, self._fit.best])
             self._refit(self._fit.best)
@@ -74,8 +75,8 @@ class Rounds:
         """Play more points while the gaps between them, and not their luck, keep the surface unsure."""
         while self._extra_rounds and (matching := self._fit.games_to_match_doubt()) < games / 4:
             self._extra_rounds -= 1
-            enough = int(np.clip(16 * matching, self._fewest, games))
-            self._play(self._next_points(2 + 4 * len(self.whole.low)), enough)
+            enough = max(int(min(8 * matching, games / 8)), self._fewest)
+            self._play(self._next_points(4 + 8 * len(self.whole.low)), enough)
 
     def _next_points(self, count: int) -> np.ndarray:
         """Return the best point, and others that are in doubt and far from each other."""
@@ -134,6 +135,8 @@ class Rounds:
         self._fit = Fit(self._observed, surface, cloud, start, self._confidence)
         wanted = self._fit.worth_playing()[0]
         room = np.maximum(np.ptp(wanted, axis=0) // 2, self._region.width // 50) + 2
-        self._region = Region(
-            np.maximum(wanted.min(axis=0) - room, 0), np.minimum(wanted.max(axis=0) + room, self.whole.high)
-        )
+        low, high, (old_low, old_high) = wanted.min(axis=0), wanted.max(axis=0), self._region
+        # The region grows only on a side on which the answer has reached its edge.
+        floor = np.where(low - old_low <= room // 10, 0, old_low)
+        ceiling = np.where(old_high - high <= room // 10, self.whole.high, old_high)
+        self._region = Region(np.maximum(low - room, floor), np.minimum(high + room, ceiling))

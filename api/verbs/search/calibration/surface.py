@@ -16,7 +16,8 @@ from scipy.spatial.distance import cdist
 
 from steelyard.results.stats.cell_means import CellMeans
 
-_POINTS_A_KNOB = (12, 40)  # The surface rests on at least and at most this many points for each knob.
+_POINTS_A_KNOB = 12  # Points from outside the region may make up this many for each knob.
+_MOST_POINTS = 200
 _CELLS_FOR_SHAPE = 8  # The cells that vary most decide how smooth all of them are.
 _NO_READING = 1e8  # A cell that had no value at a point is this many times less sure there than elsewhere.
 
@@ -138,12 +139,12 @@ class Surface:
 def _near(rounds: Sequence[Round], region: Region) -> list[Round]:
     """Keep the points in and around the region. Of too many, those of the latest rounds are kept."""
     places = region.scaled(np.vstack([each.points for each in rounds]))
-    fewest, most = (count * places.shape[1] for count in _POINTS_A_KNOB)
+    fewest = _POINTS_A_KNOB * places.shape[1]
     distance = np.abs(places - 0.5).max(axis=1)
     kept = distance <= 1
     for place in np.argsort(distance, kind="stable")[:fewest]:
         kept[place] |= distance[place] <= 4 or kept.sum() < fewest / 3
-    kept[np.flatnonzero(kept)[:-most]] = False
+    kept[np.flatnonzero(kept)[:-_MOST_POINTS]] = False
     starts = np.cumsum([len(each.points) for each in rounds])[:-1]
     return [each.only(own) for each, own in zip(rounds, np.split(kept, starts)) if own.any()]
 
