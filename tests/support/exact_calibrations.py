@@ -10,7 +10,15 @@ from steelyard.verbs.search.calibration.rounds import Rounds
 from support.exact_searches import draw_wins, means_of, win_chance
 
 # Each is (hp, hit, min, max). The last has no observation.
-LADDER = [(18, 70, 2, 5), (40, 60, 3, 6), (46, 65, 3, 7), (54, 70, 3, 7), (60, 75, 3, 8), (70, 70, 4, 8), (50, 68, 3, 7)]
+LADDER = [
+    (18, 70, 2, 5),
+    (40, 60, 3, 6),
+    (46, 65, 3, 7),
+    (54, 70, 3, 7),
+    (60, 75, 3, 8),
+    (70, 70, 4, 8),
+    (50, 68, 3, 7),
+]
 
 
 def ladder(hit=70, hp=40):

@@ -1,8 +1,6 @@
 """Takes `best` from end to end: it races a sweep's cells, and plays the winner on a fresh seed."""
 
-import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from steelyard.results.analysis.best import Best, CellFigure, RankedCell, Standi
 from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.stats.cell_means import CellMeans
 from steelyard.verbs.gates import require_complete
-from steelyard.verbs.search.metric_evaluator import MetricEvaluator, check_metric, choose_sweep
+from steelyard.verbs.search.metric_evaluator import MetricEvaluator, check_metric, choose_sweep, finite
 from steelyard.verbs.search.race import Finish, race
 from steelyard.verbs.search.variants import Variants, fresh_seeds
 from steelyard.workers.runner import Runner
@@ -106,12 +104,9 @@ class BestSearch:
             )
 
     def _figure(self, place: int, value: float, low: float, high: float, n: float) -> CellFigure:
-        def plain(number: float) -> Any:
-            return float(number) if math.isfinite(number) else None
-
         cell, labels = self._sweep.first + place, self._cells[place].labels
         return CellFigure(
-            cell=cell, labels=labels, value=plain(value), low=plain(low), high=plain(high), n=int(n)
+            cell=cell, labels=labels, value=finite(value), low=finite(low), high=finite(high), n=int(n)
         )
 
     def _ranking(self, finish: Finish) -> list[RankedCell]:

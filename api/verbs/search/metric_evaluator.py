@@ -1,5 +1,6 @@
 """Plays chosen cells of one sweep for `best` and `calibrate`, and reads one metric of their games."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from steelyard.core.errors import InputError, suggest
@@ -80,3 +81,8 @@ def choose_sweep(variants: Variants, name: str | None, suited: Sequence[str]) ->
     if name not in sweep_plans:
         raise InputError(f'{spec} has no sweep "{name}". {suggest(name, sweep_plans)}')
     return sweep_plans[name]
+
+
+def finite(number: float) -> float | None:
+    """Return a figure as JSON holds it."""
+    return float(number) if math.isfinite(number) else None

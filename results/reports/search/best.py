@@ -6,6 +6,7 @@ from typing import Any
 
 from steelyard.core import wording
 from steelyard.results.analysis.best import Best, CellFigure, RankedCell
+from steelyard.results.reports.closing import DASHBOARD, Step, closing
 from steelyard.results.reports.document import (
     Block,
     Chart,
@@ -32,9 +33,15 @@ def best_report(result: Best) -> Report:
         title,
         lambda: vars(result),
         lambda: _rows(result),
-        lambda: [Heading(title), *_blocks(result)],
+        lambda: [Heading(title), *_blocks(result), *_closing(result)],
         lambda: [_chart(result)],
     )
+
+
+def _closing(result: Best) -> list[Block]:
+    ties = f", with {wording.count(len(result.ties), 'tie')}" if result.ties else ""
+    verdict = Paragraph(f"Best: {short_name(result.best['labels'])}{ties}.", "good")
+    return closing(verdict, Step("See the winner's other metrics", ("show", result.run)), DASHBOARD)
 
 
 def _end(result: Best) -> str:

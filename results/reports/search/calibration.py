@@ -32,8 +32,16 @@ def calibration_report(result: Calibration, spec: str | None = None) -> Report:
     title = f"{result.name}: calibration"
 
     def blocks() -> list[Block]:
-        verdict = Paragraph(headline(result), "good" if result.fits and not result.inseparable else "unsure" if result.fits else "bad")
-        return [Heading(title), *_answer(result), *_details(result), *closing(verdict, *_next_steps(result, spec))]
+        verdict = Paragraph(
+            headline(result),
+            "good" if result.fits and not result.inseparable else "unsure" if result.fits else "bad",
+        )
+        return [
+            Heading(title),
+            *_answer(result),
+            *_details(result),
+            *closing(verdict, *_next_steps(result, spec)),
+        ]
 
     return Report(title, lambda: vars(result), lambda: _rows(result), blocks, lambda: _charts(result))
 
@@ -56,7 +64,9 @@ def _next_steps(result: Calibration, spec: str | None) -> Iterator[Step]:
 def _rows(result: Calibration) -> list[dict[str, Any]]:
     values = {f"fit.{name}": knob["value"] for name, knob in result.fit.items()}
     shared = {"rate": result.rate, "fits": result.fits, **values}
-    return flat_rows([{"sweep": result.sweep, "metric": result.metric, **row, **shared} for row in result.rows])
+    return flat_rows(
+        [{"sweep": result.sweep, "metric": result.metric, **row, **shared} for row in result.rows]
+    )
 
 
 def _name(result: Calibration, row: CalibratedCell) -> str:
@@ -161,7 +171,9 @@ def _mark(result: Calibration, row: CalibratedCell) -> Mark:
         mark = interval_mark(name, row["predicted"], row["low"], row["high"], rate=result.rate)
         mark.y, mark.words = FORECAST, f"forecast {mark.words}"
     else:
-        mark = interval_mark(name, row["observed"], row["observed_low"], row["observed_high"], rate=result.rate)
+        mark = interval_mark(
+            name, row["observed"], row["observed_low"], row["observed_high"], rate=result.rate
+        )
         mark.y = FAR_OFF if row["labels"] in result.worst else OBSERVED
         mark.words = f"observed {mark.words}, predicted {_prediction(result, row)}"
     mark.x = row["predicted"] or 0

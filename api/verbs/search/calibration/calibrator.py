@@ -12,7 +12,6 @@ from steelyard.experiments.changes.knobs import Knob, read_knobs, refuse_overlap
 from steelyard.experiments.changes.write_back import check_writable, plan_edits, write_edits
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import NumberRange
-from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import CalibrateSpec
 from steelyard.results.analysis.calibration import CalibratedCell, Calibration, FittedKnob, save_calibration
 from steelyard.results.analysis.overview import rare_value_warnings
@@ -82,7 +81,11 @@ class Calibrator:
     def _suited_sweeps(self) -> list[str]:
         """Return the sweeps that every knob feeds. Of those, the ones whose axes the table names come first."""
         table = load_telemetry(self._written, self._keys)
-        fed = [each.sweep for each in self._plan.sweep_plans if all(_feeds(knob, each.sweep.name) for knob in self._knobs)]
+        fed = [
+            each.sweep
+            for each in self._plan.sweep_plans
+            if all(_feeds(knob, each.sweep.name) for knob in self._knobs)
+        ]
         named = [sweep for sweep in fed if sweep.axes and all(map(table.find_column, sweep.axes))]
         most_axes = max((len(sweep.axes) for sweep in named), default=0)
         return [sweep.name for sweep in [each for each in named if len(each.axes) == most_axes] or fed]
@@ -96,7 +99,9 @@ class Calibrator:
         refuse_overlap(self._knobs)
         for knob in self._knobs:
             if not _feeds(knob, self._sweep.name):
-                raise ValueError(f'{key_text(knob.name)} changes nothing in the sweep "{self._sweep.name}". Remove it')
+                raise ValueError(
+                    f'{key_text(knob.name)} changes nothing in the sweep "{self._sweep.name}". Remove it'
+                )
             if knob.size < 2:
                 raise ValueError(f"{key_text(knob.name)} has only one value to choose. Widen its range")
         if self._sweep.trials < _FEWEST_TRIALS:
@@ -131,7 +136,11 @@ class Calibrator:
         # Where all the allowed values give the very same games, the lowest is the natural one to name.
         best = low if len(self._knobs) == 1 and self._rounds.plays_alike(low, high) else fit.best
         figures = zip(self._knobs, *map(self._game.values_at, (best, low, high)))
-        misses = [abs(row["held_out"] - row["observed"]) for row in rows if row["held_out"] is not None and row["observed"] is not None]
+        misses = [
+            abs(row["held_out"] - row["observed"])
+            for row in rows
+            if row["held_out"] is not None and row["observed"] is not None
+        ]
         groups = fit.inseparable(self._rounds.whole)
         return Calibration(
             fits=fit.fits,
@@ -164,7 +173,9 @@ class Calibrator:
         seen[:, observed.cells] = observed.value, observed.games, *ends, fit.residuals
         rows = []
         for place, figures in enumerate(np.vstack([seen, fit.predictions()]).T):
-            value, games, value_low, value_high, residual, predicted, low, high, held_out = map(finite, figures)
+            value, games, value_low, value_high, residual, predicted, low, high, held_out = map(
+                finite, figures
+            )
             rows.append(
                 CalibratedCell(
                     cell=self._sweep.first + place,
@@ -185,7 +196,9 @@ class Calibrator:
     def _notes(self, fit: Fit, inseparable: list[list[int]]) -> Iterator[str]:
         for place, knob in enumerate(self._knobs):
             if not any(place in group for group in inseparable):
-                yield from _notes_on_knob(knob, fit.best[place], *(end[place] for end in fit.interval), fit.fits)
+                yield from _notes_on_knob(
+                    knob, fit.best[place], *(end[place] for end in fit.interval), fit.fits
+                )
         if len(self._observed.cells) <= len(self._knobs):
             yield "With no more observed cells than knobs, none can be held out, and a good fit proves little."
         if fit.simulation_share > 0.5:
@@ -229,12 +242,16 @@ def _rounded(knob: Knob, value: float, low: float, high: float) -> FittedKnob:
     if low == high or not isinstance(knob.values, NumberRange) or knob.values.whole:
         return FittedKnob(value=value, low=low, high=high)
     unit = Decimal(1).scaleb(math.floor(math.log10((high - low) / 20)))
-    if unit % knob.values.step or knob.values.first % knob.values.step:  # Rounding would leave its legal values.
+    if (
+        unit % knob.values.step or knob.values.first % knob.values.step
+    ):  # Rounding would leave its legal values.
         return FittedKnob(value=value, low=low, high=high)
 
     def rounded(number: float, way: str) -> float:
         return min(max(float(Decimal(str(number)).quantize(unit, way)), knob.at(0)), knob.at(knob.size - 1))
 
     return FittedKnob(
-        value=rounded(value, ROUND_HALF_EVEN), low=rounded(low, ROUND_FLOOR), high=rounded(high, ROUND_CEILING)
+        value=rounded(value, ROUND_HALF_EVEN),
+        low=rounded(low, ROUND_FLOOR),
+        high=rounded(high, ROUND_CEILING),
     )

@@ -73,7 +73,9 @@ class Likelihood:
 
     def held_out_deviances(self, residuals: np.ndarray) -> np.ndarray:
         """Return the deviance without each cell in turn, indexed [point, cell left out]."""
-        return self.deviance(residuals)[:, None] - (residuals @ self.precision) ** 2 / self.precision.diagonal()
+        return (
+            self.deviance(residuals)[:, None] - (residuals @ self.precision) ** 2 / self.precision.diagonal()
+        )
 
     def test(self, predicted: np.ndarray, rng: np.random.Generator) -> FitTest:
         """Test the best of these predictions by a parametric bootstrap.
@@ -130,7 +132,9 @@ class Likelihood:
             return rng.standard_normal(shape)
         real, simulated = self.observed.games, np.clip(1 / self.simulation, 1, 1e12).round()
         rate = (self.observed.value * real + to_rate(best) * simulated) / (real + simulated)
-        one, other = (rng.binomial(n.astype(np.int64), np.clip(rate, 0, 1), shape) / n for n in (real, simulated))
+        one, other = (
+            rng.binomial(n.astype(np.int64), np.clip(rate, 0, 1), shape) / n for n in (real, simulated)
+        )
         return _signed_root(one, real, other, simulated)
 
 
@@ -138,5 +142,8 @@ def _signed_root(one: np.ndarray, one_n: np.ndarray, other: np.ndarray, other_n:
     """Return the signed root of the likelihood ratio statistic for two rates being equal."""
     wins = (one * one_n + other * other_n) / (one_n + other_n)
     losses = ((1 - one) * one_n + (1 - other) * other_n) / (one_n + other_n)
-    half = sum(n * (rel_entr(rate, wins) + rel_entr(1 - rate, losses)) for rate, n in ((one, one_n), (other, other_n)))
+    half = sum(
+        n * (rel_entr(rate, wins) + rel_entr(1 - rate, losses))
+        for rate, n in ((one, one_n), (other, other_n))
+    )
     return np.sign(one - other) * np.sqrt(2 * np.maximum(half, 0))

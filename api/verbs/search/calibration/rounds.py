@@ -29,7 +29,11 @@ class Game(Protocol):
 
 
 class NothingPlayable(Exception):
-    """No point of the first round gave a mean for the observed cells."""
+    """The first round left some observed cell without a mean at every point."""
+
+
+class NotARate(Exception):
+    """The observations are rates, but the games give other values than 0 and 1."""
 
 
 class Rounds:
@@ -49,7 +53,11 @@ class Rounds:
         first = max(trials // 64, self._fewest)
         self._play(spread(self.whole, 9 if knobs == 1 else 16 * knobs, self._rng), first)
         self._clear_doubt(first)
-        for games, count in ((trials // 16, 6 * knobs), (trials // 4, 2 + 3 * knobs), (trials, 1 + 2 * knobs)):
+        for games, count in (
+            (trials // 16, 6 * knobs),
+            (trials // 4, 2 + 3 * knobs),
+            (trials, 1 + 2 * knobs),
+        ):
             if games > self._fewest or games == trials:
                 self._play(self._next_points(count), games)
                 self._clear_doubt(games)
@@ -106,13 +114,16 @@ class Rounds:
         self.impossible, points = np.vstack([self.impossible, points[refused]]), points[~refused]
         if len(points):
             means = self._game.play(points, trials)
+            if self._observed.rate and (means.least < 0 or means.most > 1):
+                raise NotARate
             # An observed cell has no mean if its games failed or gave "never". The players' did neither.
             is_broken = means.failed | (np.isnan(means.mean) & (means.n > 0))
             broken = is_broken.reshape(len(points), -1)[:, self._observed.cells].any(axis=1)
             self.impossible = np.vstack([self.impossible, points[broken]])
             if not broken.all():
                 self._rounds.append(Round.of(points, means, trials, self._observed.rate).only(~broken))
-        if not self._rounds:
+        values = [each.value[self._observed.cells] for each in self._rounds]
+        if not values or np.isnan(np.hstack(values)).all(axis=1).any():
             raise NothingPlayable
         self._refit(self._fit.best if len(self._rounds) > 1 else self._rounds[0].points[0])
 

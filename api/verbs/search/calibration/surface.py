@@ -75,7 +75,12 @@ class Round(NamedTuple):
 
     def only(self, kept: np.ndarray) -> "Round":
         """Return the round without the points at which `kept` is false."""
-        by_point = (self.value[:, kept], self.sd[:, kept], self.noise[:, kept][:, :, kept], self.errors[:, kept])
+        by_point = (
+            self.value[:, kept],
+            self.sd[:, kept],
+            self.noise[:, kept][:, :, kept],
+            self.errors[:, kept],
+        )
         return Round(self.points[kept], *by_point, self.trials)
 
 

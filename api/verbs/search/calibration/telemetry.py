@@ -28,13 +28,16 @@ def load_telemetry(experiment: Experiment, keys: CalibrateSpec, row_names: list[
         cure = suggest(keys.observed, tables) if tables else ""
         raise InputError(
             f'{experiment.shown}: calibrate, observed: there is no table "{keys.observed}". '
-            + (cure if cure.startswith("Did") else 'Name the file under [tables], as in: telemetry = "players.csv"')
+            + (
+                cure
+                if cure.startswith("Did")
+                else 'Name the file under [tables], as in: telemetry = "players.csv"'
+            )
         )
     written = tables[keys.observed]
     named = written.model_copy(update={"key": written.key or row_names or None})
     spec = experiment.spec.model_copy(update={"tables": tables | {keys.observed: named}})
-    numbers = {name: Param(name, "float") for name in (keys.metric, keys.games, SD)}
-    return replace(experiment, spec=spec).load_table(keys.observed, (), numbers)
+    return replace(experiment, spec=spec).load_table(keys.observed, ())
 
 
 class Telemetry:
@@ -71,7 +74,11 @@ class Telemetry:
     def _require_column(self, name: str, key: str, meaning: str) -> None:
         if not self.table.find_column(name):
             mapping = self.table.request.line(columns={"its header": name})
-            cure = f'Name it under [calibrate], as games = "..."' if key == "games" else f"Map it as in: {mapping}"
+            cure = (
+                'Name it under [calibrate], as games = "..."'
+                if key == "games"
+                else f"Map it as in: {mapping}"
+            )
             raise InputError(
                 f'{self.table.source} has no column "{name}", for {meaning}. '
                 f"{suggest(name, self.table.columns)} {cure}"
@@ -98,7 +105,10 @@ class Telemetry:
             if repeats:
                 raise _twice(repeats[0], first)
             # As a sheet's merged entries do, an empty label repeats the one above it.
-            above = {axis: row if table.text(row, column) else above.get(axis, row) for axis, column in self._columns.items()}
+            above = {
+                axis: row if table.text(row, column) else above.get(axis, row)
+                for axis, column in self._columns.items()
+            }
             cell = self._cell_of(above, first)
             if lines.setdefault(cell, first) != first:
                 raise _twice(first, lines[cell])
@@ -123,7 +133,9 @@ class Telemetry:
                 "Add that cell to the sweep, or remove the row."
             )
         if len(found) > 1:
-            lacking = [axis for axis in sweep.axes if len({str(cells[i].labels.get(axis)) for i in found}) > 1]
+            lacking = [
+                axis for axis in sweep.axes if len({str(cells[i].labels.get(axis)) for i in found}) > 1
+            ]
             raise InputError(
                 f"{line}: the row fits {len(found):,} cells. Add a column for {' and '.join(lacking)}, or "
                 "give it one value under [sweep.set]."
@@ -138,7 +150,10 @@ class Telemetry:
             return by_label[text]
         cells = self._sweep_plan.cells
         labels = {written: cells[min(places)].labels[axis] for written, places in by_label.items()}
-        if len(found := matches(text, (name for name, label in labels.items() if isinstance(label, str)))) == 1:
+        if (
+            len(found := matches(text, (name for name, label in labels.items() if isinstance(label, str))))
+            == 1
+        ):
             return by_label[found[0]]
         param = self._sweep_plan.param_names.params.get(axis)
         value = table.value(row, column, param if param and param.kind != "table" else Param(axis, "any"))
@@ -146,7 +161,7 @@ class Telemetry:
             if label == value:
                 return by_label[written]
         raise InputError(
-            f'{table.place(row, column)}: no cell has {axis} = {text or "nothing"}. {suggest(text, by_label)} '
+            f"{table.place(row, column)}: no cell has {axis} = {text or 'nothing'}. {suggest(text, by_label)} "
             "If the row is right, add its value to the sweep's axis."
         )
 
@@ -187,7 +202,9 @@ class Telemetry:
             cure = f"Write {value:g}% or {value / 100:g}"
         if 1 < value <= games and value == int(value):
             cure += f"; if it counts games, divide it by {self._keys.games}"
-        raise InputError(f"{self.table.place(row, metric)}: {metric} is a rate, from 0 to 1, but it is {text}. {cure}.")
+        raise InputError(
+            f"{self.table.place(row, metric)}: {metric} is a rate, from 0 to 1, but it is {text}. {cure}."
+        )
 
     def _number(self, row: str, column: str, kind: Any) -> Any:
         if self.table.text(row, column).casefold() in NO_VALUE:
