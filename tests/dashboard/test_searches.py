@@ -1,6 +1,7 @@
 import pytest
 
 import steelyard
+from support.levels import write_levels
 from support.pages import write_game
 
 
@@ -14,3 +15,13 @@ def test_the_best_cell_is_drawn_first_for_its_own_run(visit, project):
     assert page.text.index("The highest win of") < page.text.index("Tuning")
     ((_, marks),) = page.charts
     assert marks[0]["value"] == pytest.approx(found.rows[0]["value"])
+
+
+@pytest.mark.slow
+def test_a_calibration_is_drawn_with_its_forecast(visit, project):
+    write_levels(project)
+    found = steelyard.calibrate(project.folder / "spec.toml", store=project.store_path, workers=1, trials=100)
+    page = visit(project, "what_if", run=found.run)
+    assert f"Best fit: skill = {found.fit['skill']['value']}" in page.text
+    ((_, marks),) = page.charts
+    assert [mark["y"] for mark in marks] == ["observed"] * 3 + ["forecast"]

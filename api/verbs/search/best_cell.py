@@ -11,7 +11,6 @@ from steelyard.core.metrics import MetricKind
 from steelyard.experiments.experiment import Experiment, Variant
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.results.analysis.best import Best, CellFigure, RankedCell, Standing, save_best
-from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.stats.cell_means import CellMeans
 from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.metric_evaluator import MetricEvaluator, check_metric, choose_sweep, finite
@@ -76,7 +75,7 @@ class BestSearch:
             confidence=manifest.confidence,
             seed=seed,
             search_seed=manifest.seed,
-            notes=[*evaluator.warnings(), *rare_value_warnings(run), *self._notes(rows)],
+            notes=[*evaluator.warnings(run), *self._notes(rows)],
         )
         save_best(run, result)
         return result

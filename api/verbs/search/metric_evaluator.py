@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.members import EVERY, member_of
 from steelyard.core.metrics import MetricKind
@@ -11,6 +13,7 @@ from steelyard.experiments.planning.bands import check_band
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import BandSpec
 from steelyard.results.analysis.cell_means import read_means
+from steelyard.results.analysis.diff.moments import moments
 from steelyard.results.analysis.overview import problems, unrepeatable_warnings
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
@@ -52,8 +55,13 @@ class MetricEvaluator:
             return ""
         return f'No game produced "{self.metric}". {suggest(self.metric, seen)}'
 
-    def warnings(self) -> Iterator[str]:
-        """Yield what the runs showed to be wrong with the game."""
+    def warnings(self, longest: Run) -> Iterator[str]:
+        """Yield what the runs showed to be wrong with the game. The answer rests most on `longest`."""
+        if moments(longest, np.arange(longest.manifest.size), [self.metric]).carried_by_few.any():
+            yield (
+                f"Warning: a few games carry the mean of {self.metric}. Rarer values may not have come up "
+                "yet: play more trials."
+            )
         yield from dict.fromkeys(text for run in self.runs for text in unrepeatable_warnings(run.manifest))
         for run in self.failed_runs[:1]:
             yield f"Cells whose games failed were ruled out. {problems(run)[0]}"

@@ -14,7 +14,6 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import NumberRange
 from steelyard.experiments.spec import CalibrateSpec
 from steelyard.results.analysis.calibration import CalibratedCell, Calibration, FittedKnob, save_calibration
-from steelyard.results.analysis.overview import rare_value_warnings
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import t_cutoff, wilson
 from steelyard.verbs.gates import require_complete
@@ -159,7 +158,7 @@ class Calibrator:
             rate=self._observed.rate,
             confidence=manifest.confidence,
             edits=[],
-            notes=[*evaluator.warnings(), *rare_value_warnings(run), *self._notes(fit, groups)],
+            notes=[*evaluator.warnings(run), *self._notes(fit, groups)],
         )
 
     def _rows(self, fit: Fit) -> list[CalibratedCell]:
@@ -231,10 +230,14 @@ def _notes_on_knob(knob: Knob, best: int, low: int, high: int, fits: bool) -> It
 
 
 def _worst(rows: list[CalibratedCell]) -> list[CalibratedCell]:
-    """Return the cells that luck does not explain, or else the one that it explains least."""
+    """Return the largest of the misses that luck does not explain, or else the one that it explains least."""
+
+    def miss(row: CalibratedCell) -> float:
+        return abs((row["observed"] or 0) - (row["predicted"] or 0))
+
     rows = sorted(rows, key=lambda row: -abs(row["residual"] or 0))
-    clear = [row for row in rows if abs(row["residual"] or 0) >= 2] or rows[:1]
-    return sorted(clear, key=lambda row: -abs((row["observed"] or 0) - (row["predicted"] or 0)))[:_MOST_WORST]
+    clear = sorted([row for row in rows if abs(row["residual"] or 0) >= 2] or rows[:1], key=miss, reverse=True)
+    return [row for row in clear[:_MOST_WORST] if 2 * miss(row) >= miss(clear[0])]
 
 
 def _rounded(knob: Knob, value: float, low: float, high: float) -> FittedKnob:
