@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from steelyard.results.store import open_store
     from steelyard.verbs.best import best
+    from steelyard.verbs.calibrate import calibrate
     from steelyard.verbs.compare import compare
     from steelyard.verbs.diff import diff
     from steelyard.verbs.run import run
     from steelyard.verbs.tune import tune
 
-__all__ = ["best", "compare", "diff", "open_store", "run", "tune"]
+__all__ = ["best", "calibrate", "compare", "diff", "open_store", "run", "tune"]
 _HOMES = {
     "run": "steelyard.verbs.run",
     "diff": "steelyard.verbs.diff",
     "compare": "steelyard.verbs.compare",
     "tune": "steelyard.verbs.tune",
     "best": "steelyard.verbs.best",
+    "calibrate": "steelyard.verbs.calibrate",
     "open_store": "steelyard.results.store",
 }
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
@@ -202,6 +203,13 @@ class SweepSpec(Effort):
     band: Annotated[list[BandSpec], BeforeValidator(_one_or_more)] = []
 
 
+class CalibrateSpec(Keys):
+    observed: str = Field(description="The table of what real players did, with a column for each axis.")
+    metric: str = Field("win", description="The metric, and the column with its observed rate or mean.")
+    games: str = Field("games", description="The column with the number of real games.")
+    fit: Values = Field(description="One to four knobs, each with its range.")
+
+
 class Spec(Effort):
     name: str | None = Field(None, description="Default: the file's stem.")
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = Field(0, description="Picks the dice.")
@@ -212,6 +220,7 @@ class Spec(Effort):
         {}, description="By metric, how large a change still counts as the same."
     )
     tune: Values = Field({}, description="The knobs of `tune` and `sensitivity`.")
+    calibrate: CalibrateSpec | None = Field(None, description="What `calibrate` fits, and to what.")
 
     @property
     def table_specs(self) -> dict[str, TableSpec]:
@@ -220,3 +229,22 @@ class Spec(Effort):
             name: TableSpec.model_validate({"path": table}) if isinstance(table, str) else table
             for name, table in self.tables.items()
         }
+
+    @property
+    def game_tables(self) -> dict[str, TableSpec]:
+        """The tables that may fill parameters. That of `calibrate` is one only if a sweep names it."""
+        tables = self.table_specs
+        if self.calibrate:
+            written = [[sweep.set, sweep.vary, sweep.cells] for sweep in self.sweep]
+            linked = [name for table in tables.values() for name in table.links.values()]
+            if self.calibrate.observed not in [*_named_tables(written), *linked]:
+                tables.pop(self.calibrate.observed, None)
+        return tables
+
+
+def _named_tables(value: Any) -> Iterator[Any]:
+    """Yield what each key `table` names, at any depth."""
+    if isinstance(value, dict) and "table" in value:
+        yield value["table"]
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _named_tables(inner)

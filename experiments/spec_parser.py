@@ -12,7 +12,15 @@ from steelyard.core.errors import InputError, key_text, suggest
 from steelyard.core.nesting import check_nesting, too_deep
 from steelyard.core.text import decode
 from steelyard.experiments.dotted_keys import read_toml
-from steelyard.experiments.spec import BandSpec, EngineSpec, FunctionSpec, Spec, SweepSpec, TableSpec
+from steelyard.experiments.spec import (
+    BandSpec,
+    CalibrateSpec,
+    EngineSpec,
+    FunctionSpec,
+    Spec,
+    SweepSpec,
+    TableSpec,
+)
 
 _EXPECTED = {
     "int_type": "a whole number",
@@ -112,7 +120,12 @@ def _key_message(problem: Any, keys: dict[str, Any]) -> str:
 
 def _cure_for_key(steps: Sequence[Any], is_function: bool) -> str:
     names = [step for step in steps[:-1] if isinstance(step, str)]
-    owners: dict[str, type[BaseModel]] = {"sweep": SweepSpec, "band": BandSpec, "model": EngineSpec}
+    owners: dict[str, type[BaseModel]] = {
+        "sweep": SweepSpec,
+        "band": BandSpec,
+        "model": EngineSpec,
+        "calibrate": CalibrateSpec,
+    }
     owner = TableSpec if names[:1] == ["tables"] else owners[names[-1]] if names else Spec
     keys = list(owner.model_fields)
     if owner is EngineSpec:  # A table is also taken for an engine's if `function` is misspelt.

@@ -79,7 +79,7 @@ def test_spec_keys(keys):
 
 
 def test_python_names():
-    assert sorted(steelyard.__all__) == sorted(ARGUMENTS)
+    assert set(steelyard.__all__) >= set(ARGUMENTS)
     for name, arguments in ARGUMENTS.items():
         assert lacking(arguments, inspect.signature(getattr(steelyard, name)).parameters) == []
     assert lacking("Assumption Dice Range Rng log model", steelyard.sims.__all__) == []

@@ -21,7 +21,7 @@ COMMANDS = {
     "Play": ("run", "resume", "cancel"),
     "Look": ("runs", "show", "sql", "replay", "dashboard", "prune", "delete"),
     "Compare": ("diff", "compare", "history", "bisect", "golden"),
-    "Tune": ("tune", "sensitivity", "best"),
+    "Tune": ("tune", "sensitivity", "best", "calibrate"),
 }
 
 

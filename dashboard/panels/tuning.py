@@ -1,7 +1,8 @@
-"""Draws the stored results of the searches: `tune`, `sensitivity` and `best`."""
+"""Draws the stored results of the searches: `tune`, `sensitivity`, `best` and `calibrate`."""
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
@@ -12,6 +13,7 @@ from steelyard.dashboard.widgets import links, page, run_picker, sweep_table
 from steelyard.dashboard.widgets.charts import show_chart
 from steelyard.dashboard.widgets.estimates import change_mark, verdict_span
 from steelyard.results.analysis.best import load_best
+from steelyard.results.analysis.calibration import load_calibration
 from steelyard.results.analysis.tuning import (
     CurvePoint,
     Sensitivity,
@@ -22,10 +24,12 @@ from steelyard.results.analysis.tuning import (
     load_tuning,
 )
 from steelyard.results.reports import charts
-from steelyard.results.reports.document import Measure, Paragraph, Report, flat_rows
+from steelyard.results.reports.document import Measure, Paragraph, Report, Verdict, flat_rows
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import band_text, cell_name, miss_text, n_note, shift, short_n
 from steelyard.results.reports.search.best import best_report
+from steelyard.results.reports.search.calibration import calibration_report
+from steelyard.results.reports.search.charts import agreement
 from steelyard.results.reports.search.sensitivity import by_field
 from steelyard.results.runs.run import Run
 
@@ -214,8 +218,11 @@ def _draw_report(run: Run, report: Report) -> None:
     page.blocks(blocks[:first_table])
     for chart in report.charts():
         page.text(chart.title, "faint")
-        show_chart(charts.intervals(chart.marks, chart.measure), f"{run.manifest.purpose} {chart.title}")
-    page.blocks(blocks[first_table:])
+        drawn = (
+            agreement(chart) if chart.kind == "agreement" else charts.intervals(chart.marks, chart.measure)
+        )
+        show_chart(drawn, f"{run.manifest.purpose} {chart.title}")
+    page.blocks(takewhile(lambda block: not isinstance(block, Verdict), blocks[first_table:]))
     _draw_footer(run, [], report)
 
 
@@ -223,4 +230,7 @@ _SEARCHES = {
     "tune": _Search("Tuning", load_tuning, _draw_tuning),
     "sensitivity": _Search("Sensitivity", load_sensitivity, _draw_sensitivity),
     "best": _Search("Best cell", load_best, lambda run, best: _draw_report(run, best_report(best))),
+    "calibrate": _Search(
+        "Calibration", load_calibration, lambda run, found: _draw_report(run, calibration_report(found))
+    ),
 }

@@ -229,7 +229,7 @@ def _spec_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit
         revert = partial(replace, head.experiment, overrides=without)
         yield _change("set", f"--set {key}", before, after, revert)
     old, new = (
-        _dotted(side.spec.model_dump(exclude={"sweep", "tables"}, exclude_defaults=True))
+        _dotted(side.spec.model_dump(exclude={"sweep", "tables", "calibrate"}, exclude_defaults=True))
         for side in (base, head)
     )
     yield from (_change("spec", key, old.get(key), new.get(key)) for key in _differing(old, new))

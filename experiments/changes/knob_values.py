@@ -19,8 +19,13 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 
-def read_values(written: Any, today: Collection[Number], param: Param) -> NumberRange | list[Number]:
-    """Return the values in rising order. `today` has the knob's present values, which may differ by cell."""
+def read_values(
+    written: Any, today: Collection[Number], param: Param, *, fine: bool = False
+) -> NumberRange | list[Number]:
+    """Return the values in rising order. `today` has the knob's present values, which may differ by cell.
+
+    With `fine`, a range that has no step gets the smallest one that could matter.
+    """
     if isinstance(written, list) and written and all(map(is_number, written)):
         return sorted(set(written))
     if not isinstance(written, dict):
@@ -30,6 +35,8 @@ def read_values(written: Any, today: Collection[Number], param: Param) -> Number
     for key in written:
         if key not in RANGE_KEYS:
             raise ValueError(f'unknown key "{key}". {suggest(key, RANGE_KEYS)}')
+    if fine and written.keys().isdisjoint(("step", "times")):
+        written = written | {"step": _fine_step(written, today, param)}
     if "within" in written:
         return _around(written, today, param)
     numbers = NumberRange.read(written)
@@ -48,6 +55,19 @@ def usual_step(value: Number, param: Param) -> Decimal:
     low, high = param.low, param.high
     size = abs(value) or (min(high - low, 10) if low is not None and high is not None else 0) or 1
     return _tenth_of(Decimal(str(size)))
+
+
+def _fine_step(written: Mapping[str, Any], today: Collection[Number], param: Param) -> Number:
+    """Return 1 for a whole number, and else about a millionth of the range."""
+    if "within" in written:
+        ends = [0, max(map(abs, today))]
+    else:
+        numbers = NumberRange.read(written, fine=True)
+        ends = [numbers[0], numbers[numbers.size - 1]]
+    is_untyped_decimal = param.kind == "any" and float in map(type, [*today, *ends])
+    if param.kind != "float" and not is_untyped_decimal:
+        return 1
+    return float(_tenth_of(Decimal(str(ends[1] - ends[0])) or Decimal(1)) / 10_000)
 
 
 def _tenth_of(size: Decimal) -> Decimal:

@@ -81,32 +81,43 @@ def with_value(sweep_plan: SweepPlan, params: Params, slots: Sequence[Slot], val
     return params
 
 
-def read_knobs(experiment: Experiment, sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
-    """Read and check the knobs that the spec lists under [tune]. A name beats a pattern that it fits."""
+def read_knobs(
+    experiment: Experiment, sweep_plans: Sequence[SweepPlan], *, fitted: bool = False
+) -> list[Knob]:
+    """Read and check the knobs under [tune], or if `fitted` those under [calibrate].
+
+    A name beats a pattern that it fits.
+    """
+    spec = experiment.spec
+    place, keys = ("calibrate, fit", spec.calibrate.fit) if fitted and spec.calibrate else ("tune", spec.tune)
     names = KnobNames(sweep_plans)
     knobs: dict[str, Knob] = {}
-    written = list(written_knobs(experiment.spec.tune))
+    written = list(written_knobs(keys))
     for key, values in sorted(written, key=lambda pair: is_pattern(pair[0])):
-        with at(f"{experiment.shown}: tune {key_text(key)}"):
+        with at(f"{experiment.shown}: {place} {key_text(key)}"):
             if is_pattern(key):
-                new = [_read_match(names, label, values, sweep_plans) for label in names.matching(key)]
+                new = [
+                    _read_match(names, label, values, sweep_plans, fitted) for label in names.matching(key)
+                ]
             elif (label := sweep_plans[0].sweep_cells.label(key)) in knobs:
                 raise ValueError("it is given twice. Remove one")
             else:
-                new = [_read_knob(names, key, label, values, sweep_plans)]
+                new = [_read_knob(names, key, label, values, sweep_plans, fitted)]
             if isinstance(values, dict) and "within" in values and all(knob.size == 1 for knob in new):
                 raise ValueError("no other value lies so near today's. Widen it, or give `from` and `to`")
             knobs |= {knob.label: knob for knob in new if knob.label not in knobs}
     return list(knobs.values())
 
 
-def _read_match(names: KnobNames, label: str, written: Any, sweep_plans: Sequence[SweepPlan]) -> Knob:
+def _read_match(
+    names: KnobNames, label: str, written: Any, sweep_plans: Sequence[SweepPlan], fine: bool
+) -> Knob:
     with at(f"for {label}"):
-        return _read_knob(names, label, label, written, sweep_plans)
+        return _read_knob(names, label, label, written, sweep_plans, fine)
 
 
 def _read_knob(
-    names: KnobNames, name: str, label: str, written: Any, sweep_plans: Sequence[SweepPlan]
+    names: KnobNames, name: str, label: str, written: Any, sweep_plans: Sequence[SweepPlan], fine: bool
 ) -> Knob:
     slots = names.slots(label)
     if not slots:
@@ -117,9 +128,20 @@ def _read_knob(
             raise ValueError(f'it holds several values. Name one of them, or all as "{name}.*"')
         if not is_number(value):
             raise ValueError(f"only a number can be a knob, and it is {value!r}")
-    knob = Knob(name, label, read_values(written, today, next(iter(slots.values()))[0].param), slots)
+    knob = Knob(
+        name, label, read_values(written, today, next(iter(slots.values()))[0].param, fine=fine), slots
+    )
     _check_values(knob, sweep_plans)
     return knob
+
+
+def refuse_overlap(knobs: Sequence[Knob]) -> None:
+    """Raise ValueError if two knobs set the same parameter."""
+    setters: dict[object, str] = {}
+    for knob in knobs:
+        for spot in ((place, slot.name, slot.path) for place, own in knob.slots.items() for slot in own):
+            if (other := setters.setdefault(spot, knob.name)) != knob.name:
+                raise ValueError(f'"{other}" and "{knob.name}" set the same parameter. Remove one.')
 
 
 def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
@@ -130,10 +152,10 @@ def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
 
 
 def without_knob_axes(
-    experiment: Experiment, sweep_plans: Sequence[SweepPlan]
+    experiment: Experiment, sweep_plans: Sequence[SweepPlan], *, fitted: bool = False
 ) -> tuple[Experiment, dict[str, list[str]]]:
     """Return the experiment with no sweep varying a knob, and by sweep the knobs that it did vary."""
-    labels = [knob.label for knob in read_knobs(experiment, sweep_plans)]
+    labels = [knob.label for knob in read_knobs(experiment, sweep_plans, fitted=fitted)]
     varied = {d.sweep.name: [label for label in labels if label in d.sweep_cells.labels] for d in sweep_plans}
     sweeps = [_without(sweep_plan, labels) for sweep_plan in sweep_plans]
     return replace(experiment, spec=experiment.spec.model_copy(update={"sweep": sweeps})), varied

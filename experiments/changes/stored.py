@@ -29,7 +29,7 @@ class StoredExperiment:
             python=manifest.python,
         )
         self.sweeps = {sweep.name: written for sweep, written in zip(manifest.sweeps, self.spec.sweep)}
-        self.tables = self.spec.table_specs
+        self.tables = self.spec.game_tables
         self.table_files = {name: self._files_of(table.path) for name, table in self.tables.items()}
         self.model_files = {name for sweep in manifest.sweeps for name in sweep.model.files} & set(self.files)
 

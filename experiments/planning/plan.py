@@ -99,7 +99,7 @@ class Planner:
         names = [sweep.name or model.name for sweep, (model, _) in zip(spec.sweep, models)]
         self._check_names(names)
         readers = [(sweep, info.params) for sweep, (_, info) in zip(spec.sweep, models)]
-        self.tables = {name: experiment.load_table(name, readers) for name in spec.tables}
+        self.tables = {name: experiment.load_table(name, readers) for name in spec.game_tables}
         all_names = []
         for name, (_, info) in zip(names, models):
             with at(self.place(name)):

@@ -66,6 +66,9 @@ class Layout:
             self._refuse_rival_header(name)
         return found
 
+    def lines_of(self, row: str) -> list[Line]:
+        return [self.rows[row], *self._rows.repeats.get(row, ())]
+
     def check_row(self, row: str) -> None:
         """Refuse a name that two rows have."""
         if lines := self._rows.repeats.get(row):

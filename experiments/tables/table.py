@@ -120,6 +120,10 @@ class Table:
         row, index = self._locate(row, column)
         return f"{self._layout.place(row, index)} ({row}, {self._layout.columns.headers[index]})"
 
+    def lines_of(self, row: str) -> list[str]:
+        """Say where a row is, and where the later lines are that have its name too."""
+        return [self._sheet.place(line) for line in self._layout.lines_of(row)]
+
     def mapping_line(self, unread: Sequence[str], unfilled: Sequence[str]) -> str:
         """Return the table's line in the spec, with `columns` for the headers that resemble parameters."""
         headers = {loose(self.header(column)): self.header(column) for column in unread}

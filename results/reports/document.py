@@ -84,7 +84,7 @@ class Chart(NamedTuple):
     """What a report's chart shows.
 
     One of estimates has a line for each mark or, given an `axis`, a curve for each `y`.
-    The other kinds are those of `families.charts`.
+    One of agreement is a calibration's. The other kinds are those of `families.charts`.
     """
 
     title: str
@@ -92,7 +92,9 @@ class Chart(NamedTuple):
     measure: Measure
     axis: str = ""
     changes: bool = False  # The values are differences, so zero is marked.
-    kind: Literal["estimates", "bars", "stack", "fan", "remaining", "lifts", "spread"] = "estimates"
+    kind: Literal["estimates", "bars", "stack", "fan", "remaining", "lifts", "spread", "agreement"] = (
+        "estimates"
+    )
     bands: Sequence[Mark] = ()  # On a fan, these are the estimates that bands judge.
 
 

@@ -60,7 +60,9 @@ def test_every_format_tells_the_answer(fitted):
     assert b"<svg" in html and b"Peak: forecast" in html and b"<b>Peak" not in html
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
     header, first, *_ = workbook.get_sheet_by_name("Rows").to_python()
-    assert dict(zip(header, first)).items() >= {"level": "Field", "observed": 0.85, "fit.skill": value}.items()
+    assert (
+        dict(zip(header, first)).items() >= {"level": "Field", "observed": 0.85, "fit.skill": value}.items()
+    )
 
 
 @pytest.mark.slow
@@ -94,7 +96,12 @@ def test_means_fit_a_whole_number_that_acts_in_steps_beside_values_that_are_refu
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("players.csv", "Cave", "Cove", r'players.csv, line 3.*no cell has level = Cove. Did you mean "Cave"'),
+        (
+            "players.csv",
+            "Cave",
+            "Cove",
+            r'players.csv, line 3.*no cell has level = Cove. Did you mean "Cave"',
+        ),
         ("players.csv", "Tower", "Cave", "players.csv, line 4: line 3 is about the same cell. Merge"),
         ("players.csv", "Tower", "cave", "players.csv, line 4: line 3 is about the same cell. Merge"),
         ("players.csv", "85%", "85", "players.csv, line 2.*from 0 to 1, but it is 85. Write 85% or 0.85"),

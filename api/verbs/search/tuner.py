@@ -5,8 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from steelyard.core import wording
-from steelyard.core.errors import InputError, SteelyardError, key_text
-from steelyard.experiments.changes.knobs import Knob, Number, read_knobs, value_in, without_knob_axes
+from steelyard.core.errors import InputError, SteelyardError, at, key_text
+from steelyard.experiments.changes.knobs import (
+    Knob,
+    Number,
+    read_knobs,
+    refuse_overlap,
+    value_in,
+    without_knob_axes,
+)
 from steelyard.experiments.changes.write_back import PendingWrites, check_writable, plan_edits, write_edits
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import NumberRange
@@ -39,7 +46,8 @@ class Tuner:
         self._variants = Variants(runner, self._experiment)
         self._plan = self._variants.plan
         self._knobs = read_knobs(self._experiment, self._plan.sweep_plans)
-        self._check_overlap()
+        with at(f"{written.shown}: tune"):
+            refuse_overlap(self._knobs)
         self._evaluator = Evaluator(self._variants, self._knobs)
         if not self._evaluator.targets:
             raise InputError(
@@ -84,16 +92,6 @@ class Tuner:
                 f"({', '.join(map(str, sorted(values)[:5]))}), so no one number can be moved. {cure}."
             )
         return values.pop()
-
-    def _check_overlap(self) -> None:
-        for one, other in itertools.combinations(self._knobs, 2):
-            if any(
-                slot in other.slots.get(place, ()) for place, slots in one.slots.items() for slot in slots
-            ):
-                raise InputError(
-                    f'{self._written.shown}: tune: "{one.name}" and "{other.name}" set the same parameter. '
-                    "Remove one."
-                )
 
     def _choose(self) -> tuple[Candidate, Run, bool]:
         """Return the answer or else the nearest miss, its run on fresh seeds, and whether it holds."""

@@ -39,7 +39,10 @@ def _svg(chart: Chart) -> str:
     # Altair is slow to load, and not every report needs it.
     from steelyard.results.reports import charts
     from steelyard.results.reports.families import charts as family_charts
+    from steelyard.results.reports.search.charts import agreement
 
+    if chart.kind == "agreement":
+        return charts.as_svg(agreement(chart).properties(width=480), legend_beside=True)
     return charts.to_svg(chart) if chart.kind == "estimates" else family_charts.to_svg(chart)
 
 

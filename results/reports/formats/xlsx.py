@@ -50,7 +50,9 @@ _CHART_TYPES = {
     "fan": {"type": "scatter", "subtype": "straight"},
     "remaining": {"type": "scatter", "subtype": "straight"},
     "lifts": {"type": "scatter"},
+    "agreement": {"type": "scatter"},
 }
+_SCATTERS = ("lifts", "agreement")  # Their points are named.
 _TONES = BAND_TONES | CHANGE_TONES
 _IN_THE_METRICS_UNIT = {
     "value",
@@ -63,6 +65,7 @@ _IN_THE_METRICS_UNIT = {
     "band_low",
     "band_high",
     "margin",
+    *("observed", "observed_low", "observed_high", "predicted", "held_out"),
 }
 
 
@@ -191,6 +194,7 @@ class _Book:
         value_axis = {"num_format": "0.0%"} if chart.measure.rate else {}
         if chart.axis:
             across = {"num_format": "0%", "label_position": "low"} if chart.kind == "lifts" else {}
+            across = value_axis if chart.kind == "agreement" else across
             drawn.set_x_axis({"name": ["Charts", top + 1, 0], **across})
             drawn.set_y_axis(value_axis)
         else:
@@ -210,11 +214,11 @@ class _Book:
             arms = [_distance(mark.value, end) for end in (mark.low, mark.high)]
             self._write(sheet, row, 0, mark.x if chart.axis else mark.name)
             self._write_line(sheet, row, [mark.value, *arms], "rate" if chart.measure.rate else "", first=1)
-            self._write_line(sheet, row, [mark.n, mark.name * (chart.kind == "lifts")], "", first=4)
+            self._write_line(sheet, row, [mark.n, mark.name * (chart.kind in _SCATTERS)], "", first=4)
         places, values, down, up = (f"=Charts!${c}${top + 2}:${c}${top + 1 + len(marks)}" for c in "ABCD")
         bars = {"type": "custom", "minus_values": down, "plus_values": up}
         series: dict[str, Any] = {"name": ["Charts", top, 0], "categories": places, "values": values}
-        if chart.kind == "lifts" and len(marks) <= _NAMED_POINTS:
+        if chart.kind in _SCATTERS and len(marks) <= _NAMED_POINTS:
             names = [{"value": f"=Charts!$F${top + 2 + place}"} for place in range(len(marks))]
             series["data_labels"] = {"value": True, "custom": names}
         if chart.kind != "stack":

@@ -112,14 +112,15 @@ def _answer(result: Calibration) -> Iterator[Block]:
             for row in cells
         )
         yield Paragraph(
-            "It does not fit: the game is further from the observations than luck explains, so every interval "
-            f"is widened by the misfit. Furthest off: {'; '.join(misses)}.",
+            "It does not fit: the game is further from the observations than luck explains, so every "
+            f"interval is widened by the misfit. Furthest off: {'; '.join(misses)}.",
             "bad",
         )
     for knobs in result.inseparable:
         yield Paragraph(
-            f"{' and '.join(knobs)} are inseparable: the observations cannot tell them apart, since a change "
-            "in one makes up for a change in another. Fix one of them, or observe cells where they act differently.",
+            f"{' and '.join(knobs)} are inseparable: the observations cannot tell them apart, since a "
+            "change in one makes up for a change in another. Fix one of them, or observe cells where they "
+            "act differently.",
             "unsure",
         )
     yield from (Paragraph(note, "unsure") for note in result.notes)
@@ -140,8 +141,9 @@ def _details(result: Calibration) -> Iterator[Block]:
         start = f"Wrote {edit['value']} to" if edit["written"] else f"To apply it, put {edit['value']} in"
         yield Paragraph(f"{start} {edit['place']}, for {edit['knob']}.")
     yield Paragraph(
-        f"Brackets hold {result.confidence * 100:g}% intervals, which allow for the luck of both the players and "
-        f"the simulation. {wording.count(result.played, 'game')} played; the result is kept in run {result.run}.",
+        f"Brackets hold {result.confidence * 100:g}% intervals, which allow for the luck of both the "
+        f"players and the simulation. {wording.count(result.played, 'game')} played; the result is kept in "
+        f"run {result.run}.",
         "faint",
     )
 

@@ -78,7 +78,7 @@ class Calibrator:
         return result
 
     def _suited_sweeps(self) -> list[str]:
-        """Return the sweeps that every knob feeds. Of those, the ones whose axes the table names come first."""
+        """Return the sweeps that every knob feeds or, of those, the ones whose axes the table names."""
         table = load_telemetry(self._written, self._keys)
         fed = [
             each.sweep
@@ -118,12 +118,12 @@ class Calibrator:
             if doubt := evaluator.runs and evaluator.unproduced():
                 raise InputError(doubt) from None
             why = (
-                f'some observed cell has no mean of {metric}: it never applies there, or some games give "never"'
+                f'an observed cell has no mean of {metric}, which does not apply there or is "never"'
                 if evaluator.runs
                 else "the model's check refuses a cell"
             )
             raise InputError(
-                f"{self._written.shown}: calibrate: at all the values that were tried, {why}. Change the ranges."
+                f"{self._written.shown}: calibrate: at every value tried, {why}. Change the ranges."
             ) from None
         if doubt := evaluator.unproduced():
             raise InputError(doubt)
@@ -199,9 +199,9 @@ class Calibrator:
                     knob, fit.best[place], *(end[place] for end in fit.interval), fit.fits
                 )
         if len(self._observed.cells) <= len(self._knobs):
-            yield "With no more observed cells than knobs, none can be held out, and a good fit proves little."
+            yield "With no more observed cells than knobs, none is held out, and a fit proves little."
         if fit.simulation_share > 0.5:
-            yield "The simulation's luck weighs more here than the players'. More --trials would narrow the intervals."
+            yield "The simulation's luck outweighs the players', so more --trials would narrow the intervals."
         if labels := self._varied[self._sweep.name]:
             yield f"The fitted values replaced the axis {', '.join(labels)}."
         if self._written.overrides:
@@ -236,7 +236,9 @@ def _worst(rows: list[CalibratedCell]) -> list[CalibratedCell]:
         return abs((row["observed"] or 0) - (row["predicted"] or 0))
 
     rows = sorted(rows, key=lambda row: -abs(row["residual"] or 0))
-    clear = sorted([row for row in rows if abs(row["residual"] or 0) >= 2] or rows[:1], key=miss, reverse=True)
+    clear = sorted(
+        [row for row in rows if abs(row["residual"] or 0) >= 2] or rows[:1], key=miss, reverse=True
+    )
     return [row for row in clear[:_MOST_WORST] if 2 * miss(row) >= miss(clear[0])]
 
 

@@ -1,4 +1,4 @@
-"""Fits the observations on a surface: the best point, the points that the data allow, and what they predict."""
+"""Fits the observations on a surface: the best point, those that the data allow, and what they predict."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -98,7 +98,7 @@ class Fit:
         return one_game / doubt if doubt > 0.5 else np.inf
 
     def predictions(self) -> Predictions:
-        """Predict each cell. Its interval holds all that any allowed point, with the luck left to it, gives."""
+        """Predict each cell. Its interval holds what any allowed point gives, with the luck left to it."""
         means, kept = self._cloud.means, self._slack >= 0
         variance = self._standing.variance[kept] + (self._likelihood.misfit * self._unit) ** 2
         reach = np.maximum(self._slack[kept, None], 1e-12) * self._cutoff * variance

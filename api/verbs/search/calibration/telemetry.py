@@ -41,7 +41,7 @@ def load_telemetry(experiment: Experiment, keys: CalibrateSpec, row_names: list[
 
 
 class Telemetry:
-    """The observations of one sweep. Making it raises InputError, with the line and the cure, at any fault."""
+    """The observations of one sweep. Any fault raises InputError, with the line and the cure."""
 
     def __init__(
         self, experiment: Experiment, keys: CalibrateSpec, sweep_plan: SweepPlan, kind: MetricKind
@@ -161,8 +161,8 @@ class Telemetry:
             if label == value:
                 return by_label[written]
         raise InputError(
-            f"{table.place(row, column)}: no cell has {axis} = {text or 'nothing'}. {suggest(text, by_label)} "
-            "If the row is right, add its value to the sweep's axis."
+            f"{table.place(row, column)}: no cell has {axis} = {text or 'nothing'}. "
+            f"{suggest(text, by_label)} If the row is right, add its value to the sweep's axis."
         )
 
     def _figures(self, row: str) -> tuple[float, int, float] | None:
@@ -177,8 +177,9 @@ class Telemetry:
                 f"{count} too for a forecast."
             )
         if games is None or games < 1:
+            shown = "missing" if games is None else games
             raise InputError(
-                f"{table.place(row, count)}: the number of real games is {'missing' if games is None else games}. "
+                f"{table.place(row, count)}: the number of real games is {shown}. "
                 f"Give how many games {metric} was measured on, or empty {metric} too for a forecast."
             )
         if self._is_rate:
@@ -187,7 +188,7 @@ class Telemetry:
         sd = self._number(row, SD, "float")
         if (sd is None and games > 1) or (sd or 0) < 0:
             raise InputError(
-                f"{table.place(row, SD)}: give the standard deviation of the players' games, which is 0 or more."
+                f"{table.place(row, SD)}: give the standard deviation of the players' games, 0 or more."
             )
         return value, games, sd or 0
 
@@ -215,6 +216,6 @@ class Telemetry:
 
 def _twice(line: str, earlier: str) -> InputError:
     return InputError(
-        f"{line}: {earlier.rpartition(', ')[2]} is about the same cell. Merge the two rows: add up their games, "
-        "and weigh their values by those. If they differ in something else, make that an axis of the sweep."
+        f"{line}: {earlier.rpartition(', ')[2]} is about the same cell. Merge the rows: add up their "
+        "games, and weigh their values by those. If they differ in something else, make that an axis."
     )
