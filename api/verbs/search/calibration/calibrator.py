@@ -195,9 +195,8 @@ class Calibrator:
     def _notes(self, fit: Fit, inseparable: list[list[int]]) -> Iterator[str]:
         for place, knob in enumerate(self._knobs):
             if not any(place in group for group in inseparable):
-                yield from _notes_on_knob(
-                    knob, fit.best[place], *(end[place] for end in fit.interval), fit.fits
-                )
+                low, high = (end[place] for end in fit.interval)
+                yield from _notes_on_knob(knob, fit.best[place], low, high, fit.fits)
         if len(self._observed.cells) <= len(self._knobs):
             yield "With no more observed cells than knobs, none is held out, and a fit proves little."
         if fit.simulation_share > 0.5:

@@ -98,7 +98,9 @@ class Telemetry:
             self._columns[varied[0]] = key
 
     def _read(self) -> Observations:
-        table, lines, above = self.table, {}, dict[str, str]()
+        table = self.table
+        lines: dict[int, str] = {}
+        above: dict[str, str] = {}
         figures: dict[int, tuple[float, int, float]] = {}
         for row in table.rows:
             first, *repeats = table.lines_of(row)
