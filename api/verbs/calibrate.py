@@ -19,6 +19,7 @@ def calibrate(
     sweep: str | None = None,
     trials: int | None = None,
     seed: int | None = None,
+    python: str | os.PathLike[str] | None = None,
     set: Mapping[str, Any] | Iterable[str] | None = None,
     workers: int | None = None,
     engine: str = "auto",
@@ -37,7 +38,7 @@ def calibrate(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.calibration.calibrator import Calibrator
 
-        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed)
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python)
         if not experiment.spec.calibrate:
             raise InputError(
                 f"{experiment.shown} has nothing to calibrate. Name a table of real results, and a knob:\n"
