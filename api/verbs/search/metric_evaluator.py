@@ -57,7 +57,8 @@ class MetricEvaluator:
 
     def warnings(self, longest: Run) -> Iterator[str]:
         """Yield what the runs showed to be wrong with the game. The answer rests most on `longest`."""
-        if moments(longest, np.arange(longest.manifest.size), [self.metric]).carried_by_few.any():
+        found = moments(longest, np.arange(longest.manifest.size), [self.metric])
+        if (found.carried_by_few & ~found.rate).any():
             yield (
                 f"Warning: a few games carry the mean of {self.metric}. Rarer values may not have come up "
                 "yet: play more trials."

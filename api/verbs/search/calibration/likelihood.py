@@ -60,9 +60,7 @@ class Likelihood:
     def precision(self) -> np.ndarray:
         """The inverse of the residuals' correlation."""
         share = np.sqrt(self.simulation / self.variance)
-        correlation = self.correlation * np.outer(share, share)
-        np.fill_diagonal(correlation, 1)
-        return np.linalg.inv(correlation)
+        return np.linalg.inv(self.correlation * np.outer(share, share) + np.diag(1 - share**2))
 
     def residuals(self, predicted: np.ndarray) -> np.ndarray:
         """Return by how many standard errors each observation lies above its prediction."""

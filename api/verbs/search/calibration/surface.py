@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import LinAlgError, block_diag, cho_solve, cholesky, solve_triangular
+from scipy.linalg import block_diag, cho_solve, cholesky, solve_triangular
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
@@ -136,8 +136,12 @@ class Surface:
         errors = longest.errors[:, nearest]
         cells, batches = errors.shape
         unit = errors / np.maximum(np.linalg.norm(errors, axis=1, keepdims=True), 1e-300)
-        correlation = 0.95 * batches / (batches + cells) * unit @ unit.T  # A few batches overstate it.
+        correlation = unit @ unit.T
         np.fill_diagonal(correlation, 1)
+        # A few batches make some mixes of cells seem to have no luck at all. Those get some back.
+        luck, mixes = np.linalg.eigh(correlation)
+        luck += np.maximum(1 - luck, 0) * (0.03 + 0.97 * cells / (cells + batches))
+        correlation = (mixes * luck) @ mixes.T
         return longest.sd[:, nearest], correlation
 
 
@@ -169,18 +173,17 @@ def _likeliest_shape(places: np.ndarray, values: np.ndarray, noise: np.ndarray) 
     usual = np.array([1.5, -4, *[0.3] * knobs])
     leeway = np.array([2.5, 5, *[1.2] * knobs])
 
+    # With the values as a border, each Cholesky factor holds them whitened in its last row.
+    bordered = np.pad(noise, ((0, 0), (0, 1), (0, 1)))
+    bordered[:, -1, :-1], bordered[:, -1, -1] = values, 1e30
+
     def cost(shape: np.ndarray) -> float:
         """Return minus twice the log of the marginal likelihood, with a weak pull towards the usual shape."""
-        total = float((((shape - usual) / leeway) ** 2).sum())
-        prior = _covariance(places, places, shape)
-        for own_values, own_noise in zip(values, noise):
-            try:
-                factor = cholesky(prior + own_noise, lower=True, check_finite=False)
-            except LinAlgError:
-                return 1e12
-            whitened = solve_triangular(factor, own_values, lower=True, check_finite=False)
-            total += whitened @ whitened + 2 * np.log(factor.diagonal()).sum()
-        return total
+        matrices = bordered.copy()
+        matrices[:, :-1, :-1] += _covariance(places, places, shape)
+        factors = np.linalg.cholesky(matrices)
+        fit = (factors[:, -1, :-1] ** 2).sum() + 2 * np.log(np.einsum("cpp->cp", factors)[:, :-1]).sum()
+        return float(fit + (((shape - usual) / leeway) ** 2).sum())
 
     bounds = [(-4, 9), (-12, 4), *[(-3.5, 4)] * knobs]
     options = {"maxiter": 20, "ftol": 1e-4, "eps": 1e-4}
