@@ -7,7 +7,8 @@ from pathlib import PurePath, PurePosixPath
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError
-from steelyard.experiments.catalog import find_spec
+from steelyard.experiments.inline.arguments import SpecLike
+from steelyard.experiments.inline.find import find_any_spec
 from steelyard.experiments.sources.interpreter import locate_python
 from steelyard.experiments.sources.source import Source, parent
 from steelyard.experiments.spec import MAX_TRIALS, Spec, SweepSpec
@@ -61,15 +62,20 @@ class Experiment:
     @classmethod
     def load(
         cls,
-        spec: str | os.PathLike[str],
+        spec: SpecLike,
         *,
         ref: str | None = None,
         set: Overrides = None,
         trials: int | None = None,
         seed: int | None = None,
         python: str | os.PathLike[str] | None = None,
+        keys: Mapping[str, Any] | None = None,
+        across_commits: bool = False,
     ) -> "Experiment":
-        source, file = find_spec(spec, ref)
+        """Load a spec, with `keys` put into it. Set `across_commits` if other commits are to play it too."""
+        source, file = find_any_spec(
+            spec, ref, keys or {}, across_commits=across_commits, own_python=bool(python)
+        )
         return cls(
             source,
             file,

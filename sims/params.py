@@ -89,6 +89,9 @@ class ModelInfo:
     checked: bool = False  # The model may refuse a cell before play.
     doc: str = ""
     reason: str = ""  # `read_model` notes here why the model cannot compile, if that is known without trying.
+    session_globals: tuple[
+        str, ...
+    ] = ()  # These have the values of a Python session, and not of their files.
 
 
 def coerce(param: Param, value: Any) -> Any:

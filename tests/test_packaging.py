@@ -18,6 +18,7 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 SETUPTOOLS = PYPROJECT["tool"]["setuptools"]
 # These are imported although they are not declared.
 SUPPLIED_BY = {"llvmlite": "numba"}  # Each release of Numba fixes its own version of llvmlite.
+HOST = "ipython"  # It is imported only when Steelyard runs inside it.
 
 
 def normalised(distribution):
@@ -50,7 +51,9 @@ def test_every_declared_dependency_is_used(imported_distributions):
 
 
 def test_every_imported_package_is_declared(imported_distributions):
-    assert {SUPPLIED_BY.get(name, name) for name in imported_distributions} <= declared_distributions()
+    assert {
+        SUPPLIED_BY.get(name, name) for name in imported_distributions - {HOST}
+    } <= declared_distributions()
 
 
 def test_every_package_in_the_tree_is_listed():

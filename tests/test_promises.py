@@ -79,7 +79,8 @@ def test_spec_keys(keys):
 
 
 def test_python_names():
-    assert set(steelyard.__all__) >= set(ARGUMENTS)
+    assert lacking(" ".join(ARGUMENTS), steelyard.__all__) == []
+    assert all(getattr(steelyard, name) for name in steelyard.__all__)
     for name, arguments in ARGUMENTS.items():
         assert lacking(arguments, inspect.signature(getattr(steelyard, name)).parameters) == []
     assert lacking("Assumption Dice Range Rng log model", steelyard.sims.__all__) == []

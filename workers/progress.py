@@ -3,6 +3,8 @@
 import sys
 from typing import NamedTuple
 
+from steelyard.core.wording import duration
+
 
 class Status(NamedTuple):
     """How far a run has got."""
@@ -12,6 +14,17 @@ class Status(NamedTuple):
     total: int
     speed: float  # games a second
     seconds_left: float | None
+
+    @property
+    def sentence(self) -> str:
+        phrases = [f"{self.doing}: {self.done:,} of {self.total:,} games"]
+        if self.speed:
+            rounded = float(f"{self.speed:.3g}")
+            decimals = 1 if self.speed < 10 else 0
+            phrases.append(f"{rounded:,.{decimals}f} games/s")
+        if self.seconds_left is not None:
+            phrases.append(f"{duration(self.seconds_left)} left")
+        return ", ".join(phrases)
 
 
 class Progress:
@@ -37,3 +50,6 @@ class Progress:
 
     def milestone(self, text: str) -> None:
         """Hear of a step, such as a finished sweep, that is worth a line only in long work."""
+
+    def ended(self, *, is_done: bool) -> None:
+        """Hear that a verb has played its last game, or has stopped short."""

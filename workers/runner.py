@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import sys
 from typing import TYPE_CHECKING
 
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.workers.engines.choose import Engines
+from steelyard.workers.notebook_progress import NotebookProgress
 from steelyard.workers.progress import Progress
 from steelyard.workers.scheduling.context import RunContext
 
@@ -15,6 +17,10 @@ if TYPE_CHECKING:
     from steelyard.experiments.sources.source import Source
     from steelyard.workers.preflight.estimate import Cost
     from steelyard.workers.preflight.planner import GamePlanner
+
+
+def _is_in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
 
 
 class Runner:
@@ -34,7 +40,7 @@ class Runner:
         progress: Progress | None = None,
         shard_rows: int | None = None,
     ) -> None:
-        self.progress = progress or Progress()
+        self.progress = progress or (NotebookProgress() if _is_in_notebook() else Progress())
         self.engines = Engines(engine, workers, address, self.progress)
         self.store = open_store(store)
         self.context = RunContext(self.store, self.engines, self.progress, reuse, shard_rows)
@@ -48,6 +54,7 @@ class Runner:
             if self.context.store_changed:
                 stack.callback(self.store.refresh_views)
             stack.callback(self.engines.close)
+            self.progress.ended(is_done=error[0] is None)
 
     def planner(self, source: "Source") -> "GamePlanner":
         """Return a planner that knows which files the games of the store's runs have opened."""

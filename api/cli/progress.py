@@ -4,7 +4,6 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
-from steelyard.core.wording import duration
 from steelyard.workers.progress import Progress, Status
 
 if TYPE_CHECKING:
@@ -44,10 +43,10 @@ class StderrProgress(Progress):
         seconds = self._seconds()
         if sys.stderr.isatty():
             if seconds > _FIRST_DRAWING:
-                self._draw(_describe(status))
+                self._draw(status.sentence)
         elif seconds > self._next_log_line:
             self._next_log_line = min(seconds * _LOG_SLOWDOWN, seconds + _LONGEST_LOG_INTERVAL)
-            self.say(_describe(status))
+            self.say(status.sentence)
 
     def _seconds(self) -> float:
         return time.monotonic() - self._began
@@ -74,14 +73,3 @@ class StderrProgress(Progress):
         if self._live is not None:
             self._live.stop()
             self._live = None
-
-
-def _describe(status: Status) -> str:
-    phrases = [f"{status.doing}: {status.done:,} of {status.total:,} games"]
-    if status.speed:
-        rounded = float(f"{status.speed:.3g}")
-        decimals = 1 if status.speed < 10 else 0
-        phrases.append(f"{rounded:,.{decimals}f} games/s")
-    if status.seconds_left is not None:
-        phrases.append(f"{duration(status.seconds_left)} left")
-    return ", ".join(phrases)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def best(
-    spec: str | os.PathLike[str],
+    spec: SpecLike,
     *,
     metric: str | None = None,
     lowest: bool = False,
@@ -27,6 +28,7 @@ def best(
     address: str | None = None,
     store: StoreLike = None,
     progress: Progress | None = None,
+    **keys: Unpack[SpecKeys],
 ) -> "Best":
     """Race a sweep's cells, and measure the winner on a fresh seed.
 
@@ -38,5 +40,5 @@ def best(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.best_cell import BestSearch
 
-        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python)
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python, keys=keys)
         return BestSearch(runner, experiment, metric, sweep, lowest).find()

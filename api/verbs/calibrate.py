@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from steelyard.core.errors import InputError
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def calibrate(
-    spec: str | os.PathLike[str],
+    spec: SpecLike,
     *,
     sweep: str | None = None,
     trials: int | None = None,
@@ -27,6 +28,7 @@ def calibrate(
     write: bool = False,
     store: StoreLike = None,
     progress: Progress | None = None,
+    **keys: Unpack[SpecKeys],
 ) -> "Calibration":
     """Fit the knobs under [calibrate] to the observed cells, and forecast the others.
 
@@ -38,7 +40,7 @@ def calibrate(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.calibration.calibrator import Calibrator
 
-        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python)
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python, keys=keys)
         if not experiment.spec.calibrate:
             raise InputError(
                 f"{experiment.shown} has nothing to calibrate. Name a table of real results, and a knob:\n"

@@ -1,14 +1,16 @@
 """Plays a spec along a range of commits, for `history` and `bisect`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from steelyard.core.errors import InputError, SteelyardError
 from steelyard.core.members import member_of
-from steelyard.experiments.catalog import find_spec
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides, parse_overrides, read_spec
+from steelyard.experiments.inline.arguments import SpecLike
+from steelyard.experiments.inline.find import find_any_spec
 from steelyard.experiments.sources.git import Commit, GitError, GitSource, first_parents
 from steelyard.experiments.sources.interpreter import locate_python
 from steelyard.experiments.sources.source import Source
@@ -28,7 +30,7 @@ class CommitRange:
     def __init__(
         self,
         runner: Runner,
-        spec: str | os.PathLike[str],
+        spec: SpecLike,
         start: str,
         end: str,
         *,
@@ -37,13 +39,14 @@ class CommitRange:
         trials: int | None,
         seed: int | None,
         python: str | os.PathLike[str] | None = None,
+        keys: Mapping[str, Any] | None = None,
     ) -> None:
         self._runner, self._purpose = runner, purpose
         try:
-            source, file = find_spec(spec, end)
+            source, file = find_any_spec(spec, end, keys or {})
         except InputError as at_end:
             try:
-                source, file = find_spec(spec)
+                source, file = find_any_spec(spec, None, keys or {}, across_commits=True)
             except InputError:
                 raise at_end from None
         self.commits = first_parents(source.root, start, end)

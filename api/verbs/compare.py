@@ -2,9 +2,11 @@
 
 import os
 import re
+from typing import Unpack
 
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike, is_from_python
 from steelyard.results.analysis.diff.diff import Diff
 from steelyard.results.analysis.diff.families import families_of
 from steelyard.results.analysis.diff.margins import choose_margins
@@ -17,7 +19,7 @@ from steelyard.workers.runner import Runner
 
 
 def compare(
-    spec: str | os.PathLike[str],
+    spec: SpecLike,
     base: str,
     head: str | None = None,
     *,
@@ -35,6 +37,7 @@ def compare(
     no_reuse: bool = False,
     store: StoreLike = None,
     progress: Progress | None = None,
+    **keys: Unpack[SpecKeys],
 ) -> Diff:
     """Play a spec at two refs, and diff the runs. The default `head` is the working tree.
 
@@ -46,9 +49,11 @@ def compare(
     with Runner(
         store, engine=engine, workers=workers, address=address, reuse=not no_reuse, progress=progress
     ) as runner:
-        after = Experiment.load(spec, ref=head, set=set, trials=trials, seed=seed, python=python)
+        after = Experiment.load(
+            spec, ref=head, set=set, trials=trials, seed=seed, python=python, keys=keys, across_commits=True
+        )
         before = at_ref(after, base)
-        if before.source.is_dirty([before.file]):
+        if before.source.is_dirty([before.file]) and not is_from_python(before.file):
             runner.progress.notice(
                 f"{before.shown} does not exist, so the base is played with the head's spec."
             )

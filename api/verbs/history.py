@@ -1,9 +1,12 @@
 """Follow the balance along a range of commits."""
 
 import os
+from typing import Unpack
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.experiment import Overrides
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
+from steelyard.results.analysis.answers import History
 from steelyard.results.analysis.diff.diff import NothingInCommon
 from steelyard.results.analysis.history import CommitResult
 from steelyard.results.runs.run import Run
@@ -16,7 +19,7 @@ from steelyard.workers.runner import Runner
 
 
 def history(
-    spec: str | os.PathLike[str],
+    spec: SpecLike,
     span: str,
     *,
     margin: Margins = None,
@@ -29,7 +32,8 @@ def history(
     address: str | None = None,
     store: StoreLike = None,
     progress: Progress | None = None,
-) -> list[CommitResult]:
+    **keys: Unpack[SpecKeys],
+) -> History:
     """Play a spec at each commit of `span`. The arguments are the flags of `steelyard history`.
 
     The span "A..B" holds A itself, then B's first parents since A. B may be left out for HEAD.
@@ -49,6 +53,7 @@ def history(
             trials=trials,
             seed=seed,
             python=python,
+            keys=keys,
         )
         commits.check(margins)
         results = [commits.play(place) for place in range(len(commits.commits))]
@@ -59,7 +64,7 @@ def history(
         previous = result.run or previous
     if previous is None:
         raise InputError(f"No commit of {span} can run. The last one: {results[-1].skipped}")
-    return results
+    return History(results)
 
 
 def _add_changes(result: CommitResult, base: Run, head: Run, margins: dict[str, float], store: Store) -> None:

@@ -2,8 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack, overload
 
 from steelyard.core.errors import InputError, suggest
 from steelyard.core.members import split_name
@@ -17,6 +17,9 @@ from steelyard.verbs.run import StoreLike
 from steelyard.workers.engines.local import LocalEngine
 from steelyard.workers.jobs.replay import Replay
 from steelyard.workers.replay import replay_trials, require_cell
+
+if TYPE_CHECKING:
+    from steelyard.results.analysis.answers import Game
 
 _LISTED = 10  # This many flipped games are listed.
 
@@ -47,6 +50,40 @@ class ReplayedAgainst(NamedTuple):
     more: bool  # This is true if more games flipped than are listed.
 
 
+class _Options(TypedDict, total=False):
+    cell: int | str | Labels | None
+    against: str | Run | None
+    metric: str | None
+    store: StoreLike
+
+
+@overload
+def replay(run: str | Run = ..., *, trial: int | None = None, **options: Unpack[_Options]) -> "Game": ...
+@overload
+def replay(run: str | Run = ..., *, trial: Iterable[int], **options: Unpack[_Options]) -> "list[Game]": ...
+def replay(
+    run: str | Run = "latest",
+    *,
+    cell: int | str | Labels | None = None,
+    trial: int | Iterable[int] | None = None,
+    against: str | Run | None = None,
+    metric: str | None = None,
+    store: StoreLike = None,
+) -> "Game | list[Game]":
+    """Play a stored game again with its log, or a list of them for a list of trials.
+
+    The arguments are the flags of `steelyard replay`, and `cell` may also be a dict of labels.
+    """
+    from steelyard.results.analysis.answers import Game
+
+    written = labelled(cell) if isinstance(cell, Mapping) else None if cell is None else str(cell)
+    trials = None if trial is None else list(map(int, trial)) if isinstance(trial, Iterable) else [int(trial)]
+    found = replay_stored(run, cell=written, trial=trials, against=against, metric=metric, store=store)
+    flipped = {"flipped": found.flipped} if isinstance(found, ReplayedAgainst) else {}
+    games = [Game({**game, **flipped}) for game in found.games]
+    return games if isinstance(trial, Iterable) else games[0]
+
+
 def replay_stored(
     run: str | Run = "latest",
     *,
@@ -70,7 +107,7 @@ def replay_stored(
             )
         number, trial = _game_with(head, number, metric)
     number, trials = number or 0, trial or [0]
-    games = [_game_row(number, each, game) for each, game in zip(trials, replay(head, number, trials))]
+    games = [_game_row(number, each, game) for each, game in zip(trials, replay_cell(head, number, trials))]
     return Replayed(_cell_name(head, number), games)
 
 
@@ -91,7 +128,7 @@ def _game_with(run: Run, cell: int | None, member: str) -> tuple[int, list[int]]
     raise InputError(f"--metric {member}: it occurs in no game{cure}.")
 
 
-def replay(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
+def replay_cell(run: Run, cell: int, trials: Sequence[int]) -> list[Replay]:
     """Play some trials of a cell again, with the code in the run's snapshot."""
     with contextlib.closing(LocalEngine(1)) as engine:
         return replay_trials(engine, run, cell, trials)
@@ -104,7 +141,7 @@ def replay_both(
     from steelyard.results.analysis.diff.flips import parting_line
 
     _require_one_seed(base, head)
-    games = zip(trials, replay(base, base_cell, trials), replay(head, head_cell, trials))
+    games = zip(trials, replay_cell(base, base_cell, trials), replay_cell(head, head_cell, trials))
     return [TwoVersions(trial, one, other, parting_line(one.log, other.log)) for trial, one, other in games]
 
 

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
 from steelyard.verbs.gates import Gate
@@ -26,12 +27,32 @@ class Estimate:
     sweeps: list["Cost"]
 
 
+class _Options(SpecKeys, total=False):
+    """The arguments of `run` besides `dry_run`, so that an editor can complete them in either overload."""
+
+    trials: int | None
+    seed: int | None
+    set: Mapping[str, Any] | Iterable[str] | None
+    ref: str | None
+    python: str | os.PathLike[str] | None
+    workers: int | None
+    engine: str
+    address: str | None
+    detach: bool
+    no_reuse: bool
+    metric: str | Iterable[str] | None
+    check: bool
+    strict: bool
+    store: StoreLike
+    progress: Progress | None
+
+
 @overload
-def run(spec: str | os.PathLike[str], *, dry_run: Literal[True], **options: Any) -> Estimate: ...
+def run(spec: SpecLike, *, dry_run: Literal[False] = False, **options: Unpack[_Options]) -> Run: ...
 @overload
-def run(spec: str | os.PathLike[str], *, dry_run: Literal[False] = False, **options: Any) -> Run: ...
-def run(  # type: ignore[misc]
-    spec: str | os.PathLike[str],
+def run(spec: SpecLike, *, dry_run: Literal[True], **options: Unpack[_Options]) -> Estimate: ...
+def run(
+    spec: SpecLike,
     *,
     trials: int | None = None,
     seed: int | None = None,
@@ -49,9 +70,11 @@ def run(  # type: ignore[misc]
     strict: bool = False,
     store: StoreLike = None,
     progress: Progress | None = None,
+    **keys: Unpack[SpecKeys],
 ) -> Run | Estimate:
-    """Play a spec: a path, or a shipped spec's name. The arguments are the flags of `steelyard run`.
+    """Play a spec: a path, a shipped spec's name, a dict shaped like a spec, or a model's function.
 
+    The arguments are the flags of `steelyard run`, and a spec's keys, such as `vary`, `tables` and `band`.
     Bad input raises a ValueError. A run with failed cells is returned, with the status `incomplete`.
     """
     gate = Gate(check, strict)
@@ -62,7 +85,9 @@ def run(  # type: ignore[misc]
         # This import is slow, so it waits until the first child is booting.
         from steelyard.experiments.experiment import Experiment
 
-        experiment = Experiment.load(spec, ref=ref, set=set, trials=trials, seed=seed, python=python)
+        experiment = Experiment.load(
+            spec, ref=ref, set=set, trials=trials, seed=seed, python=python, keys=keys
+        )
         metrics = [metric] if isinstance(metric, str) else list(metric or ())
         if metrics:
             from steelyard.results.reports.selection import check_metrics

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
 
 if TYPE_CHECKING:
-    from steelyard.results.analysis.tuning import Sensitivity
+    from steelyard.results.analysis.answers import KnobEffects
 
 
 def sensitivity(
-    spec: str | os.PathLike[str],
+    spec: SpecLike,
     *,
     trials: int | None = None,
     seed: int | None = None,
@@ -24,11 +25,14 @@ def sensitivity(
     address: str | None = None,
     store: StoreLike = None,
     progress: Progress | None = None,
-) -> "Sensitivity":
+    **keys: Unpack[SpecKeys],
+) -> "KnobEffects":
     """Play a step of each knob. The arguments are the flags of `steelyard sensitivity`."""
     with Runner(store, engine=engine, workers=workers, address=address, progress=progress) as runner:
         # These imports are slow, so they wait until the first child is booting.
         from steelyard.experiments.experiment import Experiment
+        from steelyard.results.analysis.answers import KnobEffects
         from steelyard.verbs.search.knob_steps import measure_steps
 
-        return measure_steps(runner, Experiment.load(spec, set=set, trials=trials, seed=seed, python=python))
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python, keys=keys)
+        return KnobEffects(measure_steps(runner, experiment))

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from steelyard.core.errors import InputError
+from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def tune(
-    spec: str | os.PathLike[str],
+    spec: SpecLike,
     *,
     trials: int | None = None,
     seed: int | None = None,
@@ -26,6 +27,7 @@ def tune(
     write: bool = False,
     store: StoreLike = None,
     progress: Progress | None = None,
+    **keys: Unpack[SpecKeys],
 ) -> "Tuning":
     """Search for values of the spec's knobs, and confirm the answer on fresh seeds.
 
@@ -37,7 +39,7 @@ def tune(
         from steelyard.experiments.experiment import Experiment
         from steelyard.verbs.search.tuner import Tuner
 
-        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python)
+        experiment = Experiment.load(spec, set=set, trials=trials, seed=seed, python=python, keys=keys)
         if not experiment.spec.tune:
             raise InputError(
                 f"{experiment.shown} has no knob to tune. Add one:\n"

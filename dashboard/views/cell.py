@@ -253,10 +253,10 @@ def _replay(run: Run, cell: int, metric: str, games: distribution.Games | None) 
         if kind == "any":
             trial = links.number("Trial", "trial", 0, run.manifest.sweep_of(cell).trials)
         if links.pressed("Replay", type="primary", icon=":material/play_arrow:"):
-            from steelyard.verbs.replay import replay
+            from steelyard.verbs.replay import replay_cell
 
             with st.spinner("Playing the game again"):
-                st.session_state["replay"] = (run.id, cell, trial), replay(run, cell, [trial])[0]
+                st.session_state["replay"] = (run.id, cell, trial), replay_cell(run, cell, [trial])[0]
     replayed, game = st.session_state.get("replay", (None, None))
     if replayed != (run.id, cell, trial):
         by = "" if kind in ("any", "failed") else f", by {metric}"

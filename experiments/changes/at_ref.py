@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from steelyard.experiments.experiment import Experiment, read_spec
+from steelyard.experiments.inline.spec_files import InlineSource
 from steelyard.experiments.planning.model_files import locate_model
 from steelyard.experiments.sources.git import GitSource
 from steelyard.experiments.sources.source import Overlay, Source
@@ -17,7 +18,9 @@ def at_ref(head: Experiment, ref: str) -> Experiment:
     Where the ref has no such spec it gets the head's.
     """
     source: Source = GitSource(head.source.root, ref)
-    if not source.is_file(head.file):
+    if isinstance(head.source, InlineSource):
+        source = head.source.over(source)
+    elif not source.is_file(head.file):
         source = Overlay(source, {head.file: head.source.read(head.file)})
     spec = read_spec(source, head.file)
     heads = {_name(sweep, head.source, head.folder): sweep for sweep in head.spec.sweep}

@@ -7,10 +7,12 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+from steelyard.core.wording import some
 from steelyard.experiments.changes.knob_values import is_number
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.dotted_keys import is_whole_form
 from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.inline.arguments import FROM_PYTHON, is_from_python
 from steelyard.experiments.planning.entries import entry_at, with_entry
 from steelyard.experiments.sources.dependencies import DISTRIBUTION, PYTHON, Dependencies
 from steelyard.experiments.sources.source import Overlay
@@ -273,6 +275,11 @@ def _file_edits(base: StoredExperiment, head: StoredExperiment) -> Iterator[Edit
             continue
         shown = name.replace(GAMES, "sims/games").replace(SPECS, "experiments/specs")
         text = f"{shown} {'added' if old is None else 'removed' if new is None else 'changed'}"
+        if is_from_python(name) and name.endswith(".py") and old and new:
+            from steelyard.experiments.inline.capture import describe_changes
+
+            shown = PurePosixPath(name).stem.removeprefix(FROM_PYTHON)
+            text = some(describe_changes(old, new), 10) or f"{shown} changed"
         digests = (side.manifest.files.get(name, "")[:12] or None for side in (base, head))
         if _is_code(name) and name in base.model_files | head.model_files:
             yield Edit(CODE, shown, next(digests), next(digests), text, partial(_old_code, base, head), CODE)

@@ -15,6 +15,7 @@ from steelyard.core.files import swap_in, temp_path
 from steelyard.core.text import Splice, decode
 from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.experiments.experiment import Experiment
+from steelyard.experiments.inline.arguments import is_from_python
 from steelyard.experiments.planning.cells import SweepCells
 from steelyard.experiments.planning.entries import Path, entry_at, find_path, leaves
 from steelyard.experiments.planning.plan import Plan, SweepPlan
@@ -37,6 +38,10 @@ class PendingWrites:
 
 
 def check_writable(experiment: Experiment) -> None:
+    if is_from_python(experiment.file):
+        raise InputError(
+            "write=True needs a spec's file, as it is. Leave it out, and apply the result yourself."
+        )
     if experiment.file.startswith(SPECS):
         raise InputError(
             f"--write: {experiment.name} is a shipped spec. Copy it and its tables into your project, "

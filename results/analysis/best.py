@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 
 from steelyard.results.format.manifest import from_fields
 from steelyard.results.format.rows import Labels
+from steelyard.results.format.shown import Shown
 from steelyard.results.runs.derived import read_json, write_json
 from steelyard.results.runs.run import Run
 
@@ -30,7 +31,7 @@ class RankedCell(CellFigure):
 
 
 @dataclass
-class Best:
+class Best(Shown):
     """The result of `best`."""
 
     best: CellFigure  # Its figure comes from a seed that the search never saw.

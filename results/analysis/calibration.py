@@ -6,6 +6,7 @@ from typing import TypedDict
 from steelyard.results.analysis.tuning import KnobEdit
 from steelyard.results.format.manifest import from_fields
 from steelyard.results.format.rows import Labels
+from steelyard.results.format.shown import Shown
 from steelyard.results.runs.derived import read_json, write_json
 from steelyard.results.runs.run import Run
 
@@ -37,7 +38,7 @@ class CalibratedCell(TypedDict):
 
 
 @dataclass
-class Calibration:
+class Calibration(Shown):
     """The result of `calibrate`."""
 
     fits: bool

@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from steelyard.results.format.manifest import from_fields
 from steelyard.results.format.rows import BandEnds, Labels, SummaryRow
+from steelyard.results.format.shown import Shown
 from steelyard.results.runs.derived import read_json, write_json
 from steelyard.results.runs.run import Run
 
@@ -60,7 +61,7 @@ class KnobEdit(TypedDict):
 
 
 @dataclass
-class Tuning:
+class Tuning(Shown):
     """The result of `tune`."""
 
     found: bool

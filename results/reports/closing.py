@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from steelyard.results.format.manifest import SPECS
-from steelyard.results.reports.document import Block, Paragraph, Verdict
+from steelyard.results.reports.document import Block, NextStep, Paragraph, Verdict
 from steelyard.results.runs.run import Run
 
 _MOST_STEPS = 2
@@ -28,7 +28,7 @@ def closing(verdict: Paragraph, *steps: Step) -> list[Block]:
     for purpose, words in steps:
         typed = [None if word is None else argument(str(word)) for word in words]
         if None not in typed:
-            lines.append(Paragraph(f"{purpose}: steelyard {' '.join(map(str, typed))}"))
+            lines.append(NextStep(f"{purpose}: steelyard {' '.join(map(str, typed))}"))
     return [Verdict(*verdict), *lines[:_MOST_STEPS]]
 
 

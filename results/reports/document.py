@@ -36,6 +36,10 @@ class Verdict(Paragraph):
     """The paragraph that opens the end of a report, and stands apart from what comes before it."""
 
 
+class NextStep(Paragraph):
+    """A command that helps next. A notebook leaves it out, since it is for a shell."""
+
+
 class Listing(NamedTuple):
     """Lines shown just as they are, such as a game's log."""
 

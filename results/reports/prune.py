@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from steelyard.core import wording
+from steelyard.results.format.shown import Shown
 from steelyard.results.reports.document import Block, Paragraph, Report, Table
 from steelyard.results.runs.run import Run
 
@@ -27,7 +28,7 @@ class PrunedRun(NamedTuple):
 
 
 @dataclass
-class Pruned:
+class Pruned(Shown):
     """What `prune` removed, or would remove. Sizes are in bytes."""
 
     runs: list[PrunedRun]
@@ -38,9 +39,14 @@ class Pruned:
     has_limit: bool
     max_size: int | None
 
+    @property
+    def pruned(self) -> list[dict[str, Any]]:
+        """The runs, as the command's JSON lists them."""
+        return [run._asdict() for run in self.runs]
+
 
 def prune_report(pruned: Pruned) -> Report:
-    rows = [run._asdict() for run in pruned.runs]
+    rows = pruned.pruned
     sizes = {"freed": pruned.freed, "size": pruned.size, "cache_freed": pruned.cache_freed}
     data = {"pruned": rows, **sizes, "dry_run": pruned.dry_run}
     return Report("Prune", lambda: data, lambda: rows, lambda: _blocks(pruned))

@@ -1,7 +1,8 @@
 """The reports of replayed games: alone, or in two versions."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from dataclasses import replace
+from typing import Any, TypedDict, cast
 
 from steelyard.core import wording
 from steelyard.results.analysis.diff.rows import FlippedGame
@@ -36,12 +37,20 @@ def replay_report(name: str, games: Sequence[ReplayedGame]) -> Report:
     """Report games of the cell called `name`, each with its log."""
     blocks: list[Block] = []
     for game in games:
-        heading = Heading(f"Cell {game['cell']} ({name}), trial {game['trial']}")
+        heading = Heading(f"Cell {game['cell']}{f' ({name})' * bool(name)}, trial {game['trial']}")
         blocks += [heading, Listing(game["log"]), Paragraph(wording.labelled(game["metrics"]))]
     rows = [
         {"cell": g["cell"], "trial": g["trial"], **g["metrics"], "log": "\n".join(g["log"])} for g in games
     ]
     return Report("Replay", lambda: games if len(games) > 1 else games[0], lambda: rows, lambda: blocks)
+
+
+def game_report(game: ReplayedGame) -> Report:
+    """Report one game as Python's `replay` returns it, which may be in two versions."""
+    if "against" not in game:
+        return replay_report("", [game])
+    both = cast(ComparedGame, game)
+    return replace(replay_report("", [game]), blocks=lambda: _two_versions(both, ("Base", "Head")))
 
 
 def against_report(
@@ -62,7 +71,7 @@ def against_report(
     else:
         blocks.append(Paragraph("No stored game of this cell flipped."))
     for game in games:
-        blocks += _two_versions(game, runs)
+        blocks += _two_versions(game, (f"Base, run {runs[0]}", f"Head, run {runs[1]}"))
     data = [{**game, "flipped": flipped} for game in games]
     rows = [_flipped_row(game) for game in flipped]
     return Report("Replay", lambda: data if len(data) > 1 else data[0], lambda: rows, lambda: blocks)
@@ -80,14 +89,14 @@ def _outcomes(base: Mapping[str, Any], head: Mapping[str, Any]) -> list[str]:
     return [wording.labelled({name: side.get(name) for name in differing}) for side in (base, head)]
 
 
-def _two_versions(game: ComparedGame, runs: tuple[str, str]) -> list[Block]:
+def _two_versions(game: ComparedGame, titles: tuple[str, str]) -> list[Block]:
     line = game["line"]
     if line is None:
         verdict = "the logs are the same" if game["log"] else "the game writes no log"
     else:
         verdict = f"the logs part at line {line}"
     blocks: list[Block] = [Heading(f"Trial {game['trial']}: {verdict}")]
-    for title, side in ((f"Base, run {runs[0]}", game["against"]), (f"Head, run {runs[1]}", game)):
+    for title, side in zip(titles, (game["against"], game)):
         blocks.append(Paragraph(f"{title}: {side['error'] or wording.labelled(side['metrics'])}"))
         if line:
             blocks.append(Listing(_from_line(side["log"], line)))

@@ -50,7 +50,7 @@ def run_report(run: Run, sweeps: Sequence[str] = (), metrics: Sequence[str] = ()
 def _data(selection: Selection) -> dict[str, Any]:
     run = selection.run
     status, manifest = run.status, run.manifest
-    facts = {"run": run.id, "status": status, "engine": manifest.engine}
+    facts = {"run": run.id, "status": status, "engine": manifest.engine, "pruned": manifest.pruned}
     counts = {"played": manifest.played, "reused": manifest.reused}
     probes = {"unrepeatable": run.unrepeatable, "not_reused": manifest.not_reused}
     failures = [vars(failure) for failure in manifest.failures]
@@ -151,6 +151,7 @@ def _opening(selection: Selection) -> list[Block]:
         *(Paragraph(line, "bad") for line in unrepeatable_warnings(manifest)),
         *(Paragraph(line, "unsure") for line in unproduced_warnings(manifest) + selection.unproduced()),
         *(Paragraph(line, "faint") for line in manifest.not_reused),
+        *([Paragraph(run.lost_message([]), "faint")] if manifest.pruned else []),
         Paragraph(
             f"{games}, in {wording.duration(manifest.seconds)} ({manifest.engine}); "
             f"seed {manifest.seed}{commit}. "

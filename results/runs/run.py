@@ -9,6 +9,7 @@ from steelyard.core.errors import InputError, SteelyardError
 from steelyard.results.format.bands import Band, decode_bands
 from steelyard.results.format.manifest import FORMAT, Manifest, Part, SweepRecord
 from steelyard.results.format.rows import FEW_GAMES, UNPRODUCED, Labels, SummaryRow
+from steelyard.results.format.shown import Shown
 from steelyard.results.storage.folder import Folder
 from steelyard.results.storage.lease import holders
 
@@ -28,7 +29,7 @@ class TrialsPruned(SteelyardError):
     """What was asked for needs trials that `prune` has removed."""
 
 
-class Run:
+class Run(Shown):
     """A run as it was when opened. Open it again to see more of one in progress."""
 
     def __init__(self, folder: Folder, manifest: Manifest | None = None) -> None:
@@ -114,6 +115,12 @@ class Run:
 
         figures = (to_numpy(self.measures[name]) for name in ("n", "mean", "sd", "min", "max"))
         return mean_rows(self.measures) & few_games_carry(*figures)
+
+    def trials(self) -> "pa.Table":
+        """Return this run's games as the `trials` view has them, without the columns of other runs."""
+        from steelyard.results.sql.views import run_query
+
+        return run_query([self], "SELECT * FROM trials ORDER BY cell, trial")
 
     def labels(self, cell: int) -> Labels:
         """Return one cell's labels, without decoding those of the others."""

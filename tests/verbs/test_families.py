@@ -9,7 +9,7 @@ from steelyard.core.metrics import CATEGORY, Family, MetricKind, Shape
 from steelyard.experiments.planning.bands import assign_bands
 from steelyard.experiments.spec import BandSpec
 from steelyard.verbs import golden
-from steelyard.verbs.replay import replay
+from steelyard.verbs.replay import replay_cell
 
 GAME = """
     import logging, math, sys
@@ -47,7 +47,7 @@ def spec(project):
 
 def test_a_replay_shows_what_the_game_prints_and_logs_in_order(project, spec):
     run = project.run(workers=1)
-    for trial, game in zip((3, 4), replay(run, 0, [3, 4])):
+    for trial, game in zip((3, 4), replay_cell(run, 0, [3, 4])):
         assert game.log == ["a door opens", "rolls", "meets Nob", "hides", "the end"]
         assert game.metrics == run.stored_trial(0, trial) and game.metrics["held"] == ["=1+1"]
 

@@ -23,7 +23,7 @@ from steelyard.results.runs.run import TrialsPruned, UnreadableRun
 from steelyard.results.storage.lease import Lease
 from steelyard.results.storage.local import LocalFolder
 from steelyard.verbs.prune import prune
-from steelyard.verbs.replay import replay
+from steelyard.verbs.replay import replay_cell
 from steelyard.verbs.run import resume
 from support.project import Project
 
@@ -178,14 +178,14 @@ def test_a_bad_limit_is_refused(tmp_path, limit):
 def test_a_pruned_run_is_shown_replayed_and_brought_back(store):
 
     old = store.runs()[-1]
-    rows, shown, game = rows_of(store, old), report_data(store), replay(old, 1, [7])[0]
+    rows, shown, game = rows_of(store, old), report_data(store), replay_cell(old, 1, [7])[0]
     for run in store.runs():
         run.folder.remove("lifts-v1.json")
     prune(store=store, keep=1)
     new, _, old = store.runs()
     assert not old.folder.exists("trials") and shown[-1]["lifts"]
     assert report_data(store) == shown and render(run_report(old), "html")
-    assert replay(old, 1, [7])[0] == game
+    assert replay_cell(old, 1, [7])[0] == game
     assert diff_runs(old, new, pair=False).counts()["changed"]
     assert store.sql("SELECT DISTINCT run FROM trials")["run"].to_pylist() == [new.id]
     for needs_rows in (lambda: rows_of(store, old), lambda: steelyard.diff(old, new, store=store)):

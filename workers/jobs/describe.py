@@ -3,13 +3,14 @@
 import contextlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from steelyard.core.errors import TrialError
 from steelyard.core.metrics import FieldKind
 from steelyard.sims.backends.base import CellInputs
 from steelyard.sims.params import ModelInfo
+from steelyard.sims.python.captured import CHANGED_GLOBALS
 from steelyard.sims.python.outcomes import learn_kinds
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.jobs.base import ModelJob, SweepJob
@@ -22,7 +23,8 @@ class Describe(ModelJob):
     """Loads a model, and returns what it declares."""
 
     def run(self, loader: GameLoader) -> ModelInfo:
-        return loader.load(self.model).info
+        info = loader.load(self.model).info
+        return replace(info, session_globals=tuple(CHANGED_GLOBALS.get(self.model.module, ())))
 
 
 class TryCompiling(ModelJob):

@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 
 from steelyard.core.errors import InputError, at
 from steelyard.core.touched import MODULE
+from steelyard.core.wording import some
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.model_files import gather, locate_model
 from steelyard.experiments.planning.plan import Plan, Planner, SweepPlan
@@ -162,6 +163,11 @@ class GamePlanner:
             notice for model, _ in models for notice in notices_for(model, self._source)
         )
         plan.notices += self._source.notices
+        if changed := list(dict.fromkeys(name for _, info in models for name in info.session_globals)):
+            plan.notices.append(
+                f"The run plays this session's {some(changed, 5)}, which a fresh import would not give. "
+                "If you have edited the module or its data, reload it."
+            )
         return plan
 
     def _describe_models(self, experiment: Experiment) -> list[tuple[ModelRecord, ModelInfo]]:

@@ -1,3 +1,5 @@
+from typing import cast
+
 from steelyard.cli.options import (
     Address,
     EngineName,
@@ -30,6 +32,7 @@ def sensitivity(
     from steelyard.cli.output import Output
     from steelyard.cli.progress import StderrProgress
     from steelyard.core.errors import SteelyardError
+    from steelyard.results.analysis.tuning import Sensitivity
     from steelyard.results.reports.search.sensitivity import sensitivity_report
     from steelyard.verbs import sensitivity as verbs
 
@@ -47,6 +50,6 @@ def sensitivity(
             store=store,
             progress=progress,
         )
-    output.write(sensitivity_report(result))
+    output.write(sensitivity_report(cast(Sensitivity, result)))
     if result["status"] != "complete":
         raise SteelyardError(f"Run {result['run']} is incomplete: the steps whose games failed are left out.")

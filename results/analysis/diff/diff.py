@@ -14,6 +14,7 @@ from steelyard.results.analysis.diff.families import family_changes
 from steelyard.results.analysis.diff.matching import match_cells
 from steelyard.results.analysis.diff.moments import metrics_of, with_shares_of_never
 from steelyard.results.analysis.diff.rows import BandMove, BlameRow, CellPair, DiffRow, EditRow
+from steelyard.results.format.shown import Shown
 from steelyard.results.runs.run import Run
 
 OUTSIDE = ("below", "above")
@@ -25,7 +26,7 @@ class NothingInCommon(InputError):
 
 
 @dataclass(repr=False)
-class Diff:
+class Diff(Shown):
     """The changes from a base run to a head run."""
 
     base: Run

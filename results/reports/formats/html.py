@@ -1,11 +1,23 @@
 """Writes a report as one HTML file that runs no script and fetches nothing, to send to a colleague."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from steelyard.results.reports.document import Chart, Column, DataTable, Heading, Report, as_span
+from steelyard.results.reports.document import (
+    Chart,
+    Column,
+    DataTable,
+    Heading,
+    NextStep,
+    Paragraph,
+    Report,
+    RichBlock,
+    Verdict,
+    as_span,
+)
 from steelyard.results.reports.families.words import amount
 from steelyard.results.reports.phrases import percent
 
@@ -20,14 +32,27 @@ _TEMPLATES = Environment(
 
 
 def render(report: Report) -> str:
-    heading, blocks = report.title, (report.rich_blocks or report.blocks)()
+    return _fill("report.html", report, (report.rich_blocks or report.blocks)())
+
+
+def render_fragment(report: Report) -> str:
+    """Return the report as part of a page, whose styles touch nothing around it."""
+    blocks = (report.rich_blocks or report.blocks)()
+    return _fill("fragment.html", report, [block for block in blocks if not isinstance(block, NextStep)])
+
+
+def _fill(template: str, report: Report, blocks: Sequence[RichBlock]) -> str:
+    heading = report.title
     if blocks and isinstance(blocks[0], Heading):
         heading, blocks = blocks[0].text, blocks[1:]
-    return _TEMPLATES.get_template("report.html").render(
+    end = next((place for place, block in enumerate(blocks) if isinstance(block, Verdict)), len(blocks))
+    if charts := report.charts():
+        key = Paragraph("Bars and ribbons are intervals. A range shaded green is a band.", "faint")
+        blocks = [*blocks[:end], Heading("Charts"), key, *charts, *blocks[end:]]
+    return _TEMPLATES.get_template(template).render(
         title=report.title,
         heading=heading,
         blocks=[(type(block).__name__, block) for block in blocks],
-        charts=report.charts(),
         as_span=as_span,
         svg=_svg,
         ranks=_ranks,
