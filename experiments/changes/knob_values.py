@@ -7,11 +7,11 @@ from decimal import Decimal
 from typing import Any
 
 from steelyard.core.errors import suggest
-from steelyard.experiments.planning.axes import NumberRange
+from steelyard.experiments.planning.axes import NumberRange, geometric_range
 from steelyard.sims.params import Param, percent
 
 Number = int | float
-RANGE_KEYS = ("from", "to", "step", "within")
+RANGE_KEYS = ("from", "to", "step", "times", "within")
 _MOST_SINGLE_STEPS = 100  # A whole number up to this steps by 1.
 
 
@@ -39,6 +39,8 @@ def read_values(
         written = written | {"step": _fine_step(written, today, param)}
     if "within" in written:
         return _around(written, today, param)
+    if "times" in written:
+        return sorted(geometric_range(written, rounded=param.kind == "int")[0])
     numbers = NumberRange.read(written)
     last = numbers.first + (numbers.size - 1) * numbers.step
     return replace(numbers, first=min(numbers.first, last), step=abs(numbers.step))
@@ -77,7 +79,7 @@ def _tenth_of(size: Decimal) -> Decimal:
 
 def _around(written: Mapping[str, Any], today: Collection[Number], param: Param) -> NumberRange:
     """Return the values within a share of today's that the parameter accepts. Today's is among them."""
-    if "from" in written or "to" in written:
+    if written.keys() & {"from", "to", "times"}:
         raise ValueError("give either `within`, or `from` and `to`")
     share = _share(written["within"])
     least, most = Decimal(str(min(today))), Decimal(str(max(today)))

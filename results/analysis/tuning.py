@@ -1,7 +1,7 @@
 """The results of `tune` and `sensitivity`, which are also their JSON and are kept in their run's folder."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from steelyard.results.format.manifest import from_fields
 from steelyard.results.format.rows import BandEnds, Labels, SummaryRow
@@ -29,6 +29,7 @@ class BandReading(TypedDict):
     n: int
     planned_trials: int
     verdict: str
+    never: NotRequired[float]  # the share of games in which the metric is infinite
 
 
 class TunedBand(BandReading):
@@ -41,6 +42,8 @@ class TunedBand(BandReading):
     rate: bool
     band: BandEnds
     before: float | None  # the search's estimate with no knob moved
+    before_never: NotRequired[float]
+    worst: NotRequired[str]  # For a band on `family[*]`, this is the member that the figures are of.
 
 
 class CurvePoint(TypedDict):

@@ -11,18 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steelyard.core.members import EVERY, Member, split_name
+from steelyard.core.metrics import SHARE
 from steelyard.experiments.changes.knobs import Knob, Number, Params, with_value
 from steelyard.experiments.experiment import Variant
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.results.analysis.diff.moments import leans
 from steelyard.results.analysis.tuning import BandReading
+from steelyard.results.format.bands import Band, with_members
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.means import GAMES_TO_TRUST_A_MEAN
 from steelyard.verbs.gates import require_complete
-from steelyard.verbs.search.objective import Candidate, overall
-from steelyard.verbs.search.target_groups import TargetGroup, find_groups, knobs_feeding, read_groups
+from steelyard.verbs.search.objective import Candidate, Readings, overall
+from steelyard.verbs.search.readings import read_groups
+from steelyard.verbs.search.target_groups import TargetGroup, find_groups, knobs_feeding
 from steelyard.verbs.search.variants import Variants
 
 _FEWEST_GAMES = 250
@@ -43,7 +47,8 @@ class _Measurement(NamedTuple):
     """The highest level at which a setting was played, and what its targets read there."""
 
     level: int
-    readings: list[BandReading]
+    readings: list[BandReading]  # Each is of its target's worst metric.
+    by_metric: list[Readings]
 
 
 class Evaluator:
@@ -57,6 +62,7 @@ class Evaluator:
         self.knobs = knobs
         self.groups = find_groups(variants.plan, knobs)
         self.targets = [target for group in self.groups for target in group.targets]
+        self.knobs_of = [frozenset(group.knobs) for group in self.groups for _ in group.targets]
         most = max(sweep.trials for sweep in variants.plan.manifest.sweeps)
         early_shares = [share for share in (1 / 512, 1 / 64, 1 / 8) if most * share >= _FEWEST_GAMES]
         self._shares = [*early_shares, 1, 4, 16]  # Each level plays this share of the spec's trials.
@@ -68,6 +74,7 @@ class Evaluator:
         self._impossible: set[Candidate] = set()
         self._with_rare_values: set[str] = set()  # These are the names of sweeps.
         self._played: dict[_Setting, _Measurement] = {}
+        self._usual: set[tuple[str, str]] = set()  # These are the metrics of the first run, with their sweep.
 
     def add(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Take a first look at each candidate, and return those that are possible."""
@@ -77,6 +84,8 @@ class Evaluator:
         new = [c for c in new if c not in self._impossible]
         if new and self.full and not self._played:
             self._find_rare_values([*self._settings(new[0]), *self._settings(new[-1])])
+        if new and not self._played and any(_has_many(target.band) for target in self.targets):
+            self._play(self._settings(new[0]), 0)  # Alone, it shows the usual members.
         self._play([setting for c in new for setting in self._settings(c) if setting not in self._played], 0)
         self.tried |= dict.fromkeys(new)
         return [c for c in wanted if c in self.tried]
@@ -93,6 +102,11 @@ class Evaluator:
                 [setting for setting in self._settings(candidate) if self._needs(setting, level)], level
             )
 
+    def measure(self, candidates: Sequence[Candidate], level: int) -> None:
+        """Give each candidate the games of a level, also where its verdicts need none."""
+        settings = dict.fromkeys(setting for c in candidates for setting in self._settings(c))
+        self._play([setting for setting in settings if self._played[setting].level < level], level)
+
     def is_open(self, candidate: Candidate) -> bool:
         """Tell whether a candidate is undecided, and has not yet had the spec's number of trials."""
         return bool(self._open_settings(candidate, self.full))
@@ -102,6 +116,11 @@ class Evaluator:
         return [
             reading for setting in self._settings(candidate) for reading in self._played[setting].readings
         ]
+
+    def figures(self, candidate: Candidate) -> dict[tuple[int, str], BandReading]:
+        """Return a candidate's latest reading of all that the bands judge, by target's place and metric."""
+        each = (own for setting in self._settings(candidate) for own in self._played[setting].by_metric)
+        return {(place, metric): own[metric] for place, own in enumerate(each) for metric in own}
 
     def verdict(self, candidate: Candidate) -> str:
         if candidate not in self.tried:
@@ -113,19 +132,21 @@ class Evaluator:
         """Return how far outside the bands a candidate is. Once its games are spent, the intervals count."""
         total = _TIE_BREAK if candidate in self.refuted else 0.0
         for setting in self._settings(candidate):
-            level, readings = self._played[setting]
-            for target, reading in zip(setting.group.targets, readings):
-                total += target.miss(reading["value"], reading["value"])
-                if level >= self.full and reading["verdict"] == "undecided":
-                    total += _TIE_BREAK + target.miss(reading["low"], reading["high"]) / 10
+            level, _, by_metric = self._played[setting]
+            for target, readings in zip(setting.group.targets, by_metric):
+                for reading in readings.values():
+                    is_doubtful = level >= self.full and reading["verdict"] == "undecided"
+                    total += target.miss_of(reading, is_doubtful) + _TIE_BREAK * is_doubtful
         return total
 
-    def read_confirmation(self, run: Run) -> list[BandReading]:
-        """Read each target from an ordinary run of the whole experiment."""
+    def read_confirmation(self, run: Run) -> list[tuple[str, BandReading]]:
+        """Read each target's worst metric, with its name, from an ordinary run of the whole experiment."""
         played = [
             (group, [group.sweep_plan.sweep.first + cell for cell in group.cells]) for group in self.groups
         ]
-        return [reading for readings in read_groups(run, played) for reading in readings]
+        found = [readings for each in read_groups(run, played) for readings in each]
+        metrics = [target.worst(readings) for target, readings in zip(self.targets, found)]
+        return [(metric, readings[metric]) for metric, readings in zip(metrics, found)]
 
     def _settings(self, candidate: Candidate) -> list[_Setting]:
         return [_Setting(group, tuple(candidate[knob] for knob in group.knobs)) for group in self.groups]
@@ -184,7 +205,10 @@ class Evaluator:
         if run.manifest.stopped:
             require_complete(run)
         for sweep in run.manifest.sweeps:
-            metrics = list({t.band.metric for t in self.targets if t.is_mean and t.sweep == sweep.name})
+            bands = [t.band for t in self.targets if t.is_mean and t.sweep == sweep.name]
+            # Any member of a breakdown can pull on a share.
+            bands += [_on_every_member(band) for band in bands if band.stat == SHARE]
+            metrics = list({band.metric for band in with_members(bands, sweep)})
             if np.any(leans(run, np.array(sweep.cells), metrics)):
                 self._with_rare_values.add(sweep.name)
 
@@ -199,8 +223,11 @@ class Evaluator:
             (setting.group, [first[setting.group.sweep_plan.sweep.name] + place for place in mine])
             for setting, mine in places.items()
         ]
-        for setting, readings in zip(places, read_groups(run, played)):
-            self._played[setting] = _Measurement(level, readings)
+        if not self._played:
+            self._usual = {(sweep.name, metric) for sweep in run.manifest.sweeps for metric in sweep.metrics}
+        for setting, found in zip(places, read_groups(run, played, self._usual)):
+            worst = [own[target.worst(own)] for target, own in zip(setting.group.targets, found)]
+            self._played[setting] = _Measurement(level, worst, found)
 
     def _lay_out(
         self, settings: Sequence[_Setting]
@@ -243,3 +270,12 @@ class Evaluator:
         fewest = GAMES_TO_TRUST_A_MEAN if sweep.name in self._with_rare_values else _FEWEST_GAMES
         most = max(sweep.trials, _MOST_EXTRA_GAMES // cells)
         return max(min(sweep.trials, fewest), min(int(sweep.trials * self._shares[level]), most))
+
+
+def _on_every_member(band: Band) -> Band:
+    member = split_name(band.metric)
+    return band._replace(metric=Member(member.family, EVERY).name) if member else band
+
+
+def _has_many(band: Band) -> bool:
+    return band.metric.endswith(f"[{EVERY}]")

@@ -1,18 +1,20 @@
-"""Chooses which candidates to try: a scan for one knob; for several, local search and Optuna."""
+"""Chooses which candidates to try: a scan for one knob; for several, slopes, local search and Optuna."""
 
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from steelyard.experiments.changes.knobs import Knob, Number
 from steelyard.verbs.search.evaluator import Evaluator
-from steelyard.verbs.search.objective import Candidate, change_cost
+from steelyard.verbs.search.linear_search import LinearSearch
+from steelyard.verbs.search.objective import Candidate, change_cost, put
 
 _WHOLE_SCAN = 256  # A knob with no more values than this has every one tried.
 _COARSE_SCAN = 64  # A longer range is first cut into this many pieces.
 _SPLITS = 8  # Each later round cuts this many gaps, each into this many pieces.
 _CLOSE_CALLS = 8  # This many undecided candidates get more games at a time.
 _BATCHES, _BATCH_SIZE = 6, 20  # Optuna proposes this many batches of this many candidates.
+_FEW_KNOBS = 6  # Moves of two knobs at a time are affordable up to this many.
 _RESTARTS = 2  # Local search starts again from this many of Optuna's best.
 
 
@@ -93,20 +95,29 @@ class Search:
         evaluator.settle_shared(self.current)
         if evaluator.verdict(self.current) == "inside":
             return
-        best = self._descend(self.current)
-        for start in self._sample(seed, best):
-            self._descend(start)
+        has_many = len(self.knobs) > _FEW_KNOBS
+        has_roster = any(group.roster for group in evaluator.groups)
+        best = LinearSearch(evaluator, self.current).run() if has_many or has_roster else self.current
+        if evaluator.verdict(best) == "inside":
+            self._descend(best, self._steps_back)
+            return
+        if has_many and has_roster:  # Each candidate costs a whole field of games.
+            self._descend(best, self._small_moves)
+        else:
+            best = self._descend(best, self._neighbours)
+            for start in self._sample(seed, best):
+                self._descend(start, self._neighbours)
         limit = min(map(self.cost, self._having("inside")), default=float("inf"))
         cheaper = [candidate for candidate in self._having("undecided") if self.cost(candidate) < limit]
         evaluator.settle(sorted(cheaper, key=self.rank)[: 3 * _CLOSE_CALLS], evaluator.full)
         if not self._having("inside"):
             evaluator.settle(sorted(self._having("undecided"), key=self.rank)[:_CLOSE_CALLS], evaluator.extra)
 
-    def _descend(self, here: Candidate) -> Candidate:
+    def _descend(self, here: Candidate, neighbours: Callable[[Candidate], Iterator[Candidate]]) -> Candidate:
         """Move to the best neighbour until there is none better."""
         for _ in range(20 + 4 * len(self.knobs)):
             inside = self.evaluator.verdict(here) == "inside"
-            near = [c for c in self._neighbours(here) if not inside or self.cost(c) < self.cost(here)]
+            near = [c for c in neighbours(here) if not inside or self.cost(c) < self.cost(here)]
             if (best := self._best_of([here, *self.evaluator.add(near)])) == here:
                 break
             here = best
@@ -122,15 +133,28 @@ class Search:
             evaluator.settle(hopeful[:_CLOSE_CALLS], evaluator.full)
         return best
 
+    def _steps_back(self, here: Candidate) -> Iterator[Candidate]:
+        """Yield the candidates with one knob taken back: all the way, half of it, or a step."""
+        for i, (knob, old) in enumerate(zip(self.knobs, self.current)):
+            if here[i] != old:
+                start, end = knob.place(here[i]), min(knob.place(old), knob.size - 1)
+                places = [(start + end) // 2, start + (end > start) - (end < start)]
+                yield from (put(here, i, value) for value in [old, *map(knob.at, places)])
+
+    def _small_moves(self, here: Candidate) -> Iterator[Candidate]:
+        """Yield the candidates with one knob moved a step."""
+        for i, knob in enumerate(self.knobs):
+            yield from (put(here, i, value) for value in _moves(knob, here[i])[:2])
+
     def _neighbours(self, here: Candidate) -> Iterator[Candidate]:
         """Yield the candidates with one knob moved, or with one taken back while another makes up for it."""
         moves = [_moves(knob, value) for knob, value in zip(self.knobs, here)]
         for i, old in enumerate(self.current):
-            yield from (_put(here, i, value) for value in [old, *moves[i]])
+            yield from (put(here, i, value) for value in [old, *moves[i]])
             back = [v for v in moves[i] if min(old, here[i]) < v < max(old, here[i])]
             partners = {j for group in self.evaluator.groups if i in group.knobs for j in group.knobs} - {i}
             for value in [old, *back[:1]] if here[i] != old else ():
-                yield from (_put(_put(here, i, value), j, v) for j in sorted(partners) for v in moves[j])
+                yield from (put(put(here, i, value), j, v) for j in sorted(partners) for v in moves[j])
 
     def _sample(self, seed: int, known: Candidate) -> list[Candidate]:
         """Return starting points from the whole space, to reach what no path of single moves leads to."""
@@ -163,10 +187,6 @@ class Search:
 
 def _between(first: int, last: int, pieces: int) -> set[int]:
     return {first + (last - first) * i // max(pieces, 1) for i in range(pieces + 1)}
-
-
-def _put(candidate: Candidate, place: int, value: Number) -> Candidate:
-    return (*candidate[:place], value, *candidate[place + 1 :])
 
 
 def _moves(knob: Knob, value: Number) -> list[Number]:

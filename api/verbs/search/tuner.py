@@ -19,6 +19,7 @@ from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.axes import NumberRange
 from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
 from steelyard.results.analysis.tuning import CurvePoint, TunedBand, TunedKnob, Tuning, save_tuning
+from steelyard.results.analysis.unproduced import unproduced_warnings
 from steelyard.results.runs.run import Run
 from steelyard.verbs.gates import require_complete
 from steelyard.verbs.search.evaluator import Evaluator
@@ -99,12 +100,15 @@ class Tuner:
         for candidate in search.answers()[:_FINALISTS] or [min(evaluator.tried, key=search.rank)]:
             run = self._confirm(candidate, patient=False)
             if evaluator.verdict(candidate) == "inside":
-                if overall(evaluator.read_confirmation(run)) == "undecided":
+                if self._verdict_in(run) == "undecided":
                     run = self._confirm(candidate, patient=True)
-                if overall(evaluator.read_confirmation(run)) == "inside":
+                if self._verdict_in(run) == "inside":
                     return candidate, run, True
                 evaluator.refuted.add(candidate)
         return candidate, run, False
+
+    def _verdict_in(self, run: Run) -> str:
+        return overall(reading for _, reading in self._evaluator.read_confirmation(run))
 
     def _confirm(self, candidate: Candidate, patient: bool) -> Run:
         """Play the whole spec on a fresh seed, with the knobs given as by --set."""
@@ -148,6 +152,7 @@ class Tuner:
             edits=[],
             notes=[
                 *unrepeatable_warnings(run.manifest),
+                *unproduced_warnings(run.manifest),
                 *rare_value_warnings(run),
                 *self._notes(candidate, stretches),
             ],
@@ -165,9 +170,11 @@ class Tuner:
                 "rate": target.is_rate,
                 "band": [target.band.low, target.band.high],
                 "before": old["value"],
+                "before_never": old.get("never", 0.0),
+                "worst": "" if metric == target.band.metric else metric,
                 **new,
             }
-            for target, old, new in zip(self._evaluator.targets, before, after)
+            for target, old, (metric, new) in zip(self._evaluator.targets, before, after)
         ]
 
     def _curve(self) -> list[CurvePoint]:
@@ -178,6 +185,9 @@ class Tuner:
         ]
 
     def _reason(self, nearest: Candidate) -> str:
+        for target, reading in zip(self._evaluator.targets, self._evaluator.readings(nearest)):
+            if reading["verdict"] == "undecided" and not reading["n"]:
+                return f"no game of the nearest candidate has a value for {target.band.metric}"
         if self._evaluator.verdict(nearest) in ("undecided", "unconfirmed"):
             return "the nearest candidate is too close to a band's edge to call. Raise --trials, or widen it"
         tried = f"none of the {len(self._evaluator.tried):,} candidates tried"
@@ -193,7 +203,7 @@ class Tuner:
         table = [evaluator.readings(candidate) for candidate in evaluator.tried]
         if any(map(may_hold, table)):
             return []
-        knobs = [frozenset(group.knobs) for group in evaluator.groups for _ in group.targets]
+        knobs = evaluator.knobs_of
         met = [frozenset(c for c, row in enumerate(table) if may_hold([row[i]])) for i in range(len(knobs))]
         contested = [i for i, where in enumerate(met) if 0 < len(where) < len(table)]
         found = [[i] for i, where in enumerate(met) if not where]
@@ -212,6 +222,10 @@ class Tuner:
         for each in self._knobs:
             if isinstance(each.values, NumberRange) and each.values.notice:
                 yield f"{each.name}: {each.values.notice}."
+        if fixed := [
+            each.name for each in self._knobs if each.size == 1 and not isinstance(each.values, list)
+        ]:
+            yield f"These have only one legal value: {wording.some(fixed, 8)}."
         sweeps = zip(self._written.spec.sweep, self._experiment.spec.sweep)
         if dropped := sum(len(written.band) - len(played.band) for written, played in sweeps):
             yield f"Bands whose `where` names a knob were left out: {dropped}."
