@@ -20,17 +20,19 @@ from steelyard.results.analysis.tuning import (
     SensitivityRow,
     TunedBand,
     Tuning,
+    is_about,
     load_sensitivity,
     load_tuning,
 )
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure, Paragraph, Report, Verdict, flat_rows
 from steelyard.results.reports.marks import interval_mark
-from steelyard.results.reports.phrases import band_text, cell_name, miss_text, n_note, shift, short_n
+from steelyard.results.reports.phrases import band_text, cell_name, miss_text, shift, short_n
 from steelyard.results.reports.search.best import best_report
 from steelyard.results.reports.search.calibration import calibration_report
 from steelyard.results.reports.search.charts import agreement
-from steelyard.results.reports.search.sensitivity import by_field
+from steelyard.results.reports.search.sensitivity import by_field, remarks
+from steelyard.results.reports.search.tune import after_text
 from steelyard.results.runs.run import Run
 
 Result = TypeVar("Result")
@@ -137,7 +139,7 @@ def _say_outcome(run: Run, tuning: Tuning) -> None:
 
 
 def _band_name(band: TunedBand) -> str:
-    return f"{cell_name(band['sweep'], band['labels'])}, {band['metric']}"
+    return f"{cell_name(band['sweep'], band['labels'])}, {wording.measure(band)}"
 
 
 def _band_line(band: TunedBand) -> list[page.Entry]:
@@ -145,7 +147,7 @@ def _band_line(band: TunedBand) -> list[page.Entry]:
     return [
         _band_name(band),
         band_text(band["band"], band["rate"]),
-        wording.estimate(band["value"], band["low"], band["high"], band["rate"]) + n_note(short_n(band)),
+        after_text(band),
         verdict_span(band["verdict"], miss=miss_text(band["value"], band["band"], band["rate"], places)),
     ]
 
@@ -177,23 +179,28 @@ def _first_moving_band(curve: Sequence[CurvePoint]) -> int:
 
 def _draw_sensitivity(run: Run, sensitivity: Sensitivity) -> None:
     if sensitivity["rows"]:
-        _draw_effects(run, _choose_effects(sensitivity["rows"]))
-    if sensitivity["inert"]:
-        knobs = ", ".join(_knob_title(run, knob) for knob in sensitivity["inert"])
-        page.text(f"A step of these changed no game: {knobs}.")
+        _draw_effects(run, _choose_effects(sensitivity))
+    page.blocks(list(remarks(sensitivity, _MOST_KNOBS)))
     report = page.lazy_report("Sensitivity", lambda: flat_rows(sensitivity["rows"]), sensitivity)
     _draw_footer(run, sensitivity["notes"], report)
 
 
-def _choose_effects(rows: Sequence[SensitivityRow]) -> list[SensitivityRow]:
+def _choose_effects(sensitivity: Sensitivity) -> list[SensitivityRow]:
     """Draw the choice of a metric and a cell, and return their rows with the largest effect first."""
+    rows, focus = sensitivity["rows"], sensitivity["focus"]
+
+    def rank(row: SensitivityRow) -> tuple[bool, bool, float]:
+        is_in_focus = any(is_about(row["metric"], topic) for topic in focus.get(row["sweep"], ()))
+        return not is_in_focus, not row["rate"], -abs(row["delta"] or 0)
+
     by_metric: dict[str, dict[str, list[SensitivityRow]]] = {}
-    for row in sorted(rows, key=lambda row: (not row["rate"], -abs(row["delta"] or 0))):
+    for row in sorted(rows, key=rank):
         by_cell = by_metric.setdefault(row["metric"], {})
         by_cell.setdefault(cell_name(row["sweep"], row["labels"]), []).append(row)
     with st.container(horizontal=True):
         # A family is offered by the member that moves most.
         offered = {*(group[0]["metric"] for group in by_field(rows).values()), links.read("effect")}
+        offered.update(*focus.values())
         metrics = [metric for metric in by_metric if metric in offered]
         by_cell = by_metric[links.choice("Effect on", "effect", metrics, resets=["within"])]
         return by_cell[links.choice("In the cell", "within", list(by_cell))]

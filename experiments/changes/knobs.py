@@ -144,13 +144,6 @@ def refuse_overlap(knobs: Sequence[Knob]) -> None:
                 raise ValueError(f'"{other}" and "{knob.name}" set the same parameter. Remove one.')
 
 
-def every_number(sweep_plans: Sequence[SweepPlan]) -> list[Knob]:
-    """Return a knob for each numeric parameter."""
-    names = KnobNames(sweep_plans)
-    params = dict.fromkeys(name for sweep_plan in sweep_plans for name in sweep_plan.param_names.params)
-    return [Knob(name, name, None, slots) for name in params if (slots := names.numbers(name))]
-
-
 def without_knob_axes(
     experiment: Experiment, sweep_plans: Sequence[SweepPlan], *, fitted: bool = False
 ) -> tuple[Experiment, dict[str, list[str]]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
+from steelyard.results.analysis.diff.shares_of_games import measured_by
 from steelyard.results.format.manifest import from_fields
 from steelyard.results.format.rows import BandEnds, Labels, SummaryRow
 from steelyard.results.format.shown import Shown
@@ -108,6 +109,21 @@ class SensitivityRow(TypedDict):
     flipped: int
     verdict: str  # as in a diff
     rank: int  # It counts from 1 among the knobs of that cell and metric.
+    point: float  # It is 1 or, for a small decimal, 0.01.
+    per_point: float | None  # `delta`, scaled to a step of one point up
+    per_point_low: float | None
+    per_point_high: float | None
+    one_way: bool  # The step the other way changed nothing, as at a cap.
+    family: str | None
+    key: str | None
+    shape: str | None
+
+
+class LeftOut(TypedDict):
+    """A parameter that `sensitivity` did not step."""
+
+    name: str
+    reason: str
 
 
 class Sensitivity(TypedDict):
@@ -118,8 +134,16 @@ class Sensitivity(TypedDict):
     name: str
     rows: list[SensitivityRow]
     inert: list[str]  # the knobs whose step changed no game
+    focus: dict[str, list[str]]  # By sweep, the report leads with these metrics or families.
+    left_out: list[LeftOut]
     notes: list[str]
     confidence: float
+
+
+def is_about(metric: str, topic: str) -> bool:
+    """Say whether the metric of a row is `topic` or one of its members, or how often that has a value."""
+    name = measured_by(metric)
+    return name == topic or name.startswith(f"{topic}[")
 
 
 def save_tuning(run: Run, tuning: Tuning) -> None:
@@ -140,4 +164,5 @@ def save_sensitivity(run: Run, sensitivity: Sensitivity) -> None:
 
 def load_sensitivity(run: Run) -> Sensitivity | None:
     """Return the result of the `sensitivity` that played this run, if there was one."""
-    return read_json(run, _SENSITIVITY_FILE)
+    data = read_json(run, _SENSITIVITY_FILE)
+    return data and {"focus": {}, "left_out": []} | data  # Earlier releases stored neither.

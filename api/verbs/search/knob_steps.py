@@ -2,163 +2,213 @@
 
 import contextlib
 import itertools
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-import numpy as np
-
 from steelyard.core.errors import InputError
+from steelyard.core.members import EVERY
 from steelyard.core.wording import some
-from steelyard.experiments.changes.knobs import (
-    Knob,
-    Number,
-    Params,
-    every_number,
-    read_knobs,
-    value_in,
-    with_value,
-)
+from steelyard.experiments.changes.knobs import Knob, Number, Params, value_in, with_value
 from steelyard.experiments.experiment import Experiment, Variant
-from steelyard.experiments.planning.plan import SweepPlan
+from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.experiments.spec import MAX_CELLS
-from steelyard.results.analysis.diff.pairing import differences, pair_cells
+from steelyard.results.analysis.diff.changes import judge_pairs
+from steelyard.results.analysis.diff.moments import metrics_of, with_shares_of_never
+from steelyard.results.analysis.diff.rows import CellPair, DiffRow
 from steelyard.results.analysis.overview import problems, rare_value_warnings, unrepeatable_warnings
-from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow, save_sensitivity
+from steelyard.results.analysis.tuning import Sensitivity, SensitivityRow, is_about, save_sensitivity
+from steelyard.results.format.bands import FIELD
 from steelyard.results.runs.run import Run
-from steelyard.results.stats.differences import CHANGES, bonferroni, judge_change
 from steelyard.verbs.gates import require_complete
+from steelyard.verbs.search.knob_choice import choose_knobs
 from steelyard.verbs.search.variants import Variants
 from steelyard.workers.runner import Runner
 
+_SMALL_POINT = 0.01  # This is a point of a small decimal, such as a chance or a rate of growth.
+
+
+class _Spot(NamedTuple):
+    """One knob in one cell."""
+
+    sweep: str
+    cell: int  # This is a place in the sweep.
+    knob: str
+
 
 class _KnobStep(NamedTuple):
-    """One knob moved by one step in one cell, and the cell's parameters after the move."""
+    """A knob moved by one step in one cell, and the cell's parameters after the move."""
 
-    knob: str
-    cell: int  # This is a place in the sweep.
+    spot: _Spot
     old: Number
     new: Number
     params: Params
 
 
-class _CellPair(NamedTuple):
-    """A step, with the numbers in the run of the cells without it and with it."""
-
-    sweep_plan: SweepPlan
-    step: _KnobStep
-    base: int
-    head: int
+_Effects = list[tuple[_KnobStep, list[DiffRow]]]
 
 
 def measure_steps(runner: Runner, experiment: Experiment) -> Sensitivity:
     variants = Variants(runner, experiment)
-    sweep_plans = variants.plan.sweep_plans
-    knobs = read_knobs(experiment, sweep_plans) if experiment.spec.tune else every_number(sweep_plans)
+    knobs, left_out = choose_knobs(experiment, variants.plan.sweep_plans)
     size = sum(len(knob.slots) for knob in knobs)
     if size > MAX_CELLS:
         raise InputError(f"{experiment.shown}: its knobs make {size:,} cells. Name fewer under [tune].")
-    cells, pairs = _lay_out(variants, knobs)
-    if not pairs:
+    options = {
+        spot: steps
+        for sweep_plan in variants.plan.sweep_plans
+        for spot, steps in _options(variants, sweep_plan, knobs).items()
+    }
+    if not options:
         raise InputError(f"{experiment.shown}: no numeric parameter can move. Name a knob under [tune].")
-    trials = {sweep.name: sweep.trials for sweep in variants.plan.manifest.sweeps}
-    run = variants.play(cells, trials, "sensitivity")
-    failed = {failure.cell for failure in run.manifest.failures}
-    pairs = [pair for pair in pairs if failed.isdisjoint((pair.base, pair.head))]
-    if run.manifest.stopped or not pairs:
-        require_complete(run)
-    result = _describe(run, knobs, _ranked(_rows(run, pairs)))
-    save_sensitivity(run, result)
-    return result
-
-
-def _lay_out(variants: Variants, knobs: Sequence[Knob]) -> tuple[dict[str, list[Variant]], list[_CellPair]]:
-    """Return the cells to play in each sweep, the unchanged ones first, and the pairs to compare."""
-    cells: dict[str, list[Variant]] = {}
-    pairs = []
-    number = itertools.count()
-    for sweep_plan in variants.plan.sweep_plans:
-        steps = _steps(variants, sweep_plan, knobs)
-        mine = cells[sweep_plan.sweep.name] = []
-        bases = {}
-        for place in sorted({step.cell for step in steps}):
-            cell = sweep_plan.cells[place]
-            mine.append(Variant(cell.labels | {"change": "none"}, cell.params))
-            bases[place] = next(number)
-        for step in steps:
-            labels = sweep_plan.cells[step.cell].labels | {"change": f"{step.knob} = {step.new}"}
-            mine.append(Variant(labels, step.params))
-            pairs.append(_CellPair(sweep_plan, step, bases[step.cell], next(number)))
-    return cells, pairs
-
-
-def _describe(run: Run, knobs: Sequence[Knob], rows: list[SensitivityRow]) -> Sensitivity:
-    measured = dict.fromkeys(row["knob"] for row in rows)
-    active = {row["knob"] for row in rows if row["flipped"]}
-    notes = problems(run) + unrepeatable_warnings(run.manifest) + rare_value_warnings(run)
-    if stuck := [name for name in dict.fromkeys(knob.name for knob in knobs) if name not in measured]:
-        notes.append(f"Not measured, since no step could be played: {some(stuck, 20)}.")
-    return Sensitivity(
+    first_steps = [steps[0] for steps in options.values()]
+    run, effects = _play(variants, first_steps)
+    focus = _focus(variants.plan, run)
+    flat = [step.spot for step, rows in effects if not _moves_any(rows, focus[step.spot.sweep])]
+    if other_way := [step for spot in flat for step in options[spot][1:]]:
+        earlier = run  # The second run reuses its games, and then holds them all.
+        run, effects = _play(variants, first_steps + other_way)
+        runner.store.delete(earlier.id)
+    rows = _ranked(_telling_rows(effects, focus))
+    result = Sensitivity(
         run=run.id,
         status=run.status,
         name=run.manifest.name,
         rows=rows,
-        inert=[name for name in measured if name not in active],
-        notes=notes,
+        inert=_inert(effects),
+        focus=focus,
+        left_out=left_out,
+        notes=_notes(run, knobs, effects),
         confidence=run.manifest.confidence,
+    )
+    save_sensitivity(run, result)
+    return result
+
+
+def _options(
+    variants: Variants, sweep_plan: SweepPlan, knobs: Sequence[Knob]
+) -> dict[_Spot, list[_KnobStep]]:
+    """Return the steps that the model allows for each knob and cell. The step up comes first."""
+    name, steps = sweep_plan.sweep.name, []
+    for knob in knobs:
+        for cell, (_, params) in enumerate(sweep_plan.cells):
+            if slots := knob.slots.get((name, cell)):
+                for new in knob.one_step(old := value_in(params, slots[0])):
+                    with contextlib.suppress(ValueError):
+                        moved = with_value(sweep_plan, params, slots, new)
+                        steps.append(_KnobStep(_Spot(name, cell, knob.name), old, new, moved))
+    refused = variants.refused(sweep_plan, [step.params for step in steps])
+    options = defaultdict(list)
+    for place, step in enumerate(steps):
+        if place not in refused:
+            options[step.spot].append(step)
+    return options
+
+
+def _play(variants: Variants, steps: Sequence[_KnobStep]) -> tuple[Run, _Effects]:
+    """Play the steps beside their unchanged cells, and return what each did, unless its games failed."""
+    cells: dict[str, list[Variant]] = {}
+    pairs: list[tuple[_KnobStep, CellPair]] = []
+    number = itertools.count()
+    for name, sweep_plan in variants.sweep_plans.items():
+        own = [step for step in steps if step.spot.sweep == name]
+        bases = {place: next(number) for place in sorted({step.spot.cell for step in own})}
+        unchanged = (sweep_plan.cells[place] for place in bases)
+        cells[name] = [Variant(cell.labels | {"change": "none"}, cell.params) for cell in unchanged]
+        for step in own:
+            labels, base = sweep_plan.cells[step.spot.cell].labels, bases[step.spot.cell]
+            cells[name].append(Variant(labels | {"change": f"{step.spot.knob} = {step.new}"}, step.params))
+            pairs.append((step, CellPair(sweep=name, labels=labels, base_cell=base, head_cell=next(number))))
+    trials = {sweep.name: sweep.trials for sweep in variants.plan.manifest.sweeps}
+    run = variants.play(cells, trials, "sensitivity")
+    failed = {failure.cell for failure in run.manifest.failures}
+    pairs = [
+        (step, pair) for step, pair in pairs if failed.isdisjoint((pair["base_cell"], pair["head_cell"]))
+    ]
+    if run.manifest.stopped or not pairs:
+        require_complete(run)
+    by_cell = defaultdict(list)
+    metrics = with_shares_of_never(metrics_of(run), run)
+    for row in judge_pairs(run, run, [pair for _, pair in pairs], metrics, {}, looks=1).rows:
+        if row["n"] or _flipped(row):
+            by_cell[row["head_cell"]].append(row)
+    return run, [(step, by_cell[pair["head_cell"]]) for step, pair in pairs]
+
+
+def _focus(plan: Plan, run: Run) -> dict[str, list[str]]:
+    """Return by sweep the metrics and families that have a band, or else `win` or the first."""
+    planned, focus = {sweep.name: sweep for sweep in plan.manifest.sweeps}, {}
+    for sweep in run.manifest.sweeps:
+        bands = (band for cell in plan.cells_of(planned[sweep.name]) for band in cell.bands)
+        banded = dict.fromkeys(band.metric.removesuffix(f"[{EVERY}]") for band in bands if band.stat != FIELD)
+        known = [name for name in banded if name in sweep.fields or name in sweep.metrics]
+        usual = [name for name in ("win", "winner", *sweep.fields) if name in sweep.fields]
+        focus[sweep.name] = known or usual[:1]
+    return focus
+
+
+def _flipped(row: DiffRow) -> int:
+    """Count the games that came out otherwise. Games that do not repeat all may have."""
+    return (row["flipped"] or 0) + (row["dropped"] or 0) if row["paired"] else row["n"] or 0
+
+
+def _moves_any(rows: Iterable[DiffRow], topics: Sequence[str] | None = None) -> bool:
+    """Say whether a step changed any game, in any metric or in those that `topics` names."""
+    return any(
+        _flipped(row) and (topics is None or any(is_about(row["metric"], topic) for topic in topics))
+        for row in rows
     )
 
 
-def _steps(variants: Variants, sweep_plan: SweepPlan, knobs: Sequence[Knob]) -> list[_KnobStep]:
-    """Choose a step for each knob and cell: up, or down where the range or the model forbids that."""
-    options = []
-    for knob in knobs:
-        for cell, (_, params) in enumerate(sweep_plan.cells):
-            if slots := knob.slots.get((sweep_plan.sweep.name, cell)):
-                for new in knob.one_step(old := value_in(params, slots[0])):
-                    with contextlib.suppress(ValueError):
-                        options.append(
-                            _KnobStep(knob.name, cell, old, new, with_value(sweep_plan, params, slots, new))
-                        )
-    refused = variants.refused(sweep_plan, [step.params for step in options])
-    chosen: dict[tuple[str, int], _KnobStep] = {}
-    for place, step in enumerate(options):
-        if place not in refused:
-            chosen.setdefault((step.knob, step.cell), step)
-    return list(chosen.values())
-
-
-def _rows(run: Run, pairs: Sequence[_CellPair]) -> Iterator[SensitivityRow]:
-    """Yield a row for each pair and metric. `_ranked` fills in the ranks."""
-    paired = pair_cells(run, run, [(pair.base, pair.head) for pair in pairs])
-    flipped = paired.up + paired.down + paired.gained + paired.lost
-    found = differences(paired, bonferroni(run.manifest.confidence, int((paired.n > 0).sum())))
-    verdicts = judge_change(found.low, found.high, 0, flipped == 0)
-    for place, metric in np.argwhere(paired.n + flipped > 0).tolist():
-        sweep_plan, step, base_cell, _ = pairs[place]
-        index = place, metric
-        yield SensitivityRow(
-            sweep=sweep_plan.sweep.name,
-            cell=base_cell,
-            labels=sweep_plan.cells[step.cell].labels,
-            knob=step.knob,
-            value=step.old,
-            step=_size(step),
-            metric=paired.metrics[metric],
-            rate=bool(paired.rate[index]),
-            n=int(paired.n[index]),
-            planned_trials=sweep_plan.sweep.trials,
-            base=_finite(paired.base[index]),
-            head=_finite(paired.head[index]),
-            delta=_finite(found.delta[index]),
-            low=_finite(found.low[index]),
-            high=_finite(found.high[index]),
-            flipped=int(flipped[index]),
-            verdict=CHANGES[verdicts[index]],
-            rank=0,
+def _telling_rows(effects: _Effects, focus: dict[str, list[str]]) -> list[SensitivityRow]:
+    """Return the rows of one step for each knob and cell: the first, unless only the other does anything."""
+    by_spot: dict[_Spot, _Effects] = defaultdict(list)
+    for step, rows in effects:
+        by_spot[step.spot].append((step, rows))
+    found = []
+    for spot, tried in by_spot.items():
+        step, rows = max(
+            tried, key=lambda each: (_moves_any(each[1], focus[spot.sweep]), _moves_any(each[1]))
         )
+        found += [_row(step, row, one_way=step is not tried[0][0]) for row in rows]
+    return found
+
+
+def _row(step: _KnobStep, row: DiffRow, one_way: bool) -> SensitivityRow:
+    """Describe what a step did to one metric. `_ranked` fills in the rank."""
+    size = _size(step)
+    point = _SMALL_POINT if abs(size) < 1 and abs(step.old) < 10 else 1
+    per_point = [None if row[name] is None else row[name] * point / size for name in ("delta", "low", "high")]
+    low, high = per_point[1:] if size > 0 else per_point[:0:-1]
+    return SensitivityRow(
+        sweep=row["sweep"],
+        cell=row["base_cell"] or 0,
+        labels=row["labels"],
+        knob=step.spot.knob,
+        value=step.old,
+        step=size,
+        metric=row["metric"],
+        rate=row["rate"],
+        n=row["n"] or 0,
+        planned_trials=row["planned_trials"],
+        base=row["base"],
+        head=row["head"],
+        delta=row["delta"],
+        low=row["low"],
+        high=row["high"],
+        flipped=_flipped(row),
+        verdict=row["verdict"],
+        rank=0,
+        point=point,
+        per_point=per_point[0],
+        per_point_low=low,
+        per_point_high=high,
+        one_way=one_way,
+        family=row["family"],
+        key=row["key"],
+        shape=row["shape"],
+    )
 
 
 def _size(step: _KnobStep) -> Number:
@@ -167,8 +217,17 @@ def _size(step: _KnobStep) -> Number:
     return number_type(Decimal(str(step.new)) - Decimal(str(step.old)))
 
 
-def _finite(number: float) -> float | None:
-    return float(number) if math.isfinite(number) else None
+def _inert(effects: _Effects) -> list[str]:
+    active = {step.spot.knob for step, rows in effects if _moves_any(rows)}
+    return list(dict.fromkeys(step.spot.knob for step, _ in effects if step.spot.knob not in active))
+
+
+def _notes(run: Run, knobs: Sequence[Knob], effects: _Effects) -> list[str]:
+    measured = {step.spot.knob for step, _ in effects}
+    notes = problems(run) + unrepeatable_warnings(run.manifest) + rare_value_warnings(run)
+    if stuck := [knob.name for knob in knobs if knob.name not in measured]:
+        notes.append(f"Not measured, since no step could be played: {some(stuck, 20)}.")
+    return notes
 
 
 def _ranked(rows: Iterable[SensitivityRow]) -> list[SensitivityRow]:

@@ -8,10 +8,11 @@ from steelyard.core import wording
 from steelyard.results.analysis.tuning import TunedBand, Tuning
 from steelyard.results.reports.closing import Step, closing
 from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Report, Table
-from steelyard.results.reports.phrases import band_text, judged, miss_of, n_note, short_n
+from steelyard.results.reports.phrases import band_text, judged, miss_of, n_note, short_n, with_never
 from steelyard.results.stats.verdicts import verdict_of
 
 _MOST_BANDS = 20
+_STAT_WORDS = {"mean": "", "field": " against the field", "baseline": " against the baseline"}
 
 
 def tune_report(result: Tuning, spec: str | None = None) -> Report:
@@ -85,7 +86,7 @@ def _was_met(band: TunedBand) -> bool:
 
 
 def _band_name(band: TunedBand) -> str:
-    stat = {"mean": "", "field": " against the field"}.get(band["stat"], f" {band['stat']}")
+    stat = _STAT_WORDS.get(band["stat"], f" {band['stat']}")
     return f"{band['metric']}{stat} {band_text(band['band'], band['rate'])}"
 
 
@@ -93,16 +94,19 @@ def _band_in_cell(band: TunedBand) -> str:
     return f"{_band_name(band)} ({wording.labelled(band['labels']) or band['sweep']})"
 
 
+def after_text(band: TunedBand) -> str:
+    """Word what the confirming run measured. Of a band on a whole family, that is its worst member."""
+    figure = wording.estimate(band["value"], band["low"], band["high"], band["rate"], band=band["band"])
+    text = with_never(None if band["value"] is None else figure, band.get("never", 0)) + n_note(short_n(band))
+    return f"{worst}: {text}" if (worst := band.get("worst")) else text
+
+
+def _before_text(band: TunedBand) -> str:
+    if (before := band["before"]) is None:
+        return "never" if band.get("before_never") else "n/a"
+    return f"{before:.0%}" if band["rate"] else f"{before:,.0f}" if abs(before) >= 100 else f"{before:.3g}"
+
+
 def _line(band: TunedBand) -> Line:
-    before = band["before"]
-    value, rate = band["value"], band["rate"]
-    after = wording.estimate(value, band["low"], band["high"], rate, band=band["band"]) + n_note(
-        short_n(band)
-    )
-    return [
-        band["sweep"],
-        wording.labelled(band["labels"]),
-        _band_name(band),
-        "n/a" if before is None else f"{before:.0%}" if band["rate"] else f"{before:.3g}",
-        judged(after, band["verdict"], "", False, miss_of(value, band, rate)),
-    ]
+    after = judged(after_text(band), band["verdict"], "", False, miss_of(band["value"], band, band["rate"]))
+    return [band["sweep"], wording.labelled(band["labels"]), _band_name(band), _before_text(band), after]
