@@ -14,7 +14,7 @@ from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark, Measure
 from steelyard.results.reports.marks import interval_mark
-from steelyard.results.reports.sections.matchup import pick_name, table_sentences
+from steelyard.results.reports.sections.matchup import SCORE, pick_name, score_mark, table_sentences
 from steelyard.results.reports.sections.seats import SEAT_SHARE, fair_share, seat_marks
 from steelyard.results.runs.run import Run
 
@@ -55,13 +55,13 @@ def _draw_scores(matchup: Matchup, picks: list[PickRow]) -> None:
     if picks:
         with left:
             scores = [score_mark(pick) for pick in picks]
-            show_chart(charts.intervals(scores, Measure("score against the field", True)), "field")
+            show_chart(charts.intervals(scores, SCORE), "field")
     with right if picks else left:
         if matchup["pairs"]:
             rates = [_pick_rate_mark(pick) for pick in picks]
             show_chart(charts.intervals(rates, Measure("pick rate at equilibrium", True)), "pick rates")
         else:
-            show_chart(charts.intervals(seat_marks(matchup), Measure(SEAT_SHARE, True)), "seats")
+            show_chart(charts.intervals(seat_marks(matchup), SEAT_SHARE), "seats")
 
 
 def _matchups(run: Run, sweep: SweepRecord) -> list[Matchup]:
@@ -87,12 +87,6 @@ def _worst_first(matchup: Matchup) -> list[PickRow]:
 
 def _strongest_first(picks: Iterable[PickRow]) -> list[PickRow]:
     return sorted(picks, key=lambda pick: -pick["score"])
-
-
-def score_mark(pick: PickRow) -> Mark:
-    ends = pick["score"], pick["low"], pick["high"]
-    verdict, band, accepted = pick["verdict"], pick["band"], pick["accepted"]
-    return interval_mark(pick_name(pick), *ends, rate=True, verdict=verdict, band=band, accepted=accepted)
 
 
 def _pick_rate_mark(pick: PickRow) -> Mark:

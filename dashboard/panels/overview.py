@@ -20,6 +20,7 @@ from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark
 from steelyard.results.reports.marks import summary_mark
 from steelyard.results.reports.phrases import short_name, shortened
+from steelyard.results.reports.sections.matchup import score_mark
 from steelyard.results.runs.run import Run
 
 _PAGE_SWEEPS = 60
@@ -64,7 +65,7 @@ def _worst_marks(run: Run, sweep: SweepRecord) -> tuple[str, list[Mark]]:
     metric, rows = next(iter(table.metrics.items()))
     picks = matchup.ranked_picks(run, sweep)
     if picks and matchup.urgency_of(picks[0]) <= rows["urgency"].min():
-        marks = [matchup.score_mark(pick) for pick in picks[:_LINES]]
+        marks = [score_mark(pick) for pick in picks[:_LINES]]
         return f"score against the field{_share(len(picks), 'picks')}", marks
     worst = table.rows(sweep_table.worst_first(rows).head(_LINES).sort_index())
     bands = {band_of(row) for row in worst} - {""}

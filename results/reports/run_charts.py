@@ -14,6 +14,7 @@ from steelyard.results.format.rows import SummaryRow
 from steelyard.results.reports.document import Chart, Mark, Measure
 from steelyard.results.reports.marks import summary_mark
 from steelyard.results.reports.phrases import short_name
+from steelyard.results.reports.sections.matchup import matchup_charts
 from steelyard.results.reports.selection import Selection
 from steelyard.results.runs.run import Run
 
@@ -28,8 +29,10 @@ def run_charts(run: Run, selection: Selection | None = None) -> list[Chart]:
     banded = ~np.isnan(np.fmax(to_numpy(table["band_low"]), to_numpy(table["band_high"])))
     stats, stat = text_codes(table["stat"])
     measure = text_codes(table["metric"])[1] * len(stats) + stat
-    charts, drawable = [], selection.listed & (~np.isnan(value) | (to_numpy(table["never"]) > 0))
+    charts: list[Chart] = []
+    drawable = selection.listed & (~np.isnan(value) | (to_numpy(table["never"]) > 0))
     for sweep in selection.sweeps:
+        charts += matchup_charts(run, sweep) if sweep.matchup and not selection.metrics else []
         mine = (cell >= sweep.first) & (cell < sweep.cells.stop) & drawable
         every = list(dict.fromkeys(measure[mine].tolist()))
         with_band = list(dict.fromkeys(measure[mine & banded].tolist()))

@@ -1,6 +1,9 @@
 import pytest
 
 from steelyard.results.analysis.tuning import load_sensitivity
+from steelyard.results.reports.formats import html
+from steelyard.results.reports.formats.terminal import render
+from steelyard.results.reports.search.sensitivity import sensitivity_report
 from steelyard.verbs.sensitivity import sensitivity
 from support.duels import ROSTER, write_duels
 from support.exact_duel import ENEMIES, HEROES, exact_duel
@@ -71,3 +74,51 @@ def test_decimals_take_a_clean_step_and_a_crash_costs_only_its_own_step(project)
     assert result["rows"][0]["delta"] == pytest.approx(1)
     assert (result["status"], result["inert"]) == ("incomplete", [])
     assert "slots" in result["notes"][-1]
+
+
+SHOP = """
+    from dataclasses import dataclass, field
+
+    @dataclass
+    class Shop:
+        prices: dict = field(default_factory=lambda: {"gacha": 900, "unused": 5})
+        rewards: list[int] = field(default_factory=lambda: [50, 60])
+        xp: list[int] = field(default_factory=lambda: list(range(40)))
+        luck: int = 100
+        steps: int = 1
+        mode: str = "easy"
+
+    def play(p: Shop, rng):
+        roll = rng.random()
+        gold = p.rewards[1] * 2 * roll - p.prices["gacha"] / 2 + min(p.luck, 100)
+        return {"gold": gold, "curve": [gold + rng.random() for _ in range(p.steps * 60 - 59)]}
+"""
+
+
+def test_entries_are_stepped_a_cap_is_seen_from_below_and_the_rest_is_named(project):
+    project.write("game.py", SHOP)
+    project.write("spec.toml", 'trials = 300\n[[sweep]]\nmodel = "game.py:play"')
+    result = measure(project, workers=1)
+    rows = {row["knob"]: row for row in result["rows"] if row["metric"] == "gold"}
+    gacha, luck = rows["prices.gacha"], rows["luck"]
+    assert (gacha["step"], gacha["delta"], gacha["per_point"]) == pytest.approx((10, -5, -0.5))
+    assert (luck["step"], luck["delta"], luck["per_point"]) == pytest.approx((-1, -1, 1))
+    assert [knob for knob, row in rows.items() if row["one_way"]] == ["luck"]
+    assert rows["rewards.1"]["low"] < 1 < rows["rewards.1"]["high"]
+    assert result["inert"] == ["prices.unused", "rewards.0"]
+    assert [each["name"] for each in result["left_out"]] == ["xp", "mode"]
+    assert [run.id for run in project.store.runs()] == [result["run"]]
+    text = render(sensitivity_report(result))
+    assert "gold is moved most by prices.gacha" in text
+    assert len(text.splitlines()) < 30
+    assert "<svg" in html.render(sensitivity_report(result))
+
+
+def test_a_long_curve_blunts_a_plain_metric_no_more_than_one_number_does(project):
+    project.write("game.py", SHOP)
+    project.write("spec.toml", 'trials = 300\ntune."rewards.1" = [60, 61]\n[[sweep]]\nmodel = "game.py:play"')
+    short, long = (measure(project, set={"steps": steps}, workers=1)["rows"] for steps in (1, 2))
+    assert (len(short), len(long)) == (2, 62)
+    assert short[0]["metric"] == long[0]["metric"] == "gold"
+    assert (short[0]["low"], short[0]["high"]) == pytest.approx((long[0]["low"], long[0]["high"]))
+    assert long[1]["high"] - long[1]["low"] > short[1]["high"] - short[1]["low"]

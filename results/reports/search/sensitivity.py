@@ -50,7 +50,7 @@ def by_field(rows: Sequence[SensitivityRow]) -> dict[tuple[str, str], list[Sensi
 
 
 def remarks(result: Sensitivity, most: int = _MOST_NAMES) -> Iterator[Paragraph]:
-    """Name the knobs that work one way only, those that do nothing, and the parameters that were not tried."""
+    """Name the knobs that work one way only, those that do nothing, and the parameters left out."""
     if one_way := {row["knob"]: row for row in result["rows"] if row.get("one_way")}:
         named = [f"{knob} ({'down' if row['step'] < 0 else 'up'})" for knob, row in one_way.items()]
         yield Paragraph(

@@ -1,6 +1,6 @@
 """Words matchups: who is strong, who is never worth picking, and how that moved between two runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -17,28 +17,67 @@ from steelyard.results.analysis.matchups.rows import (
 )
 from steelyard.results.analysis.matchups.seating import Seating
 from steelyard.results.format.manifest import SweepRecord
-from steelyard.results.reports.document import Block, Heading, Line, Paragraph, Span, Table
+from steelyard.results.reports.document import (
+    Block,
+    Chart,
+    Heading,
+    Line,
+    Mark,
+    Measure,
+    Paragraph,
+    Span,
+    Table,
+)
+from steelyard.results.reports.marks import interval_mark
 from steelyard.results.reports.phrases import judged_score
 from steelyard.results.reports.sections.seats import (
+    SEAT_SHARE,
     seat_columns,
+    seat_marks,
     seat_sentences,
     seat_table,
     share_move_blocks,
 )
 from steelyard.results.runs.run import Run
 
+SCORE = Measure("score against the field", True)
+_MOST_MARKS = 40
 _MOST_TABLES, _MOST_CYCLES, _MATRIX_PICKS = 6, 5, 12
 _MOST_DOMINATED, _MOST_DOMINATING = 6, 3
 
 
 def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
     """Word a sweep's matchup tables. Those in which a pick misses its band come first."""
-    tables = [table for table in matchups(run) if table["sweep"] == sweep.name]
-    tables.sort(key=lambda t: all(pick["verdict"] in (None, "inside") for pick in t["picks"]))
+    tables = _worst_tables(run, sweep)
     blocks = [block for table in tables[:_MOST_TABLES] for block in table_blocks(table)]
     if len(tables) > _MOST_TABLES:
         blocks.append(Paragraph(f"--format json has {len(tables) - _MOST_TABLES:,} more settings.", "faint"))
     return blocks
+
+
+def matchup_charts(run: Run, sweep: SweepRecord) -> Iterator[Chart]:
+    """Chart the picks and, with three or more, the seats of each table that the report words."""
+    for table in _worst_tables(run, sweep)[:_MOST_TABLES]:
+        where = sweep.name + f" ({wording.labelled(table['labels'])})" * bool(table["labels"])
+        if picks := _ranked_picks(table):
+            drawn = (
+                picks if len(picks) <= _MOST_MARKS else picks[: _MOST_MARKS // 2] + picks[-_MOST_MARKS // 2 :]
+            )
+            which = f" (the {len(drawn)} highest and lowest of {len(picks):,})" * (len(drawn) < len(picks))
+            yield Chart(f"{where}: {SCORE.title}{which}", list(map(score_mark, drawn)), SCORE)
+        if len(table["seats"]) > 2:
+            yield Chart(f"{where}: {SEAT_SHARE.title}", seat_marks(table), SEAT_SHARE)
+
+
+def score_mark(pick: PickRow) -> Mark:
+    ends = pick["score"], pick["low"], pick["high"]
+    verdict, band, accepted = pick["verdict"], pick["band"], pick["accepted"]
+    return interval_mark(pick_name(pick), *ends, rate=True, verdict=verdict, band=band, accepted=accepted)
+
+
+def _worst_tables(run: Run, sweep: SweepRecord) -> list[Matchup]:
+    tables = [table for table in matchups(run) if table["sweep"] == sweep.name]
+    return sorted(tables, key=lambda t: all(pick["verdict"] in (None, "inside") for pick in t["picks"]))
 
 
 def score_columns(run: Run) -> dict[int, dict[str, Any]]:

@@ -9,11 +9,11 @@ from steelyard.results.analysis.diff.matching import matching_key
 from steelyard.results.analysis.matchups.analysis import matchups
 from steelyard.results.analysis.matchups.rows import Matchup, SeatShare
 from steelyard.results.analysis.matchups.seating import Seating
-from steelyard.results.reports.document import Block, Heading, Line, Mark, Paragraph, Span, Table
+from steelyard.results.reports.document import Block, Heading, Line, Mark, Measure, Paragraph, Span, Table
 from steelyard.results.reports.marks import interval_mark
 from steelyard.results.runs.run import Run
 
-SEAT_SHARE = "share of wins by seat"
+SEAT_SHARE = Measure("share of wins by seat", True)
 _MOST_MOVES = 20
 _Estimate = tuple[float, float, float]  # a value, and the two ends of its interval
 
@@ -42,7 +42,7 @@ def _seat_verdict(table: Matchup) -> str:
         return "No seat surely wins more or less than its share."
     best, worst = (choose(uneven, key=lambda seat: seat["share"]) for choose in (max, min))
     found = [("The best", best)] * (best["share"] > fair) + [("The worst", worst)] * (worst["share"] < fair)
-    return " ".join(f"{which} seat is {seat['seat']}: {_lead(seat, fair)}." for which, seat in found)
+    return " ".join(f'{which} seat is "{seat["seat"]}": {_lead(seat, fair)}.' for which, seat in found)
 
 
 def _lead(seat: SeatShare, fair: float) -> str:

@@ -53,10 +53,11 @@ def test_a_planted_first_seat_and_a_planted_strong_pick_are_recovered(race):
 def test_reports_gates_and_diffs_show_the_seats(race):
     project, run = race
     text = render(run_report(run))
-    assert "The best seat is north: +" in text
+    assert 'The best seat is "north": +' in text
     assert "1 of 3 picks is outside" in text
     row = next(csv.DictReader(io.StringIO(csv_format.render(run_report(run)))))
-    assert row
+    assert float(row["north_score"]) == matchups(run)[0]["picks"][0]["score"]
+    assert [len(chart.marks) for chart in run_report(run).charts()] == [3, 4]
     with pytest.raises(GateFailed):
         play(project, SPEC + BAND, check=True)
     slowed = play(project, SPEC + BAND, SPEEDS | {"Fox": 11})

@@ -151,17 +151,11 @@ def test_many_members_and_cells_stay_short_and_keep_the_worst(project):
 
 
 @pytest.mark.slow
-def test_sensitivity_has_one_table_for_each_family(project):
+def test_sensitivity_names_each_family_once(project):
     write_battler(
         project, SPEC.replace("600", "100") + '[tune]\n"teams.Mages.power" = { from = 2, to = 9 }\n'
     )
     said = project.cli("sensitivity", "spec.toml", "--engine", "local").stdout
-    assert sorted(re.findall(r"^teams: (.*)", said, re.MULTILINE)) == [
-        "dealt",
-        "held",
-        "hp",
-        "last",
-        "win",
-        "won_on",
-    ]
-    assert re.search(r"^teams.Mages.power .* dealt\[a\]b\]$", said, re.MULTILINE)
+    assert re.findall(r"^teams: (.*)", said, re.MULTILINE) == ["win", "won_on", "hp[3]", "other metrics"]
+    others = said.partition("other metrics")[2]
+    assert [len(re.findall(rf"\b{name}\b", others)) for name in ("dealt", "held", "hp")] == [1, 1, 1]
