@@ -15,6 +15,7 @@ from steelyard.experiments.planning.cells import Slot
 from steelyard.experiments.planning.entries import entry_at, with_entry
 from steelyard.experiments.planning.plan import SweepPlan
 from steelyard.experiments.spec import SweepSpec
+from steelyard.results.format.bands import BASELINE
 from steelyard.sims.params import Param
 
 Params = dict[str, Any]
@@ -157,7 +158,7 @@ def without_knob_axes(
 def _without(sweep_plan: SweepPlan, labels: Sequence[str]) -> SweepSpec:
     """Return the sweep without its axes on these knobs.
 
-    A band or an `exclude` that names a knob's value goes too: it is about that value, not about the answer.
+    A band, a baseline or an `exclude` that names a knob's value goes too: it is not about the answer.
     """
     sweep_cells, sweep = sweep_plan.sweep_cells, sweep_plan.spec
 
@@ -172,8 +173,11 @@ def _without(sweep_plan: SweepPlan, labels: Sequence[str]) -> SweepSpec:
         return len(rest(keys)) == len(list(sweep_cells.param_names.entries(keys)))
 
     bands = [band for band in sweep.band if is_free(band.where)]
+    if not is_free(sweep.baseline):
+        bands = [band for band in bands if band.against != BASELINE]
     changes = {
         "set": dict(_starting_values(sweep_plan, labels)) | sweep.set,
+        "baseline": sweep.baseline if is_free(sweep.baseline) else {},
         "vary": rest(sweep.vary),
         "cells": sweep.cells and [rest(cell) for cell in sweep.cells],
         "exclude": list(filter(is_free, sweep.exclude)),

@@ -1,21 +1,26 @@
 """Reads the targets of a search from a run that has played their cells."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from steelyard.core.members import EVERY, split_name
 from steelyard.core.metrics import Shape
+from steelyard.results.analysis.contrasts.baselines import contrasts_of
+from steelyard.results.analysis.diff.changes import judge_pairs
+from steelyard.results.analysis.diff.rows import CellPair
 from steelyard.results.analysis.matchups.analysis import field_rows, unplayable
 from steelyard.results.analysis.matchups.scores import ScoreSheet
 from steelyard.results.analysis.tuning import BandReading
-from steelyard.results.format.bands import Band
+from steelyard.results.format.bands import Band, with_members
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
+from steelyard.results.stats.verdicts import verdict_of
 from steelyard.verbs.search.objective import Readings
 from steelyard.verbs.search.target_groups import TargetGroup
 
 Played = Sequence[tuple[TargetGroup, list[int]]]  # Each group comes with its cells' numbers in the run.
+_Changes = Mapping[tuple[int | None, int | None, str], Mapping[str, Any]]  # by cell, baseline and metric
 
 
 def read_groups(
@@ -43,6 +48,9 @@ class _Reader:
         for row in run.measures.to_pylist():
             if row["verdict"]:
                 self._rows[row["cell"], row["stat"]][row["metric"]] = row
+        if pairs := [cells for group, cells in played if group.is_contrast]:
+            bands = [target.band for group, _ in played if group.is_contrast for target in group.targets]
+            self._changes = _changes(run, pairs, bands) if usual is not None else _own_changes(run)
         by_sides: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for group, cells in played:
             if group.roster:
@@ -54,6 +62,8 @@ class _Reader:
             found: list[Readings] = []
         elif group.roster:
             found = list(self._picks(group, cells))
+        elif group.is_contrast:
+            found = [self._contrast(cells, target.band) for target in group.targets]
         else:
             found = [self._cell(cells[0], target.band) for target in group.targets]
         return found or [{target.band.metric: _no_figure("failed")} for target in group.targets]
@@ -76,6 +86,15 @@ class _Reader:
             return row["n"] > 0
         return bool(row["min"] or row["max"] or row["never"]) or (row["sweep"], row["metric"]) in self._usual
 
+    def _contrast(self, cells: list[int], band: Band) -> Readings:
+        sweep, found = self._run.manifest.sweep_of(cells[0]), {}
+        for own in with_members([band], sweep):
+            if row := self._changes.get((cells[0], cells[1], own.metric)):
+                verdict = verdict_of(row["low"], row["high"], band.low, band.high)
+                figures = {**row, "value": row["delta"], "n": row["n"] or 0, "never": 0.0, "verdict": verdict}
+                found[own.metric] = _of_row(figures, sweep.trials)
+        return found or {band.metric: _no_figure("undecided")}
+
     def _picks(self, group: TargetGroup, cells: list[int]) -> Iterator[Readings]:
         assert group.roster
         roster, sweep = group.roster.renumbered(cells), self._run.manifest.sweep_of(cells[0])
@@ -89,6 +108,19 @@ class _Reader:
             if row["verdict"]:
                 figures = {**row, "value": row["score"], "n": field.games, "never": 0.0}
                 yield {"score": _of_row(figures, sweep.trials)}
+
+
+def _own_changes(run: Run) -> _Changes:
+    return {(row["cell"], row["base_cell"], row["metric"]): row for row in contrasts_of(run)}
+
+
+def _changes(run: Run, pairs: list[list[int]], bands: list[Band]) -> _Changes:
+    """Compare each cell of a search with its baseline, in the banded metrics."""
+    metrics = {band.metric: None for sweep in run.manifest.sweeps for band in with_members(bands, sweep)}
+    distinct = dict.fromkeys((cell, base) for cell, base in pairs)
+    cells = [CellPair(sweep="", labels={}, base_cell=base, head_cell=cell) for cell, base in distinct]
+    rows = judge_pairs(run, run, cells, list(metrics), {}, looks=1).rows
+    return {(row["head_cell"], row["base_cell"], row["metric"]): row for row in rows}
 
 
 def _of_row(row: dict[str, Any], trials: int) -> BandReading:

@@ -8,14 +8,15 @@ from steelyard.experiments.changes.knobs import Knob
 from steelyard.experiments.planning.matchup import rosters_in
 from steelyard.experiments.planning.plan import Plan, SweepPlan
 from steelyard.results.analysis.matchups.seating import Field
-from steelyard.results.format.bands import AGAINST, Band
+from steelyard.results.format.bands import AGAINST, BASELINE, Band
+from steelyard.results.format.baselines import base_places
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.verbs.search.objective import Target
 
 
 @dataclass(frozen=True, eq=False)
 class TargetGroup:
-    """Targets that the same cells measure: those of one cell, or those of all the picks of a matchup."""
+    """Targets that the same cells measure: those of one cell, of a cell and its baseline, or of a matchup."""
 
     sweep_plan: SweepPlan
     cells: list[int]  # These are places in the sweep.
@@ -24,12 +25,18 @@ class TargetGroup:
     roster: Field | None = None
     picks: Sequence[int] = ()  # These are places among the roster's picks, one for each target.
 
+    @property
+    def is_contrast(self) -> bool:
+        """Whether its targets judge the first of its two cells against the second."""
+        return self.targets[0].band.stat == BASELINE
+
 
 def find_groups(plan: Plan, knobs: Sequence[Knob]) -> list[TargetGroup]:
     """Return the targets of a plan, in groups. An accepted band makes no target."""
     groups: list[TargetGroup] = []
     for sweep_plan in plan.sweep_plans:
         groups += _cell_groups(plan, sweep_plan, knobs)
+        groups += _baseline_groups(plan, sweep_plan, knobs)
         groups += _matchup_groups(plan, sweep_plan, knobs)
     return groups
 
@@ -44,6 +51,20 @@ def _cell_groups(plan: Plan, sweep_plan: SweepPlan, knobs: Sequence[Knob]) -> It
         ]
         if targets:
             yield TargetGroup(sweep_plan, [place], targets, knobs_feeding(knobs, sweep.name, [place]))
+
+
+def _baseline_groups(plan: Plan, sweep_plan: SweepPlan, knobs: Sequence[Knob]) -> Iterator[TargetGroup]:
+    sweep, cells = sweep_plan.sweep, plan.cells_of(sweep_plan.sweep)
+    bases = base_places(sweep.baseline, [cell.labels for cell in cells]) if sweep.baseline else {}
+    for place, base in bases.items():
+        targets = [
+            Target(sweep.name, cells[place].labels, band, _is_rate(sweep, band))
+            for band in cells[place].bands
+            if band.stat == BASELINE and not band.accepted
+        ]
+        if targets:
+            pair = [place, base]
+            yield TargetGroup(sweep_plan, pair, targets, knobs_feeding(knobs, sweep.name, pair))
 
 
 def _is_rate(sweep: SweepRecord, band: Band) -> bool:

@@ -228,7 +228,7 @@ class Tuner:
             yield f"These have only one legal value: {wording.some(fixed, 8)}."
         sweeps = zip(self._written.spec.sweep, self._experiment.spec.sweep)
         if dropped := sum(len(written.band) - len(played.band) for written, played in sweeps):
-            yield f"Bands whose `where` names a knob were left out: {dropped}."
+            yield f"Bands whose `where` or baseline names a knob were left out: {dropped}."
         if others := [f"{s[0]} to {s[-1]}" for s in stretches if candidate[0] not in s]:
             yield f"Also inside, but not next to the safe range: {wording.some(others, 5)}."
         close = [tried[0] for tried in sorted(evaluator.tried) if evaluator.verdict(tried) == "undecided"]

@@ -21,6 +21,8 @@ def text_sections(selection: Selection, sweep: SweepRecord) -> list[Block]:
     """Word each family of a sweep, for the terminal and Markdown."""
     blocks: list[Block] = []
     for family, lifts in with_lifts(selection, sweep):
+        if _is_told_by_seats(selection, family):
+            continue
         if not family.keys:
             blocks.append(_nothing(family))
         elif family.family.shape is Shape.ITEMS and lifts.lifts:
@@ -31,6 +33,12 @@ def text_sections(selection: Selection, sweep: SweepRecord) -> list[Block]:
                 blocks += [Paragraph(lifts.caption), *lifts.text_blocks()]
         blocks += words.band_blocks(family)
     return blocks + lift_notes(selection.run, sweep)
+
+
+def _is_told_by_seats(selection: Selection, family: SweepFamily) -> bool:
+    """Say whether it is a matchup's `winner`, which the seats' shares sum up, and nobody asks for more."""
+    is_winner = family.name == "winner" and bool(family.sweep.matchup)
+    return is_winner and not selection.metrics and not words.band_blocks(family)
 
 
 def rich_sections(selection: Selection, sweep: SweepRecord) -> list[RichBlock]:
