@@ -113,7 +113,7 @@ class SensitivityRow(TypedDict):
     per_point: float | None  # `delta`, scaled to a step of one point up
     per_point_low: float | None
     per_point_high: float | None
-    one_way: bool  # The step the other way changed nothing, as at a cap.
+    one_way: bool  # This step surely does something, and the one the other way nothing, as at a cap.
     family: str | None
     key: str | None
     shape: str | None

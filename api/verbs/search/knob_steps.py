@@ -167,11 +167,15 @@ def _telling_rows(effects: _Effects, focus: dict[str, list[str]]) -> list[Sensit
     for step, rows in effects:
         by_spot[step.spot].append((step, rows))
     found = []
-    for spot, tried in by_spot.items():
-        step, rows = max(
-            tried, key=lambda each: (_moves_any(each[1], focus[spot.sweep]), _moves_any(each[1]))
-        )
-        found += [_row(step, row, one_way=step is not tried[0][0]) for row in rows]
+    for spot, ((step, rows), *other_way) in by_spot.items():
+        is_one_way = False
+        for other_step, other_rows in other_way:
+            sure = [row for row in other_rows if row["verdict"] == "changed"]
+            is_flat = not _moves_any(rows)
+            is_one_way = _moves_any(sure, None if is_flat else focus[spot.sweep])
+            if is_one_way or (is_flat and _moves_any(other_rows)):
+                step, rows = other_step, other_rows
+        found += [_row(step, row, is_one_way) for row in rows]
     return found
 
 

@@ -54,7 +54,7 @@ def remarks(result: Sensitivity, most: int = _MOST_NAMES) -> Iterator[Paragraph]
     if one_way := {row["knob"]: row for row in result["rows"] if row.get("one_way")}:
         named = [f"{knob} ({'down' if row['step'] < 0 else 'up'})" for knob, row in one_way.items()]
         yield Paragraph(
-            f"In some cell only one way tells, as at a cap: {wording.some(named, most)}.", "unsure"
+            f"In some cell these work one way only, as at a cap: {wording.some(named, most)}.", "unsure"
         )
     if result["inert"]:
         inert = wording.some(result["inert"], most)
@@ -107,7 +107,8 @@ def _headline(topics: dict[tuple[str, str], list[SensitivityRow]]) -> Paragraph:
 def _blocks(result: Sensitivity, is_brief: bool) -> Iterator[Block]:
     topics, fields = _topics(result), by_field(result["rows"])
     yield _headline(topics)
-    yield from (Paragraph(note, "bad") for note in result["notes"])
+    is_complete = result["status"] == "complete"
+    yield from (Paragraph(note, "bad") for note in result["notes"] if not is_complete)
     for sweep, names in result["focus"].items():
         leading = names[: _MOST_TOPICS if is_brief else _ALL]
         for name in leading:
@@ -119,6 +120,7 @@ def _blocks(result: Sensitivity, is_brief: bool) -> Iterator[Block]:
             yield Heading(f"{sweep}: other metrics")
             yield from _metric_blocks(others, _MOST_METRICS if is_brief else _ALL)
     yield Heading("Notes")
+    yield from (Paragraph(note, "unsure") for note in result["notes"] if is_complete)
     yield from remarks(result, _MOST_NAMES if is_brief else _ALL)
     yield Paragraph(
         "Each effect is the change in a mean or a rate, on the same dice, in the cell where it is largest. "
@@ -151,7 +153,10 @@ def _knob_blocks(topic: str, rows: Sequence[SensitivityRow], is_brief: bool) -> 
     wanted = [True] * 3 + [any(row["step"] != row["point"] for row in shown)]
     wanted += [any(row["metric"] != topic for row in shown), any(row["labels"] for row in shown)]
     yield Table(list(compress(header, wanted)), [list(compress(line, wanted)) for line in lines])
-    rests = (("Smaller", sure[len(shown) :]), ("Too small to tell", rows[max(len(sure), len(shown)) :]))
+    rests = (
+        ("Smaller", sure[len(shown) :]),
+        ("Undecided with this many games", rows[max(len(sure), len(shown)) :]),
+    )
     for words, rest in rests:
         if rest:
             yield Paragraph(f"{words}: {wording.some([row['knob'] for row in rest], _MOST_NAMES)}.", "faint")
@@ -181,7 +186,7 @@ def _step(row: SensitivityRow) -> str:
 
 
 def _effect(row: SensitivityRow) -> str:
-    effect = wording.estimate(row["delta"], row["low"], row["high"], row["rate"], sign=True)
+    effect = wording.estimate(row["delta"], row["low"], row["high"], row["rate"], sign=True, band=[0])
     return (
         effect.replace("%", " points") + n_note(short_n(row)) + " undecided" * (row["verdict"] == "undecided")
     )
