@@ -183,7 +183,8 @@ def _row(step: _KnobStep, row: DiffRow, one_way: bool) -> SensitivityRow:
     """Describe what a step did to one metric. `_ranked` fills in the rank."""
     size = _size(step)
     point = _SMALL_POINT if abs(size) < 1 and abs(step.old) < 10 else 1
-    per_point = [None if row[name] is None else row[name] * point / size for name in ("delta", "low", "high")]
+    effects = row["delta"], row["low"], row["high"]
+    per_point = [None if effect is None else effect * point / size for effect in effects]
     low, high = per_point[1:] if size > 0 else per_point[:0:-1]
     return SensitivityRow(
         sweep=row["sweep"],

@@ -44,9 +44,13 @@ def by_field(rows: Sequence[SensitivityRow]) -> dict[tuple[str, str], list[Sensi
     """Group the rows by sweep and by plain metric or family. In each, the largest sure effect comes first."""
     groups: dict[tuple[str, str], list[SensitivityRow]] = defaultdict(list)
     for row in sorted(rows, key=_weight):
-        name = measured_by(row["metric"])
-        groups[row["sweep"], member.family if (member := split_name(name)) else name].append(row)
+        groups[row["sweep"], _field_of(row["metric"])].append(row)
     return groups
+
+
+def _field_of(metric: str) -> str:
+    name = measured_by(metric)
+    return member.family if (member := split_name(name)) else name
 
 
 def remarks(result: Sensitivity, most: int = _MOST_NAMES) -> Iterator[Paragraph]:
@@ -173,7 +177,8 @@ def _metric_blocks(by_name: dict[str, list[SensitivityRow]], most: int) -> Itera
         yield Table(["metric", "moved most by", "effect", "then by"], lines)
     if more := list(moved)[most:]:
         yield Paragraph(f"Also moved: {wording.some(more, _MOST_NAMES)}.", "faint")
-    if still := [name for name in by_name if name not in moved]:
+    unmoved = [name for name in by_name if name not in moved]
+    if still := [name for name in unmoved if _field_of(name) == name or _field_of(name) not in unmoved]:
         yield Paragraph(f"No step surely moves {wording.some(still, _MOST_NAMES)}.", "faint")
 
 
