@@ -131,14 +131,15 @@ def _kinds(schema: pa.Schema) -> dict[str, FieldKind]:
 
 def _open_writer(sink: pa.NativeFile, schema: pa.Schema) -> pq.ParquetWriter:
     # On such columns these encodings are several times smaller than Parquet's defaults, and faster.
-    leaves: dict[str, MetricKind | None] = {"cell": MetricKind.INT, "trial": MetricKind.INT}
+    leaves: dict[str, MetricKind | None] = {"trial": MetricKind.INT}
     for name, kind in _kinds(schema).items():
         leaves |= parquet_leaves(name, kind)
     return pq.ParquetWriter(
         sink,
         schema,
         use_dictionary=[path for path, kind in leaves.items() if kind is None] or False,
-        column_encoding={path: kind.traits.parquet_encoding for path, kind in leaves.items() if kind},
+        column_encoding={"cell": "PLAIN"}  # Its long runs of one value compress to nothing as they are.
+        | {path: kind.traits.parquet_encoding for path, kind in leaves.items() if kind},
         compression="zstd",
         compression_level=1,
         write_statistics=["cell", "trial"],

@@ -230,8 +230,7 @@ def _count(games: np.ndarray) -> _Histograms:
         low = int(games.min())
         width = int(games.max()) - low + 1
         if low > np.iinfo(games.dtype).min and abs(low) < 2**52 and width <= 4 * games.shape[1]:
-            places = games + (np.arange(len(games)) * width - low)[:, None]
-            counts = np.bincount(places.ravel())
+            counts = _count_places(games, low, width)
             found = np.flatnonzero(counts)
             return found // width, (found % width + low).astype(np.float64), counts[found]
     ordered = np.sort(as_floats(games) + 0.0, axis=1)  # adding 0 turns -0.0 into 0.0
@@ -241,6 +240,16 @@ def _count(games: np.ndarray) -> _Histograms:
     counts, values = np.diff(found, append=ordered.size), ordered.ravel()[found]
     kept = ~np.isnan(values)
     return found[kept] // games.shape[1], values[kept], counts[kept]
+
+
+def _count_places(games: np.ndarray, low: int, width: int) -> np.ndarray:
+    """Return how often each of `width` whole numbers from `low` on occurs, row after row."""
+    if len(games) == 1 and width == 2:  # A long run's blocks have one cell, and these two ways are quicker.
+        higher = np.count_nonzero(games != low)
+        return np.array([games.size - higher, higher])
+    if len(games) == 1 and 0 <= low <= width:
+        return np.bincount(games[0])[low:]
+    return np.bincount((games + (np.arange(len(games)) * width - low)[:, None]).ravel())
 
 
 def _add_up(
