@@ -1,5 +1,6 @@
 """Starts the command line, and ends it quietly at Ctrl-C, also while it is still being imported."""
 
+import contextlib
 import signal
 import sys
 
@@ -11,6 +12,11 @@ def main() -> None:
     _heed_signals()
     sys.unraisablehook = _heed_signals_again
     try:
+        if sys.argv[1:2] == ["run"]:  # Its first child then boots on another core during the imports below.
+            from steelyard.workers.engines.child_process import start_spare
+
+            with contextlib.suppress(OSError):  # The run will meet the same fault, and report it.
+                start_spare()
         from steelyard.cli import main as command_line
 
         command_line.main()

@@ -27,7 +27,7 @@ def t_cutoff(alpha: float, freedom: np.ndarray) -> np.ndarray:
         + (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * v**3)
         + (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / (92160 * v**4)
     )
-    if (few := np.atleast_1d(v < 300)).any():
+    if (few := np.atleast_1d(v < min(300, max(90, 25 * z * z)))).any():  # Above that it has 9 digits right.
         from scipy.special import stdtrit
 
         distinct, place = np.unique(np.atleast_1d(v)[few], return_inverse=True)

@@ -26,7 +26,7 @@ from steelyard.sims.clock import CLOCK_BYTES, IDLE
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.protocol import END_OF_JOB, OFFER_REQUIREMENTS, Job, Reply
 
-_LOAD_AHEAD = ("numba", "steelyard.sims.compiler.backend", "steelyard.workers.jobs.shard")
+_LOAD_AHEAD = ("steelyard.workers.jobs.shard", "numba", "steelyard.sims.compiler.backend")
 
 
 def main() -> None:

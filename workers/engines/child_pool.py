@@ -1,14 +1,10 @@
 """Runs jobs in child processes, and is their watchdog. Both engines play through this."""
 
 import contextlib
-import mmap
-import os
 import pickle
 import queue
 import signal
 import subprocess
-import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -17,18 +13,13 @@ from typing import IO, Any, TypeVar
 
 from steelyard.core.processes import kill_group
 from steelyard.core.variables import values_of
-from steelyard.sims.clock import CELL, CLOCK_BYTES, IDLE_CLOCK, TRIAL
+from steelyard.sims.clock import CELL, TRIAL
+from steelyard.workers.engines.child_process import take_or_start
 from steelyard.workers.protocol import END_OF_JOB, Crash, Job, Reply
 
 T = TypeVar("T")
 _OUTPUT_BYTES = 1 << 16  # kept of each job's printing
 _LOOK_SECONDS = 0.1
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",  # Otherwise a game that walks a set of strings differs between processes.
-    "PYTHONIOENCODING": "utf-8:replace",
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-}
 
 
 class Child:
@@ -36,27 +27,7 @@ class Child:
 
     def __init__(self, *, early: bool = False) -> None:
         self.context: object = None
-        descriptor, self._clock_file = tempfile.mkstemp(prefix="steelyard-clock-")
-        with open(descriptor, "r+b") as file:
-            file.write(IDLE_CLOCK)
-            file.flush()
-            self._memory = mmap.mmap(file.fileno(), CLOCK_BYTES)
-        self._process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "steelyard.workers.child.main",
-                self._clock_file,
-                "early" if early else "late",
-            ],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-            start_new_session=True,  # Ctrl-C goes to the driver alone, and one signal ends the whole group
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._process = take_or_start(early=early)
         self.pid = self._process.pid
         self._replies: queue.SimpleQueue[Reply[Any] | None] = queue.SimpleQueue()
         self._outputs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -99,15 +70,10 @@ class Child:
                 return
             self.alive = False
             kill_group(self._process)
-            for clean in (
-                self._process.stdin and self._process.stdin.close,
-                lambda: os.unlink(self._clock_file),
-            ):
-                with contextlib.suppress(OSError):
-                    clean and clean()
+            self._process.clean_up()
 
     def _clock(self) -> tuple[int, int]:
-        words = memoryview(self._memory).cast("q")
+        words = memoryview(self._process.clock).cast("q")
         return words[CELL], words[TRIAL]
 
     def _crashed(self) -> Reply[Any]:
