@@ -51,6 +51,7 @@ def _data(selection: Selection) -> dict[str, Any]:
     run = selection.run
     status, manifest = run.status, run.manifest
     facts = {"run": run.id, "status": status, "engine": manifest.engine, "pruned": manifest.pruned}
+    facts["job_notices"] = manifest.job_notices
     counts = {"played": manifest.played, "reused": manifest.reused}
     probes = {"unrepeatable": run.unrepeatable, "not_reused": manifest.not_reused}
     failures = [vars(failure) for failure in manifest.failures]
@@ -144,14 +145,17 @@ def _opening(selection: Selection) -> list[Block]:
     status, manifest = run.status, run.manifest
     commit = f", commit {short_commit(run)}" if manifest.commit else ""
     games = f"{wording.count(manifest.played, 'game')} played, {manifest.reused:,} reused"
+    notes = [*manifest.not_reused, *manifest.job_notices]
+    if manifest.pruned:
+        notes.append(run.lost_message([]))
+    warnings = unrepeatable_warnings(manifest)
     return [
         Heading(f"{manifest.name}: run {run.id}, {status}"),
         _verdict(selection),
         *(Paragraph(line, "bad") for line in problems(run)),
-        *(Paragraph(line, "bad") for line in unrepeatable_warnings(manifest)),
+        *(Paragraph(line, "bad") for line in warnings),
         *(Paragraph(line, "unsure") for line in unproduced_warnings(manifest) + selection.unproduced()),
-        *(Paragraph(line, "faint") for line in manifest.not_reused),
-        *([Paragraph(run.lost_message([]), "faint")] if manifest.pruned else []),
+        *(Paragraph(line, "faint") for line in dict.fromkeys(notes) if line not in warnings),
         Paragraph(
             f"{games}, in {wording.duration(manifest.seconds)} ({manifest.engine}); "
             f"seed {manifest.seed}{commit}. "

@@ -184,7 +184,9 @@ def test_a_pruned_run_is_shown_replayed_and_brought_back(store):
     prune(store=store, keep=1)
     new, _, old = store.runs()
     assert not old.folder.exists("trials") and shown[-1]["lifts"]
-    assert report_data(store) == shown and render(run_report(old), "html")
+    assert report_data(store) == shown and run_report(old).data()["pruned"]
+    assert b"were pruned" in render(run_report(old), "html")
+    assert b"were pruned" not in render(run_report(new), "html")
     assert replay_cell(old, 1, [7])[0] == game
     assert diff_runs(old, new, pair=False).counts()["changed"]
     assert store.sql("SELECT DISTINCT run FROM trials")["run"].to_pylist() == [new.id]
