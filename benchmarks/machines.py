@@ -21,6 +21,10 @@ import numpy as np
 from harness import print_machine, report, scratch
 from namespaces import Machine, become_switch
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from support.wheels import write_wheel
+
 NAMES = ("head", "w1", "w2", "laptop", "s3")
 HEAD, S3 = "10.44.0.1", "10.44.0.5"
 GCS, JOBS, CLIENT = f"{HEAD}:6379", f"http://{HEAD}:8265", f"ray://{HEAD}:10001"
@@ -42,6 +46,17 @@ def play(p):
         return {{"gold": sum(random.choices(json.load(drops), k=p["chests"]))}}
 """
 SPEC = 'trials = 6000\n[[sweep]]\nmodel = "game.py:play"\nvary = { chests = [2, 4, 6] }\n'
+PINNED = {
+    "requirements.txt": "--no-index\n--find-links wheels\narmoury\n",
+    "game.toml": '[[sweep]]\nmodel = { function = "game.py:play", requirements = "requirements.txt" }\n',
+    "game.py": """
+import armoury, numpy, random
+
+def play(p):
+    assert numpy.__version__ == "0.1"
+    return {"gold": random.randrange(armoury.DAMAGE)}
+""",
+}
 ROWS = "SELECT count(*), sum(hash(cell, trial, gold)) FROM trials"
 MAKE_BUCKET = f"""
 from pyarrow.fs import S3FileSystem
@@ -154,6 +169,22 @@ def routes(studio: Studio) -> None:
         print(f"  from the {machine.name} with {flags}: the same rows", flush=True)
 
 
+def own_environment(studio: Studio) -> None:
+    """The game needs a package and a NumPy that no node has. Only the laptop has their wheels."""
+    laptop, project = studio.laptop, studio.laptop.home / "pinned"
+    write_wheel(project / "wheels", "armoury", "1.0", "DAMAGE = 7", ["numpy<1"])
+    write_wheel(project / "wheels", "numpy", "0.1", "")
+    for name, text in PINNED.items():
+        (project / name).write_text(text, "utf-8")
+    found = set()
+    for flags in ("--engine local", f"--address {CLIENT}", f"--address {JOBS}"):
+        store = new_store(bucket=True)
+        laptop.run(f"steelyard run pinned/game.toml {flags} --store {store}")
+        found.add(studio.rows(laptop, store))
+    assert len(found) == 1
+    print("  from `requirements` alone, through Ray Client and the Jobs API: the same rows", flush=True)
+
+
 def worker_cut_off(studio: Studio) -> None:
     store = new_store(bucket=False)
     run, began = studio.start_crawling(studio.head, f"--address auto --store {store}"), time.time()
@@ -212,7 +243,14 @@ def driver_cut_off(studio: Studio) -> None:
 def main() -> None:
     checks = {
         check.__name__: check
-        for check in (routes, worker_cut_off, follower_cut_off, client_cut_off, driver_cut_off)
+        for check in (
+            routes,
+            own_environment,
+            worker_cut_off,
+            follower_cut_off,
+            client_cut_off,
+            driver_cut_off,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=list(checks), default=list(checks))
