@@ -2,8 +2,13 @@
 
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
+
+PYPROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+MODULE, FUNCTION = PYPROJECT["project"]["scripts"]["steelyard"].split(":")  # what the installed command calls
 
 
 def test_the_run_verb_loads_neither_numpy_nor_pyarrow():
@@ -24,7 +29,7 @@ def test_the_run_verb_loads_neither_numpy_nor_pyarrow():
 def test_ctrl_c_during_the_first_imports_shows_no_traceback(interrupt):
     code = f"""if True:
         import signal, sys, time
-        from steelyard.__main__ import main
+        from {MODULE} import {FUNCTION} as main
 
         def meet_an_import(event, arguments):
             if event == "import" and arguments[0] == "typer":
