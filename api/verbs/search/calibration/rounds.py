@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
 from steelyard.results.stats.cell_means import CellMeans
 from steelyard.verbs.search.calibration.cloud import Cloud, spread
@@ -47,6 +48,7 @@ class Rounds:
         self.impossible = np.empty((0, len(sizes)), np.int64)
         self._extra_rounds = _EXTRA_ROUNDS
 
+    @threadpool_limits.wrap(1, "blas")  # On matrices this small, more threads only get in each other's way.
     def run(self, trials: int) -> Fit:
         """Search, and return the last fit. Its best point has had about `trials` games a cell."""
         knobs, self._fewest = len(self.whole.low), min(trials, _FEWEST_GAMES)
