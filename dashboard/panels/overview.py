@@ -11,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 from steelyard.dashboard.data.runs import RunState, state_of
-from steelyard.dashboard.panels import matchup
+from steelyard.dashboard.panels import contrasts, matchup
 from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.dashboard.widgets.estimates import band_of
 from steelyard.results.analysis.band_status import BandStatus
@@ -67,6 +67,13 @@ def _worst_marks(run: Run, sweep: SweepRecord) -> tuple[str, list[Mark]]:
     if picks and matchup.urgency_of(picks[0]) <= rows["urgency"].min():
         marks = [score_mark(pick) for pick in picks[:_LINES]]
         return f"score against the field{_share(len(picks), 'picks')}", marks
+    for ranking in contrasts.rankings_of(state_of(run), sweep.first, "", run):
+        if ranking.is_cause and min(change.urgency for change in ranking.changes) <= rows["urgency"].min():
+            share = _share(len(ranking.changes), "cells")
+            return (
+                f"{ranking.metric} against the baseline{', in points' * ranking.rate}{share}",
+                ranking.marks(_LINES),
+            )
     worst = table.rows(sweep_table.worst_first(rows).head(_LINES).sort_index())
     bands = {band_of(row) for row in worst} - {""}
     band = f", band {bands.pop()}" if len(bands) == 1 else ""

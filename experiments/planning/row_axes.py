@@ -23,6 +23,10 @@ def is_row_axis(written: Any) -> bool:
     return isinstance(written, dict) and "table" in written and not _KEYS_OF_ITS_OWN.isdisjoint(written)
 
 
+def _counted(ways: Combinations) -> str:
+    return f"{'up to ' * (not ways.is_exact)}{ways.count:,}" if ways.count < 10**30 else "over 10^30"
+
+
 class RowAxis:
     """One such axis. Its methods raise ValueError with the cure.
 
@@ -49,11 +53,11 @@ class RowAxis:
         self._rows = [row for row in self._table.rows if row in wanted]
         self._places = {row: place for place, row in enumerate(self._table.rows)}
         self._check()
-        self.is_sampled = False
+        self._drawn_from = 0
         self.notice = ""
 
     def record(self) -> RowAxisRecord:
-        return RowAxisRecord(form=self.form, rows=self._table.rows, sampled=self.is_sampled)
+        return RowAxisRecord(form=self.form, rows=self._table.rows, drawn_from=self._drawn_from)
 
     def values(self, also: Any = None, *, sampled: bool) -> tuple[int, Callable[[int], Choice]]:
         """Return how many values the axis has, and what gives each. A sample of them holds `also` too.
@@ -64,7 +68,9 @@ class RowAxis:
         listed: Sequence[Combination] | None = None
         if self._spec.sample:
             listed = ways.sample(self._spec.sample)
-            self.is_sampled = len(listed) == self._spec.sample < ways.count
+            if len(listed) == self._spec.sample < ways.count:
+                self._drawn_from = ways.count
+                self.notice = f"a sample of {len(listed):,} is played, out of {_counted(ways)} combinations"
         elif ways.count > MAX_CELLS and not (sampled and ways.is_exact):
             raise self._too_many(ways)
         elif not ways.is_exact:
@@ -72,13 +78,11 @@ class RowAxis:
         size = ways.count if listed is None else len(listed)
         if not size:
             raise ValueError(f"no {self._size} rows meet all of the budget at once. Raise one of its limits")
-        self.is_sampled |= sampled
+        if sampled:
+            self._drawn_from = self._drawn_from or size
         first: list[list[str]] = [] if self.form == CHOOSE else [[]]
         if also is not None and listed is not None and (kept := self._rows_named(also)):
             first += [kept] * all(kept != [self._rows[i] for i in each] for each in listed)
-        if listed is not None and self.is_sampled:
-            of_all = f"{'up to ' * (not ways.is_exact)}{ways.count:,}"
-            self.notice = f"a sample of {size:,} of the {of_all} combinations is played"
 
         def choice(number: int) -> Choice:
             if number < len(first):
@@ -171,7 +175,7 @@ class RowAxis:
         return budgets
 
     def _too_many(self, ways: Combinations) -> ValueError:
-        made = f"{'up to ' * (not ways.is_exact)}{ways.count:,}" if ways.count < 10**30 else "over 10^30"
+        made = _counted(ways)
         budget = "a lower `budget`" if self._spec.budget else "a budget, as in budget = { cost = 10 }"
         limits = "`rows`" if self.form == LEAVE_OUT else f"`rows` or {budget}"
         return ValueError(

@@ -59,7 +59,7 @@ class RowAxisRecord(TypedDict):
 
     form: str  # choose, leave_out or add
     rows: list[str]  # all those of its table
-    sampled: bool  # Only some of its combinations are played.
+    drawn_from: int  # If it plays a sample of its combinations, this is how many there are. Else it is 0.
 
 
 @dataclass

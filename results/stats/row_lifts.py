@@ -31,6 +31,23 @@ def lift_interval(
     return low, high
 
 
+def sampling_margin(means: np.ndarray, holds: np.ndarray, share: float, alpha: float) -> np.ndarray:
+    """Return how far each lift may be off because only a `share` of the combinations was drawn.
+
+    `means` has the mean of each drawn combination, and `holds` is indexed [lift, combination]. A row may
+    be in too few of them to show its own spread, so each group counts as at least as spread as both together.
+    """
+    if len(means) < 3:
+        return np.full(len(holds), np.nan)
+    sizes = np.array([holds.sum(axis=1), (~holds).sum(axis=1)])
+    deviations = means - means.mean()
+    groups = np.array([holds, ~holds])
+    squares = np.maximum(groups @ deviations**2 - (groups @ deviations) ** 2 / sizes, 0)
+    spreads = np.maximum(squares / np.maximum(sizes - 1, 1), squares.sum(axis=0) / (len(means) - 2))
+    error = np.sqrt((spreads / sizes).sum(axis=0) * (1 - share))
+    return t_cutoff(alpha, np.asarray(len(means) - 2)) * error
+
+
 def _within(
     reach: float, delta: np.ndarray, variance: np.ndarray, games: int, alpha: float
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from steelyard.results.format.rows import float_or_none
 from steelyard.results.runs.derived import cached_json, is_played_out
 from steelyard.results.runs.run import Run
 from steelyard.results.stats.intervals import look_alpha
-from steelyard.results.stats.row_lifts import lift_interval
+from steelyard.results.stats.row_lifts import lift_interval, sampling_margin
 
 _CACHE_VERSION = 1
 _MOST_BATCHES = 4096
@@ -70,7 +70,8 @@ def _lifts(run: Run, sweep: SweepRecord, axis: str) -> list[RowLift]:
     n, mean, rate = found.n[:, 0], found.mean[:, 0], bool(found.rate.any())
     counted = np.isfinite(mean) & (n > 0)  # A failed cell has no mean.
     rows = sweep.row_axes[axis]["rows"]
-    holds = _holdings([labels[axis] for labels in run.cell_labels[sweep.first : sweep.cells.stop]], rows)
+    labels = [labels[axis] for labels in run.cell_labels[sweep.first : sweep.cells.stop]]
+    holds = _holdings(labels, rows)
     holds[:, ~counted] = False
     having, cells = holds.sum(axis=1), int(counted.sum())
     places = np.flatnonzero((having > 0) & (having < cells))
@@ -86,6 +87,12 @@ def _lifts(run: Run, sweep: SweepRecord, axis: str) -> list[RowLift]:
     has_jackpots = np.any(leans(run, np.array(sweep.cells), [metric]))
     jackpot = float(found.largest[counted].max()) if has_jackpots else 0.0
     low, high = lift_interval(delta, errors, games, rate, jackpot, alpha)
+    if drawn_from := sweep.row_axes[axis]["drawn_from"]:
+        _, firsts, drawn = np.unique(np.array(labels)[counted], return_index=True, return_inverse=True)
+        if len(firsts) < drawn_from:
+            means = np.bincount(drawn, mean[counted]) / np.bincount(drawn)
+            margin = sampling_margin(means, holds[:, counted][:, firsts], len(firsts) / drawn_from, alpha)
+            low, high = delta - np.hypot(delta - low, margin), delta + np.hypot(high - delta, margin)
     return [
         {
             "sweep": sweep.name,

@@ -181,11 +181,8 @@ def _caveats(sweep: SweepRecord, axis: str, lifts: Sequence[RowLift]) -> Iterato
         "A lift holds a row against those that take its place, so a fair row looks weak beside a strong one. "
         "To measure one row alone, use leave_out or add."
     )
-    if sweep.row_axes[axis]["sampled"]:
-        yield (
-            "The intervals allow for the dice, and not for which combinations were drawn: "
-            "a row may owe its lift to its company. A larger sample evens that out."
-        )
+    if sweep.row_axes[axis]["drawn_from"]:
+        yield "The intervals also allow for which combinations were drawn. A larger sample narrows them."
     if sweep.matchup and lift["metric"] == "win" and _side_of(sweep, axis) not in ("", sweep.matchup[0]):
         yield f"A win is that of {sweep.matchup[0]}, so a strong row of {axis} lowers it."
     if others := [row for row in sweep.row_axes[axis]["rows"] if row not in ranked]:

@@ -21,7 +21,7 @@ from steelyard.results.reports.document import (
     Table,
     Unit,
 )
-from steelyard.results.reports.phrases import judged, n_note, shift
+from steelyard.results.reports.phrases import judged, n_note
 
 _MOST_SENTENCES, _MOST_LINES, _MOST_MARKS, _MOST_ROWS = 3, 30, 40, 2000
 
@@ -53,8 +53,10 @@ class Change(NamedTuple):
 
     @property
     def words(self) -> str:
-        """The change with its interval, such as "+5.2 [+4.1, +6.3] points"."""
-        return shift({**self._asdict(), "n": None}) + n_note(self.n)
+        """The change with its interval, such as "+5.2 points [+4.1, +6.3]"."""
+        if self.delta is None:
+            return "n/a"
+        return _estimate(self.delta, self.low, self.high, self.rate, sign=True) + n_note(self.n)
 
     @property
     def standing(self) -> Span:
@@ -64,10 +66,22 @@ class Change(NamedTuple):
         return judged("", self.band_verdict, band_words(self.band, self.rate), self.accepted)
 
     @property
+    def urgency(self) -> Urgency:
+        state = Urgency.of_verdict(self.band_verdict)
+        return Urgency.ACCEPTED if self.accepted and state is not Urgency.INSIDE else state
+
+    @property
     def weight(self) -> tuple[int, bool, float]:
         """The key that sorts the most telling first: a miss of a band, then a clear change, then its size."""
-        is_miss = not self.accepted and Urgency.of_verdict(self.band_verdict) is Urgency.OUTSIDE
-        return -is_miss, not self.is_clear, -abs(self.delta or 0)
+        return min(self.urgency, Urgency.ACCEPTED), not self.is_clear, -abs(self.delta or 0)
+
+
+def _estimate(value: float, low: float | None, high: float | None, rate: bool, *, sign: bool = False) -> str:
+    """Word a change, such as "6.1 points [5.2, 7.0]". Points keep a decimal, so that their order shows."""
+    if not rate or wording.decimals(low, high, rate) != 0:
+        return wording.estimate(value, low, high, rate, sign=sign).replace("%", " points")
+    middle, start, end = (wording.number(each, 1, rate, sign=sign) for each in (value, low, high))
+    return f"{middle} points [{start}, {end}]"
 
 
 def band_words(band: BandEnds, rate: bool) -> str:
@@ -105,6 +119,10 @@ class Ranking:
         opposed = [each for each in clear if each.is_rise != clear[0].is_rise][:1]
         told = [each for each in clear if each not in opposed][: _MOST_SENTENCES - len(opposed)]
         return [self._sentence(each) for each in told + opposed]
+
+    def marks(self, most: int) -> list[Mark]:
+        """Return the marks of the changes that matter most."""
+        return [_mark(change) for change in self._most_telling(most)]
 
     def text_blocks(self) -> list[Block]:
         shown = self._most_telling(_MOST_LINES)
@@ -148,8 +166,7 @@ class Ranking:
     def _sentence(self, change: Change) -> str:
         """Word a clear change, such as "Without Bludgeon the win rate falls 6.1 points [5.2, 7.0]."."""
         ends = sorted(abs(end or 0) for end in (change.low, change.high))
-        size = wording.estimate(abs(change.delta or 0), ends[0], ends[1], change.rate)
-        size = size.replace("%", " points") + n_note(change.n)
+        size = _estimate(abs(change.delta or 0), ends[0], ends[1], change.rate) + n_note(change.n)
         if self.is_cause:
             how = f"{'rises' if change.is_rise else 'falls'} {'by ' * (not change.rate)}{size}"
         else:
@@ -164,7 +181,7 @@ class Ranking:
         largest = max(self.changes, key=lambda change: abs(change.delta or 0))
         return (
             f"No {self._noun} in {self._subject()} is beyond chance. "
-            f"The largest is {largest.words}, {self._phrase(largest)}. More trials would tell more."
+            f"The largest is {largest.words}, {self._phrase(largest)}."
         )
 
     def _most_telling(self, most: int) -> list[Change]:
@@ -187,12 +204,12 @@ class Ranking:
         return "higher" if change.is_rise else "lower"
 
     def _chart(self) -> Chart:
-        shown = self._most_telling(_MOST_MARKS)
+        shown = self.marks(_MOST_MARKS)
         part = f" (the {len(shown)} of {len(self.changes):,} that matter most)" * (
             len(shown) < len(self.changes)
         )
         measure = Measure(f"{self._noun} in {self.metric}", self.rate)
-        return Chart(self.title + part, [_mark(change) for change in shown], measure, changes=True)
+        return Chart(self.title + part, shown, measure, changes=True)
 
     def _table(self, changes: Sequence[Change]) -> DataTable:
         name, before, after = self.header
@@ -231,5 +248,5 @@ def _mark(change: Change) -> Mark:
     mark.short = change.words.partition(" ")[0]
     if not (change.band and change.band_verdict):
         return replace(mark, standing="could be chance") if verdict == "undecided" else mark
-    verdict = "accepted" if change.accepted and change.band_verdict != "inside" else change.band_verdict
+    verdict = "accepted" if change.urgency is Urgency.ACCEPTED else change.band_verdict
     return replace(mark, verdict=verdict, band_low=change.band[0], band_high=change.band[1])

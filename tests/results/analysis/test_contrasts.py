@@ -1,17 +1,23 @@
 """Contrasts with a baseline and the lifts of rows, against games whose chances are known."""
 
+import csv
+import io
 import json
 import math
+import re
 import sys
 
 import numpy as np
 import pytest
+from python_calamine import CalamineWorkbook
 
 import steelyard
-from steelyard.core.errors import GateFailed
+from steelyard.core.errors import GateFailed, SteelyardError
 from steelyard.results.analysis.band_status import band_status
 from steelyard.results.analysis.contrasts.baselines import contrasts_of
 from steelyard.results.analysis.contrasts.row_lifts import all_lifts, row_lifts_of
+from steelyard.results.reports.formats import render
+from steelyard.results.reports.run import run_report
 from steelyard.results.reports.sections.contrasts import rankings, why_unranked
 from steelyard.verbs.gates import Gate, gate_failures
 from support import marked_deck
@@ -94,7 +100,7 @@ def test_each_cell_is_paired_with_the_baseline_that_shares_its_other_labels(left
 def test_a_band_against_the_baseline_gates_a_run_and_a_diff(left_out, charms):
     status = band_status(left_out)
     assert (status.outside, status.inside, status.undecided) == (2, 6, 0)
-    with pytest.raises(GateFailed):
+    with pytest.raises(GateFailed, match=r"-Clover\+.*win against the baseline -"):
         Gate(True, False).check_run(left_out)
     mended = charms(LEAVE_OUT + BAND + "vary.odds = [0.1, 0.2]", CHARMS.replace("0.3", "0.15"))
     Gate(True, True).check_run(mended)
@@ -121,7 +127,7 @@ def test_a_baseline_plays_on_while_a_band_against_it_is_undecided(charms):
 
 
 def test_cells_that_fail_leave_the_others_ranked(charms):
-    with pytest.raises(steelyard.core.errors.SteelyardError):
+    with pytest.raises(SteelyardError):
         charms(LEAVE_OUT + "set.odds = 0.0", check=True)
     run = charms.project.store.run()
     (sweep,) = run.manifest.sweeps
@@ -160,3 +166,33 @@ def test_a_card_that_does_nothing_has_a_lift_and_no_contrast(project):
     (lift,), (contrast,) = all_lifts(run)["lifts"], wins(run)
     assert 0.03 < lift["low"] < marked_deck.WIN_IF_DRAWN - marked_deck.WIN_IF_NOT < lift["high"]
     assert contrast["low"] < 0 < contrast["high"] < 0.02 and contrast["verdict"] != "changed"
+
+
+def test_the_lifts_of_a_sample_allow_for_the_company_that_each_row_drew(charms):
+    luck = {f"charm {i}": 0.4 * (i == 0) + 0.1 * (i < 4) for i in range(12)}
+    table = "name,luck\n" + "".join(f"{name},{each}\n" for name, each in luck.items())
+    spec = HEAD + 'vary.charms = { table = "charms", choose = 3, sample = 30 }\n'
+    lifts = row_lifts_of(charms(spec, table, trials=300))
+    assert lifts[0]["key"] == "charm 0" and lifts[0]["low"] > 0
+    for lift in lifts:
+        own = luck[lift["key"]]
+        assert lift["low"] <= own - (sum(luck.values()) - own) / 11 <= lift["high"]
+
+
+def test_every_format_gives_the_ranked_answer_and_keeps_names_as_text(left_out):
+    report = run_report(left_out)
+    data = json.loads(render(report, "json"))
+    assert {"sweep", "cell", "base_cell", "labels", "metric", "delta", "low", "high", "verdict"} < data[
+        "contrasts"
+    ][0].keys()
+    text, page = render(report, "table").decode(), render(report, "html").decode()
+    for shown in (text, page):
+        assert re.search(r"Without Clover\+, at odds = 0.\d, the win rate falls [23]\d\.\d points \[", shown)
+        assert "below -20 to +20 points" in shown
+    assert text.index("without Clover+") < text.index("without <b>=Shoe") < text.index("without Mirror")
+    assert "<b>" not in page
+    rows = csv.DictReader(io.StringIO(render(report, "csv").decode("utf-8-sig")))
+    assert [row["delta_band_verdict"] for row in rows].count("below") == 2
+    book = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
+    name, _, _, change, *_ = book.get_sheet_by_name("1 contrasts in win").to_python()[1]
+    assert name.startswith("without Clover+") and change == pytest.approx(-30, abs=4)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from steelyard.results.stats.means import central_powers, lean_of
-from steelyard.results.stats.row_lifts import lift_interval
+from steelyard.results.stats.row_lifts import lift_interval, sampling_margin
 
 TEAMS = list(itertools.combinations(range(6), 2))
 HOLDS = np.array([[row in team for team in TEAMS] for row in range(6)])
@@ -34,4 +34,26 @@ def misses(chances, shared, prize, trials, runs, seed=0):
 def test_all_lifts_hold_at_once_as_often_as_claimed(level, prize, shared):
     chances = level * (1 + HOLDS[0] * 0.5 + HOLDS[1] * 0.2)
     runs = 300
-    assert misses(chances, shared, prize, 400, runs) <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
+    missed = misses(chances, shared, prize, 400, runs)
+    print(f"{missed:.1%} of runs miss")
+    assert missed <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
+
+
+@pytest.mark.parametrize("drawn", [15, 60, 400])
+def test_the_lifts_of_a_sample_hold_for_all_combinations(drawn):
+    rng, runs = np.random.default_rng(1), 400
+    holds = np.array([[row in team for team in itertools.combinations(range(16), 3)] for row in range(16)])
+    means = 1 / (1 + np.exp(-rng.normal(0, 0.5, 16) @ holds))
+
+    def lifts(holds, means):
+        return holds @ means / holds.sum(1) - ~holds @ means / (~holds).sum(1)
+
+    missed = 0
+    for _ in range(runs):
+        sample = rng.choice(len(means), drawn, replace=False)
+        met = holds[:, sample].any(axis=1)
+        own = holds[met][:, sample]
+        margin = sampling_margin(means[sample], own, drawn / len(means), 0.05 / met.sum())
+        missed += (np.abs(lifts(own, means[sample]) - lifts(holds, means)[met]) > margin).any()
+    print(f"{missed / runs:.1%} of samples of {drawn} miss")
+    assert 0 < missed / runs <= 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
