@@ -87,7 +87,9 @@ def rich_section(family: SweepFamily, lifts: FamilyLifts) -> list[RichBlock]:
 
 
 def _nothing(family: SweepFamily) -> Paragraph:
-    return Paragraph(f"No game has anything in {family.name}.", "faint")
+    has_failed = any(failure.cell in family.sweep.cells for failure in family.run.manifest.failures)
+    games = "Outside the failed cells, no game" if has_failed else "No game"
+    return Paragraph(f"{games} has anything in {family.name}.", "faint")
 
 
 def _fan(family: SweepFamily) -> list[RichBlock]:
