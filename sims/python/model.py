@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import inspect
 import sys
-import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -110,11 +109,9 @@ class PythonModel:
     def play(self, trials: Trials, clock: Any) -> Games:
         """Play trials, and keep the number of the one in hand on the clock."""
         while True:
-            began = time.perf_counter()
             games = self._play(trials, clock)
-            seconds = time.perf_counter() - began
             clock[TRIAL] = IDLE
-            if self._supply.review(trials.values, len(games.results), seconds, failed=bool(games.failure)):
+            if self._supply.review(trials.values, len(games.results), failed=bool(games.failure)):
                 return games
 
     def replay(self, trials: Trials, clock: Any, narrated: bool) -> Games:

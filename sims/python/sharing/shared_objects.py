@@ -12,14 +12,15 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cache
+from itertools import repeat
 from pathlib import PurePath
 from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 from steelyard.sims.dice import Dice
-from steelyard.sims.python.compatibility import IS_PYPY
+from steelyard.sims.python.compatibility import IS_PYPY, is_numpy
 from steelyard.sims.python.sharing import guards
-from steelyard.sims.python.sharing.code_checks import can_share
+from steelyard.sims.python.sharing.constructors import can_share
 
 _SCALARS = frozenset((type(None), bool, int, float, str))
 _CONSTANTS = (Enum, PurePath, Dice, Decimal, Fraction, datetime.date, datetime.timedelta, re.Pattern, type)
@@ -42,6 +43,9 @@ class _Saved:
         self.kind.clear(self.live)  # type: ignore[attr-defined]
         self.kind.update(self.live, self.contents)  # type: ignore[attr-defined]
 
+    def restore_attribute(self, name: str) -> None:
+        self.restore()
+
     def is_intact(self) -> bool:
         return _are_same(self.live, self.contents) and _are_same(self.live.values(), self.contents.values())
 
@@ -54,37 +58,63 @@ class _SavedList(_Saved):
         return _are_same(self.live, self.contents)
 
 
+class _SavedSet(_Saved):
+    def is_intact(self) -> bool:
+        return _are_same(self.live, self.contents)
+
+
+class _SavedArray(_Saved):
+    def restore(self) -> None:
+        self.live.flags.writeable = True
+        self.live.resize(self.contents.shape, refcheck=False)
+        self.live[...] = self.contents
+
+
 class _SavedInstance(_Saved):
-    """Never asks for `__dict__` unless it must restore: CPython then reads attributes five times slower."""
+    """Never asks for `__dict__` unless it must: CPython then reads attributes several times slower."""
+
+    def __init__(self, live: Any, kind: type, contents: Any) -> None:
+        super().__init__(live, kind, contents)
+        self._class = type(live)
+
+    def restore_attribute(self, name: str) -> None:
+        if name in self.contents:
+            object.__setattr__(self.live, name, self.contents[name])
+        else:
+            self.restore()
 
     def restore(self) -> None:
         live, slots = self.live, _slots_of(self.kind)
-        if type(live) is not self.kind:
-            object.__setattr__(live, "__class__", self.kind)
+        if type(live) is not self._class:
+            guards.set_class(live, self._class)
         attributes = self.contents.copy()
         for name, slot in slots.items():
             slot.__set__(live, attributes.pop(name, _ABSENT))
             if name not in self.contents:
                 slot.__delete__(live)
-        if not IS_PYPY and _has_dict(self.kind):
-            object.__setattr__(live, "__dict__", attributes)
-        elif _has_dict(self.kind):  # PyPy's speed is lost for good on an object that is given a dict.
-            vars(live).clear()
-            vars(live).update(attributes)
+        holder = _dict_holder(self.kind)
+        if holder and not IS_PYPY:
+            holder.__set__(live, attributes)
+        elif holder:  # PyPy's speed is lost for good on an object that is given a dict.
+            holder.__get__(live).clear()
+            holder.__get__(live).update(attributes)
 
     def is_intact(self) -> bool:
-        live = self.live
-        return all(getattr(live, name, _ABSENT) is value for name, value in self.contents.items())
+        live, contents = self.live, self.contents
+        now = map(getattr, repeat(live), contents, repeat(_ABSENT))
+        return type(live) is self._class and all(map(operator.is_, now, contents.values()))
 
 
 class SharedObjects:
     """Makes the shared copies. Only one instance can be in use at a time, since the guards serve one.
 
-    `may_guard` says whether a kind may report its writes. All other objects are put back after each trial.
+    `guard_for` gives the class for a kind's shared objects: a subclass that reports writes, the kind
+    itself if it is to report them, or None. Objects that do not report are put back after each trial.
     """
 
-    def __init__(self, may_guard: Callable[[type], bool]) -> None:
-        self._may_guard = cache(may_guard)
+    def __init__(self, guard_for: Callable[[type], type | None]) -> None:
+        self._guard_for = cache(guard_for)
+        self._sizes: dict[type, tuple[int, int]] = {}
         self._guarded: dict[int, _Saved] = {}
         self._unguarded: list[_Saved] = []
         guards.watched.clear()
@@ -92,22 +122,22 @@ class SharedObjects:
 
     def adopt(self, value: Any) -> Any:
         """Return a copy of `value` for all trials to share, or raise NotShareable."""
-        copier = _Copier(self._may_guard)
+        copier = _Copier(self._guard_for)
         try:
             shared = copier.copy(value)
-            guarded = {kind for kind in {saved.kind for saved in copier.saved} if self._may_guard(kind)}
         except Exception:  # A game's objects may do anything when they are looked at, and still play well.
             raise NotShareable from None
         for saved in copier.saved:
-            key = guards.identity(saved.live)
-            is_plain = type(saved.live) in guards.GUARDED_CONTAINERS
-            if saved.kind in guarded and not is_plain:
-                self._guarded[key] = saved
+            if type(saved.live) is self._guard_for(saved.kind):
+                self._guarded[guards.identity(saved.live)] = saved
+                objects, entries = self._sizes.get(saved.kind, (0, 0))
+                self._sizes[saved.kind] = objects + 1, entries + len(saved.contents)
             else:
                 self._unguarded.append(saved)
         guards.watched.update(self._guarded)
-        for kind in self.guarded_sizes().keys() - guards.GUARDED_CONTAINERS.keys():
-            guards.guard_class(kind)
+        for kind in self._sizes:
+            if self._guard_for(kind) is kind:
+                guards.guard_class(kind)
         return shared
 
     def restore(self) -> None:
@@ -115,7 +145,8 @@ class SharedObjects:
         for saved in self._unguarded:
             saved.restore()
         while guards.written:
-            self._guarded[guards.written.pop()].restore()
+            key, name = guards.written.pop()
+            self._guarded[key].restore_attribute(name)
 
     def changed_kinds(self) -> set[type]:
         """Return the kinds in which something has changed that their guards did not report."""
@@ -124,19 +155,15 @@ class SharedObjects:
 
     def guarded_sizes(self) -> dict[type, tuple[int, int]]:
         """Return for each guarded kind how many objects it has, and how many entries these have."""
-        sizes: dict[type, tuple[int, int]] = {}
-        for saved in self._guarded.values():
-            objects, entries = sizes.get(saved.kind, (0, 0))
-            sizes[saved.kind] = objects + 1, entries + len(saved.contents)
-        return sizes
+        return self._sizes
 
 
 class _Copier:
     """Copies a value in depth, with guarded containers, and saves the contents of all that could change."""
 
-    def __init__(self, may_guard: Callable[[type], bool]) -> None:
+    def __init__(self, guard_for: Callable[[type], type | None]) -> None:
         self.saved: list[_Saved] = []
-        self._may_guard = may_guard
+        self._guard_for = guard_for
         self._containers: Counter[type] = Counter()
         self._copies: dict[int, Any] = {}  # by the identity of the original
 
@@ -148,7 +175,7 @@ class _Copier:
             return value
         if id(value) in self._copies:
             return self._copies[id(value)]
-        if isinstance(value, tuple) and not _has_dict(cls) and (cls is tuple or hasattr(cls, "_fields")):
+        if isinstance(value, tuple) and not _dict_holder(cls) and (cls is tuple or hasattr(cls, "_fields")):
             return self._begin(value, tuple.__new__(cls, self._copy_all(value)))
         if cls in (set, frozenset):
             return self._copy_set(value)
@@ -156,6 +183,8 @@ class _Copier:
             return self._copy_list(value)
         if cls in _DICTS:
             return self._copy_dict(value)
+        if is_numpy(value, "ndarray") and cls.__name__ == "ndarray":
+            return self._copy_array(value)
         if can_share(cls):
             return self._copy_instance(value)
         raise NotShareable
@@ -171,7 +200,8 @@ class _Copier:
         cls: Any = type(value)
         self._containers[cls] += 1
         is_costly = len(value) > _FEW_ENTRIES or self._containers[cls] > _FEW_CONTAINERS
-        return guards.GUARDED_CONTAINERS[cls]() if is_costly and self._may_guard(cls) else copy.copy(value)
+        guarded = self._guard_for(cls) if is_costly else None
+        return guarded() if guarded else copy.copy(value)
 
     def _save(self, saved: _Saved) -> Any:
         saved.restore()
@@ -192,16 +222,22 @@ class _Copier:
         order = list(value)
         if not _are_same(order, self._copy_all(order)):
             raise NotShareable
-        live = value if type(value) is frozenset else self._save(_Saved(set(), set, value))
+        live = value if type(value) is frozenset else self._save(_SavedSet(self._empty(value), set, value))
         if list(live) != order:
             raise NotShareable
         return self._begin(value, live)
 
+    def _copy_array(self, value: Any) -> Any:
+        flags = value.flags
+        if value.dtype.hasobject or not (flags.owndata and flags.writeable and flags.c_contiguous):
+            raise NotShareable
+        return self._begin(value, self._save(_SavedArray(value.copy(), type(value), value.copy())))
+
     def _copy_instance(self, value: Any) -> Any:
         cls: Any = type(value)
-        live = self._begin(value, object.__new__(cls))
+        live = self._begin(value, object.__new__(self._guard_for(cls) or cls))
         attributes = {name: getattr(value, name) for name in _slots_of(cls) if hasattr(value, name)}
-        attributes.update(vars(value) if _has_dict(cls) else ())
+        attributes.update(vars(value) if _dict_holder(cls) else ())
         if not _properties_of(cls).isdisjoint(attributes):  # Setting these would run the game's code.
             raise NotShareable
         contents = dict(zip(attributes, self._copy_all(attributes.values())))
@@ -224,8 +260,9 @@ def _properties_of(cls: type) -> set[str]:
 
 
 @cache
-def _has_dict(cls: type) -> bool:
-    return any("__dict__" in vars(owner) for owner in cls.__mro__)
+def _dict_holder(cls: type) -> Any:
+    """Return the descriptor that gives an instance's `__dict__`, or None if it has none."""
+    return next((vars(owner)["__dict__"] for owner in cls.__mro__ if "__dict__" in vars(owner)), None)
 
 
 def _are_same(these: Any, those: Any) -> bool:

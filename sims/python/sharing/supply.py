@@ -6,15 +6,16 @@ guard is dropped once it costs more than putting all its objects back, or is see
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from steelyard.sims.python.classes import constructor
 from steelyard.sims.python.generators import global_states, seed_globals
 from steelyard.sims.python.param_tree import Leaf, ParamGroup
 from steelyard.sims.python.sharing import guards
-from steelyard.sims.python.sharing.code_checks import Bypasses, caches_on_instance, find_bypasses
+from steelyard.sims.python.sharing.bypasses import Bypasses, caches_on_instance, find_bypasses
 from steelyard.sims.python.sharing.shared_objects import NotShareable, SharedObjects
 
 Maker = Callable[[], Any]
@@ -39,6 +40,8 @@ class ParamSupply:
         self._values: Sequence[Any] | None = None  # These are of the cell that is shared.
         self._shared: SharedObjects | None = None
         self._make: Maker = dict
+        self._began = 0.0  # This is the CPU time at which the trials in hand began.
+        self._may_subclass = True
 
     def maker(self, names: Sequence[str], values: Sequence[Any], count: int) -> Maker:
         """Return what gives the parameters for each of `count` trials. Call `review` after those."""
@@ -53,6 +56,7 @@ class ParamSupply:
         assert self._shared
         restore, make = self._shared.restore, self._make
         guards.calls.clear()
+        self._began = time.process_time()
 
         def make_untouched() -> Any:
             restore()
@@ -60,32 +64,34 @@ class ParamSupply:
 
         return make_untouched
 
-    def review(self, values: Sequence[Any], count: int, seconds: float, *, failed: bool) -> bool:
+    def review(self, values: Sequence[Any], count: int, *, failed: bool) -> bool:
         """Return whether `count` trials can be trusted. If not, play them again, now with fewer guards."""
         if not (self._shared and self._shares(values)):
             return True
-        sizes = self._shared.guarded_sizes()
+        seconds, sizes = time.process_time() - self._began, self._shared.guarded_sizes()
         suspects = self._shared.changed_kinds()
-        if failed:  # A library may have refused a subclass of list or dict.
-            suspects |= sizes.keys() & guards.GUARDED_CONTAINERS.keys()
+        if failed:  # A library may have refused a subclass. If it fails without them too, they come back.
+            self._may_subclass, self._values = not self._may_subclass, None
         costly = {kind for kind, size in sizes.items() if _costs_more(kind, size, count, seconds)}
         for kind in suspects | costly:
             self._released.add(kind)
-            guards.release_class(kind)
+            guards.release(kind)
             self._values = None
-        return not suspects
+        return not suspects and (self._may_subclass or not failed)
 
     def _shares(self, values: Sequence[Any]) -> bool:
         return ParamSupply._in_use is self and values is self._values
 
     def _share(self, names: Sequence[str], values: Sequence[Any]) -> None:
         ParamSupply._in_use, self._values = self, None
-        self._shared = SharedObjects(self._may_guard)
+        self._shared = SharedObjects(self._guard_for)
         if self._tree:
             self._make = self._node_maker(self._tree, dict(zip(names, values)))
         else:
             build = partial(self._build, names, values)
             self._make = self._shared_maker(build) or build
+        if list in self._shared.guarded_sizes():
+            guards.guard_heaps(self._bypasses.scopes)
         self._values = values
 
     def _node_maker(self, node: Leaf | ParamGroup, values: dict[str, Any]) -> Maker:
@@ -117,12 +123,22 @@ class ParamSupply:
         except NotShareable:
             return None
 
-    def _may_guard(self, kind: type) -> bool:
-        if kind in self._released:
-            return False
-        if kind in guards.GUARDED_CONTAINERS:
-            return not self._bypasses.containers
-        return not (issubclass(kind, (dict, set)) or self._bypasses.classes or caches_on_instance(kind))
+    def _guard_for(self, kind: type) -> type | None:
+        """Return the class that reports writes to a kind, or None if the game might write past any."""
+        if kind in self._released or kind.__module__ == "numpy":
+            return None
+        bypasses = self._bypasses
+        if issubclass(kind, (list, dict, set)):
+            return (
+                guards.GUARDED_CONTAINERS.get(kind)
+                if self._may_subclass and not bypasses.containers
+                else None
+            )
+        if bypasses.setters:
+            return None
+        if self._may_subclass and not bypasses.types and guards.can_subclass(kind):
+            return guards.guarded_subclass(cast(Hashable, kind))
+        return None if bypasses.attribute_dicts or caches_on_instance(kind) else kind
 
     @cached_property
     def _bypasses(self) -> Bypasses:

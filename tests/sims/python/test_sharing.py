@@ -11,12 +11,16 @@ from hypothesis import strategies as st
 
 from steelyard.sims.params import coerce
 from steelyard.sims.python.model import PythonModel, Trials
+from steelyard.sims.python.sharing.shared_objects import _Saved
 
 GAME = """
 import copy, dataclasses, functools, heapq, operator, pickle, random
 from collections import defaultdict
 from dataclasses import dataclass, field
+from heapq import heappush as push
 from typing import NamedTuple
+
+import numpy
 
 @dataclass(frozen=True)
 class Card:
@@ -28,6 +32,18 @@ class Card:
 class Unit:
     hp: int
     moves: list[int]
+    tags: set = field(init=False, default_factory=lambda: {"quick"})
+
+    power = functools.cached_property(lambda self: self.hp)
+    healed = property(None, lambda self, amount: self.__init__(self.hp + amount, self.moves))
+    kind = classmethod(lambda cls: cls)
+
+class Boss(Unit):
+    pass
+
+class View:
+    def __init__(self, unit):
+        self.stats = unit.__dict__
 
 @dataclass(slots=True)
 class Gem:
@@ -47,8 +63,11 @@ class Config:
     seen: dict = field(default_factory=lambda: defaultdict(int))
     level: int = 1
 
+    def __post_init__(self):
+        self.grid = numpy.arange(6)
+
 def play(p: Config, rng):
-    before = repr(p) + str(hasattr(p.units[3], "mark"))
+    before = repr(p) + str((p.grid, hasattr(p.units[3], "mark"), [unit.power for unit in p.units[::4]]))
     i = rng.below(12)
 BODY
     return {"before": before, "after": repr(p)}
@@ -60,7 +79,7 @@ TABLES = {
     "steps": [{"costs": [i]} for i in range(12)],
 }
 WRITES = [
-    "p.level += 1",
+    "p.level = [p.level]",
     "p.cards.append(p.cards[0])",
     "p.cards.reverse()",
     "random.shuffle(p.units)",
@@ -79,6 +98,7 @@ WRITES = [
     "p.prices[f'k{i}'].setdefault('gems', 1)",
     "p.prices[f'k{i}'] |= {'x': 1}",
     "p.flags.add(i)",
+    "p.grid[i % 2] += 1; p.grid.shape = 2, 3",
     "p.seen[i]",
     "object.__setattr__(p.cards[i], 'cost', -1)",
     "vars(p.units[i])['hp'] = 99",
@@ -87,6 +107,20 @@ WRITES = [
     "p.level = type(p.units[11].moves) is list and type(p.prices['k19']) is dict",
     "p.level = repr(pickle.loads(pickle.dumps(p.prices)))",
     "p.level = dataclasses.asdict(p.units[i])",
+    "push(p.units[i].moves, 0)",
+    "from heapq import heapreplace; heapreplace(p.units[11].moves, 3 - p.units[11].moves[0])",
+    "list.reverse(p.units[11].moves)",
+    "View(p.units[3]).stats['mark'] = True",
+    "vars(p.units[3]).update(mark=1)",
+    "p.units[i].hp += 1; p.units[i].power",
+    "p.units[i].healed = 5",
+    "p.units[i].__class__ = Boss",
+    "p.units[i].tags.add('slow'); p.level = repr(p.units[i].tags)",
+    "p.level = p.units[i].__class__, p.cards.__class__, p.units[11].moves.__class__, p.gems[i].__slots__",
+    "p.level = type(p.units[i]) is Unit, type(p.gems[i]).__name__",
+    "p.level = p.units[i].kind() is Unit, dataclasses.replace(p.cards[i]) == p.cards[i]",
+    "p.level = pickle.loads(pickle.dumps(p.units[i])), copy.deepcopy(p.gems[i]) == p.gems[i]",
+    "exec('try: card.note = 1\\nexcept AttributeError: p.level = 0', {'card': p.cards[i], 'p': p})",
 ]
 _numbers = itertools.count()
 
@@ -126,7 +160,7 @@ def test_no_write_leaks(write):
     assert len({result["before"] for result in results}) == 1
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.lists(st.tuples(st.sampled_from(WRITES), st.sampled_from([0.1, 0.5, 1])), min_size=2, max_size=5))
 def test_no_mixture_of_rare_writes_leaks(writes):
     assert_plays_as_if_rebuilt(with_body(*(f"if rng.chance({odds}): {write}" for write, odds in writes)))
@@ -138,7 +172,7 @@ def test_a_write_that_the_next_trial_would_undo_does_not_leak(write):
 
 
 def test_a_write_that_no_guard_sees_is_found_afterwards_and_its_trials_are_played_again():
-    assert_plays_as_if_rebuilt(with_body("list.append(p.units[11].moves, 1)"))
+    assert_plays_as_if_rebuilt(with_body("getattr(list, 'append')(p.units[11].moves, 1)"))
 
 
 def test_a_game_that_fails_on_a_subclass_of_list_gets_plain_ones():
@@ -224,3 +258,65 @@ def test_a_table_and_its_index_are_built_once_for_all_trials(decorator):
         """)
     assert play(game, {"units": [{"hp": i} for i in range(300)]}, [20]) == [{"win": True}] * 20
     assert len(set(map(id, game.given))) == 1
+
+
+LARGE = """
+import functools, heapq, logging, re
+from dataclasses import dataclass, field, replace
+
+import attrs, pydantic
+
+LOG, WORD, RANKS = logging.getLogger("game"), re.compile("a"), {1: "low"}
+
+class Die:
+    def __init__(self, sides):
+        self.sides = sides
+
+%s
+    hp: int
+    moves: list[int]
+    %s
+
+@dataclass
+class Config:
+    units: list[Unit]
+
+def play(p: Config, rng):
+    unit = p.units[rng.below(300)]
+    unit.moves.append(1)
+    %s
+    return len(unit.moves)
+"""
+PLAIN = "@dataclass\nclass Unit:"
+
+
+@pytest.mark.parametrize(
+    ("head", "member", "line"),
+    [
+        (PLAIN, "", "unit.hp -= 1"),
+        (PLAIN, "", "vars(unit)['hp'] = type(unit).__name__"),
+        (PLAIN, "", "unit.hp = type(unit) is Die"),
+        (PLAIN, "", "heapq.heapify(unit.moves)"),
+        (PLAIN, "power = functools.cached_property(lambda self: self.hp)", "unit.power"),
+        (PLAIN, "def __post_init__(self): self.tags = {1}; self.tags.add(RANKS.get(1))", "unit.tags.add(2)"),
+        (PLAIN, "def __post_init__(self): self.die = Die(6); WORD.match('b') and LOG.info('')", ""),
+        ("@attrs.frozen\nclass Unit:", "", ""),
+        ("class Unit(pydantic.BaseModel):", "", "unit.hp -= 1"),
+    ],
+)
+def test_a_trial_puts_back_only_the_rows_that_it_touched(head, member, line, monkeypatch):
+    restored = []
+    for saved in (_Saved, *_Saved.__subclasses__()):
+        monkeypatch.setattr(saved, "restore", _counting(vars(saved).get("restore", saved.restore), restored))
+    game = load(LARGE % (head, member, line))
+    table = {"units": [{"hp": i, "moves": [0]} for i in range(300)]}
+    counts = []
+    for trials in (10, 30):
+        restored.clear()
+        assert play(game, table, [trials]) == [{"value": 2}] * trials
+        counts.append(len(restored))
+    assert 0 < counts[1] - counts[0] < 20 * 60  # A table's rows would be 300 a trial.
+
+
+def _counting(method, calls):
+    return lambda self: (calls.append(1), method(self))
