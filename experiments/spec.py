@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Dis
 from steelyard.sims.params import percent
 
 MAX_TRIALS = 2_000_000_000
+SD = "sd"  # In a table of observations, this column holds the standard deviation of the players' games.
 MAX_CELLS = 2_000_000
 
 
@@ -208,6 +209,11 @@ class CalibrateSpec(Keys):
     metric: str = Field("win", description="The metric, and the column with its observed rate or mean.")
     games: str = Field("games", description="The column with the number of real games.")
     fit: Values = Field(description="One to four knobs, each with its range.")
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that hold the observations."""
+        return [self.metric, self.games, SD]
 
 
 class Spec(Effort):

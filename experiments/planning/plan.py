@@ -217,7 +217,7 @@ class Planner:
         if self.experiment.variants is not None:  # The experiment that they alter has had them checked.
             return []
         sweeps = [(each.sweep.name, each.param_names.fills, each.cells) for each in sweep_plans]
-        uses = [TableUse.of(table, sweeps) for table in self.tables.values()]
+        uses = [TableUse.of(table, sweeps, self.experiment.spec.calibrate) for table in self.tables.values()]
         for use in () if self.experiment.lenient else uses:
             with at(self._table_place(use.table.name)):
                 use.check_targets()

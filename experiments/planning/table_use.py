@@ -7,7 +7,9 @@ from steelyard.core.errors import suggest
 from steelyard.core.wording import some
 from steelyard.experiments.planning.cells import Cell
 from steelyard.experiments.planning.table_fills import TableFills
+from steelyard.experiments.spec import CalibrateSpec
 from steelyard.experiments.tables import Table
+from steelyard.experiments.tables.name_matching import loose
 from steelyard.sims.params import Param
 
 
@@ -17,9 +19,15 @@ class TableUse:
     sweeps: list[str]  # These read it.
     feeds: dict[str, dict[str, Param]]  # It gives, by column, the parameters that were filled, by name.
     unfilled: list[str]  # The table lacks these columns, and no cell gives their parameters another value.
+    observations: list[str]  # `calibrate` reads these columns.
 
     @classmethod
-    def of(cls, table: Table, sweeps: Sequence[tuple[str, TableFills, Sequence[Cell]]]) -> "TableUse":
+    def of(
+        cls,
+        table: Table,
+        sweeps: Sequence[tuple[str, TableFills, Sequence[Cell]]],
+        calibrate: CalibrateSpec | None,
+    ) -> "TableUse":
         """Gather it from each sweep's name, fills and cells."""
         readers, unfilled = [], []
         feeds: dict[str, dict[str, Param]] = {}
@@ -35,11 +43,13 @@ class TableUse:
                 for column, param in match.lacking.items():
                     if match.is_whole or all(cell.params.get(param.name) == param.default for cell in cells):
                         unfilled.append(column)
-        return cls(table, list(dict.fromkeys(readers)), feeds, list(dict.fromkeys(unfilled)))
+        names = calibrate.columns if calibrate and calibrate.observed == table.name else []
+        observations = [column for column in table.columns if loose(column) in map(loose, names)]
+        return cls(table, list(dict.fromkeys(readers)), feeds, list(dict.fromkeys(unfilled)), observations)
 
     @property
     def unread(self) -> list[str]:
-        used = {*self.feeds, *self.table.name_columns}
+        used = {*self.feeds, *self.table.name_columns, *self.observations}
         return [column for column in self.table.columns if column not in used]
 
     def check_targets(self) -> None:

@@ -119,6 +119,25 @@ def test_bad_input_gets_its_place_and_its_cure_before_any_game(project, file, ol
     assert not project.store.runs()
 
 
+@pytest.mark.slow
+def test_the_levels_own_sheet_may_hold_bare_percentages_under_the_header_that_the_error_maps(fitted, levels):
+    rows = "Field,1,85,3000\nCave,2,60,2000\nTower,3,35.5,900\n<b>Peak,4,#DIV/0!,0\n"
+    levels.write("levels.csv", "name,traps,Win %,attempts\n" + rows)
+    levels.edit("spec.toml", 'observed = "telemetry"', 'observed = "levels"')
+    levels.edit("spec.toml", ', telemetry = "players.csv"', "")
+    with pytest.raises(InputError, match="Map it as in: ") as refusal:
+        calibrate(levels)
+    levels.edit("spec.toml", 'levels = "levels.csv"', str(refusal.value).partition("as in: ")[2])
+    assert calibrate(levels).rows == fitted[1].rows
+
+
+def test_only_the_empty_labels_at_the_start_of_a_row_repeat_those_above(project):
+    write_levels(project).edit("spec.toml", "[calibrate]", "vary.words = [1, 2]\n[calibrate]")
+    project.write("players.csv", "level,words,win,attempts\nField,1,85%,30\n,2,0%,0\nCave,,60%,30\n")
+    with pytest.raises(InputError, match=r"line 4 .*words.*it is empty. Fill it in. Choose from: 1, 2"):
+        calibrate(project)
+
+
 def test_a_mean_needs_its_spread(project):
     write_levels(project).write("players.csv", TELEMETRY.replace("win", "score"))
     project.edit("spec.toml", '"win"', '"score"')

@@ -70,7 +70,9 @@ def _rows(result: Calibration) -> list[dict[str, Any]]:
 
 
 def _name(result: Calibration, row: CalibratedCell) -> str:
-    return short_name(row["labels"]) or result.sweep
+    name = short_name(row["labels"]) or result.sweep
+    # Levels are often named by number, and a bare 5 would read as a figure.
+    return f"{next(iter(row['labels']))} {name}" if name.isdigit() and row["labels"] else name
 
 
 def _figure(result: Calibration, value: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,12 @@ from steelyard.core.errors import InputError, suggest
 from steelyard.core.metrics import MetricKind
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.plan import SweepPlan
-from steelyard.experiments.spec import CalibrateSpec
+from steelyard.experiments.spec import SD, CalibrateSpec
 from steelyard.experiments.tables import BLANK, Table
-from steelyard.experiments.tables.lines import NO_VALUE
-from steelyard.experiments.tables.name_matching import matches
+from steelyard.experiments.tables.lines import FORMULA_ERROR, NO_VALUE
+from steelyard.experiments.tables.name_matching import loose, matches
 from steelyard.sims.params import Param
 from steelyard.verbs.search.calibration.likelihood import Observations
-
-SD = "sd"  # This column holds the standard deviation of the players' games.
 
 
 def load_telemetry(experiment: Experiment, keys: CalibrateSpec, row_names: list[str] | None = None) -> Table:
@@ -50,9 +49,8 @@ class Telemetry:
         axes = sweep_plan.sweep.axes
         table = load_telemetry(experiment, keys)
         self._columns = {axis: column for axis in axes if (column := table.find_column(axis))}
+        _require_columns(table, keys)
         self.table = table = load_telemetry(experiment, keys, list(map(table.header, self._columns.values())))
-        self._require_column(keys.metric, "metric", "the players' rate or mean")
-        self._require_column(keys.games, "games", "the number of real games")
         # A whole number with no spread given may stand for a rate, being always 0 or 1.
         self._is_rate = kind.is_rate or (kind is not MetricKind.FLOAT and not table.find_column(SD))
         self._may_be_mean = not kind.is_rate
@@ -71,25 +69,12 @@ class Telemetry:
             "the standard deviation of the players' games. Add it."
         )
 
-    def _require_column(self, name: str, key: str, meaning: str) -> None:
-        if not self.table.find_column(name):
-            mapping = self.table.request.line(columns={"its header": name})
-            cure = (
-                'Name it under [calibrate], as games = "..."'
-                if key == "games"
-                else f"Map it as in: {mapping}"
-            )
-            raise InputError(
-                f'{self.table.source} has no column "{name}", for {meaning}. '
-                f"{suggest(name, self.table.columns)} {cure}"
-            )
-
     def _use_row_names(self) -> None:
         """Let the rows' names stand for the one axis that varies, if no column is named after an axis."""
         varied = [axis for axis, labels in self._cells_by_label.items() if len(labels) > 1]
         if varied and not self._columns:
             key, labels = self.table.keys[0], self._cells_by_label[varied[0]]
-            is_number = key in map(self.table.find_column, (self._keys.metric, self._keys.games, SD))
+            is_number = key in map(self.table.find_column, self._keys.columns)
             if len(varied) > 1 or is_number or not any(matches(row, labels) for row in self.table.rows):
                 raise InputError(
                     f"{self.table.source} has no column that picks the cells. Name a column after each axis "
@@ -99,21 +84,23 @@ class Telemetry:
 
     def _read(self) -> Observations:
         table = self.table
+        axes = sorted(self._columns, key=lambda axis: table.columns.index(self._columns[axis]))
         lines: dict[int, str] = {}
         above: dict[str, str] = {}
         figures: dict[int, tuple[float, int, float]] = {}
-        for row in table.rows:
-            first, *repeats = table.lines_of(row)
+        for first, *repeats in map(table.lines_of, table.rows):
             if repeats:
                 raise _twice(repeats[0], first)
-            # As a sheet's merged entries do, an empty label repeats the one above it.
-            above = {
-                axis: row if table.text(row, column) else above.get(axis, row)
-                for axis, column in self._columns.items()
-            }
-            cell = self._cell_of(above, first)
-            if lines.setdefault(cell, first) != first:
-                raise _twice(first, lines[cell])
+        for row in table.rows:
+            line = table.lines_of(row)[0]
+            # As in a pivot table, the empty labels at the start of a row repeat those above them.
+            first_given = next(
+                (at for at, axis in enumerate(axes) if table.text(row, self._columns[axis])), None
+            )
+            above = dict.fromkeys(axes, row) | {axis: above.get(axis, row) for axis in axes[:first_given]}
+            cell = self._cell_of(above, line)
+            if lines.setdefault(cell, line) != line:
+                raise _twice(line, lines[cell])
             if found := self._figures(row):
                 figures[cell] = found
         if not figures:
@@ -150,6 +137,8 @@ class Telemetry:
         text = table.text(row, column)
         if text in by_label:
             return by_label[text]
+        if not text:
+            raise InputError(f"{table.place(row, column)}: it is empty. Fill it in. {suggest('', by_label)}")
         cells = self._sweep_plan.cells
         labels = {written: cells[min(places)].labels[axis] for written, places in by_label.items()}
         if (
@@ -163,15 +152,18 @@ class Telemetry:
             if label == value:
                 return by_label[written]
         raise InputError(
-            f"{table.place(row, column)}: no cell has {axis} = {text or 'nothing'}. "
+            f"{table.place(row, column)}: no cell has {axis} = {text}. "
             f"{suggest(text, by_label)} If the row is right, add its value to the sweep's axis."
         )
 
     def _figures(self, row: str) -> tuple[float, int, float] | None:
         """Return a row's value, games and sd, or None for content that nobody has played yet."""
         table, metric, count = self.table, self._keys.metric, self._keys.games
-        value, games = self._number(row, metric, "float"), self._number(row, count, "int")
-        if value is None and not games:
+        games = self._number(row, count, "int")
+        if games == 0 and FORMULA_ERROR.fullmatch(table.text(row, metric)):  # It divides by the games.
+            return None
+        value = self._number(row, metric, "float")
+        if (value is None and not games) or value == games == 0:
             return None
         if value is None:
             raise InputError(
@@ -185,6 +177,7 @@ class Telemetry:
                 f"Give how many games {metric} was measured on, or empty {metric} too for a forecast."
             )
         if self._is_rate:
+            value /= 100 if self._is_in_percent else 1
             self._check_rate(row, value, games)
             return value, games, np.nan
         sd = self._number(row, SD, "float")
@@ -193,6 +186,17 @@ class Telemetry:
                 f"{table.place(row, SD)}: give the standard deviation of the players' games, 0 or more."
             )
         return value, games, sd or 0
+
+    @cached_property
+    def _is_in_percent(self) -> bool:
+        """Whether the rates are bare percentages, as 63 is under the header "Win %"."""
+        table, metric = self.table, self._keys.metric
+        texts = {row: table.text(row, metric) for row in table.rows}
+        if "%" not in table.header(metric) or any("%" in text for text in texts.values()):
+            return False
+        return any(
+            text[:1].isdigit() and self._number(row, metric, "float") > 1 for row, text in texts.items()
+        )
 
     def _check_rate(self, row: str, value: float, games: int) -> None:
         if 0 <= value <= 1:
@@ -214,6 +218,21 @@ class Telemetry:
             return None
         value = self.table.value(row, column, Param(column, kind))
         return None if value is BLANK else value
+
+
+def _require_columns(table: Table, keys: CalibrateSpec) -> None:
+    def lacks(name: str, meaning: str, cure: str) -> InputError:
+        return InputError(
+            f'{table.source} has no column "{name}", for {meaning}. {suggest(name, table.columns)} {cure}'
+        )
+
+    if not table.find_column(keys.metric):
+        alike = (each for each in map(table.header, table.columns) if loose(keys.metric) in loose(each))
+        columns = table.request.spec.columns | {next(alike, "its header"): keys.metric}
+        cure = f"Map it as in: {table.request.line(columns=columns)}"
+        raise lacks(keys.metric, "the players' rate or mean", cure)
+    if not table.find_column(keys.games):
+        raise lacks(keys.games, "the number of real games", 'Name it under [calibrate], as games = "..."')
 
 
 def _twice(line: str, earlier: str) -> InputError:
