@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 
 from steelyard.sims import Rng
 from steelyard.sims.game_log import recording
-from steelyard.sims.games.board.bead_chain import BeadChain, bead_chain, best_gap, check, preview
+from steelyard.sims.games.board.bead_chain import (
+    BeadChain,
+    bead_chain,
+    best_gap,
+    best_of_two_shots,
+    check,
+    preview,
+)
 from support.references import Case, check_references
 
 
@@ -83,6 +90,40 @@ def test_shots_agree_with_brute_force(chain, color):
     tied = np.full(len(chain) + 1, -1)
     assert best_gap(np.array(chain), len(chain), color, tied, Rng(1)) in best
     assert tied[: len(best)].tolist() == best
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=9), st.integers(0, 2), st.integers(0, 2))
+def test_preview_plans_two_shots_as_brute_force_does(chain, color, upcoming):
+    def cost(gap):
+        after, formed, _ = shoot(chain, gap, color)
+        seconds = [upcoming] if upcoming in after else set(after)
+        left = [min(len(shoot(after, then, each)[0]) for then in range(len(after) + 1)) for each in seconds]
+        return sum(left) / max(len(left), 1), len(after), -formed
+
+    aim = best_of_two_shots(np.array(chain), len(chain), color, upcoming, 3, Rng(1))
+    assert cost(aim) == min(map(cost, range(len(chain) + 1)))
+
+
+def test_the_bead_that_is_shown_is_shot_unless_its_colour_has_gone():
+    redrawn = 0
+    for trial in range(20):
+        with recording() as lines:
+            bead_chain(BeadChain(policy="preview"), Rng(1, trial))
+        shown = None
+        for number, line in enumerate(lines):
+            if line.startswith("the next bead"):
+                chain, shot = lines[number - 1].split(), lines[number + 1].split()[-4]
+                assert shot == shown if shown in chain else shot in chain
+                redrawn += shown is not None and shown not in chain
+                shown = line.split()[-1]
+    assert redrawn
+
+
+def test_a_flight_of_480_pixels_takes_a_second():
+    for trial in range(10):
+        flying, slow = BeadChain(shot_distance=480), BeadChain(seconds_per_shot=2)
+        assert bead_chain(flying, Rng(1, trial)) == bead_chain(slow, Rng(1, trial))
 
 
 def test_a_chain_that_takes_no_room_plays_to_the_cap():

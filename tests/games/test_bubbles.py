@@ -1,4 +1,5 @@
 import math
+import re
 import statistics
 
 import numpy as np
@@ -145,9 +146,38 @@ def test_the_boss_acts_once_for_each_period_passed():
     assert acts == ["pushes", "throws", "pushes"]
 
 
+@pytest.mark.parametrize("fps", [60, 144])
+def test_the_boss_acts_while_a_shot_flies(fps):
+    boss = Boss(hp=1000, period=0.1, stones=0)
+    p = Bubbles(mode="boss", rows=30, boss=boss, seconds_per_shot=0, max_shots=1, fps=fps)
+    with recording() as lines:
+        bubbles(p, Rng(1), prepare(p))
+    angle, row = re.search(r"at (\S+) rad lands in \((\d+)", "\n".join(lines)).groups()
+    pixels = (31 - int(row)) * 3**0.5 / 2 / math.cos(float(angle)) * 40
+    assert sum("the boss" in line for line in lines) == int(pixels / 7 / fps / 0.1)
+
+
+@pytest.mark.parametrize(("min_group", "popped"), [(12, 12), (13, 0)])
+def test_a_group_pops_from_min_group_on(min_group, popped):
+    p = Bubbles(colors=1, start_rows=1, density=1.0, max_shots=1, min_group=min_group)
+    assert bubbles(p, Rng(1), prepare(p)).popped == popped
+
+
+@pytest.mark.parametrize("radius", [0.8, 1.0])
+def test_a_shot_lands_in_an_empty_cell_at_any_hit_radius(radius):
+    grid, paths, cells = new_grid(12, 11, contact=radius), trace_paths(12, 11, radius), np.zeros(AIMS, int)
+    for trial in range(5):
+        fill(grid, 8, 0.6, 3, Rng(1, trial))
+        hexes.follow_aims(grid, paths, cells)
+        assert cells.tolist() == [hexes.fly(grid, hexes.angle_of(aim)) for aim in range(AIMS)]
+        assert set(grid.slots[cells]) == {EMPTY}
+
+
 def test_a_boss_grid_without_colours_is_laid_afresh():
     p = Bubbles(mode="boss", colors=1, start_rows=1, density=1.0, boss=Boss(hp=1000), max_shots=2)
     assert bubbles(p, Rng(1), prepare(p)).popped > 12 + 20
+    p = p._replace(boss=Boss(hp=1000, refill_rows=2, refill_density=1.0))
+    assert bubbles(p, Rng(1), prepare(p)).popped == 12 + 22
 
 
 def test_a_shaky_hand_scores_less():

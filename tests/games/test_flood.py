@@ -1,18 +1,23 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.sims import Rng
+from steelyard.sims.games.board._flood_solver import cell_keys
 from steelyard.sims.games.board.flood import (
     REACHED,
     Flood,
     absorb,
     check,
+    find_best_play,
     flood,
     look_ahead,
     most_gain,
     open_board,
+    prepare,
 )
 from support.references import Case, check_references
 
@@ -49,6 +54,21 @@ def worth(rows, territory, color, depth, whole_regions):
     return max(worth(rows, after, then, depth - 1, whole_regions) for then in range(COLORS))
 
 
+def fewest_moves(rows, whole_regions):
+    """By breadth-first search."""
+    territories, moves = {frozenset(grown(rows, {(0, 0)}, rows[0][0]))}, 0
+    while max(map(len, territories)) < len(rows) ** 2:
+        territories = {
+            after_move(rows, each, color, whole_regions) for each in territories for color in range(COLORS)
+        }
+        moves += 1
+    return moves
+
+
+def mean_of_two_by_two():
+    return sum(fewest_moves([cells[:2], cells[2:]], True) for cells in product((0, 1), repeat=4)) / 16
+
+
 def test_references(tmp_path):
     cases = [
         Case({"policy": "random"}, 10_000, moves=(35.73, 0.06), win=(0.003, 0.001)),
@@ -56,6 +76,7 @@ def test_references(tmp_path):
         Case({"policy": "lookahead"}, 6000, moves=(23.85, 0.04), win=(0.773, 0.007)),
         Case({"policy": "lookahead", "depth": 3}, 3000, moves=(22.79, 0.05), win=(0.916, 0.007)),
         Case({"colors": 1}, 10, moves=0, start_cells=196, win=1),
+        Case({"size": 2, "colors": 2, "policy": "optimal"}, 4000, moves=mean_of_two_by_two(), excess_moves=0),
     ]
     check_references(tmp_path, "flood", cases)
 
@@ -101,6 +122,24 @@ def test_layers_advance_one_step_a_move(policy):
         assert not outcome.win
 
 
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(0, 10**6), st.booleans(), st.booleans())
+def test_the_best_play_is_that_of_a_breadth_first_search(seed, whole_regions, exact):
+    """At size 4 the beam is wide enough to be exact too."""
+    rows = np.random.default_rng(seed).integers(COLORS, size=(4, 4)).tolist()
+    cells, board = np.pad(rows, 1, constant_values=REACHED).ravel(), board_of(rows, whole_regions)
+    plan = find_best_play(cells, board, cell_keys(4, exact), exact)
+    assert len(plan) == fewest_moves(rows, whole_regions)
+    assert board.owned.sum() + sum(absorb(board, color) for color in plan) == 16
+
+
+def test_a_rated_game_is_measured_against_the_optimal_bot():
+    p = Flood(size=6, move_limit=10, rate=True)
+    for trial in range(6):
+        greedy, best = (flood(each, Rng(1, trial), prepare(p)) for each in (p, p._replace(policy="optimal")))
+        assert (greedy.excess_moves, greedy.winnable) == (greedy.moves - best.moves, best.win)
+
+
 def test_lookahead_of_one_move_is_greedy():
     for trial in range(20):
         assert flood(Flood(policy="lookahead", depth=1), Rng(1, trial)) == flood(Flood(), Rng(1, trial))
@@ -110,3 +149,5 @@ def test_an_endless_search_is_refused():
     check(Flood(size=200, colors=50, depth=4))
     with pytest.raises(ValueError, match="Lower one of them"):
         check(Flood(size=200, colors=50, depth=4, policy="lookahead"))
+    with pytest.raises(ValueError, match="use neither rate"):
+        check(Flood(size=200, rate=True))

@@ -31,7 +31,9 @@ def test_one_random_colouring_in_eleven_has_no_match():
     for _ in range(tries):
         if try_coloring(board, rng):
             clean += 1
-            assert list_matches(board) == 0
+            assert (
+                list_matches(board.tiles, board.marks, board.cleared, board.width, 0, len(board.tiles)) == 0
+            )
     assert abs(clean / tries - 0.0896) < 4 * (0.0896 * (1 - 0.0896) / tries) ** 0.5
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.board import _cascade as cascade
 from steelyard.sims.games.board._cascade import BARE, ICE, JELLY, LOCK, NO_TILE, STONE, cell_at, new_board
 from steelyard.sims.games.board.jewels import Overlay, place_overlays
@@ -91,7 +92,10 @@ def test_a_dealt_board_has_no_match_and_14_swaps():
     board, rng, counts = new_board(8, 8, 6), Rng(1), []
     for _ in range(600):
         cascade.deal(board, rng)
-        assert cascade.list_matches(board) == 0
+        assert (
+            cascade.list_matches(board.tiles, board.marks, board.cleared, board.width, 0, len(board.tiles))
+            == 0
+        )
         counts.append(cascade.list_swaps(board))
     assert abs(statistics.mean(counts) - 14.24) < 4 * statistics.stdev(counts) / len(counts) ** 0.5
 
@@ -104,7 +108,10 @@ def test_a_board_has_112_pairs_and_96_windows():
         board = new_board(8, 8, 6)
         line = [c for c in (cell - step, cell, cell + step) if board.tiles[c] != NO_TILE]
         board.tiles[line] = 0
-        windows += cascade.list_matches(board) == 3
+        windows += (
+            cascade.list_matches(board.tiles, board.marks, board.cleared, board.width, 0, len(board.tiles))
+            == 3
+        )
     assert windows == 96
 
 
@@ -123,7 +130,8 @@ def test_swaps_agree_with_brute_force(seed, rows, cols, colors, overlays):
         expected, count = first_rounds(board), cascade.list_swaps(board)
         swaps = board.swaps[: 2 * count].reshape(-1, 2).tolist()
         assert count == len(expected)
-        assert {(a, b): cascade.preview(board, a, b) for a, b in swaps} == expected
+        worths = [divmod(worth, len(board.tiles)) for worth in cascade.weigh_swaps(board, count)]
+        assert {(a, b): worth for (a, b), worth in zip(swaps, worths)} == expected
         if not count:
             break
         a, b = cascade.choose_swap(board, count, True, rng)
@@ -168,7 +176,7 @@ def test_an_endless_cascade_stops_after_100_rounds():
 
 def test_a_board_of_locks_is_dealt_again_and_given_up():
     p = Match3(mode="obstacle", rows=3, cols=3, obstacles=Obstacles(0, 9, 0), max_shuffles=7)
-    assert match3(p, Rng(1)) == (False, 0, 0, 0, 7, 9)
+    assert match3(p, Rng(1)) == (False, 0, 0, 0, 7, 9, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -188,3 +196,16 @@ def test_classic_ignores_obstacles_that_would_not_fit():
     p = Match3(rows=4, cols=5)
     check(p)
     assert match3(p, Rng(1)).hits_left == 0
+
+
+def test_the_longest_cascade_and_the_first_dead_board_are_those_of_the_replay():
+    firsts = set()
+    for trial in range(12):
+        with recording() as lines:
+            outcome = match3(Match3(rows=5, cols=5, colors=5, moves=12), Rng(1, trial))
+        rounds = [int(line.split()[1].rstrip(":")) for line in lines if line.startswith("  round")]
+        before, dead, _ = "\n".join(lines).partition("no legal swap")
+        assert outcome.longest_cascade == max(rounds)
+        assert outcome.first_dead_board == (before.count(": swap") if dead else float("inf"))
+        firsts.add(outcome.first_dead_board)
+    assert len(firsts) > 2

@@ -24,6 +24,7 @@ CONTACT = 0.9
 TOLERANCE = 1e-9
 AIMS = 23
 MIN_GROUP = 3
+MAX_CONTACT = 1.0
 MAX_COLORS = 36
 
 
@@ -33,6 +34,8 @@ class Grid(NamedTuple):
     rows: int
     cols: int
     width: int  # slots in a row
+    min_group: int  # fewest bubbles that pop
+    contact: float  # a shot stops this close to a bubble's centre
     slots: np.ndarray
     found: np.ndarray  # the slots that the latest search found
     marks: np.ndarray  # by slot: 1 once the search in hand has found it
@@ -45,14 +48,15 @@ class Paths(NamedTuple):
     landings: np.ndarray  # where it settles if that one stops it
 
 
-def new_grid(rows: int, cols: int) -> Grid:
+def new_grid(rows: int, cols: int, min_group: int = MIN_GROUP, contact: float = CONTACT) -> Grid:
     """A grid that has yet to be filled."""
     width = 2 * cols + 2
     size = (rows + 2) * width
     slots = np.zeros(size, np.int64)
     for slot in range(size):
         slots[slot] = WALL
-    return Grid(rows, cols, width, slots, np.zeros(size, np.int64), np.zeros(size, np.int64))
+    found, marks = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    return Grid(rows, cols, width, min_group, contact, slots, found, marks)
 
 
 def slot_at(row: int, half_x: int, width: int) -> int:
@@ -81,7 +85,7 @@ def lay_row(grid: Grid, row: int, top_is_long: bool, density: float, colors: int
 
 def spread(grid: Grid, done: int, count: int, low: int, high: int) -> int:
     """Extend `found` by all that `found[done:count]` links to through contents from `low` to `high`."""
-    _, _, width, slots, found, marks = grid
+    width, slots, found, marks = grid.width, grid.slots, grid.found, grid.marks
     while done < count:
         for step in neighbour_steps(width):
             slot = found[done] + step
@@ -95,7 +99,7 @@ def spread(grid: Grid, done: int, count: int, low: int, high: int) -> int:
 
 def find_hanging(grid: Grid, popped: int) -> int:
     """After `popped` bubbles in `found`, list all that hangs from the ceiling without them, and count it."""
-    _, _, width, slots, found, marks = grid
+    width, slots, found, marks = grid.width, grid.slots, grid.found, grid.marks
     count = popped
     for slot in range(width, 2 * width):
         if slots[slot] > EMPTY and not marks[slot]:
@@ -114,7 +118,7 @@ def try_landing(grid: Grid, cell: int, color: int) -> tuple[int, int]:
     found[0] = cell
     marks[cell] = 1
     group = spread(grid, 0, 1, color, color)
-    hanging = find_hanging(grid, group) if group >= MIN_GROUP else 0
+    hanging = find_hanging(grid, group) if group >= grid.min_group else 0
     for i in range(group + hanging):
         marks[found[i]] = 0
     return group, hanging
@@ -122,7 +126,7 @@ def try_landing(grid: Grid, cell: int, color: int) -> tuple[int, int]:
 
 def keep_only(grid: Grid, first: int, count: int) -> None:
     """Remove all but `count` bubbles, which `found` lists from `first` on."""
-    _, _, _, slots, found, marks = grid
+    slots, found, marks = grid.slots, grid.found, grid.marks
     for i in range(first, first + count):
         marks[found[i]] = 1
     for slot in range(len(slots)):
@@ -157,7 +161,7 @@ def squared_distance(x: float, y: float, row: int, half_x: int) -> float:
 
 def box(x: float, y: float, rows: int, cols: int) -> tuple[int, int, int, int]:
     """A range of rows and one of half-diameters, which hold every cell in contact with a point."""
-    reach = CONTACT + TOLERANCE
+    reach = MAX_CONTACT + TOLERANCE
     top, bottom = math.ceil((y - 0.5 - reach) / ROW_HEIGHT), math.floor((y - 0.5 + reach) / ROW_HEIGHT)
     left, right = math.ceil(2 * (x - reach)), math.floor(2 * (x + reach))
     return max(top, 0), min(bottom + 1, rows), max(left, 1), min(right + 1, 2 * cols)
@@ -167,7 +171,7 @@ def nearest_cell(x: float, y: float, rows: int, cols: int, top_is_long: bool) ->
     """Where a shot settles that stops here.
 
     That cell is always empty. It is less than 0.6 away, and since the step before touched nothing, no bubble
-    is within CONTACT - STEP = 0.7.
+    is within the least contact distance less STEP, which is 0.6.
     """
     best, least = CEILING, math.inf
     top, bottom, left, right = box(x, y, rows, cols)
@@ -177,6 +181,11 @@ def nearest_cell(x: float, y: float, rows: int, cols: int, top_is_long: bool) ->
             if is_cell(row, half_x, top_is_long) and distance < least - TOLERANCE:
                 best, least = slot_at(row, half_x, 2 * cols + 2), distance
     return best
+
+
+def flight_length(grid: Grid, angle: float, cell: int) -> float:
+    """How far a shot flies to reach the height of a cell, in diameters. A bounce keeps its slope."""
+    return (grid.rows + 2 - cell // grid.width) * ROW_HEIGHT / math.cos(angle)
 
 
 def fly(grid: Grid, angle: float) -> int:
@@ -190,11 +199,11 @@ def fly(grid: Grid, angle: float) -> int:
         for row in range(top, bottom):
             for half_x in range(left, right):
                 if slots[slot_at(row, half_x, grid.width)] > EMPTY:
-                    stopped |= squared_distance(x, y, row, half_x) < CONTACT * CONTACT
+                    stopped |= squared_distance(x, y, row, half_x) < grid.contact * grid.contact
     return nearest_cell(x, y, grid.rows, grid.cols, has_long_top(grid))
 
 
-def trace(rows: int, cols: int, top_is_long: bool, angle: float) -> dict[int, int]:
+def trace(rows: int, cols: int, top_is_long: bool, angle: float, contact: float) -> dict[int, int]:
     """Fly over an empty grid. By each cell in order of contact: where a bubble there would land the shot."""
     landings = {}
     x, y, dx, dy = launch(rows, cols, angle)
@@ -205,14 +214,16 @@ def trace(rows: int, cols: int, top_is_long: bool, angle: float) -> dict[int, in
         for row, half_x in itertools.product(range(top, bottom), range(left, right)):
             slot = slot_at(row, half_x, 2 * cols + 2)
             new = is_cell(row, half_x, top_is_long) and slot not in landings
-            if new and squared_distance(x, y, row, half_x) < CONTACT * CONTACT:
+            if new and squared_distance(x, y, row, half_x) < contact * contact:
                 landings[slot] = nearest_cell(x, y, rows, cols, top_is_long)
     return {**landings, CEILING: nearest_cell(x, y, rows, cols, top_is_long)}
 
 
-def trace_paths(rows: int, cols: int) -> Paths:
+def trace_paths(rows: int, cols: int, contact: float = CONTACT) -> Paths:
     traces = {
-        (long, aim): trace(rows, cols, bool(long), angle_of(aim)) for long in (0, 1) for aim in range(AIMS)
+        (long, aim): trace(rows, cols, bool(long), angle_of(aim), contact)
+        for long in (0, 1)
+        for aim in range(AIMS)
     }
     shape = (2, AIMS, max(map(len, traces.values())))
     paths = Paths(np.zeros(shape, np.int64), np.zeros(shape, np.int64))

@@ -13,6 +13,7 @@ from steelyard.sims import Rng, log
 FRAME = 2
 NO_TILE, GAP = -1, -2  # the frame or a stone; a cell that waits for a tile
 BARE, JELLY, CRACKED_ICE, ICE, LOCK, STONE = 0, 1, 2, 3, 4, 5  # from ICE on, a cover forbids swaps
+RIGHT, DOWN = 1, 2  # the two swaps of a cell, as bits
 MAX_ROUNDS = 100
 MAX_WORK = 10**9
 
@@ -25,7 +26,7 @@ class Board(NamedTuple):
     tiles: np.ndarray  # by cell: a colour, NO_TILE or GAP
     covers: np.ndarray  # by cell: the obstacle or overlay on it
     hits: np.ndarray  # by cell: the hits that its cover still takes
-    marks: np.ndarray  # by cell: 1 while it is listed in `cleared`
+    marks: np.ndarray  # by cell: 1 while it is listed in `cleared`. Both are also scratch space
     cleared: np.ndarray  # the matched cells of the round in hand
     swaps: np.ndarray  # the legal swaps, each as a cell and its right or lower neighbour
 
@@ -54,6 +55,18 @@ def new_board(rows: int, cols: int, colors: int) -> Board:
     return Board(rows, cols, width, colors, tiles, covers, hits, marks, cleared, swaps)
 
 
+def save_board(board: Board) -> np.ndarray:
+    return np.concatenate([board.tiles, board.covers, board.hits])
+
+
+def load_board(board: Board, saved: np.ndarray) -> None:
+    size = len(board.tiles)
+    for cell in range(size):
+        board.tiles[cell] = saved[cell]
+        board.covers[cell] = saved[size + cell]
+        board.hits[cell] = saved[2 * size + cell]
+
+
 def cell_at(row: int, col: int, width: int) -> int:
     return (row + FRAME) * width + col + FRAME
 
@@ -75,26 +88,45 @@ def deal(board: Board, rng: Rng) -> None:
                 break
 
 
-def lines_up(tiles: np.ndarray, source: int, step: int, across: int) -> bool:
-    """Whether the tile at `source` would be in a match after moving by `step`."""
-    color, cell = tiles[source], source + step
-    ahead = (tiles[cell + step] == color) & (tiles[cell + 2 * step] == color)
-    before, after = tiles[cell - across] == color, tiles[cell + across] == color
-    far_before, far_after = tiles[cell - 2 * across] == color, tiles[cell + 2 * across] == color
-    return ahead | before & (far_before | after) | after & far_after
-
-
 def list_swaps(board: Board) -> int:
-    """Fill `board.swaps`, and return how many there are."""
-    tiles, covers, swaps, width = board.tiles, board.covers, board.swaps, board.width
-    count = 0
+    """Fill `board.swaps`, and return how many there are.
+
+    A swap makes a match if it brings a third tile to two equal ones, at their end or in the gap between them.
+    """
+    tiles, covers, marks, pairs, swaps = board.tiles, board.covers, board.marks, board.cleared, board.swaps
+    width = board.width
+    first, last = FRAME * width + FRAME, len(tiles) - FRAME * width - FRAME
     for step, across in ((1, width), (width, 1)):
-        for a in range(FRAME * width, len(tiles) - FRAME * width):
-            b = a + step
-            if tiles[a] < 0 or tiles[b] < 0 or covers[a] >= ICE or covers[b] >= ICE:
-                continue
+        along, aside = (RIGHT, DOWN) if step == 1 else (DOWN, RIGHT)
+        for distance in (step, 2 * step):
+            found = 0
+            for cell in range(first, last - distance):
+                pairs[found] = cell
+                found += int((tiles[cell] >= 0) & (tiles[cell] == tiles[cell + distance]))
+            for i in range(found):
+                cell, color = pairs[i], tiles[pairs[i]]
+                # A swap is marked on its upper or left cell.
+                if distance == step:
+                    before, after = cell - step, cell + 2 * step
+                    marks[before - step] |= along * int(tiles[before - step] == color)
+                    marks[before - across] |= aside * int(tiles[before - across] == color)
+                    marks[before] |= aside * int(tiles[before + across] == color)
+                    marks[after] |= along * int(tiles[after + step] == color)
+                else:
+                    after = cell + step
+                marks[after - across] |= aside * int(tiles[after - across] == color)
+                marks[after] |= aside * int(tiles[after + across] == color)
+    marked = count = 0
+    for cell in range(len(marks)):
+        pairs[marked] = cell
+        marked += int(marks[cell] != 0)
+    for step, way in ((1, RIGHT), (width, DOWN)):
+        for i in range(marked):
+            a, b = pairs[i], pairs[i] + step
             swaps[2 * count], swaps[2 * count + 1] = a, b
-            count += 1 if lines_up(tiles, a, step, across) | lines_up(tiles, b, -step, across) else 0
+            movable = (tiles[a] >= 0) & (tiles[b] >= 0) & (covers[a] < ICE) & (covers[b] < ICE)
+            count += int(movable & (marks[a] & way != 0))
+            marks[a] &= ~way
     return count
 
 
@@ -114,11 +146,10 @@ def choose_swap(board: Board, count: int, greedy: bool, rng: Rng) -> tuple[int, 
     """Any of the `count` legal swaps, or any of those with the most hits and then the most cleared cells."""
     swaps = board.swaps
     if greedy:
+        worths = weigh_swaps(board, count)
         best = ties = 0
         for i in range(count):
-            a, b = swaps[2 * i], swaps[2 * i + 1]
-            hits, cleared = preview(board, a, b)
-            value = hits * len(board.tiles) + cleared
+            a, b, value = swaps[2 * i], swaps[2 * i + 1], worths[i]
             if value > best:
                 best, ties = value, 0
             if value == best:
@@ -129,30 +160,44 @@ def choose_swap(board: Board, count: int, greedy: bool, rng: Rng) -> tuple[int, 
     return swaps[2 * i], swaps[2 * i + 1]
 
 
-def preview(board: Board, a: int, b: int) -> tuple[int, int]:
-    """The hits and the cleared cells of a swap's first round. The board ends as it began."""
-    tiles, covers, marks, cleared, width = board.tiles, board.covers, board.marks, board.cleared, board.width
-    tiles[a], tiles[b] = tiles[b], tiles[a]
-    count = 0
-    for cell in (a, b):
-        for step in (1, width):
-            first = last = cell
-            while tiles[first - step] == tiles[cell]:
-                first -= step
-            while tiles[last + step] == tiles[cell]:
-                last += step
-            if last - first >= 2 * step:
-                while first <= last:
-                    cleared[count] = first
-                    count += 1 - marks[first]
-                    marks[first] = 1
-                    first += step
-    tiles[a], tiles[b] = tiles[b], tiles[a]
-    hits = 0
-    for i in range(add_struck_neighbours(covers, marks, cleared, count, width)):
-        marks[cleared[i]] = 0
-        hits += 1 if covers[cleared[i]] != BARE else 0
-    return hits, count
+def weigh_swaps(board: Board, count: int) -> np.ndarray:
+    """For each legal swap: the hits of its first round times the board's length, plus the cells it clears."""
+    tiles, covers, marks, cleared, swaps = board.tiles, board.covers, board.marks, board.cleared, board.swaps
+    width, worths = board.width, np.empty(count, np.int64)
+    strongest = BARE
+    for cover in covers:
+        strongest = max(strongest, cover)
+    for swap in range(count):
+        a, b = swaps[2 * swap], swaps[2 * swap + 1]
+        tiles[a], tiles[b] = tiles[b], tiles[a]
+        cells = 0
+        for cell in (a, b):
+            color, before = tiles[cell], cells
+            for step in (1, width):
+                # The board held no match, so a run reaches at most two cells to either side.
+                back, on = int(tiles[cell - step] == color), int(tiles[cell + step] == color)
+                back += back & int(tiles[cell - 2 * step] == color)
+                on += on & int(tiles[cell + 2 * step] == color)
+                if strongest == BARE:
+                    cells += (back + on) * int(back + on >= 2)
+                elif back + on >= 2:
+                    for place in range(-back, on + 1):
+                        cleared[cells] = cell + place * step
+                        cells += int(place != 0)
+            cleared[cells] = cell
+            cells += int(cells > before)
+        tiles[a], tiles[b] = tiles[b], tiles[a]
+        hits = 0
+        if strongest != BARE:
+            for i in range(cells):
+                marks[cleared[i]] = 1
+            for i in range(
+                add_struck_neighbours(covers, marks, cleared, cells, width) if strongest >= LOCK else cells
+            ):
+                marks[cleared[i]] = 0
+                hits += int(covers[cleared[i]] != BARE)
+        worths[swap] = hits * len(tiles) + cells
+    return worths
 
 
 def add_struck_neighbours(
@@ -178,12 +223,14 @@ def play_swap(board: Board, a: int, b: int, rng: Rng) -> tuple[int, int, int, in
     tiles, covers, marks, cleared, width = board.tiles, board.covers, board.marks, board.cleared, board.width
     tiles[a], tiles[b] = tiles[b], tiles[a]
     rounds = weight = hits = ice_hits = 0
+    first, last = a, b  # of the cells that have changed
     while rounds < MAX_ROUNDS:
-        count = list_matches(board)
+        count = list_matches(tiles, marks, cleared, width, first, last)
         if count == 0:
             return rounds, weight, hits, ice_hits
         rounds += 1
         weight += rounds * count
+        first = last = 0
         for i in range(add_struck_neighbours(covers, marks, cleared, count, width)):
             cell = cleared[i]
             marks[cell] = 0
@@ -194,22 +241,26 @@ def play_swap(board: Board, a: int, b: int, rng: Rng) -> tuple[int, int, int, in
                 board.hits[cell] -= 1
                 covers[cell] = BARE if board.hits[cell] == 0 else CRACKED_ICE if cover == ICE else cover
             if i < count or (cover == STONE and covers[cell] == BARE):
-                tiles[cell] = GAP
+                tiles[cell], last = GAP, max(last, cell)
         log("  round {}: {} cleared", rounds, count)
-        fall_and_refill(board, rng)
+        fall_and_refill(tiles, width, board.colors, last, rng)
     log("  the cascade does not end: the tiles are dealt again")
     deal(board, rng)
     return rounds, weight, hits, ice_hits
 
 
-def list_matches(board: Board) -> int:
-    """List and mark every matched cell, and return how many there are."""
-    tiles, marks, cleared, width = board.tiles, board.marks, board.cleared, board.width
+def list_matches(
+    tiles: np.ndarray, marks: np.ndarray, cleared: np.ndarray, width: int, first: int, last: int
+) -> int:
+    """List and mark the cells of every match through a cell from `first` to `last`, and count them."""
     count = 0
     for step in (1, width):
-        for middle in range(FRAME * width, len(tiles) - FRAME * width):
+        for middle in range(
+            max(first - step, FRAME * width), min(last + step + 1, len(tiles) - FRAME * width)
+        ):
             color = tiles[middle]
-            if (color >= 0) & (tiles[middle - step] == color) & (tiles[middle + step] == color):
+            # One test, which seldom passes, is faster than three that often do.
+            if (tiles[middle - step] ^ color) | (tiles[middle + step] ^ color) | color >> 63 == 0:
                 for cell in (middle - step, middle, middle + step):
                     cleared[count] = cell
                     count += 1 - marks[cell]
@@ -217,16 +268,15 @@ def list_matches(board: Board) -> int:
     return count
 
 
-def fall_and_refill(board: Board, rng: Rng) -> None:
-    """From the bottom up, each gap takes the next tile above it, or a new one under a stone or the top."""
-    tiles, width = board.tiles, board.width
-    for cell in range(len(tiles) - FRAME * width, FRAME * width, -1):
+def fall_and_refill(tiles: np.ndarray, width: int, colors: int, last: int, rng: Rng) -> None:
+    """From the `last` gap up, each takes the next tile above it, or a new one under a stone or the top."""
+    for cell in range(last, FRAME * width, -1):
         if tiles[cell] == GAP:
             above = cell - width
             while tiles[above] == GAP:
                 above -= width
             if tiles[above] == NO_TILE:
-                tiles[cell] = rng.below(board.colors)
+                tiles[cell] = rng.below(colors)
             else:
                 tiles[cell], tiles[above] = tiles[above], GAP
 

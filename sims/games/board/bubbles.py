@@ -2,11 +2,12 @@
 
 Bubbles hang from the ceiling of a hexagonal grid. A shot has one of the colours still on the board, leaves at
 one of 23 angles give or take `aim_sd`, bounces off the walls, and settles in the empty cell nearest to where
-it first touches. Three or more of a colour that are joined to it pop, and whatever no longer hangs from the
-ceiling drops. A bubble in the bottom row loses. `classic` is won by clearing the grid. In `boss`, popped and
-dropped bubbles hurt a boss, who acts every `boss.period` seconds: first it pushes in a full row from the top,
-next time it throws stones, which drop but never pop, and so on in turn. A boss's grid that runs out of
-colours is laid afresh with four rows.
+it first touches. If it makes a group of `min_group` or more of its colour they pop, and whatever no longer
+hangs from the ceiling drops. A bubble in the bottom row loses. `classic` is won by clearing the grid. In
+`boss`, popped and dropped bubbles hurt a boss, who acts every `boss.period` seconds: first it pushes in a
+full row from the top, next time it throws stones, which drop but never pop, and so on in turn. A boss's grid
+that runs out of colours is laid afresh. With an `fps`, the boss's clock also runs while a shot flies, so a
+faster screen gives the player more shots. A `deal` fixes the opening grid, and not the colours of the shots.
 
 `random` shoots at any angle. `greedy` tries them all with a steady hand and takes the most points, then the
 largest group of the shot's colour, then the highest cell, with ties at random.
@@ -20,10 +21,13 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from steelyard.sims import Assumption, Range, Rng, log, model
+from steelyard.sims.games._deal import NOT_DEALT, Deal, dealer
 from steelyard.sims.games.board._bubble_grid import (
     AIMS,
+    CONTACT,
     EMPTY,
     MAX_COLORS,
+    MAX_CONTACT,
     MIN_GROUP,
     STONE,
     TOLERANCE,
@@ -33,6 +37,7 @@ from steelyard.sims.games.board._bubble_grid import (
     angle_of,
     draw_grid,
     find_hanging,
+    flight_length,
     fly,
     follow_aims,
     has_long_top,
@@ -45,7 +50,6 @@ from steelyard.sims.games.board._bubble_grid import (
 )
 
 MAX_ANGLE = math.pi / 2 - 0.15
-REFILL_ROWS, REFILL_DENSITY = 4, 0.8
 MAX_WORK = 10**8
 
 
@@ -55,6 +59,8 @@ class Boss(NamedTuple):
     drop_damage: Annotated[int, Range(0, 1_000_000), "from a dropped bubble"] = 2
     period: Annotated[float, Range(0), "seconds between the boss's acts"] = 9.0
     stones: Annotated[int, Range(0, 10_000), "stones in a throw"] = 2
+    refill_rows: Annotated[int, Range(1, 99), "rows of a grid that is laid afresh"] = 4
+    refill_density: Annotated[float, Range(0, 1), "chance that a cell of those rows has a bubble"] = 0.8
 
 
 class Bubbles(NamedTuple):
@@ -71,6 +77,14 @@ class Bubbles(NamedTuple):
     aim_sd: Annotated[float, Range(0, 100), Assumption(), "standard deviation of the aim, in radians"] = 0.0
     max_shots: Annotated[int, Range(1, 100_000), "shots before the player gives up"] = 300
     policy: Annotated[Literal["random", "greedy"], "how the bot picks an angle"] = "greedy"
+    min_group: Annotated[int, Range(2, 1000), "fewest bubbles that pop"] = MIN_GROUP
+    hit_radius: Annotated[float, Range(0.8, MAX_CONTACT), "diameters from a bubble at which a shot stops"] = (
+        CONTACT
+    )
+    fps: Annotated[float, Range(0), "frames a second; at 0 a shot takes no time to fly"] = 0.0
+    shot_speed: Annotated[float, Range(0.001), "of a shot, in pixels a frame"] = 7.0
+    diameter: Annotated[float, Range(0, 1e6), "of a bubble, in pixels"] = 40.0
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
@@ -82,12 +96,17 @@ class Outcome(NamedTuple):
     boss_hp_left: Annotated[int, "0 if the boss died, and in classic"]
 
 
+class Box(NamedTuple):
+    paths: Paths
+    dealt: np.ndarray  # the slots of `deal`
+
+
 def check(p: Bubbles) -> None:
     if p.start_rows >= p.rows:
         raise ValueError(f"start_rows ({p.start_rows}) reaches the bottom row. Keep it below rows ({p.rows})")
-    if p.mode == "boss" and p.rows <= REFILL_ROWS:
+    if p.mode == "boss" and p.rows <= p.boss.refill_rows:
         raise ValueError(
-            f"a boss refills {REFILL_ROWS} rows, which would lose at once. Raise rows above that"
+            f"a boss refills {p.boss.refill_rows} rows, which would lose at once. Raise rows above that"
         )
     if p.mode == "boss" and p.boss.period == 0:
         raise ValueError("with a boss.period of 0 the boss never stops acting. Raise it")
@@ -98,18 +117,28 @@ def check(p: Bubbles) -> None:
         )
 
 
-def prepare(p: Bubbles) -> Paths:
-    return trace_paths(p.rows, p.cols)
+def prepare(p: Bubbles) -> Box:
+    dealt = NOT_DEALT
+    if p.deal:
+        grid = new_grid(p.rows, p.cols)
+        fill(grid, p.start_rows, p.density, p.colors, dealer(p.deal))
+        dealt = grid.slots
+    return Box(trace_paths(p.rows, p.cols, p.hit_radius), dealt)
 
 
 @model(check=check, prepare=prepare)
-def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
-    grid = new_grid(p.rows, p.cols)
-    fill(grid, p.start_rows, p.density, p.colors, rng)
+def bubbles(p: Bubbles, rng: Rng, box: Box) -> Outcome:
+    grid = new_grid(p.rows, p.cols, p.min_group, p.hit_radius)
+    if p.deal:
+        for slot in range(len(box.dealt)):
+            grid.slots[slot] = box.dealt[slot]
+    else:
+        fill(grid, p.start_rows, p.density, p.colors, rng)
     log(draw_grid, grid)
     boss_hp = p.boss.hp if p.mode == "boss" else 0
     cells, worths = np.zeros(AIMS, np.int64), np.zeros(AIMS, np.int64)  # by aim
     shots = score = popped = dropped = acts = 0
+    flying_seconds = 0.0
     win = lost = False
     while not (win or lost) and shots < p.max_shots:
         shots += 1
@@ -117,18 +146,21 @@ def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
         color = rng.below(p.colors)
         while present and not present >> color & 1:
             color = rng.below(p.colors)
-        follow_aims(grid, paths, cells)
+        follow_aims(grid, box.paths, cells)
         if p.policy == "greedy":
             weigh_aims(p, grid, color, count, cells, worths)
         aim = any_best(worths, rng)  # to the random bot, all are worth 0
-        cell = cells[aim]
+        angle, cell = angle_of(aim), cells[aim]
         if p.aim_sd > 0:
-            cell = fly(grid, min(max(rng.normal(angle_of(aim), p.aim_sd), -MAX_ANGLE), MAX_ANGLE))
+            angle = min(max(rng.normal(angle, p.aim_sd), -MAX_ANGLE), MAX_ANGLE)
+            cell = fly(grid, angle)
+        if p.fps > 0:
+            flying_seconds += flight_length(grid, angle, cell) * p.diameter / (p.shot_speed * p.fps)
         log(describe_shot, grid, shots, color, aim, cell)
 
         group, hanging = try_landing(grid, cell, color)
         pops = drops = 0
-        if group >= MIN_GROUP:
+        if group >= p.min_group:
             pops, drops = group, count + 1 - group - hanging
             keep_only(grid, group, hanging)
         else:
@@ -147,10 +179,11 @@ def bubbles(p: Bubbles, rng: Rng, paths: Paths) -> Outcome:
 
         if p.mode == "boss" and not (win or lost):
             if survey(grid)[1] == 0:
-                fill(grid, REFILL_ROWS, REFILL_DENSITY, p.colors, rng)
+                fill(grid, p.boss.refill_rows, p.boss.refill_density, p.colors, rng)
                 log("  no colour is left: the grid is laid afresh")
                 log(draw_grid, grid)
-            while not lost and (acts + 1) * p.boss.period <= shots * p.seconds_per_shot + TOLERANCE:
+            clock = shots * p.seconds_per_shot + flying_seconds
+            while not lost and (acts + 1) * p.boss.period <= clock + TOLERANCE:
                 acts += 1
                 if acts % 2 == 1:
                     push_row(grid, p.colors, rng)
@@ -201,7 +234,7 @@ def weigh_aims(p: Bubbles, grid: Grid, color: int, count: int, cells: np.ndarray
             continue
         group, hanging = try_landing(grid, cells[aim], color)
         points = 0
-        if group >= MIN_GROUP:
+        if group >= p.min_group:
             points = p.pop_points * group + p.drop_points * (count + 1 - group - hanging)
         height = grid.rows - cells[aim] // grid.width
         worths[aim] = (points * (count + 2) + group) * grid.rows + height

@@ -8,19 +8,37 @@ touch the territory. That is a common bug in clones of the game, and this is wha
 
 Bots name only colours that gain a cell. `random` takes any of them and `greedy` the one that gains most.
 `lookahead` tries every series of `depth` moves, scores it by the cells gained plus the moves left over if it
-fills the board, plays the first move of the best, and plans afresh. Ties go to the lowest colour.
+fills the board, plays the first move of the best, and plans afresh. Ties go to the lowest colour. With the
+chance `lapse`, either of those two names a random colour instead.
 
-Left out: wasted moves, undo, and optimal play, which needs fewer moves than any of these bots.
+`optimal` plays the shortest series of moves that a search finds. Up to size 8 and 8 colours the search is
+exact. Beyond that it keeps the 200 largest territories after each move, and may miss a shorter series. With
+`rate`, the same search also measures how far any other bot falls short.
+
+Left out: wasted moves and undo.
 """
 
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from steelyard.sims import Range, Rng, log, model
+from steelyard.sims import Assumption, Range, Rng, log, model
+from steelyard.sims.games._deal import NOT_DEALT, Deal, dealer
+from steelyard.sims.games.board._flood_solver import (
+    EXACT_COLORS,
+    EXACT_SIZE,
+    MOST_COLORS,
+    OPENING,
+    SHORE,
+    UNREACHED,
+    Puzzle,
+    best_plan,
+    cell_keys,
+)
 
 REACHED = -1  # in `unreached`: a cell of the territory, of its shore, or of the frame round the board
 MAX_SEARCH = 10**8
+LARGEST_RATED = 50
 
 
 class Flood(NamedTuple):
@@ -29,13 +47,26 @@ class Flood(NamedTuple):
     move_limit: Annotated[int, Range(0), "most moves that still win"] = 25
     depth: Annotated[int, Range(1, 4), "moves that lookahead plans"] = 2
     absorb: Annotated[Literal["region", "layer"], "whole regions, or only the cells that touch"] = "region"
-    policy: Annotated[Literal["random", "greedy", "lookahead"], "how the bot picks a colour"] = "greedy"
+    policy: Annotated[Literal["random", "greedy", "lookahead", "optimal"], "how it picks a colour"] = "greedy"
+    lapse: Annotated[float, Range(0, 1), Assumption(), "chance of a careless move"] = 0.0
+    rate: Annotated[bool, "also search for the best play, which is slow"] = False
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
     win: Annotated[bool, "the board was filled within the limit"]
     moves: Annotated[int, "moves to fill the board, past the limit if need be"]
     start_cells: Annotated[int, "size of the opening territory"]
+    excess_moves: Annotated[int | None, "moves more than the best play found; needs `rate` or `optimal`"]
+    winnable: Annotated[bool | None, "the best play found is within the limit; needs `rate` or `optimal`"]
+
+
+class Box(NamedTuple):
+    dealt: np.ndarray  # the cells of `deal`
+    keys: np.ndarray  # for the search
+
+
+NOTHING_PREPARED = Box(NOT_DEALT, NOT_DEALT)
 
 
 class Board(NamedTuple):
@@ -59,17 +90,31 @@ def check(p: Flood) -> None:
             f"planning {p.depth} moves ahead with {p.colors} colors on a board of size {p.size} would take "
             f"too long. Lower one of them until size^2 x colors^depth is at most {MAX_SEARCH:,}"
         )
+    if is_rated(p) and (p.size > LARGEST_RATED or p.colors > MOST_COLORS):
+        raise ValueError(
+            f"the search for the best play takes a size of up to {LARGEST_RATED} and up to {MOST_COLORS} "
+            "colors. Lower them, or use neither rate nor the policy optimal"
+        )
 
 
-@model(check=check)
-def flood(p: Flood, rng: Rng) -> Outcome:
-    width = p.size + 2
-    cells = np.empty(width * width, np.int64)
-    for row in range(width):
-        for col in range(width):
-            inside = 1 <= row <= p.size and 1 <= col <= p.size
-            cells[row * width + col] = rng.below(p.colors) if inside else REACHED
-    board = open_board(cells, width, p.colors, p.absorb == "region")
+def is_rated(p: Flood) -> bool:
+    return p.rate or p.policy == "optimal"
+
+
+def is_exact(p: Flood) -> bool:
+    return p.size <= EXACT_SIZE and p.colors <= EXACT_COLORS
+
+
+def prepare(p: Flood) -> Box:
+    dealt = color_cells(p.size, p.colors, dealer(p.deal)) if p.deal else NOT_DEALT
+    return Box(dealt, cell_keys(p.size if is_rated(p) else 0, is_exact(p)))
+
+
+@model(check=check, prepare=prepare)
+def flood(p: Flood, rng: Rng, box: Box = NOTHING_PREPARED) -> Outcome:
+    cells = box.dealt if p.deal else color_cells(p.size, p.colors, rng)
+    board = open_board(cells.copy(), p.size + 2, p.colors, p.absorb == "region")
+    best = find_best_play(cells, board, box.keys, is_exact(p)) if is_rated(p) else cells[:0]
     start_cells = territory = board.owned.sum()
     log("opening territory: {} of {} cells, shown as dots", territory, p.size * p.size)
     log(draw_board, board)
@@ -77,7 +122,9 @@ def flood(p: Flood, rng: Rng) -> Outcome:
     plan = np.empty((p.depth, 2 + p.colors), np.int64)
     moves = 0
     while territory < p.size * p.size:
-        if p.policy == "random":
+        if p.policy == "optimal":
+            color = best[moves]
+        elif p.policy == "random" or (p.lapse > 0 and rng.chance(p.lapse)):
             color = any_useful(board, rng)
         elif p.policy == "greedy":
             color = most_gain(board)
@@ -90,7 +137,33 @@ def flood(p: Flood, rng: Rng) -> Outcome:
         if moves % 5 == 0 and territory < p.size * p.size:
             log(draw_board, board)
     log("filled in {} moves, with a limit of {}", moves, p.move_limit)
-    return Outcome(moves <= p.move_limit, moves, start_cells)
+    if not is_rated(p):
+        return Outcome(moves <= p.move_limit, moves, start_cells, None, None)
+    fewest = min(moves, len(best))  # a bot can beat the beam
+    log("the best play found takes {} moves", fewest)
+    return Outcome(moves <= p.move_limit, moves, start_cells, moves - fewest, fewest <= p.move_limit)
+
+
+def color_cells(size: int, colors: int, rng: Rng) -> np.ndarray:
+    width = size + 2
+    cells = np.empty(width * width, np.int64)
+    for row in range(width):
+        for col in range(width):
+            inside = 1 <= row <= size and 1 <= col <= size
+            cells[row * width + col] = rng.below(colors) if inside else REACHED
+    return cells
+
+
+def find_best_play(cells: np.ndarray, board: Board, keys: np.ndarray, exact: bool) -> np.ndarray:
+    """The colours of the shortest series of moves that the search finds from the opening board."""
+    width, whole_regions, unreached, queue, owned, reached = board
+    start = np.empty(len(cells), np.int64)
+    for cell in range(len(cells)):
+        start[cell] = OPENING if unreached[cell] == REACHED else UNREACHED
+    for color in range(len(owned)):
+        for i in range(owned[color], reached[color]):
+            start[queue[color, i]] = SHORE
+    return best_plan(Puzzle(cells, width, len(owned), whole_regions, keys, cells.copy()), start, exact)
 
 
 def open_board(cells: np.ndarray, width: int, colors: int, whole_regions: bool) -> Board:

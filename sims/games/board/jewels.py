@@ -5,7 +5,8 @@ put while gems fall through it: one or two layers of jelly, or two of ice. A cle
 a bonus that cascades do not multiply. A gem under unbroken ice cannot be swapped, though it still matches.
 The game is won when the last layer goes. It is lost when the moves run out, or when no swap is legal and
 `max_shuffles` new deals do not help. The opening board is coloured at random until it happens to hold no
-match; after 1000 tries it is dealt as in `match3`, as every reshuffle is.
+match; after 1000 tries it is dealt as in `match3`, as every reshuffle is. A `deal` fixes the opening board
+and its overlays, and not the gems that drop in.
 
 `random` plays any legal swap. `greedy` sees only a swap's first round, and takes the most layers, then the
 most gems, with ties at random.
@@ -15,7 +16,10 @@ Left out: special gems, boosters, designed layouts, and any planning for cascade
 
 from typing import Annotated, Literal, NamedTuple
 
+import numpy as np
+
 from steelyard.sims import Range, Rng, log, model
+from steelyard.sims.games._deal import NOT_DEALT, Deal, dealer
 from steelyard.sims.games.board._cascade import (
     ICE,
     JELLY,
@@ -28,8 +32,10 @@ from steelyard.sims.games.board._cascade import (
     draw_board,
     ends_a_line,
     find_swaps,
+    load_board,
     new_board,
     play_swap,
+    save_board,
 )
 
 COLORING_TRIES = 1000
@@ -52,6 +58,7 @@ class Jewels(NamedTuple):
     ice_points: Annotated[int, Range(0, 1_000_000), "for a layer of ice"] = 30
     max_shuffles: Annotated[int, Range(0, 10_000), "new deals before a board with no swap loses"] = 0
     policy: Annotated[Literal["random", "greedy"], "how the bot picks a swap"] = "greedy"
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
@@ -72,15 +79,22 @@ def check(p: Jewels) -> None:
         )
 
 
-@model(check=check)
-def jewels(p: Jewels, rng: Rng) -> Outcome:
+def prepare(p: Jewels) -> np.ndarray:
+    if not p.deal:
+        return NOT_DEALT
     board = new_board(p.rows, p.cols, p.colors)
-    for _ in range(COLORING_TRIES):
-        if try_coloring(board, rng):
-            break
+    set_up(board, p.overlay, dealer(p.deal))
+    return save_board(board)
+
+
+@model(check=check, prepare=prepare)
+def jewels(p: Jewels, rng: Rng, dealt: np.ndarray = NOT_DEALT) -> Outcome:
+    board = new_board(p.rows, p.cols, p.colors)
+    if p.deal:
+        load_board(board, dealt)
     else:
-        deal(board, rng)
-    layers_start = layers_left = place_overlays(board, p.overlay, rng)
+        set_up(board, p.overlay, rng)
+    layers_start = layers_left = sum(board.hits)
     log("{} layers: each * is one of ice, each ~ one of jelly", layers_start)
     log(draw_board, board)
 
@@ -105,6 +119,15 @@ def jewels(p: Jewels, rng: Rng) -> Outcome:
     return Outcome(layers_left == 0, score, moves_used, layers_start, layers_left, stuck)
 
 
+def set_up(board: Board, overlay: Overlay, rng: Rng) -> None:
+    for _ in range(COLORING_TRIES):
+        if try_coloring(board, rng):
+            break
+    else:
+        deal(board, rng)
+    place_overlays(board, overlay, rng)
+
+
 def try_coloring(board: Board, rng: Rng) -> bool:
     """Colour the board at random, and give up at the first match."""
     tiles = board.tiles
@@ -116,14 +139,10 @@ def try_coloring(board: Board, rng: Rng) -> bool:
     return True
 
 
-def place_overlays(board: Board, overlay: Overlay, rng: Rng) -> int:
-    """Returns the number of layers."""
-    total = 0
+def place_overlays(board: Board, overlay: Overlay, rng: Rng) -> None:
     for cell in range(len(board.tiles)):
         if board.tiles[cell] != NO_TILE:
             draw = rng.random()
             if draw < overlay.ice + overlay.double + overlay.single:
                 board.covers[cell] = ICE if draw < overlay.ice else JELLY
                 board.hits[cell] = 2 if draw < overlay.ice + overlay.double else 1
-                total += board.hits[cell]
-    return total

@@ -16,6 +16,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from steelyard.sims import Assumption, Range, Rng, log, model
+from steelyard.sims.games._deal import NOT_DEALT, Deal, dealer
 
 TOLERANCE = 1e-9
 
@@ -28,6 +29,7 @@ class Jigsaw(NamedTuple):
     mistake_rate: Annotated[float, Range(0, 1), Assumption(), "chance that place fetches a wrong piece"] = 0.1
     max_swaps: Annotated[int, Range(1, 1_000_000), "swaps before the player gives up"] = 5000
     policy: Annotated[Literal["random", "place"], "how the bot picks a swap"] = "place"
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
@@ -37,10 +39,14 @@ class Outcome(NamedTuple):
     min_swaps: Annotated[int, "fewest swaps that solve this shuffle"]
 
 
-@model
-def jigsaw(p: Jigsaw, rng: Rng) -> Outcome:
+def prepare(p: Jigsaw) -> np.ndarray:
+    return shuffled(p.size * p.size, dealer(p.deal)) if p.deal else NOT_DEALT
+
+
+@model(prepare=prepare)
+def jigsaw(p: Jigsaw, rng: Rng, dealt: np.ndarray = NOT_DEALT) -> Outcome:
     count = p.size * p.size
-    pieces = shuffled(count, rng)  # by place; piece i belongs in place i
+    pieces = dealt.copy() if p.deal else shuffled(count, rng)  # by place; piece i belongs in place i
     places = np.zeros(count, np.int64)  # by piece
     wrong = np.zeros(count, np.int64)  # the first `misplaced` are the wrong places; only random keeps it up
     misplaced = 0

@@ -6,6 +6,7 @@ fall, and new ones drop in, which may match again: a tile cleared in round k of 
 `obstacle` is won by removing every obstacle. A jelly goes when its cell clears. A lock keeps its tile from
 being swapped, and goes when its cell or a neighbour clears. A stone holds no tile, stops tiles falling past
 it, and goes on the second round in which a neighbour clears. A move of 100 rounds ends in a new deal.
+A `deal` fixes the opening board and its obstacles, and not the tiles that drop in.
 
 `random` plays any legal swap. `greedy` sees only a swap's first round, and takes the most obstacle hits, then
 the most tiles, with ties at random.
@@ -13,9 +14,13 @@ the most tiles, with ties at random.
 Left out: special tiles, boosters, designed layouts, and any planning for cascades.
 """
 
+import math
 from typing import Annotated, Literal, NamedTuple
 
+import numpy as np
+
 from steelyard.sims import Range, Rng, log, model
+from steelyard.sims.games._deal import NOT_DEALT, Deal, dealer
 from steelyard.sims.games.board._cascade import (
     BARE,
     JELLY,
@@ -30,8 +35,10 @@ from steelyard.sims.games.board._cascade import (
     describe_swap,
     draw_board,
     find_swaps,
+    load_board,
     new_board,
     play_swap,
+    save_board,
 )
 
 
@@ -52,6 +59,7 @@ class Match3(NamedTuple):
     max_shuffles: Annotated[int, Range(0, 10_000), "new deals before a board with no swap ends the game"] = 50
     obstacles: Obstacles = Obstacles()
     policy: Annotated[Literal["random", "greedy"], "how the bot picks a swap"] = "greedy"
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
@@ -61,6 +69,8 @@ class Outcome(NamedTuple):
     rounds: Annotated[int, "rounds of clearing in the whole game"]
     shuffles: Annotated[int, "new deals for want of a legal swap"]
     hits_left: Annotated[int, "hits that the obstacles still need; 0 in classic"]
+    longest_cascade: Annotated[int, "most rounds of one move"]
+    first_dead_board: Annotated[float, "moves played before the first board with no swap, or never"]
 
 
 def check(p: Match3) -> None:
@@ -72,20 +82,33 @@ def check(p: Match3) -> None:
         )
 
 
-@model(check=check)
-def match3(p: Match3, rng: Rng) -> Outcome:
+def prepare(p: Match3) -> np.ndarray:
+    if not p.deal:
+        return NOT_DEALT
     board = new_board(p.rows, p.cols, p.colors)
-    hits_left = 0
+    set_up(board, p, dealer(p.deal))
+    return save_board(board)
+
+
+@model(check=check, prepare=prepare)
+def match3(p: Match3, rng: Rng, dealt: np.ndarray = NOT_DEALT) -> Outcome:
+    board = new_board(p.rows, p.cols, p.colors)
+    if p.deal:
+        load_board(board, dealt)
+    else:
+        set_up(board, p, rng)
+    hits_left = sum(board.hits)
     if p.mode == "obstacle":
-        hits_left = place_obstacles(board, p.obstacles, rng)
         log("# is a stone, ! a lock and ~ a jelly, with one sign for each hit needed")
-    deal(board, rng)
     log(draw_board, board)
 
-    score = moves_used = rounds = shuffles = 0
+    score = moves_used = rounds = shuffles = longest_cascade = 0
+    first_dead_board = math.inf
     while moves_used < p.moves:
         swaps, deals = find_swaps(board, p.max_shuffles, rng)
         shuffles += deals
+        if deals > 0 or swaps == 0:
+            first_dead_board = min(first_dead_board, float(moves_used))
         if deals > 0:
             log(draw_board, board)
         if swaps == 0:
@@ -96,6 +119,7 @@ def match3(p: Match3, rng: Rng) -> Outcome:
         log(describe_swap, board, moves_used, a, b)
         cascade, tiles, hits, _ = play_swap(board, a, b, rng)
         rounds += cascade
+        longest_cascade = max(longest_cascade, cascade)
         score += p.points * tiles
         hits_left -= hits
         log("  score {}, hits left {}" if p.mode == "obstacle" else "  score {}", score, hits_left)
@@ -104,12 +128,17 @@ def match3(p: Match3, rng: Rng) -> Outcome:
             break
     win = hits_left == 0 if p.mode == "obstacle" else score >= p.target_score
     log("won" if win else "lost")
-    return Outcome(win, score, moves_used, rounds, shuffles, hits_left)
+    return Outcome(win, score, moves_used, rounds, shuffles, hits_left, longest_cascade, first_dead_board)
 
 
-def place_obstacles(board: Board, obstacles: Obstacles, rng: Rng) -> int:
-    """Put each on a random bare cell, and return the hits that they need."""
-    total = 0
+def set_up(board: Board, p: Match3, rng: Rng) -> None:
+    if p.mode == "obstacle":
+        place_obstacles(board, p.obstacles, rng)
+    deal(board, rng)
+
+
+def place_obstacles(board: Board, obstacles: Obstacles, rng: Rng) -> None:
+    """Put each on a random bare cell."""
     for cover, count in ((STONE, obstacles.stones), (LOCK, obstacles.locks), (JELLY, obstacles.jellies)):
         while count > 0:
             cell = cell_at(rng.below(board.rows), rng.below(board.cols), board.width)
@@ -118,6 +147,4 @@ def place_obstacles(board: Board, obstacles: Obstacles, rng: Rng) -> int:
                 board.hits[cell] = 2 if cover == STONE else 1
                 if cover == STONE:
                     board.tiles[cell] = NO_TILE
-                total += board.hits[cell]
                 count -= 1
-    return total
