@@ -7,18 +7,57 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from steelyard.sims import Rng
+from steelyard.sims.games.numbers._chains import NO_CHAIN, rate_chains
 from steelyard.sims.games.numbers.king_math import (
     KingMath,
     check,
     fill_table,
     king_math,
     king_paths,
+    nearest_operator,
     new_table,
+    prepare,
 )
 from support.number_puzzles import narrated, verify_king_math
 from support.references import Case, check_references, play
 
-PATHS = king_paths(KingMath())
+PATHS, BOX = king_paths(KingMath()), prepare(KingMath())
+
+
+def every_chain(digits, signs, max_value=10_000):
+    """The values of a path's chains, and the pairs of brackets that each needs."""
+    values, brackets, after_sum = np.array(digits[:1]), np.zeros(1, int), np.zeros(1, bool)
+    for digit in digits[1:]:
+        made = {"+": values + digit, "-": values - digit, "*": values * digit, "/": values / digit}
+        values = np.concatenate([made[sign] for sign in signs])
+        brackets = np.concatenate([brackets + (after_sum & (sign in "*/")) for sign in signs])
+        after_sum = np.repeat([sign in "+-" for sign in signs], len(after_sum))
+        legal = (abs(values) <= max_value) & (values == np.floor(values))
+        values, brackets, after_sum = values[legal], brackets[legal], after_sum[legal]
+    return values, brackets
+
+
+def easy_paths_of(deal):
+    """By trying all 784 x 3^8 expressions."""
+    *board, target = prepare(KingMath(deal=deal)).dealt
+    return sum(target in every_chain(np.array(board)[path], "+-*")[0] for path in PATHS)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(st.integers(1, 9), min_size=9, max_size=9), st.integers(1, 900), st.sampled_from([900, 10**6])
+)
+def test_chains_agree_with_trying_them_all(digits, target, max_value):
+    values, brackets = every_chain(digits, "+-*/", max_value)
+    easy = target in every_chain(digits, "+-*", max_value)[0]
+    rated = rate_chains(np.arange(9).reshape(1, 9), np.array(digits), target, max_value)
+    assert rated == (easy, brackets[values == target].min(initial=NO_CHAIN))
+
+
+@pytest.mark.parametrize(("target", "sign"), [(17, "+"), (8, "-"), (40, "*"), (2, "/")])
+def test_nearest_steers_for_the_target(target, sign):
+    assert "+-*/"[nearest_operator(12, 4, target, 100, Rng())] == sign
 
 
 def test_references(tmp_path):
@@ -31,6 +70,9 @@ def test_references(tmp_path):
         Case({"cap": 10, **first}, 3000, win=(0.641, 0.008), covered=(64.12, 0.12)),
         Case({"cap": 10, "factorial": True, **first}, 3000, win=(0.601, 0.009), covered=(60.86, 0.14)),
         Case({"policy": "random"}, 5000, win=(0.387, 0.005), tries=(618, 3), covered=0),
+        Case(
+            {"rate": True, "deal": 3, "policy": "nearest"}, 2, easy_paths=easy_paths_of(3), needs_division=0
+        ),
     ]
     check_references(tmp_path, "king_math", cases)
 
@@ -100,8 +142,8 @@ def test_the_table_agrees_with_plain_sets(p, digits, pick):
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(small_settings(), st.integers(0, 1000), st.booleans())
 def test_every_printed_solution_obeys_the_rules(p, trial, at_random):
-    p = p._replace(policy="random", max_tries=784) if at_random else p
-    outcome, lines = narrated(king_math, p, trial, PATHS)
+    p = p._replace(policy="random" if trial % 2 else "nearest", max_tries=784) if at_random else p
+    outcome, lines = narrated(king_math, p, trial, BOX)
     if outcome.win:
         board, _ = verify_king_math(lines, p.max_value)
         assert p.digits == "repeat" or sorted(board) == list(range(1, 10))

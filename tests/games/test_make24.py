@@ -8,15 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from steelyard.sims.games.numbers.make24 import Make24, combine, expression, make24, solve
+from steelyard.sims.games.numbers.make24 import Make24, combine, expression, make24, solve, tier_by_solutions
 from support.number_puzzles import evaluate, narrated
 from support.references import Case, check_references
 
 
 def test_references(tmp_path):
     solvable = 22_615 / 28_561
+    tiers = {"tier[none]": 1 - solvable} | dict.fromkeys(("needs_fractions", "tier[fractions]"), 190 / 28_561)
     cases = [
-        Case({}, 20_000, win=solvable, solvable=solvable, solutions="54.1116"),
+        Case({}, 20_000, win=solvable, solvable=solvable, solutions="54.1116", **tiers),
         Case({"fractions": False}, 20_000, solvable=22_425 / 28_561),
         Case({"max_card": 9}, 20_000, solvable=5804 / 6561),
         Case({"policy": "random"}, 20_000, win="0.321005"),
@@ -62,7 +63,8 @@ def count_by_brute_force(hand, target, fractions):
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.tuples(*[st.integers(1, 9)] * 4), st.integers(-3, 30), st.booleans())
 def test_the_solver_agrees_with_brute_force(cards, target, fractions):
-    works, solutions = solve(cards, target, fractions)
+    works, solutions, whole = solve(cards, target, fractions)
+    assert whole == count_by_brute_force(list(map(Fraction, cards)), target, False)
     assert solutions == works.sum() == count_by_brute_force(list(map(Fraction, cards)), target, fractions)
     for sequence in np.flatnonzero(works):
         result, numbers, values = evaluate(expression(cards, sequence))
@@ -71,7 +73,7 @@ def test_the_solver_agrees_with_brute_force(cards, target, fractions):
 
 
 def test_two_threes_and_two_eights_need_fractions():
-    works, _ = solve((3, 3, 8, 8), 24, True)
+    works, *_ = solve((3, 3, 8, 8), 24, True)
     assert {expression((3, 3, 8, 8), sequence) for sequence in np.flatnonzero(works)} == {"8 / (3 - (8 / 3))"}
     assert solve((3, 3, 8, 8), 24, False)[1] == 0
 
@@ -86,3 +88,8 @@ def test_a_replay_ends_on_the_winning_expression(policy):
     assert won
     for lines in won:
         assert evaluate(lines[-1].partition(": ")[2].removesuffix(" = 24"))[0] == 24
+
+
+def test_tiers_are_cut_by_solutions():
+    tiers = [tier_by_solutions(Make24(), solutions) for solutions in (0, 1, 16, 17, 64, 65)]
+    assert tiers == ["none", "hard", "hard", "medium", "medium", "easy"]

@@ -25,7 +25,7 @@ def play(folder, model, cases, seed=1):
         {"name": str(number), "model": model, "trials": case.trials, "set": case.settings}
         for number, case in enumerate(cases)
     ]
-    spec = folder / f"{model}-references.toml"
+    spec = folder / f"{model.partition('.')[0]}-references.toml"
     spec.write_text(tomlkit.dumps({"seed": seed, "sweep": sweeps}), "utf-8")
     return steelyard.run(spec, store=folder / "store", engine="local", workers=1)
 

@@ -1,7 +1,7 @@
-"""The lookup tables of `sum_paths`: every path of a grid, and the number of layouts of every set of cells.
+"""The lookup tables of `sum_paths`: every path of a small grid, and the layouts of every set of its cells.
 
-A set of cells is an int, with a bit for each cell in scan order. Layouts are counted, not listed. That is
-enough to draw one evenly, and one table then serves every pattern of holes.
+Layouts are counted, not listed. That is enough to draw one evenly, and one table then serves every pattern of
+holes.
 """
 
 from functools import lru_cache
@@ -9,67 +9,61 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_CELLS = 16
-MAX_TARGETS = MAX_CELLS // 2
+from steelyard.sims import Rng
+from steelyard.sims.games.numbers._routes import extend_route, length_of, lowest_cell, start_route
 
-# The rows of `paths`, which has a column for every directed walk, single cells included. Each walk is
-# followed by those that continue it. One array compiles in much less time than a tuple of many.
+TABLED_CELLS = 16  # a larger grid has no tables
+
+# The rows of `paths`, which has a column for every directed walk, single cells included, in order of lowest
+# cell and then of length. One array compiles in much less time than a tuple of many.
 LENGTH = 0
 COVERS = 1  # the set of its cells
-LOWEST = 2  # the first of them in scan order
-LAST = 3  # the cell that it ends on
-SKIP = 4  # the next path that does not continue it
-REVERSE = 5  # the same path walked the other way
-BY_LOWEST = 6  # the paths in order of lowest cell, then of length
-LOWEST_FROM = 7  # in a cell's column: where its paths begin in BY_LOWEST
-STEPS = 8  # from here on, the cells in the order walked
+ROUTE = 2
+LOWEST_FROM = 3  # in a cell's column: where the paths begin of which it is the lowest cell
 
 
 class Tables(NamedTuple):
+    beside: np.ndarray  # [cell, direction]: its neighbour, or -1
     paths: np.ndarray
     splittable: np.ndarray  # [k, set]: it has a layout of k paths
     plantable: np.ndarray  # [k, set]: how many such layouts survive the cull
 
 
 def build_tables(rows: int, cols: int, min_length: int, longest_planted: int) -> Tables:
+    beside = list_neighbours(rows, cols)
+    if rows * cols > TABLED_CELLS:
+        nothing = np.zeros((0, 0), np.int64)
+        return Tables(beside, nothing, nothing > 0, nothing)
     return Tables(
+        beside,
         list_paths(rows, cols),
         count_layouts(rows, cols, min_length, rows * cols) > 0,
         count_layouts(rows, cols, min_length, longest_planted),
     )
 
 
+def list_neighbours(rows: int, cols: int) -> np.ndarray:
+    framed = np.pad(np.arange(rows * cols, dtype=np.int64).reshape(rows, cols), 1, constant_values=-1)
+    sides = (framed[:-2, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:], framed[2:, 1:-1])
+    return np.stack([side.ravel() for side in sides], axis=1)
+
+
 @lru_cache(maxsize=8)
 def list_paths(rows: int, cols: int) -> np.ndarray:
-    grid = range(rows * cols)
-    beside = [[b for b in grid if abs(a // cols - b // cols) + abs(a % cols - b % cols) == 1] for a in grid]
-    walks: list[tuple[int, ...]] = []
-    covered: list[int] = []
-    skip: list[int] = []
+    beside = list_neighbours(rows, cols).tolist()
+    walks: list[tuple[int, int, int, int]] = []
 
-    def extend(walk: tuple[int, ...], cells: int) -> None:
-        number = len(walks)
-        walks.append(walk)
-        covered.append(cells)
-        skip.append(0)
-        for cell in beside[walk[-1]]:
-            if not cells >> cell & 1:
-                extend((*walk, cell), cells | 1 << cell)
-        skip[number] = len(walks)
+    def extend(route: int, cells: int, last: int) -> None:
+        walks.append((length_of(route), cells, route, lowest_cell(cells)))
+        for direction, cell in enumerate(beside[last]):
+            if cell >= 0 and not cells >> cell & 1:
+                extend(extend_route(route, direction), cells | 1 << cell, cell)
 
-    for cell in grid:
-        extend((cell,), 1 << cell)
-    numbers = {walk: number for number, walk in enumerate(walks)}
-    paths = np.zeros((STEPS + MAX_CELLS, len(walks)), np.int64)
-    paths[LENGTH] = [len(walk) for walk in walks]
-    paths[COVERS] = covered
-    paths[LOWEST] = [min(walk) for walk in walks]
-    paths[LAST] = [walk[-1] for walk in walks]
-    paths[SKIP] = skip
-    paths[REVERSE] = [numbers[walk[::-1]] for walk in walks]
-    paths[BY_LOWEST] = np.lexsort((paths[LENGTH], paths[LOWEST]))
-    paths[LOWEST_FROM, : len(grid)] = np.searchsorted(np.sort(paths[LOWEST]), grid)
-    paths[STEPS:].T[:] = [walk + (0,) * (MAX_CELLS - len(walk)) for walk in walks]
+    for cell in range(rows * cols):
+        extend(start_route(cell), 1 << cell, cell)
+    walks.sort(key=lambda walk: (walk[3], walk[0]))
+    paths = np.array(walks, np.int64).T.copy()
+    paths[LOWEST_FROM, : rows * cols] = np.searchsorted(paths[3], range(rows * cols))
     return paths
 
 
@@ -81,7 +75,7 @@ def count_layouts(rows: int, cols: int, shortest: int, longest: int) -> np.ndarr
     """
     paths = list_paths(rows, cols)
     sets = 1 << rows * cols
-    layouts = np.zeros((MAX_TARGETS + 1, sets), np.int64)
+    layouts = np.zeros((TABLED_CELLS // 2 + 1, sets), np.int64)
     layouts[0, 0] = 1
     allowed = (paths[LENGTH] >= shortest) & (paths[LENGTH] <= longest)
     shapes, directed = np.unique(paths[COVERS, allowed], return_counts=True)
@@ -95,8 +89,20 @@ def count_layouts(rows: int, cols: int, shortest: int, longest: int) -> np.ndarr
     return layouts
 
 
-def lowest_cell(cells: int) -> int:
-    cell = 0
-    while not cells >> cell & 1:
-        cell += 1
-    return cell
+def look_up_layout(free: int, tables: Tables, shortest: int, planted: np.ndarray, rng: Rng) -> bool:
+    """Write to `planted` a random layout that survives the cull. Returns whether there is one."""
+    paths, plantable = tables.paths, tables.plantable
+    if plantable[len(planted), free] == 0:
+        return False
+    for i in range(len(planted)):
+        # A path through the lowest free cell holds a ticket for each layout of the cells that it leaves.
+        # Short paths come first, so the tickets run out before the culled ones.
+        ticket = rng.below(2 * plantable[len(planted) - i, free])
+        path = paths[LOWEST_FROM, lowest_cell(free)] - 1
+        while ticket >= 0:
+            path += 1
+            if paths[COVERS, path] & ~free == 0 and paths[LENGTH, path] >= shortest:
+                ticket -= plantable[len(planted) - i - 1, free ^ paths[COVERS, path]]
+        planted[i] = paths[ROUTE, path]
+        free ^= paths[COVERS, path]
+    return True

@@ -1,5 +1,4 @@
-"""How small can the solver's cap be while it still verifies a daily puzzle on the first path, and which
-targets are safe?
+"""Which puzzles are hard for a person, and how small can the cap be of a solver that verifies them?
 
 A 3x3 board holds digits from 1 to 9, and a target is drawn from 1 to `max_target`. The player walks over
 all nine cells once by king's moves, which can be done in 784 ways, and joins the digits in that order with
@@ -10,8 +9,12 @@ unless that would pass `max_value`: such a value is uncalculable.
 `dp` tries the paths in random order. For every run of neighbouring digits on a path, shortest first, it
 combines the values of each left part with those of its right part, adds their factorials once if those are
 allowed, and keeps the `cap` values nearest zero, the positive one first. The whole path keeps all its
-values. `random` tries a random path with eight random operators, worked from left to right. Both stop at
-the first success, or after `max_tries`.
+values. `random` tries a random path with eight random operators, worked from left to right. `nearest` is a
+person who does not plan: it walks a random path, and takes at each digit the operator that brings it nearest
+to the target, with ties at random. All stop at the first success, or after `max_tries`.
+
+With `rate`, a puzzle is judged by all its *chains*: the answers that are worked from left to right, without
+factorials. Written down, a chain needs a pair of brackets wherever * or / follows + or -.
 
 Left out: digits glued into longer numbers, a leading minus, powers and roots.
 """
@@ -24,12 +27,17 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from steelyard.sims import Range, Rng, log, model
+from steelyard.sims.games._deal import NOT_DEALT, Deal, dealer
+from steelyard.sims.games.numbers._chains import (
+    CELLS,
+    LARGEST,
+    NO_CHAIN,
+    NO_VALUE,
+    SIGNS,
+    combine,
+    rate_chains,
+)
 
-CELLS = 9
-ADD, SUBTRACT, MULTIPLY, DIVIDE = range(4)
-SIGNS = "+-*/"
-LARGEST = 1_000_000
-NO_VALUE = LARGEST + 1  # of a division that is not allowed; out of range, whatever max_value is
 FACTORIALS = tuple(math.factorial(value) for value in range(10))  # 10! is above LARGEST
 TRIES_SHOWN = 20
 
@@ -41,14 +49,27 @@ class KingMath(NamedTuple):
     max_value: Annotated[int, Range(9, LARGEST), "how far from zero a value may be"] = 10_000
     factorial: Annotated[bool, "dp may use factorials"] = False
     max_tries: Annotated[int, Range(1, 10_000_000), "paths, or random tries, before giving up"] = 784
-    policy: Annotated[Literal["random", "dp"], "how to search"] = "dp"
+    policy: Annotated[Literal["random", "dp", "nearest"], "how to search"] = "dp"
+    rate: Annotated[bool, "also try every chain, which is slow"] = False
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
     win: Annotated[bool, "the target was made"]
     tries: Annotated[int, "paths or random tries used"]
-    covered: Annotated[int, "targets that the first path makes; 0 for random"]
+    covered: Annotated[int, "targets that the first path makes; 0 but for dp"]
     overflows: Annotated[int, "uncalculable factorials, over the first path's runs"]
+    easy_paths: Annotated[int | None, "paths with a chain of only +, - and *; needs `rate`"]
+    fewest_brackets: Annotated[int | None, "pairs of brackets in the plainest chain, if any; needs `rate`"]
+    needs_division: Annotated[bool | None, "there are chains, and all of them divide; needs `rate`"]
+
+
+class Box(NamedTuple):
+    paths: np.ndarray
+    dealt: np.ndarray  # the puzzle of `deal`
+
+
+Play = tuple[bool, int, int, int]  # the first four metrics
 
 
 class Table(NamedTuple):
@@ -76,36 +97,71 @@ def king_paths(p: KingMath) -> np.ndarray:
     return np.array(paths, np.int64)
 
 
-@model(check=check, prepare=king_paths)
-def king_math(p: KingMath, rng: Rng, paths: np.ndarray) -> Outcome:
-    board = np.empty(CELLS, np.int64)
-    for cell in range(CELLS):
-        board[cell] = cell + 1 if p.digits == "distinct" else rng.between(1, 9)
-    rng.shuffle(board)
-    target = rng.between(1, p.max_target)
+def prepare(p: KingMath) -> Box:
+    return Box(king_paths(p), deal_puzzle(p, dealer(p.deal)) if p.deal else NOT_DEALT)
+
+
+@model(check=check, prepare=prepare)
+def king_math(p: KingMath, rng: Rng, box: Box) -> Outcome:
+    puzzle = box.dealt if p.deal else deal_puzzle(p, rng)
+    board, target = puzzle[:CELLS], int(puzzle[CELLS])
     log(draw_puzzle, board, target)
-    if p.policy == "random":
-        return play_at_random(p, rng, paths, board, target)
-    return play_by_table(p, rng, paths, board, target)
+    if p.policy == "dp":
+        win, tries, covered, overflows = play_by_table(p, rng, box.paths, board, target)
+    else:
+        win, tries, covered, overflows = play_chains(p, rng, box.paths, board, target)
+    if not p.rate:
+        return Outcome(win, tries, covered, overflows, None, None, None)
+    easy_paths, brackets = rate_chains(box.paths, board, target, p.max_value)
+    log("{} paths have a chain without division", easy_paths)
+    if brackets == NO_CHAIN:
+        return Outcome(win, tries, covered, overflows, easy_paths, None, False)
+    return Outcome(win, tries, covered, overflows, easy_paths, brackets, easy_paths == 0)
 
 
-def play_at_random(p: KingMath, rng: Rng, paths: np.ndarray, board: np.ndarray, target: int) -> Outcome:
+def deal_puzzle(p: KingMath, rng: Rng) -> np.ndarray:
+    """The nine digits in scan order, and then the target."""
+    puzzle = np.empty(CELLS + 1, np.int64)
+    for cell in range(CELLS):
+        puzzle[cell] = cell + 1 if p.digits == "distinct" else rng.between(1, 9)
+    rng.shuffle(puzzle[:CELLS])
+    puzzle[CELLS] = rng.between(1, p.max_target)
+    return puzzle
+
+
+def play_chains(p: KingMath, rng: Rng, paths: np.ndarray, board: np.ndarray, target: int) -> Play:
+    steers = p.policy == "nearest"
     for tries in range(1, p.max_tries + 1):
         path = rng.below(len(paths))
-        operators = rng.below(1 << 16)  # eight of two bits each
+        operators = 0 if steers else rng.below(1 << 16)  # eight of two bits each
         value = int(board[paths[path, 0]])
         for place in range(1, CELLS):
-            value = combine(value, operators >> 2 * (place - 1) & 3, int(board[paths[path, place]]))
+            digit = int(board[paths[path, place]])
+            if steers:
+                operators |= nearest_operator(value, digit, target, p.max_value, rng) << 2 * (place - 1)
+            value = combine(value, operators >> 2 * (place - 1) & 3, digit)
             if abs(value) > p.max_value:
                 break
         if value == target:
             log(draw_chain, tries, board, paths[path], operators, target)
-            return Outcome(True, tries, 0, 0)
+            return True, tries, 0, 0
     log("no solution in {} tries", p.max_tries)
-    return Outcome(False, p.max_tries, 0, 0)
+    return False, p.max_tries, 0, 0
 
 
-def play_by_table(p: KingMath, rng: Rng, paths: np.ndarray, board: np.ndarray, target: int) -> Outcome:
+def nearest_operator(value: int, digit: int, target: int, max_value: int, rng: Rng) -> int:
+    chosen, least, ties = 0, 2 * NO_VALUE, 0
+    for operator in range(4):
+        made = combine(value, operator, digit)
+        distance = abs(made - target)
+        if abs(made) <= max_value and distance <= least:
+            least, ties = distance, ties + 1 if distance == least else 1
+            if rng.below(ties) == 0:
+                chosen = operator
+    return chosen
+
+
+def play_by_table(p: KingMath, rng: Rng, paths: np.ndarray, board: np.ndarray, target: int) -> Play:
     table = new_table(p)
     untried = np.empty(len(paths), np.int64)
     for path in range(len(paths)):
@@ -128,24 +184,11 @@ def play_by_table(p: KingMath, rng: Rng, paths: np.ndarray, board: np.ndarray, t
             overflows = uncalculable
         if reached:
             log(draw_answer, tries, paths[path], table, digits, target)
-            return Outcome(True, tries, covered, overflows)
+            return True, tries, covered, overflows
         if tries <= TRIES_SHOWN:
             log("try {}: the digits {} do not make {}", tries, digits, target)
     log("no solution in {} tries", allowed)
-    return Outcome(False, allowed, covered, overflows)
-
-
-def combine(a: int, operator: int, b: int) -> int:
-    if operator == ADD:
-        return a + b
-    if operator == SUBTRACT:
-        return a - b
-    if operator == MULTIPLY:
-        return a * b
-    if b == 0:
-        return NO_VALUE
-    quotient = int(a / b)  # exact at these sizes, and faster than dividing whole numbers
-    return quotient if quotient * b == a else NO_VALUE
+    return False, allowed, covered, overflows
 
 
 def new_table(p: KingMath) -> Table:
