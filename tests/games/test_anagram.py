@@ -24,6 +24,9 @@ def test_references(tmp_path):
         case({}, (0.717, 0.006), (44.2, 0.2), (6.12, 0.02), (5.28, 0.02)),
         case({"mode": "timed"}, (0.192, 0.006), (89.0, 0.5), (4.26, 0.02), 0),
         case({"mode": "scramble"}, (0.655, 0.009), (152.4, 0.4), (15.24, 0.04), (16.18, 0.03)),
+        Case({"policy": "priced", "hint_cost": 0, "steps_per_second": 2}, 1000, hints=8),
+        Case({"policy": "priced", "hint_cost": 10}, 1000, hints=0),
+        Case({"definition_help": 1}, 1000, solved=8, hints=(5.28, 0.02)),
     ]
     check_references(tmp_path, "anagram", cases)
 
@@ -85,7 +88,36 @@ def test_the_pruned_search_agrees_with_a_recursive_one(words, mode, budget, pati
         if step:
             score, solved = score + points + ((budget - step) // 2 if mode == "timed" else 0), solved + 1
         steps += step or budget
-    assert outcome == (solved >= 0.75 * len(rounds), score, solved, hints, steps / 2)
+    assert outcome[:5] == (solved >= 0.75 * len(rounds), score, solved, hints, steps / 2)
+
+
+@pytest.mark.parametrize("cost", [1, 4, 7, 9])
+def test_priced_takes_the_hint_at_the_first_second_that_it_pays(cost):
+    """Every shuffle of the one answer is tried, where the bot practises on a sample."""
+    known = ["abcd", "bacx", "badx", "cabx", "cbdx", "dabx", "dcbx", "acbx", "adcx"]
+    shuffles = ["".join(order) for order in permutations("abcd")][1:]
+    alone = [first_success("", shown, known, 12) or 99 for shown in shuffles]
+    helped = [first_success("a", shown.replace("a", ""), known, 12) for shown in shuffles]
+
+    def gain(second):
+        still_open = [(a, h) for a, h in zip(alone, helped) if a > second]
+        return sum((h <= 12 - second) * (10 - cost) - (a <= 12) * 10 for a, h in still_open) / 23
+
+    with saved(["abcd\t10"] + [f"{word}\t30" for word in known[1:]]) as path:
+        p = Anagram(
+            path, max_length=4, hint_cost=cost, seconds_per_word=12, steps_per_second=1, policy="priced"
+        )
+        chosen = prepare(p).patience[4]
+    sampling = 1.0  # four standard errors, in points
+    assert all(gain(second) < sampling for second in range(chosen))
+    assert chosen == 12 or gain(chosen) > -sampling
+    assert (chosen == 0) == (gain(0) > 0)
+
+
+def test_a_hint_is_worth_the_orders_that_it_rules_out():
+    with saved(["aabcde"]) as path:
+        hinted, unhinted = (narrate(anagram, Anagram(path, hint_after=wait))[0][0] for wait in (0, 20))
+    assert (2**hinted.bits_per_hint, unhinted.bits_per_hint) == (pytest.approx(360 / 120), None)
 
 
 def test_steps_are_not_lost_to_rounding():

@@ -5,7 +5,6 @@ import json
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tomlkit
 
@@ -67,7 +66,7 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
         ]
     assert logs[0] != logs[1]
     first, repeated = (trials_of(each, 0) for each in (run, again))
-    assert all(np.array_equal(first[metric][:20], repeated[metric], equal_nan=True) for metric in first)
+    assert not any(first_difference(row_at(first, trial), row_at(repeated, trial)) for trial in range(20))
 
 
 @each_game

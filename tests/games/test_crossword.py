@@ -1,4 +1,7 @@
+import re
 from collections import Counter
+from functools import cache
+from itertools import compress, product
 from statistics import mean
 
 import pytest
@@ -7,12 +10,13 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from steelyard.sims import Rng
-from steelyard.sims.games.words.crossword import Crossword, check, crossword, draw_pool, prepare
+from steelyard.sims.games.words.crossword import CHINESE, Crossword, check, crossword, draw_pool, prepare
 from support.references import Case, check_references
 from support.word_games import (
     ACROSS,
     cells_of,
     is_connected,
+    listed,
     narrate,
     placements,
     read_board,
@@ -28,6 +32,30 @@ EASY, HARD = {"target": 6, "attempts": 8}, {"target": 16, "attempts": 16}
 IN_ENGLISH = {"language": "en", "level": 20, "min_length": 3, "max_length": 8}
 
 
+def exact_play(p):
+    """The player's means on one grid, summed over every set of clues that it may recall."""
+    [(_, lines)] = narrate(crossword, p)
+    grid = read_board(lines[-p.size :], "．")
+    clues, means = sorted(runs(grid)), Counter()
+
+    @cache
+    def fitting(pattern):
+        return len(re.findall(f"^{pattern}$", known, re.M))
+
+    known = "\n".join(listed(p.level, CHINESE))
+    for recalled in product((False, True), repeat=len(clues)):
+        solved, before = set(compress(clues, recalled)), None
+        while solved != before:
+            before, filled = set(solved), set().union(*solved)
+            patterns = {clue: "".join(grid[c] if c in filled else "." for c in clue) for clue in clues}
+            solved |= {clue for clue in clues if fitting(patterns[clue]) <= p.shortlist}
+        chance = p.recall ** sum(recalled) * (1 - p.recall) ** recalled.count(False)
+        means["solved"] += chance * len(solved)
+        means["solved_by_crossing"] += chance * (len(solved) - sum(recalled))
+        means["complete"] += chance * (len(solved) == len(clues))
+    return means
+
+
 def test_references(tmp_path):
     def case(settings, trials, win, placed, attempts_used):
         return Case(settings, trials, win=win, placed=placed, attempts_used=attempts_used)
@@ -39,6 +67,12 @@ def test_references(tmp_path):
         case(HARD | {"policy": "random"}, 4000, (0.42, 0.02), (14.08, 0.07), (12.4, 0.2)),
         case(HARD | {"alphabet": 9999}, 1000, (0, 0.001), (4.75, 0.04), 16),
         case(HARD | IN_ENGLISH, 300, 1, 16, (1.03, 0.02)),
+        Case({"deal": 1}, 20_000, **exact_play(Crossword(deal=1))),
+        Case(
+            {"deal": 2, "recall": 0.2, "shortlist": 12},
+            20_000,
+            **exact_play(Crossword(deal=2, recall=0.2, shortlist=12)),
+        ),
     ]
     check_references(tmp_path, "crossword", cases)
 

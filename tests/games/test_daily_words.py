@@ -47,6 +47,7 @@ def test_references(tmp_path):
         Case({"rack": counts("guacamolesadtinker")}, 2, possible_words=8711, long_words=244, expected=93),
         Case({"rack": counts("aacdeeeghiklnorrsttu")}, 2, possible_words=10_731, long_words=477, expected=87),
         Case({"filter.min_words": 10**6, "max_draws": 3}, 20, draws=3, accepted=0),
+        Case({"letters": "Guacamolesadtinker"}, 2, possible_words=8711, expected=93, draws=1),
     ]
     check_references(tmp_path, "daily_words", cases)
 
@@ -114,6 +115,46 @@ def test_every_build_agrees_with_brute_force(words, policy, bonus):
     best = max(boards, key=lambda board: score_of(board, p))
     assert read_board(lines[-11:-1]) == best
     assert (outcome.score, outcome.tiles_used) == (score_of(best, p), len(best))
+    doubled = sum(map(len, runs(best))) - len(best)
+    assert (outcome.longest_word, outcome.doubled_share) == (max(map(len, runs(best))), doubled / 15)
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(small_lists("abz"))
+def test_improve_keeps_a_legal_board_that_is_no_worse(words):
+    with saved(words) as path:
+        p = DailyWords(words=path, letters="abz" * 5, bot=Bot(steps=5), policy="improve")
+        [(outcome, lines)], [(greedy, _)] = (
+            narrate(daily_words, p._replace(policy=each)) for each in ("improve", "greedy")
+        )
+    board = read_board(lines[-11:-1])
+    assert is_connected(board) and Counter(board.values()) <= Counter(p.letters)
+    assert {spell(run, board) for run in runs(board)} <= set(words)
+    assert outcome.score == score_of(board, p) >= greedy.score
+    uses = Counter(cell for run in runs(board) for cell in run)
+    assert outcome.valuable_doubled == sum(uses[cell] == 2 and board[cell] == "z" for cell in board)
+
+
+@pytest.mark.parametrize(("policy", "longest"), [("short", 3), ("greedy", 5), ("long_first", 6)])
+def test_each_bot_s_opening(policy, longest):
+    with saved(["tea", "zzzea", "aeiour"]) as path:
+        p = DailyWords(words=path, letters="tzzzaeiour", policy=policy)
+        [(_, lines)] = narrate(daily_words, p)
+    assert len(next(filter(None, map(read_move, lines)))[0][0]) == longest
+
+
+def test_experts_know_more_words():
+    with saved(["at\t10", "tax\t70"]) as path:
+        p = DailyWords(words=path, letters="tax", bot=Bot(expert_share=0.25))
+        experts = sum(outcome.longest_word == 3 for outcome, _ in narrate(daily_words, p, 200))
+    assert abs(experts - 50) < 4 * (200 * 0.25 * 0.75) ** 0.5
+
+
+def test_a_rack_s_size_varies_up_to_the_filter_s_limit():
+    lenient = Filter(True, 0, 0, 0, 999, 0, 0, 999, 99, 0, max_tiles=5)
+    with saved(["at"]) as path:
+        games = narrate(daily_words, DailyWords(words=path, tiles=3, extra_tiles=4, filter=lenient), 30)
+    assert {len(lines[1].removeprefix("rack ")) for _, lines in games} == {3, 4, 5}
 
 
 def test_selected_trials_print_as_puzzles_with_valid_solutions(tmp_path):
@@ -145,6 +186,7 @@ def test_selected_trials_print_as_puzzles_with_valid_solutions(tmp_path):
     [
         (DailyWords(rack=(1, 2, 3)), "rack has 3 numbers"),
         (DailyWords(rack=(3,) * 26), "rack holds 78 tiles"),
+        (DailyWords(letters="ab c"), "letters from a to z"),
         (DailyWords(weights=(0,) * 26), "weights are all 0"),
         (DailyWords(length_bonus=(9, 8, 7, 6, 5, 4, 3, 2, 1)), "none smaller"),
         (DailyWords(filter=Filter(min_long=60)), "above filter.max_long"),

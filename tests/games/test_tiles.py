@@ -1,4 +1,5 @@
 from collections import Counter
+from fractions import Fraction
 from math import prod
 
 import numpy as np
@@ -10,7 +11,17 @@ from steelyard.sims import Rng
 from steelyard.sims.games.words._board import cell_at, inner
 from steelyard.sims.games.words._letters import encode, say
 from steelyard.sims.games.words._moves import find_moves, lay, list_stems, number_tiles
-from steelyard.sims.games.words.tiles import CENTRE, WIDTH, Opponent, Tiles, check, choose, prepare, tiles
+from steelyard.sims.games.words.tiles import (
+    CENTRE,
+    GREEDY,
+    WIDTH,
+    Opponent,
+    Tiles,
+    check,
+    choose,
+    prepare,
+    tiles,
+)
 from support.references import Case, check_references
 from support.word_games import (
     ACROSS,
@@ -79,14 +90,14 @@ def test_the_bag_and_the_board():
 def test_the_moves_of_aeinrst(played, count, best):
     box = prepare(Tiles())
     moves, board = moves_after(played, "aeinrst", box)
-    assert (len(moves), choose(moves, board, box, Tiles(), Rng())[3]) == (count, best)
+    assert (len(moves), choose(moves, board, None, box, Tiles(), GREEDY, Rng())[3]) == (count, best)
 
 
 @pytest.mark.parametrize(("cell", "points"), [((4, 6), 22), ((1, 5), 42)])
 def test_quiz(cell, points):
     with saved(["quiz"]) as path:
         box = prepare(Tiles(words=path))
-    assert choose([(0, cell_at(*cell, WIDTH), 1)], box.board, box, Tiles(), Rng())[3] == points
+    assert choose([(0, cell_at(*cell, WIDTH), 1)], box.board, None, box, Tiles(), GREEDY, Rng())[3] == points
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)
@@ -122,6 +133,47 @@ def test_every_turn_agrees_with_brute_force(words, policy, rack_size, premiums):
         score, bingos = score + points, bingos + (placed[move] == rack_size)
     assert read_board(lines[2 * p.turns :][:15]) == board
     assert (outcome.score, outcome.bingos, outcome.exchanges) == (score, bingos, p.turns - len(played))
+
+
+def worth_of(kept):
+    vowels = sum(kept[letter] for letter in "aeiou")
+    strays = int(abs(vowels - Fraction(2, 5) * kept.total()))
+    return (
+        8 * ("s" in kept)
+        - 10 * ("q" in kept and "u" not in kept)
+        - 3 * (kept.total() - len(kept))
+        - 2 * strays
+    )
+
+
+@settings(derandomize=True, deadline=None, max_examples=10)
+@given(small_lists("qsua", 2, 4))
+def test_leave_and_an_opponent_on_the_board_agree_with_brute_force(words):
+    with saved(words) as path:
+        p = Tiles(path, 0, 4, opponent=Opponent(policy="greedy"), policy="leave", bag=counts("qsua" * 9))
+        [(outcome, lines)] = narrate(tiles, p)
+    board, scores, held, credit = {}, [0, 0], Counter(), Counter()
+    for turn in range(2 * p.turns):
+        side, rack = turn % 2, Counter(lines[2 * turn].partition("rack ")[2].lower())
+        merits = {} if side else {None: 0}  # None is an exchange
+        for move in legal_moves(board, rack, words, 15):
+            kept = rack - Counter(letter for cell, letter in cells_of(move).items() if cell not in board)
+            merits[move] = points_of(move, board, p) + (0 if side else worth_of(kept))
+        move, points = read_move(lines[2 * turn + 1]) or (None, 0)
+        assert merits[move] == max(merits.values()) if merits else move is None
+        board |= cells_of(move) if move else {}
+        scores[side] += points
+        for letter in [] if side else rack.elements():
+            held[letter] += 1
+            credit[letter] += points / 7
+    assert [outcome.score, outcome.opponent_score] == scores
+    assert +Counter(outcome.turns_held) == held
+    assert outcome.points == pytest.approx({letter: credit[letter] for letter in outcome.points})
+
+
+def test_an_opponent_that_sees_nothing_never_scores():
+    [(outcome, _)] = narrate(tiles, Tiles(turns=2, opponent=Opponent(policy="greedy", sight=0)))
+    assert outcome.score > outcome.opponent_score == 0
 
 
 @pytest.mark.parametrize(("length", "score"), [(4, 3 * 4), (5, 2 * 10), (6, 2 * 12), (7, 2 * (21 + 50))])

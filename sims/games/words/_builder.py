@@ -10,6 +10,7 @@ from steelyard.sims.games.words._moves import Move, run_beside
 from steelyard.sims.games.words._trie import WORD
 
 SIZE, WIDTH = 10, 12
+ABOVE_ANY_POINTS = 10**9
 
 
 class Scoring(NamedTuple):
@@ -20,31 +21,33 @@ class Scoring(NamedTuple):
 
 
 def list_openers(stems: np.ndarray, trie: np.ndarray, scoring: Scoring) -> np.ndarray:
-    """Each stem that is a whole word: its number and its points."""
+    """Each stem that is a whole word: its number, its points and its length."""
     letters, lengths, values, bonuses = scoring
-    openers, count = np.empty((len(stems), 2), np.int64), 0
+    openers, count = np.empty((len(stems), 3), np.int64), 0
     for stem in range(len(stems)):
         word = trie[stems[stem, 0], WORD]
         if word >= 0:
             points = bonuses[lengths[word]]
             for position in range(lengths[word]):
                 points += values[letters[word, position]]
-            openers[count, 0], openers[count, 1] = word, points
+            openers[count, 0], openers[count, 1], openers[count, 2] = word, points, lengths[word]
             count += 1
     return openers[:count]
 
 
-def take_opener(openers: np.ndarray, taken: int, greedy: bool, rng: Rng) -> tuple[int, int]:
+def take_opener(openers: np.ndarray, taken: int, greedy: bool, long_first: bool, rng: Rng) -> tuple[int, int]:
     """The best opener, or any, of those after the first `taken`. The next call will not meet it again."""
     pick = best = ties = 0
     for opener in range(taken, len(openers)):
         merit = openers[opener, 1] if greedy else 0
+        merit += openers[opener, 2] * ABOVE_ANY_POINTS if long_first else 0
         if merit >= best:
             best, ties = merit, ties + 1 if merit == best else 1
             if rng.below(ties) == 0:
                 pick = opener
     word, points = openers[pick, 0], openers[pick, 1]
-    openers[pick, 0], openers[pick, 1] = openers[taken, 0], openers[taken, 1]
+    for column in range(3):
+        openers[pick, column] = openers[taken, column]
     return word, points
 
 
@@ -86,3 +89,17 @@ def choose(
 def worth(length: int, value: int, bonus: int) -> int:
     """What a run of tiles scores. A lone tile is no word."""
     return value + bonus if length >= 2 else 0
+
+
+def survey_board(board: np.ndarray, values: np.ndarray, valuable: int) -> tuple[int, int, int]:
+    """The length of the longest word, the tiles that are in two words, and the valuable ones among those."""
+    longest = doubled = valuable_doubled = 0
+    for cell in range(len(board)):
+        if board[cell] >= 0:
+            across = 1 + run_beside(board, cell, -1, values)[0] + run_beside(board, cell, 1, values)[0]
+            down = 1 + run_beside(board, cell, -WIDTH, values)[0] + run_beside(board, cell, WIDTH, values)[0]
+            longest = max(longest, max(across, down))
+            if across > 1 and down > 1:
+                doubled += 1
+                valuable_doubled += int(values[board[cell]] >= valuable)
+    return longest, doubled, valuable_doubled

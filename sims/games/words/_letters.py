@@ -36,6 +36,16 @@ def count_letters(words: Words) -> np.ndarray:
     return np.bincount(slots, minlength=26 * len(words.lengths)).reshape(-1, 26)
 
 
+def by_letter(n: np.ndarray) -> dict[str, float]:
+    """26 numbers as a breakdown. Compiled code can return a dict only if its keys are written out."""
+    return {
+        "a": n[0], "b": n[1], "c": n[2], "d": n[3], "e": n[4], "f": n[5], "g": n[6],
+        "h": n[7], "i": n[8], "j": n[9], "k": n[10], "l": n[11], "m": n[12], "n": n[13],
+        "o": n[14], "p": n[15], "q": n[16], "r": n[17], "s": n[18], "t": n[19], "u": n[20],
+        "v": n[21], "w": n[22], "x": n[23], "y": n[24], "z": n[25],
+    }  # fmt: skip
+
+
 def first_letter(letters: int) -> int:
     """The earliest letter of a set that is not empty."""
     return _LETTER_BY_REMAINDER[(letters & -letters) % 29]

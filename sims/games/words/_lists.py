@@ -22,7 +22,7 @@ _SEPARATOR = re.compile(r" *[\t,;] *| +(?=\d+$)")
 def read_list(path: Path) -> dict[str, int]:
     """Each word, in lower case and in order of code point, with the lowest level that the file gives it."""
     levels: dict[str, int] = {}
-    text = unicodedata.normalize("NFC", _read_text(path).lower())
+    text = unicodedata.normalize("NFC", read_text(path, "words").lower())
     for number, line in enumerate(text.splitlines(), 1):
         word, _, level = line.partition("\t")
         if not (word.isalpha() and level.isdecimal()):
@@ -40,17 +40,21 @@ def read_list(path: Path) -> dict[str, int]:
     return dict(sorted(levels.items()))
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path, parameter: str) -> str:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise ValueError(f"words: {path.name} cannot be read ({error.strerror}). Check the path") from None
+        raise ValueError(
+            f"{parameter}: {path.name} cannot be read ({error.strerror}). Check the path"
+        ) from None
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # Excel's "Unicode text"
     try:
         return data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"words: {path.name}, line {line} is not UTF-8. Save the file as UTF-8") from None
+        raise ValueError(
+            f"{parameter}: {path.name}, line {line} is not UTF-8. Save the file as UTF-8"
+        ) from None
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""How large and how interlinked must a word pool be for the generator to reach a target word count?
+"""What word pool lets the generator reach its target, and how much do the crossings help a player?
 
 Each trial draws a pool of words that are made only of the `alphabet` most widely used characters, which
 keeps them well linked. An attempt lays one word across the middle of the grid, then adds pool words until it
@@ -13,7 +13,11 @@ Policies: `random` starts from the pool's words in turn and takes any placement.
 words that share a character with most others. It places the longest words while any fit, and prefers those
 with most characters that are on the grid already. Ties between placements are broken at random.
 
-Left out: clues, the player who solves the puzzle, and dense grids in which words run side by side.
+A player then solves the grid. It answers each clue outright with the chance `recall`. After that it solves
+any word for which no more than `shortlist` of the list's words, up to `level`, have the right length and fit
+the cells filled so far. Each solved word fills its cells, and so may ease its neighbours.
+
+Left out: the clues' wording, wrong answers, and dense grids in which words run side by side.
 """
 
 from collections import Counter
@@ -24,8 +28,10 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
-from steelyard.sims import Range, Rng, log, model
+from steelyard.sims import Assumption, Range, Rng, log, model
+from steelyard.sims.games._deal import Deal, dealer
 from steelyard.sims.games.words._board import EMPTY, cell_at, describe_place, draw_board, empty_board
+from steelyard.sims.games.words._crossword_player import Vocabulary, index_vocabulary, solve_grid
 from steelyard.sims.games.words._letters import draw_distinct, encode
 from steelyard.sims.games.words._lists import ENGLISH, LEVELS, LONGEST, require_words, select
 
@@ -46,6 +52,10 @@ class Crossword(NamedTuple):
     target: Annotated[int, Range(1, 1_000_000), "words to place"] = 10
     attempts: Annotated[int, Range(1, 1_000_000), "most grids to try"] = 12
     policy: Annotated[Literal["random", "ranked"], "how the generator picks words"] = "ranked"
+    recall: Annotated[float, Range(0, 1), Assumption(), "chance of answering a clue outright"] = 0.5
+    shortlist: Annotated[int, Range(0), Assumption(), "most fitting words among which a clue is solved"] = 3
+    show_player: Annotated[bool, "a replay also shows how the player solves the grid"] = False
+    deal: Deal = 0
 
 
 class Outcome(NamedTuple):
@@ -54,6 +64,17 @@ class Outcome(NamedTuple):
     attempts_used: Annotated[int, "grids tried"]
     filled: Annotated[int, "cells filled in the best grid"]
     crossings: Annotated[int, "its cells that are in two words"]
+    solved: Annotated[int, "words that the player solved"]
+    solved_by_crossing: Annotated[int, "those that it solved only with the help of filled cells"]
+    complete: Annotated[bool, "the player solved every word"]
+
+
+class Puzzle(NamedTuple):
+    grid: np.ndarray
+    placed: int
+    attempts_used: int
+    filled: int
+    crossings: int
 
 
 class Stock(NamedTuple):
@@ -61,6 +82,8 @@ class Stock(NamedTuple):
     lengths: np.ndarray
     code_points: np.ndarray  # [character]
     grid: np.ndarray  # an empty one
+    vocabulary: Vocabulary  # the player's
+    dealt: Puzzle  # that of `deal`
 
 
 class Layout(NamedTuple):
@@ -111,11 +134,42 @@ def prepare(p: Crossword) -> Stock:
     points, lengths = encode(linked_words(list_of(p), p.level, p.min_length, p.max_length, p.alphabet), "\0")
     code_points = np.unique(points[points >= 0])
     spelling = np.where(points >= 0, np.searchsorted(code_points, points), -1)
-    return Stock(spelling, lengths, code_points, empty_board(p.size))
+    known = select(list_of(p), p.level, p.min_length, p.max_length, any_script=True)
+    grid = empty_board(p.size)
+    stock = Stock(
+        spelling, lengths, code_points, grid, index_vocabulary(known, code_points), Puzzle(grid, 0, 0, 0, 0)
+    )
+    if not p.deal:
+        return stock
+    grid, *counts = generate(p, dealer(p.deal), stock)
+    return stock._replace(dealt=Puzzle(grid, *map(int, counts)))
 
 
 @model(check=check, prepare=prepare)
 def crossword(p: Crossword, rng: Rng, stock: Stock) -> Outcome:
+    grid, placed, attempts_used, filled, crossings = stock.dealt if p.deal else generate(p, rng, stock)
+    log("the best grid has {} words", placed)
+    log(draw_grid, grid, stock.code_points)
+    written, recalled, solved = solve_grid(
+        grid, p.size + 2, stock.vocabulary, p.recall, p.shortlist, rng.stream(1)
+    )
+    if p.show_player:
+        log("the player recalls {} words, and solves {} more by crossing", recalled, solved - recalled)
+        log(draw_grid, written, stock.code_points)
+    return Outcome(
+        placed >= p.target,
+        placed,
+        attempts_used,
+        filled,
+        crossings,
+        solved,
+        solved - recalled,
+        solved == placed,
+    )
+
+
+def generate(p: Crossword, rng: Rng, stock: Stock) -> Puzzle:
+    """A `deal` is made before any game begins, so its attempts are not narrated."""
     pool = draw_pool(stock, p.pool, rng)
     potentials = count_links(pool) if p.policy == "ranked" else np.zeros(len(pool.lengths), np.int64)
     best_grid, best, attempts_used = stock.grid, (0, 0, 0), 0
@@ -126,15 +180,14 @@ def crossword(p: Crossword, rng: Rng, stock: Stock) -> Outcome:
             if potentials[word] > potentials[opener]:
                 opener = word
         potentials[opener] = -1
-        log("attempt {}", attempts_used)
+        if not p.deal:
+            log("attempt {}", attempts_used)
         grid = stock.grid.copy()
         result = attempt(grid, opener, pool, stock.code_points, p, rng)
         if result[0] > best[0]:
             best_grid, best = grid, result
     placed, filled, crossings = best
-    log("the best grid has {} words", placed)
-    log(draw_grid, best_grid, stock.code_points)
-    return Outcome(placed >= p.target, placed, attempts_used, filled, crossings)
+    return Puzzle(best_grid, placed, attempts_used, filled, crossings)
 
 
 def draw_pool(stock: Stock, size: int, rng: Rng) -> Pool:
@@ -195,7 +248,8 @@ def attempt(
             ways[cell] |= ACROSS if step == 1 else DOWN
         layout.used[word] = 1
         placed += 1
-        log(describe_word, code_points[spelling[word, : lengths[word]]], start, step, width)
+        if not p.deal:
+            log(describe_word, code_points[spelling[word, : lengths[word]]], start, step, width)
         word = -1
         while word < 0 and floor >= p.min_length and placed < p.target:
             word, start, step = choose(layout, cells[:filled], width, pool, floor, ranked, rng)

@@ -1,34 +1,36 @@
 """How long must a message be, and how many letters must be given, for it to be cracked with few mistakes?
 
-The message is `n_words` random words with their spaces showing. Each letter is replaced by a symbol that is
-never the letter itself, and `reveals` of the symbols start solved. The bot then pairs a symbol with a letter
-and is told at once whether that is right. It plays on until the message is solved, and wins if it made no
-more than `max_mistakes` wrong guesses. It never offers a letter that is the symbol itself, is solved already,
-or was refused for that symbol.
+In `words` mode the message is `n_words` random words. In `proverb` mode it is a traditional saying, and its
+punctuation shows as well as its spaces. Each letter is replaced by a symbol, which with `derange` is never
+the letter itself, and `reveals` of the symbols start solved. The bot then pairs a symbol with a letter and is
+told at once whether that is right. It plays on until the message is solved, and wins if it made no more than
+`max_mistakes` wrong guesses. It never offers a letter that the key rules out, that is solved already, or that
+was refused for that symbol.
 
 Policies: `frequency` takes the commonest unsolved symbol, and tries letters from the commonest in English
 down. `pattern` lists, for each word of the message, the known words that still fit it. It guesses the letter
 and place on which the largest share of one word's list agree. Ties go to the earliest word, then the
-earliest place, then the earliest letter.
+earliest place, then the earliest letter. `common` weighs each listed word by how common it is, so it
+expects THE, and S or T after an apostrophe. When no known word fits, both guess as `frequency` does.
 
-Left out: grammar and meaning. A real proverb has more short words, and each helps with the next.
+In `chinese` mode each distinct character of a saying gets a code from A to Z, and there is one bot. It knows
+each saying with the chance `known_share`, keeps those with the message's length, punctuation and repeats, and
+guesses the pairing that most of them share. When none is left, it tries characters from the commonest in the
+sayings down. It races `rivals` others on the same message: the fewest guesses win, and a tie is drawn by lot.
+With no rivals it wins by `max_mistakes`.
+
+Left out: grammar and meaning, and recognising an English proverb as a whole.
 """
 
-from collections import defaultdict
+from itertools import accumulate
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from steelyard.sims import Assumption, Range, Rng, log, model
-from steelyard.sims.games.words._letters import (
-    ALL_LETTERS,
-    ALPHABET,
-    FREQUENCY_ORDER,
-    Words,
-    draw_distinct,
-    encode,
-    say,
-)
+from steelyard.sims.games.words._chinese_cipher import Anthology, crack, index_sayings
+from steelyard.sims.games.words._letters import ALL_LETTERS, ALPHABET, FREQUENCY_ORDER, draw_distinct, say
 from steelyard.sims.games.words._lists import (
     ENGLISH,
     LEVELS,
@@ -39,98 +41,129 @@ from steelyard.sims.games.words._lists import (
     require_words,
     select,
 )
+from steelyard.sims.games.words._sayings import (
+    CHINESE_PROVERBS,
+    CODES,
+    ENGLISH_PROVERBS,
+    distinct_characters,
+    read_sayings,
+    words_of,
+)
+from steelyard.sims.games.words._word_patterns import (
+    ENDINGS,
+    NO_GUESS,
+    Lexicon,
+    find_sure_thing,
+    hold_vote,
+    index_patterns,
+    list_candidates,
+    weigh_by_rank,
+)
 
 MAX_KEY_DRAWS = 40
 
 
 class Cryptogram(NamedTuple):
     words: WordList = ENGLISH
-    n_words: Annotated[int, Range(1, 1000), "words in the message"] = 6
-    answer_level: Annotated[int, LEVELS, "level of the message's words"] = 10
+    n_words: Annotated[int, Range(1, 1000), "words in the message, in `words` mode"] = 6
+    answer_level: Annotated[int, LEVELS, "level of the message's words, in `words` mode"] = 10
     level: Annotated[int, LEVELS, Assumption(), "level of the words that the bot knows"] = 35
     reveals: Annotated[int, Range(0, 1000), "symbols that start solved"] = 0
     max_mistakes: Annotated[int, Range(0, 1_000_000), "most wrong guesses in a won game"] = 3
-    policy: Annotated[Literal["frequency", "pattern"], "how the bot guesses"] = "pattern"
+    policy: Annotated[Literal["frequency", "pattern", "common"], "how the bot guesses"] = "pattern"
+    mode: Annotated[Literal["words", "proverb", "chinese"], "what the message is"] = "words"
+    texts: Annotated[Path | None, "your own sayings, one a line; it turns `words` mode into `proverb`"] = None
+    derange: Annotated[bool, "no letter stands for itself, and the bot knows that"] = True
+    known_share: Annotated[float, Range(0, 1), Assumption(), "of the Chinese sayings, by the player"] = 0.8
+    rivals: Annotated[int, Range(0, 1000), "other players in a Chinese race"] = 1
+    rival_share: Annotated[float, Range(0, 1), Assumption(), "of the Chinese sayings, by each rival"] = 0.8
 
 
 class Outcome(NamedTuple):
-    win: Annotated[bool, "solved within max_mistakes"]
+    win: Annotated[bool, "solved within max_mistakes, or won the race"]
     mistakes: Annotated[int, "wrong guesses"]
     symbols: Annotated[int, "distinct symbols in the message"]
-    key_draws: Annotated[int, "shuffles until no letter stood for itself"]
+    key_draws: Annotated[int, "shuffles until the key was accepted"]
 
 
-class Lexicon(NamedTuple):
-    known: Words  # those with one pattern of repeated letters, such as "noon" and "deed", lie together
-    answers: np.ndarray  # [answer]: its word, the first word with its pattern, and how many have that pattern
+class Library(NamedTuple):
+    lexicon: Lexicon
+    proverbs: np.ndarray  # [saying]: its first answer, and one entry more; only that one in the other modes
+    anthology: Anthology
 
 
-class Candidates(NamedTuple):
-    """For each word of the message, the known words that are not yet ruled out."""
-
-    words: np.ndarray
-    starts: np.ndarray  # [word of the message]: where its list starts in `words`
-    counts: np.ndarray
+def sayings_of(p: Cryptogram) -> tuple[str, ...]:
+    if p.mode == "chinese":
+        return read_sayings(p.texts or CHINESE_PROVERBS, True)
+    return read_sayings(p.texts or ENGLISH_PROVERBS, False) if p.texts or p.mode == "proverb" else ()
 
 
 def check(p: Cryptogram) -> None:
-    require_known_answers(p.answer_level, p.level)
-    require_words(p.words, "answer_level", p.answer_level, 1, LONGEST)
+    if not sayings_of(p):
+        require_known_answers(p.answer_level, p.level)
+        require_words(p.words, "answer_level", p.answer_level, 1, LONGEST)
+    elif p.mode != "chinese":
+        require_words(p.words, "level", p.level, 1, LONGEST)
 
 
-def prepare(p: Cryptogram) -> Lexicon:
-    alike = defaultdict(list)
-    for word in select(p.words, p.level, 1, LONGEST):
-        alike[tuple(map(word.index, word))].append(word)
-    levels, answer_level = read_list(p.words), p.answer_level
-    known: list[str] = []
-    answers = {}
-    for group in alike.values():
-        for place, word in enumerate(group, len(known)):
-            if levels[word] <= answer_level:
-                answers[word] = (place, len(known), len(group))
-        known += group
-    # In alphabetical order, so that a seed gives the same message whatever the bot knows.
-    return Lexicon(encode(known), np.array([answers[word] for word in sorted(answers)], np.int64))
+def prepare(p: Cryptogram) -> Library:
+    if p.mode == "chinese":
+        return Library(index_patterns({}, ["a"]), np.zeros(1, np.int64), index_sayings(sayings_of(p)))
+    listed = read_list(p.words)
+    levels = {word: listed[word] for word in select(p.words, p.level, 1, LONGEST)}
+    proverbs = [words_of(saying) for saying in sayings_of(p)]
+    if proverbs:
+        levels |= dict.fromkeys(("a", "i", *ENDINGS), 0)
+        answers = [word for words in proverbs for word in words]
+    else:  # In alphabetical order, so that a seed gives the same message whatever the bot knows.
+        answers = list(select(p.words, p.answer_level, 1, LONGEST))
+    weights = weigh_by_rank(levels) if p.policy == "common" else dict.fromkeys(levels, 1)
+    starts = np.array(list(accumulate(map(len, proverbs), initial=0)), np.int64)
+    return Library(index_patterns(weights, answers), starts, index_sayings([]))
 
 
 @model(check=check, prepare=prepare)
-def cryptogram(p: Cryptogram, rng: Rng, lexicon: Lexicon) -> Outcome:
-    letters, lengths = lexicon.known
-    key, key_draws = draw_key(rng)
-    message = np.empty(p.n_words, np.int64)
-    for i in range(p.n_words):
-        message[i] = rng.below(len(lexicon.answers))
+def cryptogram(p: Cryptogram, rng: Rng, library: Library) -> Outcome:
+    if p.mode == "chinese":
+        return race(p, rng, library.anthology)
+    lexicon, proverbs, _ = library
+    letters, lengths, _, _, answers = lexicon
+    key, key_draws = draw_key(rng, p.derange)
+    saying = rng.below(len(proverbs) - 1) if len(proverbs) > 1 else -1
+    message = np.empty(p.n_words if saying < 0 else proverbs[saying + 1] - proverbs[saying], np.int64)
+    for i in range(len(message)):
+        message[i] = rng.below(len(answers)) if saying < 0 else proverbs[saying] + i
 
     # A symbol goes by the number of the letter that it hides. The bots only ever compare these numbers.
     symbols, copies, distinct = np.empty(26, np.int64), np.zeros(26, np.int64), 0
     possible, unsolved = np.empty(26, np.int64), 0
     for answer in message:
-        word = lexicon.answers[answer, 0]
+        word = answers[answer, 0]
         for position in range(lengths[word]):
-            symbol = letters[word, position]
+            symbol = int(letters[position, word])
             if copies[symbol] == 0:
                 symbols[distinct] = symbol
                 distinct += 1
-                possible[symbol] = ALL_LETTERS ^ (1 << key[symbol])
+                possible[symbol] = ALL_LETTERS ^ (1 << key[symbol]) if p.derange else ALL_LETTERS
                 unsolved |= 1 << symbol
             copies[symbol] += 1
-    given = draw_distinct(p.reveals, distinct, rng)
+    used, given = unsolved, draw_distinct(p.reveals, distinct, rng)
     for i in range(len(given)):
-        unsolved = solve(symbols[given[i]], unsolved, possible)
-    log(draw_message, letters[lexicon.answers[message, 0]], key, unsolved)
+        unsolved = solve(int(symbols[given[i]]), unsolved, possible)
+    log(draw_message, p, saying, letters.T[answers[message, 0]], key, unsolved)
 
-    candidates = list_candidates(message[: p.n_words if p.policy == "pattern" else 0], lexicon.answers)
+    candidates = list_candidates(message[: 0 if p.policy == "frequency" else len(message)], answers)
     mistakes = 0
     while unsolved:
-        if p.policy == "pattern":
-            symbol, letter = guess_by_pattern(message, candidates, unsolved, possible, lexicon)
-        else:
+        symbol, letter = find_sure_thing(message, candidates, used ^ unsolved, possible, lexicon)
+        if symbol == NO_GUESS and len(candidates.words):
+            symbol, letter = hold_vote(message, candidates, used ^ unsolved, possible, lexicon)
+        if symbol == NO_GUESS:
             symbol, letter = guess_by_frequency(symbols[:distinct], copies, unsolved, possible)
         if letter == symbol:
             unsolved = solve(symbol, unsolved, possible)
             log(say, "{:letter} is {:letter}", key[symbol], letter)
-            log(draw_message, letters[lexicon.answers[message, 0]], key, unsolved)
+            log(draw_message, p, saying, letters.T[answers[message, 0]], key, unsolved)
         else:
             possible[symbol] ^= 1 << letter
             mistakes += 1
@@ -138,13 +171,35 @@ def cryptogram(p: Cryptogram, rng: Rng, lexicon: Lexicon) -> Outcome:
     return Outcome(mistakes <= p.max_mistakes, mistakes, distinct, key_draws)
 
 
-def draw_key(rng: Rng) -> tuple[np.ndarray, int]:
+def race(p: Cryptogram, rng: Rng, anthology: Anthology) -> Outcome:
+    """The Chinese mode. All make as many right guesses, so the fewest mistakes are the fewest guesses."""
+    saying = rng.below(len(anthology.symbols))
+    symbols = int(anthology.symbols[saying])
+    codes, unsolved = draw_distinct(symbols, CODES, rng), (1 << symbols) - 1
+    for symbol in draw_distinct(p.reveals, symbols, rng):
+        unsolved ^= 1 << int(symbol)
+    log(draw_saying, p, saying, codes, unsolved)
+    mistakes, tied, beaten = 0, 1, False
+    for player in range(1 + p.rivals):
+        log("rival {}" if player else "the player", player)
+        made = crack(anthology, saying, unsolved, p.rival_share if player else p.known_share, rng)
+        log("  {} mistakes", made)
+        if player == 0:
+            mistakes = made
+        else:
+            tied, beaten = tied + int(made == mistakes), beaten or made < mistakes
+    log(draw_saying, p, saying, codes, 0)
+    win = not beaten and rng.below(tied) == 0 if p.rivals else mistakes <= p.max_mistakes
+    return Outcome(win, mistakes, symbols, 1)
+
+
+def draw_key(rng: Rng, derange: bool = True) -> tuple[np.ndarray, int]:
     """[letter]: the symbol written for it. Also how many draws that took."""
     key = np.arange(26)
     for draws in range(1, MAX_KEY_DRAWS + 1):
         rng.shuffle(key)
         for letter in range(26):
-            if key[letter] == letter:
+            if derange and key[letter] == letter:
                 break
         else:
             return key, draws
@@ -171,55 +226,21 @@ def guess_by_frequency(
     rank = 0
     while not possible[commonest] >> FREQUENCY_ORDER[rank] & 1:
         rank += 1
-    return commonest, FREQUENCY_ORDER[rank]
+    return int(commonest), int(FREQUENCY_ORDER[rank])
 
 
-def list_candidates(message: np.ndarray, answers: np.ndarray) -> Candidates:
-    starts, counts, total = np.empty(len(message), np.int64), np.empty(len(message), np.int64), 0
-    for i in range(len(message)):
-        starts[i], counts[i] = total, answers[message[i], 2]
-        total += counts[i]
-    words = np.empty(total, np.int64)
-    for i in range(len(message)):
-        start, first = starts[i], answers[message[i], 1]
-        for place in range(counts[i]):
-            words[start + place] = first + place
-    return Candidates(words, starts, counts)
-
-
-def guess_by_pattern(
-    message: np.ndarray, candidates: Candidates, unsolved: int, possible: np.ndarray, lexicon: Lexicon
-) -> tuple[int, int]:
-    letters, lengths = lexicon.known
-    best_symbol, best_letter, best_votes, best_voters = 0, 0, 0, 1
-    votes = np.zeros(26, np.int64)
-    for i in range(len(message)):
-        hidden = lexicon.answers[message[i], 0]
-        listed = candidates.words[candidates.starts[i] :]
-        voters = candidates.counts[i]
-        for position in range(lengths[hidden]):
-            fitting, kept = possible[letters[hidden, position]], 0
-            for place in range(voters):
-                word = listed[kept] = listed[place]
-                kept += fitting >> letters[word, position] & 1
-            voters = kept
-        candidates.counts[i] = voters
-        for position in range(lengths[hidden]):
-            symbol = letters[hidden, position]
-            if not unsolved >> symbol & 1:
-                continue
-            for place in range(voters):
-                votes[letters[listed[place], position]] += 1
-            for letter in range(26):
-                if votes[letter] * best_voters > best_votes * voters:
-                    best_symbol, best_letter, best_votes, best_voters = symbol, letter, votes[letter], voters
-                votes[letter] = 0
-            if best_votes == best_voters:  # nothing later can beat a sure thing
-                return best_symbol, best_letter
-    return best_symbol, best_letter
-
-
-def draw_message(words: np.ndarray, key: np.ndarray, unsolved: int) -> str:
+def draw_message(p: Cryptogram, saying: int, words: np.ndarray, key: np.ndarray, unsolved: int) -> str:
     """Unsolved symbols in capitals, solved letters in lower case."""
-    shown = [ALPHABET[key[i]].upper() if unsolved >> i & 1 else ALPHABET[i] for i in range(26)]
+    shown = "".join(ALPHABET[key[i]].upper() if unsolved >> i & 1 else ALPHABET[i] for i in range(26))
+    if saying >= 0:
+        return "  " + sayings_of(p)[saying].translate(str.maketrans(ALPHABET, shown))
     return "  " + " ".join("".join(shown[letter] for letter in word if letter >= 0) for word in words)
+
+
+def draw_saying(p: Cryptogram, saying: int, codes: np.ndarray, unsolved: int) -> str:
+    text = sayings_of(p)[saying]
+    characters = enumerate(distinct_characters(text))
+    hidden = {
+        ord(each): ALPHABET[codes[symbol]].upper() for symbol, each in characters if unsolved >> symbol & 1
+    }
+    return text.translate(hidden)

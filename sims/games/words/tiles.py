@@ -1,4 +1,4 @@
-"""How do the bag, letter values, premium squares and bingo shape the score, and can the opponent keep up?
+"""Which letters are mispriced, what does minding the rack gain, and which opponent is a fair match?
 
 The player lays crossing words on a 15x15 board for `turns` turns, refilling the rack from a bag before each.
 The first word covers the centre. Later ones use or touch a tile, and every run that they make, either way,
@@ -6,14 +6,20 @@ must be a listed word. Each word made scores its letters' values. Premium square
 or a word, but only under a new tile, and placing a whole rack adds `bingo`. With no move, the player swaps
 the rack for a fresh one and scores nothing.
 
-The opponent has its own bag and never touches the board. It knows `opponent.words` random words of level
-10, from three letters to a full rack, and plays the first that it can spell, or else swaps its rack. Five or
-six letters score double, seven or more triple, and a full rack adds `bingo`.
+The opponent has its own bag. With the `opponent.policy` `aside` it never touches the board. It knows
+`opponent.words` random words of level 10, from three letters to a full rack, and plays the first that it can
+spell, or else swaps its rack. Five or six letters score double, seven or more triple, and a full rack adds
+`bingo`. With any other policy it plays second on the same board, by the same rules as the player, but spots
+each move only with the chance `opponent.sight`.
 
 Policies: `random` plays any move, `longest` the one that places most tiles, and `greedy` the one that scores
-most. Ties are broken at random.
+most. `leave` adds the worth of the tiles that it keeps: 8 for an S, -10 for a Q without a U, -3 for each
+duplicate, and -2 for each whole tile by which the vowels stray from 40%. A fresh rack is worth 0, so it swaps
+its rack when every move is worth less. Ties are broken at random.
 
-Left out: blank tiles, challenges, a shared board, and any thought for the tiles kept or the squares opened.
+A letter that is worth too little for its trouble has a smaller share of `points` than of `turns_held`.
+
+Left out: blank tiles, challenges, swapping only some tiles, and any thought for the squares opened.
 """
 
 from collections.abc import Sequence
@@ -26,6 +32,7 @@ from steelyard.sims.games.words._board import EMPTY, cell_at, draw_board, empty_
 from steelyard.sims.games.words._letters import (
     ALPHABET,
     Words,
+    by_letter,
     draw_distinct,
     encode,
     require_one_per_letter,
@@ -45,7 +52,11 @@ from steelyard.sims.games.words._trie import index_words
 
 SIZE, WIDTH = 15, 17
 CENTRE = cell_at(7, 7, WIDTH)
-Q = ALPHABET.index("q")
+Q, S, U = (ALPHABET.index(letter) for letter in "qsu")
+VOWELS = sum(1 << ALPHABET.index(letter) for letter in "aeiou")
+PLAYER, OPPONENT = 0, 1
+RANDOM, LONGEST, GREEDY, LEAVE = range(4)
+POLICIES = ("random", "longest", "greedy", "leave")
 OPPONENT_LEVEL, OPPONENT_SHORTEST = 10, 3
 
 # One eighth of the board: each square is mirrored in both axes and in the diagonal.
@@ -57,7 +68,9 @@ BAG = (8, 2, 2, 5, 10, 2, 2, 2, 10, 2, 2, 4, 3, 6, 8, 2, 1, 5, 4, 6, 4, 2, 2, 1,
 
 
 class Opponent(NamedTuple):
-    words: Annotated[int, Range(0, 1_000_000), "how many words the opponent knows"] = 30
+    words: Annotated[int, Range(0, 1_000_000), "how many words an `aside` opponent knows"] = 30
+    policy: Annotated[Literal["aside", "random", "longest", "greedy", "leave"], "how it plays"] = "aside"
+    sight: Annotated[float, Range(0, 1), "chance that it spots a move on the board"] = 1.0
 
 
 class Tiles(NamedTuple):
@@ -68,7 +81,7 @@ class Tiles(NamedTuple):
     bingo: Annotated[int, Range(0, 1_000_000), "bonus for placing a full rack"] = 50
     premiums: Annotated[bool, "the board has premium squares"] = True
     opponent: Opponent = Opponent()
-    policy: Annotated[Literal["random", "longest", "greedy"], "how the bot picks a move"] = "greedy"
+    policy: Annotated[Literal["random", "longest", "greedy", "leave"], "how the bot picks a move"] = "greedy"
     values: Annotated[tuple[int, ...], Range(0, 1_000_000), "points for each letter, a to z"] = VALUES
     bag: Annotated[tuple[int, ...], Range(0, 1_000_000), "tiles of each letter in a bag, a to z"] = BAG
 
@@ -78,9 +91,11 @@ class Outcome(NamedTuple):
     score: Annotated[int, "the player's points"]
     opponent_score: Annotated[int, "the opponent's points"]
     bingos: Annotated[int, "full racks that the player placed"]
-    exchanges: Annotated[int, "turns in which the player had no move"]
+    exchanges: Annotated[int, "turns in which the player swapped its rack"]
     first_rack_value: Annotated[int, "sum of the values in the player's first rack"]
     first_rack_has_q: Annotated[bool, "the player's first rack holds a Q"]
+    turns_held: Annotated[dict[str, float], "by letter: turns that its tiles spent on the player's rack"]
+    points: Annotated[dict[str, float], "by letter: each turn's points, shared among the tiles on the rack"]
 
 
 class Box(NamedTuple):
@@ -98,7 +113,11 @@ def check(p: Tiles) -> None:
     if sum(p.bag) < 2:
         raise ValueError("bag holds too few tiles for any word. Give it 2 or more")
     require_words(p.words, "level", p.level, 2, min(p.rack_size, SIZE))
-    if p.opponent.words and not select(p.words, OPPONENT_LEVEL, OPPONENT_SHORTEST, p.rack_size):
+    if (
+        p.opponent.policy == "aside"
+        and p.opponent.words
+        and not select(p.words, OPPONENT_LEVEL, OPPONENT_SHORTEST, p.rack_size)
+    ):
         raise ValueError(
             f"{p.words.name} has no word for the opponent: level {OPPONENT_LEVEL} or less, with from "
             f"{OPPONENT_SHORTEST} letters up to rack_size ({p.rack_size}). Add some, or set "
@@ -131,65 +150,127 @@ def tiles(p: Tiles, rng: Rng, box: Box) -> Outcome:
     letters, room = box.dictionary.letters, np.empty((len(box.trie), 4), np.int64)
     board, anchors = box.board.copy(), np.zeros(len(box.board), np.int64)
     anchors[CENTRE] = True
-    bag, rack = fill_bag(p.bag), np.zeros(26, np.int64)
-    choices = rng.stream(1)
-    score = bingos = exchanges = first_rack_value = 0
-    top_up(rack, bag, p.rack_size, rng)
-    first_rack_has_q = rack[Q] > 0
+    bags, racks = (fill_bag(p.bag), fill_bag(p.bag)), (np.zeros(26, np.int64), np.zeros(26, np.int64))
+    draws, choices = (rng, rng.stream(2)), rng.stream(1)
+    shares_board = p.opponent.policy != "aside"
+    policies = (POLICIES.index(p.policy), POLICIES.index(p.opponent.policy) if shares_board else RANDOM)
+    score = opponent_score = bingos = exchanges = first_rack_value = 0
+    turns_held, letter_points = np.zeros(26), np.zeros(26)
+    top_up(racks[PLAYER], bags[PLAYER], p.rack_size, rng)
+    first_rack_has_q = racks[PLAYER][Q] > 0
     for letter in range(26):
-        first_rack_value += rack[letter] * p.values[letter]
+        first_rack_value += racks[PLAYER][letter] * p.values[letter]
 
     for turn in range(1, p.turns + 1):
-        top_up(rack, bag, p.rack_size, rng)
-        numbered = number_tiles(rack)
-        moves = find_moves(board, WIDTH, anchors, numbered, list_stems(numbered, box.trie, room), box.trie)
-        log(say, "turn {}: rack {:rack}", turn, rack)
-        if not moves:
-            log("  no move: the rack is exchanged")
-            exchanges += 1
-            return_to_bag(rack, bag)
-            continue
-        word, start, step, points = choose(moves, board, box, p, choices)
-        if lay(board, WIDTH, anchors, rack, letters[word], start, step) == p.rack_size:
-            bingos += 1
-        score += points
-        log(describe_move, letters[word], start, step, WIDTH, points)
+        for side in range(2 if shares_board else 1):
+            rack, bag = racks[side], bags[side]
+            top_up(rack, bag, p.rack_size, draws[side])
+            numbered = number_tiles(rack)
+            stems = list_stems(numbered, box.trie, room)
+            moves = find_moves(board, WIDTH, anchors, numbered, stems, box.trie)
+            log(
+                say,
+                "turn {}: rack {:rack}" if side == PLAYER else "opponent, turn {}: rack {:rack}",
+                turn,
+                rack,
+            )
+            if side == OPPONENT and p.opponent.sight < 1:
+                moves = [move for move in moves if choices.chance(p.opponent.sight)]
+            word, start, step, points = choose(moves, board, rack, box, p, policies[side], choices)
+            if side == PLAYER:
+                score += points
+                credit_rack(rack, points, turns_held, letter_points)
+            else:
+                opponent_score += points
+            if word < 0:
+                log(
+                    "  no move is worth it: the rack is exchanged"
+                    if moves
+                    else "  no move: the rack is exchanged"
+                )
+                exchanges += int(side == PLAYER)
+                return_to_bag(rack, bag)
+            else:
+                placed = lay(board, WIDTH, anchors, rack, letters[word], start, step)
+                bingos += int(side == PLAYER and placed == p.rack_size)
+                log(describe_move, letters[word], start, step, WIDTH, points)
     log(draw_board, board)
 
-    opponent_score = play_opponent(p, box.opponent_words, rng.stream(2))
+    if not shares_board:
+        opponent_score = play_opponent(p, box.opponent_words, draws[OPPONENT])
     log("player {}, opponent {}", score, opponent_score)
-    win = score > opponent_score
-    return Outcome(win, score, opponent_score, bingos, exchanges, first_rack_value, first_rack_has_q)
+    return Outcome(
+        score > opponent_score,
+        score,
+        opponent_score,
+        bingos,
+        exchanges,
+        first_rack_value,
+        first_rack_has_q,
+        by_letter(turns_held),
+        by_letter(letter_points),
+    )
 
 
-def choose(moves: list[Move], board: np.ndarray, box: Box, p: Tiles, rng: Rng) -> tuple[int, int, int, int]:
-    """The word, first cell, step and points of the move that the policy likes best."""
+def credit_rack(rack: np.ndarray, points: int, turns_held: np.ndarray, letter_points: np.ndarray) -> None:
+    share = points / max(sum(rack), 1)
+    for letter in range(26):
+        turns_held[letter] += rack[letter]
+        letter_points[letter] += rack[letter] * share
+
+
+def choose(
+    moves: list[Move], board: np.ndarray, rack: np.ndarray, box: Box, p: Tiles, policy: int, rng: Rng
+) -> tuple[int, int, int, int]:
+    """The word (-1 for an exchange), first cell, step and points of the move that the policy likes best."""
     letters, lengths = box.dictionary
-    chosen, best, ties = (0, 0, 0, 0), -1, 0
-    first = rng.below(len(moves)) if p.policy == "random" else 0
-    for move in range(first, first + 1 if p.policy == "random" else len(moves)):
+    letter_factors, word_factors, values = box.letter_factors, box.word_factors, p.values
+    chosen, best, ties = (-1, 0, 0, 0), 0, 0
+    first, last = 0, len(moves)
+    if policy == RANDOM and moves:
+        first = rng.below(len(moves))
+        last = first + 1
+    for move in range(first, last):
         word, start, step = moves[move]
         crosswise = WIDTH + 1 - step
         placed = main = cross_words = 0
         word_factor = 1
         for position in range(lengths[word]):
-            cell, value = start + position * step, p.values[letters[word, position]]
+            cell, value = start + position * step, values[letters[word, position]]
             if board[cell] == EMPTY:
                 placed += 1
-                value *= box.letter_factors[cell]
-                word_factor *= box.word_factors[cell]
+                value *= letter_factors[cell]
+                word_factor *= word_factors[cell]
                 if board[cell - crosswise] >= 0 or board[cell + crosswise] >= 0:
-                    before = run_beside(board, cell, -crosswise, p.values)[1]
-                    after = run_beside(board, cell, crosswise, p.values)[1]
-                    cross_words += (before + value + after) * box.word_factors[cell]
+                    before = run_beside(board, cell, -crosswise, values)[1]
+                    after = run_beside(board, cell, crosswise, values)[1]
+                    cross_words += (before + value + after) * word_factors[cell]
             main += value
         points = main * word_factor + cross_words + (p.bingo if placed == p.rack_size else 0)
-        merit = placed if p.policy == "longest" else points
+        merit = placed if policy == LONGEST else points
+        if policy == LEAVE:
+            merit += worth_of_leave(rack, board, letters[word], start, step)
         if merit >= best:
             best, ties = merit, ties + 1 if merit == best else 1
             if rng.below(ties) == 0:
                 chosen = (word, start, step, points)
     return chosen
+
+
+def worth_of_leave(rack: np.ndarray, board: np.ndarray, word: np.ndarray, cell: int, step: int) -> int:
+    """What `leave` thinks of the tiles that would stay on the rack."""
+    kept = rack.copy()
+    for letter in word:
+        if letter >= 0 and board[cell] == EMPTY:
+            kept[letter] -= 1
+        cell += step
+    held = vowels = duplicates = 0
+    for letter in range(26):
+        held += kept[letter]
+        vowels += kept[letter] * (VOWELS >> letter & 1)
+        duplicates += max(kept[letter] - 1, 0)
+    imbalance = abs(5 * vowels - 2 * held) // 5
+    return 8 * int(kept[S] > 0) - 10 * int(kept[Q] > 0 and kept[U] == 0) - 3 * duplicates - 2 * imbalance
 
 
 def play_opponent(p: Tiles, words: Words, rng: Rng) -> int:
