@@ -150,7 +150,7 @@ def chart_rows(name: str, chart: dict[str, Any]) -> list[Any]:
             Path(folder, table.name).write_bytes(table.read_bytes())
         spec = Path(folder, f"{name}.toml")
         spec.write_text(tomlkit.dumps(keys), "utf-8")
-        run = steelyard.run(spec, store=Path(folder, "store"), engine="local")
+        run = steelyard.run(spec, engine="local")
         rows = run.rows(range(len(run.measures)))
     where = {
         axis: each if isinstance(each, list) else [each] for axis, each in chart.get("where", {}).items()
