@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support import docs
 from support.number_puzzles import SumPuzzle, verify_king_math
 
 PAGE = (Path(__file__).parents[2] / "docs" / "daily-puzzles.md").read_text("utf-8")
@@ -81,3 +82,8 @@ def test_daily_words(folder):
         rack = re.search(r"rack ([A-Z]{20})\b", puzzle[1])[1]
         placed = Counter(re.findall("[A-Z]", "".join(solution[2:])))
         assert placed and placed <= Counter(rack)
+
+
+@pytest.mark.slow
+def test_real_scores_give_the_mix_of_players_and_the_tile_factor(project):
+    assert docs.follow("daily-puzzles.md", project.folder)
