@@ -4,7 +4,7 @@ from typing import Any
 
 from steelyard.results.analysis.diff.rows import FlippedGame
 from steelyard.results.analysis.history import CommitResult, CommitRow, HistoryRow, history_rows
-from steelyard.results.analysis.tuning import SensitivityRow
+from steelyard.results.analysis.tuning import LeftOut, SensitivityRow
 from steelyard.results.format.shown import Fields, Shown
 
 
@@ -15,6 +15,7 @@ class KnobEffects(Fields, Shown):
     status: str
     rows: list[SensitivityRow]
     inert: list[str]  # the knobs whose step changed no game
+    left_out: list[LeftOut]
     notes: list[str]
 
 

@@ -89,7 +89,10 @@ class Tuning(Shown):
 
 
 class SensitivityRow(TypedDict):
-    """What moving `knob` from `value` by `step` did to one metric in one cell."""
+    """What moving `knob` from `value` by `step` did to one metric in one cell.
+
+    A row on `field score[...]` or `seat share[...]` is about a whole matchup, and names its first cell.
+    """
 
     sweep: str
     cell: int
@@ -106,7 +109,7 @@ class SensitivityRow(TypedDict):
     delta: float | None
     low: float | None
     high: float | None
-    flipped: int
+    flipped: int  # For a share or a score, at least this many games changed in what it is made from.
     verdict: str  # as in a diff
     rank: int  # It counts from 1 among the knobs of that cell and metric.
     point: float  # It is 1 or, for a small decimal, 0.01.

@@ -26,7 +26,7 @@ from steelyard.results.reports.run_charts import run_charts
 from steelyard.results.reports.sections.cells import MOST_FIGURES, brief_cell_blocks, full_cell_blocks
 from steelyard.results.reports.sections.contrasts import rankings, why_unranked, with_contrast_columns
 from steelyard.results.reports.sections.digest import digest_blocks
-from steelyard.results.reports.sections.matchup import matchup_blocks, score_columns
+from steelyard.results.reports.sections.matchup import matchup_answer, matchup_blocks, score_columns
 from steelyard.results.reports.sections.ranking import Ranking
 from steelyard.results.reports.sections.skill import skill_blocks
 from steelyard.results.reports.selection import Selection
@@ -132,6 +132,8 @@ def _verdict(selection: Selection) -> Paragraph:
             each for sweep in selection.sweeps for each in rankings(run, sweep, selection.metrics)
         ):
             return Paragraph(ranking.sentences[0])
+        for answer in filter(None, (matchup_answer(run, sweep) for sweep in selection.sweeps)):
+            return Paragraph(answer)
     if not selection.names_sweeps:
         status = band_status(run)
         return Paragraph(status.sentence, status.tone)

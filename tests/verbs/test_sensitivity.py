@@ -122,3 +122,34 @@ def test_a_long_curve_blunts_a_plain_metric_no_more_than_one_number_does(project
     assert short[0]["metric"] == long[0]["metric"] == "gold"
     assert (short[0]["low"], short[0]["high"]) == pytest.approx((long[0]["low"], long[0]["high"]))
     assert long[1]["high"] - long[1]["low"] > short[1]["high"] - short[1]["low"]
+
+
+INCOME = """
+    import math
+    from dataclasses import dataclass
+
+    @dataclass
+    class Job:
+        wage: int = 10
+        days: int = 5
+
+    def play(p: Job, rng):
+        sources = {"wage": p.wage * p.days, "loot": 60 * p.days * rng.random()}
+        return {"sources": sources, "rich_on": 3 if rng.below(20) < p.wage else math.inf}
+"""
+
+
+def test_a_band_on_a_share_or_on_never_leads_with_what_moves_that(project):
+    """More days raise every source most, and leave their shares as they are."""
+    project.write("game.py", INCOME)
+    bands = '{ metric = "sources[*]", stat = "share", high = "70%" }, '
+    bands += '{ metric = "rich_on", stat = "p25", high = 5 }'
+    project.write("spec.toml", f'trials = 1000\n[[sweep]]\nmodel = "game.py:play"\nband = [{bands}]')
+    result = measure(project, workers=1)
+    rows = {(row["knob"], row["metric"]): row for row in result["rows"]}
+    wage, days = (rows[knob, "sources share[wage]"] for knob in ("wage", "days"))
+    assert wage["low"] < 11 / 41 - 10 / 40 < wage["high"] < wage["low"] + 0.002
+    assert (wage["rate"], wage["verdict"], days["verdict"]) == (True, "changed", "same")
+    never = rows["wage", "rich_on never"]
+    assert never["low"] < -0.05 < never["high"] < 0
+    assert "sources share is moved most by wage." in render(sensitivity_report(result))

@@ -27,7 +27,7 @@ from steelyard.results.stats import metagame
 from steelyard.results.stats.intervals import look_alpha
 from steelyard.results.stats.verdicts import verdict_of
 
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
 _MOST_CYCLES = 1000
 
 

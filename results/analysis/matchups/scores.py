@@ -17,7 +17,8 @@ from steelyard.results.analysis.matchups.roster import NO_CELL, Roster
 from steelyard.results.analysis.matchups.seating import Field, Seating
 from steelyard.results.format.parts import TrialBlock
 from steelyard.results.runs.run import Run
-from steelyard.results.stats.intervals import bounded_interval
+from steelyard.results.stats.intervals import bounded_interval, normal_cutoff
+from steelyard.results.stats.means import lean_of, mean_interval
 
 _BATCHES = (256, 4096)
 _MOST_SUMS = 1 << 22
@@ -31,6 +32,7 @@ class Scores:
     errors: np.ndarray
     games: int  # the fewest games in any cell
     sampling: np.ndarray | float = 0.0  # the variance that comes from playing only some line-ups
+    is_smooth: bool = False  # Each is a mean over many line-ups, and may lie far from 1/2.
 
     @property
     def variance(self) -> np.ndarray:
@@ -38,7 +40,21 @@ class Scores:
         return (self.errors**2).sum(axis=-1) * batches / max(batches - 1, 1) + self.sampling
 
     def interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-        return bounded_interval(self.value, self.variance * self.games, self.games, alpha)
+        low, high = bounded_interval(self.value, self.variance * self.games, self.games, alpha)
+        if not self.is_smooth:
+            return low, high
+        # Wilson's interval leans towards 1/2, as a rate must. A mean of many cells needs its outer side too.
+        reach = normal_cutoff(alpha) * np.sqrt(self.variance)
+        return np.clip(self.value - reach, 0, low), np.clip(self.value + reach, high, 1)
+
+    def minus(self, base: "Scores") -> "Scores":
+        return Scores(self.value - base.value, self.errors - base.errors, min(self.games, base.games))
+
+    def change_interval(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+        """Bound differences as means of their batches, allowing for those that a few games carry."""
+        batches = self.errors.shape[-1]
+        lean = lean_of(batches, [(self.errors**power).sum(axis=-1) for power in (2, 3, 4)])
+        return mean_interval(self.value, np.sqrt(self.variance * batches), batches, lean, alpha)
 
     def average(self, weights: np.ndarray, axis: int | tuple[int, ...]) -> "Scores":
         shares = weights / weights.sum(axis, keepdims=True)
@@ -110,8 +126,7 @@ class ScoreSheet:
     def seat_shares(self, roster: Field) -> Scores:
         """Return each seat's score over all cells."""
         if isinstance(roster, Seating):
-            own = np.eye(len(roster.sides), dtype=bool)[..., None]
-            return self._average(roster, np.broadcast_to(own, (*own.shape[:2], len(roster.played))))
+            return self._average(roster, _own_seats(roster))
         first = self.seats(roster).average(roster.cells != NO_CELL, (0, 1))
         values = np.array([first.value, 1 - first.value])
         return Scores(values, np.array([first.errors, -first.errors]), first.games)
@@ -131,6 +146,19 @@ class ScoreSheet:
             return pairs.average(1 - np.eye(len(roster.first)), 1)
         one, other = (side.average(np.ones(side.value.shape), 1) for side in (pairs, pairs.opposed()))
         return Scores(np.append(one.value, other.value), np.vstack([one.errors, other.errors]), pairs.games)
+
+    def changes(self, base: Field, head: Field) -> tuple[Scores, Scores]:
+        """Return how the picks' scores and the seats' shares differ between two plays of one field."""
+        if not isinstance(base, Seating):
+            return self.field(head).minus(self.field(base)), self.seat_shares(head).minus(
+                self.seat_shares(base)
+            )
+        old, new = ([self._rows[cell] for cell in field.played] for field in (base, head))
+        gains, games = self._points[:, new] - self._points[:, old], self._games[old]
+        picks, seats = (
+            average_seats(gains, games, held, base.unplayed) for held in (_held(base), _own_seats(base))
+        )
+        return picks, seats
 
     def _places(self, roster: Roster) -> tuple[np.ndarray, np.ndarray]:
         played = roster.cells != NO_CELL
@@ -198,7 +226,14 @@ def average_seats(points: np.ndarray, games: np.ndarray, held: np.ndarray, unpla
     means = held @ values[..., None] / np.maximum(counts, 1)
     pulls = weights * (values[:, None] - means) * np.sqrt(counts / np.maximum(counts - 1, 1))
     sampling = unplayed * (pulls.sum(axis=0) ** 2).sum(axis=-1)
-    return Scores((weights * values[:, None]).sum(axis=(0, 2)), errors.sum(axis=0), int(n.min()), sampling)
+    scores = (weights * values[:, None]).sum(axis=(0, 2))
+    return Scores(scores, errors.sum(axis=0), int(n.min()), sampling, is_smooth=True)
+
+
+def _own_seats(seating: Seating) -> np.ndarray:
+    """Mark, as `_held` does, every line-up for each seat's own share."""
+    own = np.eye(len(seating.sides), dtype=bool)[..., None]
+    return np.broadcast_to(own, (*own.shape[:2], len(seating.played)))
 
 
 def _held(seating: Seating) -> np.ndarray:

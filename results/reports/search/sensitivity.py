@@ -71,8 +71,12 @@ def remarks(result: Sensitivity, most: int = _MOST_NAMES) -> Iterator[Paragraph]
 
 
 def _weight(row: SensitivityRow) -> tuple[bool, bool, float]:
-    """Rank sure effects first. A change in how often a metric applies, or is never, has another unit."""
-    return row["verdict"] != "changed", row["metric"] != measured_by(row["metric"]), -abs(row["delta"] or 0)
+    """Rank sure effects first. A change in how often a metric applies, or is never, has another unit.
+
+    An effect counts for as many games as have a value, so that the last step of a series does not lead.
+    """
+    size = abs(row["delta"] or 0) * row["n"] / row["planned_trials"]
+    return row["verdict"] != "changed", row["metric"] != measured_by(row["metric"]), -size
 
 
 def _by_knob(rows: Iterable[SensitivityRow]) -> list[SensitivityRow]:
@@ -127,7 +131,7 @@ def _blocks(result: Sensitivity, is_brief: bool) -> Iterator[Block]:
     yield from (Paragraph(note, "unsure") for note in result["notes"] if is_complete)
     yield from remarks(result, _MOST_NAMES if is_brief else _ALL)
     yield Paragraph(
-        "Each effect is the change in a mean or a rate, on the same dice, in the cell where it is largest. "
+        "Each effect is the change in a mean, a rate or a share, on the same dice, where it is largest. "
         f"The brackets hold all together with {result['confidence'] * 100:g}% confidence. "
         f"--format csv has every knob, cell and metric of run {result['run']}.",
         "faint",

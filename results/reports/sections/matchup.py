@@ -55,6 +55,21 @@ def matchup_blocks(run: Run, sweep: SweepRecord) -> list[Block]:
     return blocks
 
 
+def matchup_answer(run: Run, sweep: SweepRecord) -> str:
+    """Name the strongest and the weakest pick, or else the best seat or the fault. There may be no answer."""
+    tables = _worst_tables(run, sweep) if sweep.matchup else []
+    if len(tables) != 1 or run.status != "complete":
+        return ""
+    if len(picks := _ranked_picks(tables[0])) < 2:
+        return table_sentences(tables[0])[0].text
+    if not tables[0]["shared"]:
+        return ""
+    first, last = (f"{pick['pick']} at {_score(pick)}" for pick in (picks[0], picks[-1]))
+    if picks[0]["low"] <= picks[-1]["high"]:
+        return f"No pick is clearly ahead. The scores run from {last} to {first}."
+    return f"The strongest pick against the field is {first}, and the weakest is {last}."
+
+
 def matchup_charts(run: Run, sweep: SweepRecord) -> Iterator[Chart]:
     """Chart the picks and, with three or more, the seats of each table that the report words."""
     for table in _worst_tables(run, sweep)[:_MOST_TABLES]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from steelyard.results.reports.document import Report
 from steelyard.results.reports.formats import csv as csv_format
 from steelyard.results.reports.formats.terminal import render
 from steelyard.results.reports.run import run_report
+from steelyard.results.reports.search.sensitivity import sensitivity_report
 from steelyard.results.reports.sections.matchup import pick_rate_blocks
 from support.project import Project
 from support.race import BAND, SEATS, SPEC, exact_chances, exact_scores, write_race
@@ -75,6 +77,24 @@ def test_one_band_on_every_pick_tunes_four_seats(race):
     assert ((scores > 0.21) & (scores < 0.29)).all()
 
 
+@pytest.mark.slow
+def test_sensitivity_gives_each_knobs_effect_on_the_scores_and_the_seats(race):
+    project, speeds = race[0], {"Fox": 4, "Hare": 2}
+    write_race(project, SPEC + BAND.replace("21%", "15%"), speeds)
+    result = steelyard.sensitivity(
+        project.folder / "spec.toml", store=project.store_path, engine="local", workers=1
+    )
+    assert result["focus"] == {"race": ["field score[Fox]", "field score", "seat share"]}
+    before = np.concatenate(exact_scores([4, 2]))
+    for knob, stepped in [("runners.Fox.speed", [5, 2]), ("runners.Hare.speed", [4, 3])]:
+        rows = {row["metric"]: row for row in result["rows"] if row["knob"] == knob}
+        names = [f"field score[{pick}]" for pick in speeds] + [f"seat share[{seat}]" for seat in SEATS]
+        for name, truth in zip(names, np.concatenate(exact_scores(stepped)) - before):
+            assert rows[name]["low"] < truth < rows[name]["high"]
+        assert rows["field score[Fox]"]["verdict"] == "changed"
+    assert "field score[Fox] is moved most by runners.Hare.speed" in render(sensitivity_report(result))
+
+
 def test_seats_with_no_picks_and_two_seats_take_a_winner_too(race):
     start = SPEC.partition("[sweep.vary]")[0]
     (found,) = matchups(play(race[0], start))
@@ -86,6 +106,13 @@ def test_seats_with_no_picks_and_two_seats_take_a_winner_too(race):
     (found,) = matchups(play(race[0], start.replace(', "south", "west"', "") + two))
     assert found["seats"][0]["share"] == found["first_seat"]["score"] == 1 - found["seats"][1]["share"]
     assert found["picks"][1]["low"] > 0.5
+
+
+def test_with_no_band_the_report_leads_with_the_strongest_pick(race):
+    answer = render(run_report(play(race[0]))).splitlines()[1]
+    assert re.fullmatch(
+        "The strongest pick against the field is Fox at .*, and the weakest is (Hare|Mole) .*", answer
+    )
 
 
 def test_a_winner_that_is_no_seat_gives_no_scores(race):
@@ -110,19 +137,26 @@ def test_bad_seats_are_refused(race, old, new, message):
 
 @pytest.mark.parametrize("cells", [256, 48])
 def test_intervals_cover_the_whole_field_also_from_a_sample_of_it(cells):
-    speeds, games, rng = [20, 12, 10, 6], 400, np.random.default_rng(cells)
-    every = list(itertools.product(range(4), repeat=4))
-    edges = np.array([exact_chances([speeds[pick] for pick in lineup]).cumsum() for lineup in every])
-    truth, covered = exact_scores(speeds)[0], []
-    for _ in range(100):
+    """The scores, and the change that one more point of speed makes in them. `pytest -s` shows the shares."""
+    fields, games, rng = ([20, 12, 10, 6], [20, 12, 10, 7]), 200, np.random.default_rng(cells)
+    every = np.array(list(itertools.product(range(4), repeat=4)))
+    edges = np.array([[exact_chances(np.take(own, each)).cumsum() for each in every] for own in fields])
+    before, after = (exact_scores(own)[0] for own in fields)
+    covered = []
+    for _ in range(150):
         chosen = np.sort(rng.permutation(256)[:cells])
-        (seating,) = find_fields(SEATS, SEATS, {i: dict(zip(SEATS, every[i])) for i in chosen})
+        (seating,) = find_fields(SEATS, SEATS, {i: dict(zip(SEATS, every[i].tolist())) for i in chosen})
         if seating.gap:
             continue
-        winners = (rng.random(games) > edges[chosen, :, None]).sum(axis=1)  # Every cell meets the same dice.
-        points = (winners == np.arange(4)[:, None, None]).astype(float)
+        winners = (rng.random(games) > edges[:, chosen, :, None]).sum(axis=2)  # All cells meet the same dice.
+        old, new = (winners[:, None] == np.arange(4)[:, None, None]).astype(float)
         held = np.array([seating.held(seat) for seat in range(4)])
-        lows, highs = average_seats(points, np.ones((cells, games)), held, seating.unplayed).interval(0.05)
-        truths = truth[[int(name) for _, name in seating.picks]]
-        covered += ((lows <= truths) & (truths <= highs)).tolist()
-    assert np.mean(covered) > 0.93
+        scores, gains = (
+            average_seats(points, np.ones((cells, games)), held, seating.unplayed)
+            for points in (old, new - old)
+        )
+        order = [int(name) for _, name in seating.picks]
+        ends = zip((scores.interval(0.05), gains.change_interval(0.05)), (before, after - before))
+        covered.append([(low <= truth[order]) & (truth[order] <= high) for (low, high), truth in ends])
+    print(shares := np.mean(covered, axis=(0, 2)), 4 * len(covered))
+    assert (shares > 0.92).all()
