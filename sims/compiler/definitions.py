@@ -189,7 +189,7 @@ class _Simplifier(ast.NodeTransformer):
                 return self._as_call(first, _AS_ANY if called is any else _AS_ALL)
             if takes_items and not has_effects([*node.args[1:], *self._reverse(node)]):
                 node.args[0] = ast.copy_location(ast.ListComp(first.elt, first.generators), first)
-        if node.keywords and {each.arg for each in node.keywords} <= {"key", "reverse"}:
+        if node.keywords and {each.arg for each in node.keywords} <= {"key", "reverse", "default"}:
             node = ast.fix_missing_locations(ast.copy_location(self._without_key(node, called), node))
         return self.generic_visit(node)
 
@@ -199,7 +199,9 @@ class _Simplifier(ast.NodeTransformer):
     def _without_key(self, node: ast.Call, called: Any) -> ast.Call:
         key = next((each.value for each in node.keywords if each.arg == "key"), None)
         reverse = self._reverse(node) or [ast.Constant(False)]
-        if key and has_effects(reverse):
+        if (called is min or called is max) and len(node.args) == 1 and not self._reverse(node):
+            return self._extreme(node, key, is_min=called is min)
+        if (key and has_effects(reverse)) or any(each.arg == "default" for each in node.keywords):
             return node
         if isinstance(node.func, ast.Attribute) and node.func.attr == "sort" and not node.args:
             items = node.func.value
@@ -212,12 +214,24 @@ class _Simplifier(ast.NodeTransformer):
                 return _call(stand_ins.sorted_list, *node.args, *reverse)
             if pairs := _keys(key, *node.args, with_items=True):
                 return _call(stand_ins.sorted_by_key, pairs, *reverse)
-        elif (called is min or called is max) and key and len(node.args) == len(node.keywords) == 1:
-            # Python takes turns between a generator and the key, which matters if both draw.
-            may_draw = has_effects([key]) or not isinstance(key, ast.Lambda)
-            in_order = not (may_draw and isinstance(node.args[0], ast.ListComp) and has_effects(node.args))
-            if in_order and (pairs := _keys(key, *node.args, with_items=True)):
-                return _call(stand_ins.smallest_by_key if called is min else stand_ins.largest_by_key, pairs)
+        return node
+
+    def _extreme(self, node: ast.Call, key: ast.expr | None, *, is_min: bool) -> ast.Call:
+        """Replace `min` or `max` of one iterable that has a key, a default or both."""
+        items, default = node.args[0], [each.value for each in node.keywords if each.arg == "default"]
+        keys = [key] if key else []
+        # Python computes the default before it walks a generator or calls the key.
+        is_fixed = all(_is_name_or_constant(each) for each in default)
+        key_acts = bool(key) and (has_effects(keys) or not isinstance(key, ast.Lambda))
+        if has_effects(default) or (not is_fixed and (key_acts or has_effects([items]))):
+            return node
+        name = "smallest" if is_min else "largest"
+        if key is None:
+            return _call(getattr(stand_ins, f"{name}_or"), items, *default)
+        # Python takes turns between a generator and the key, which matters if both draw.
+        in_order = not (key_acts and isinstance(items, ast.ListComp) and has_effects([items]))
+        if in_order and (pairs := _keys(key, items, with_items=True)):
+            return _call(getattr(stand_ins, f"{name}_by_key{'_or' if default else ''}"), pairs, *default)
         return node
 
     def _as_call(self, node: ast.ListComp | ast.GeneratorExp, form: tuple[str, str, str]) -> ast.expr:
@@ -252,6 +266,13 @@ class _Substitution(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return self._item if node.id == "_item" else node
+
+
+def _is_name_or_constant(node: ast.expr) -> bool:
+    """Return whether nothing that a game does meanwhile could change the value of this expression."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        return isinstance(node.operand, ast.Constant)
+    return isinstance(node, ast.Name | ast.Constant)
 
 
 def _call(function: Any, *arguments: ast.expr) -> ast.Call:

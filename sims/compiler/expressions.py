@@ -124,8 +124,8 @@ class Expressions:
                 operands = self._storing(operands, operation.stores, result)
             if result is not None and operands:
                 return self._write(name, code, operands, result, guarded=not operation.result)
-        described = " and ".join(map(in_words, types))
-        return self._frame.refuse(node, f"{name.removeprefix('unary ')} on {described or 'nothing'}")
+        described = f" on {' and '.join(map(in_words, types))}" if types else ""
+        return self._frame.refuse(node, name.removeprefix("unary ") + described)
 
     def _write(self, name: str, code: Any, operands: Sequence[Value], result: Type, guarded: bool) -> Value:
         keeps_bools = name in ("bool", "unary ~") or (name in ("&", "|", "^") and result <= BOOLS)

@@ -51,6 +51,22 @@ def smallest_by_key(pairs: Any) -> Any:
     return best[1]
 
 
+def largest_or(items: Any, default: Any) -> Any:
+    return max(items) if len(items) else default
+
+
+def smallest_or(items: Any, default: Any) -> Any:
+    return min(items) if len(items) else default
+
+
+def largest_by_key_or(pairs: Any, default: Any) -> Any:
+    return largest_by_key(pairs) if len(pairs) else default
+
+
+def smallest_by_key_or(pairs: Any, default: Any) -> Any:
+    return smallest_by_key(pairs) if len(pairs) else default
+
+
 def total(items: Any, start: Any = 0) -> Any:
     for item in items:
         start = start + item

@@ -75,6 +75,16 @@ class Statements:
                 self._frame.refuse(node, "an inner function")
             else:
                 self._frame.refuse(node, f"the statement `{ast.unparse(node).split()[0].rstrip(':')}`")
+                self._search_blocks(node)
+
+    def _search_blocks(self, node: ast.stmt) -> None:
+        """Walk the blocks of a refused statement, such as `try`, so that their obstacles are named too."""
+        frame = self._frame
+        for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+            for name in ("body", "orelse", "finalbody"):
+                before = _copy(frame.variables)
+                self._statements(() if isinstance(node, ast.ClassDef) else getattr(part, name, ()))
+                frame.variables = _merge(before, frame.variables)
 
     def _write(self, code: str) -> None:
         self.lines.append(Line(self._number, self._depth, code))

@@ -48,6 +48,9 @@ STAND_INS = {
     "sort reversed": UNITS
     + "units.sort(key=lambda unit: unit[0], reverse=True)\nreturn units[rng.below(20)][1]",
     "max of ties": UNITS + "return max(units, key=lambda unit: unit[0])[1]",
+    "max or a default": "return max((i for i in range(3) if rng.chance(0.3)), default=-1)",
+    "min by key or None": "left = [i for i in range(3) if rng.chance(0.3)]\n"
+    "weakest = min(left, key=lambda i: -i, default=None)\nreturn 9 if weakest is None else weakest",
     "argsort": TIES + "return np.argsort(ties)[rng.below(20)]",
     "stable argsort": TIES + "return np.argsort(ties, kind='stable')[rng.below(20)]",
     "round": "return round(rng.below(10_000) / 1000, 2)",
@@ -177,6 +180,12 @@ def test_a_refusal_names_every_obstacle_and_is_cached(tmp_path, monkeypatch):
     assert (
         reasons[0] == reasons[1] and "line 12: `{1}`" in reasons[0] and "line 14: `np.exp(1.0)`" in reasons[0]
     )
+
+
+def test_obstacles_within_a_refused_statement_are_named_too(tmp_path):
+    body = "try:\n    x = len({1})\nexcept ValueError:\n    x = np.exp(1.0)\nreturn (x, 1) * 2"
+    reason = choose_backend(load(tmp_path / "nested.py", source_of([body])), "nested", inputs())[1]
+    assert "`try:`" in reason and "`{1}`" in reason and "`np.exp(1.0)`" in reason
 
 
 def test_a_copy_of_each_built_in_game_and_the_example_pass_the_list(tmp_path, monkeypatch):
