@@ -1,6 +1,7 @@
 """The job before a sweep's first shard: it compiles, cross-checks, and measures what a trial costs."""
 
 import contextlib
+import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -47,7 +48,9 @@ class WarmUp(SweepJob):
             inputs = loader.inputs(self.sweep, self.seed, cell, params)
             with contextlib.suppress(TrialError):  # The shards will meet it again, and report it.
                 backend, result.reason = self.backend(loader, inputs)
-                backend.play(inputs, 0, 1, loader.clock)  # This sets up what later trials share.
+                # This sets up what later trials share. The interpreter does so at its second sight of a cell.
+                for _ in range(2 if result.reason and not self.model.command else 1):
+                    backend.play(inputs, 0, 1, loader.clock)
                 began = time.perf_counter()
                 result.costs[cell], played[cell] = self._measure(loader, backend, inputs)
                 spent += time.perf_counter() - began
@@ -65,20 +68,21 @@ class WarmUp(SweepJob):
     def _measure(self, loader: GameLoader, backend: Backend, inputs: CellInputs) -> tuple[float, Columns]:
         """Return the seconds that a trial takes, and the trials that were played to find out.
 
-        A call costs something however few trials it plays, most of all to an outside engine. So the count
-        grows until that cost no longer matters.
+        A call costs something however few trials it plays, as with an outside engine or a large table. So
+        the count grows until that cost no longer matters.
         """
         enough = _MEASURE_SECONDS * 25
         if not self.model.command:
             enough = _MEASURE_SECONDS * (5 if self.weigh else 1)
-        count = 1
+        count, before = 1, math.inf
         while True:
             began = time.perf_counter()
             columns = backend.play(inputs, 0, count, loader.clock)
             seconds = time.perf_counter() - began
-            if count >= self.sweep.trials or seconds > (enough if count >= 16 else _SLOW_SECONDS):
+            is_enough = seconds > (enough if count >= 16 else _SLOW_SECONDS) and seconds > 2 * before
+            if count >= self.sweep.trials or is_enough or seconds > _TOTAL_SECONDS:
                 return seconds / count, columns
-            count = min(count * 4, self.sweep.trials)
+            count, before = min(count * 4, self.sweep.trials), seconds
 
     def _cross_check(self, loader: GameLoader, played: dict[int, Columns], result: WarmUpResult) -> None:
         """Check the first trial of some cells, and so learn what an interpreted trial costs."""

@@ -273,8 +273,9 @@ class Scheduler:
         left = (waiting + playing) / max(1, self._engines.pick(waiting).cores())
         measured = all(backlog.warm_up or not backlog.rows for backlog in backlogs)
         elapsed = time.monotonic() - self._first_shard_at if self._first_shard_at else 0.0
-        warming = [backlog.sweep.model.name for backlog in backlogs if backlog.warming]
-        doing = f"compiling {', '.join(warming[:3])}" if warming else "playing"
+        warming = [backlog.sweep.model for backlog in backlogs if backlog.warming]
+        verb = "starting" if all(model.has_own_python for model in warming) else "compiling"
+        doing = f"{verb} {', '.join(model.name for model in warming[:3])}" if warming else "playing"
         return Status(
             doing, done, total, manifest.played / elapsed if elapsed else 0.0, left if measured else None
         )

@@ -38,6 +38,7 @@ class ParamSupply:
         self._game, self._tree, self._build = game, tree, build
         self._released: set[type] = set()  # These kinds have proved better without a guard.
         self._values: Sequence[Any] | None = None  # These are of the cell that is shared.
+        self._built: Sequence[Any] | None = None  # A cell that comes again is shared for however few trials.
         self._shared: SharedObjects | None = None
         self._make: Maker = dict
         self._began = 0.0  # This is the CPU time at which the trials in hand began.
@@ -50,7 +51,8 @@ class ParamSupply:
                 self._make, self._values = _constant(self._build(names, values)), values
             return self._make
         if not self._shares(values):
-            if count < _FEWEST_TRIALS:
+            if count < _FEWEST_TRIALS and values is not self._built:
+                self._built = values
                 return partial(self._build, names, values)
             self._share(names, values)
         assert self._shared

@@ -142,7 +142,7 @@ def play(module, values, blocks):
     names, cell, results = list(plain), list(plain.values()), []
     for size in blocks:
         seeds = range(len(results) + 1, len(results) + size + 1)
-        games = model.play(Trials(names, cell, 0, len(results), seeds), [0])
+        games = model.play(Trials(names, cell if size > 1 else list(cell), 0, len(results), seeds), [0])
         assert not games.failure
         results += games.results
     return results
