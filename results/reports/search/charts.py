@@ -16,6 +16,7 @@ _POINTS = {
     FORECAST: (SERIES[1], "diamond"),
 }
 _MOST_NAMED_POINTS = 12
+_NAME_WIDTH, _NAME_HEIGHT = 0.25, 0.04  # A name takes about these shares of the axes.
 
 
 def agreement(chart: Chart) -> Any:
@@ -35,10 +36,8 @@ def agreement(chart: Chart) -> Any:
     points = base.mark_point(filled=True, size=130, opacity=1).encode(
         alt.Y("value:Q", **up), colour, alt.Shape("y:N", scale=shapes, title=None)
     )
-    # Of many points, only the forecasts and the worst are named.
-    named = frame if len(frame) <= _MOST_NAMED_POINTS else frame[frame["y"] != OBSERVED]
     is_right = f"datum.x > {sum(up['scale']['domain']) / 2}"
-    names = alt.Chart(named.sort_values("y", ascending=False).head(_MOST_NAMED_POINTS)).mark_text(
+    names = alt.Chart(_to_name(frame, *up["scale"]["domain"])).mark_text(
         align=alt.ExprRef(f"{is_right} ? 'right' : 'left'"),
         dx=alt.ExprRef(f"{is_right} ? -12 : 12"),
         color=GREY,
@@ -51,3 +50,17 @@ def agreement(chart: Chart) -> Any:
         interactive(points, frame),
         names.encode(alt.X("x:Q", **along), alt.Y("value:Q", **up), text="label:N"),
     ).properties(height=420)
+
+
+def _to_name(frame: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
+    """Return the points whose names have room. The worst come first, and then the forecasts."""
+    kinds = [FAR_OFF, FORECAST, OBSERVED] if len(frame) <= _MOST_NAMED_POINTS else [FAR_OFF, FORECAST]
+    named: list[int] = []
+    for kind in kinds:
+        for place, point in frame[frame["y"] == kind].iterrows():
+            apart = (frame.loc[named, ["x", "value"]] - point[["x", "value"]]).abs() / (high - low or 1)
+            if not ((apart["x"] < _NAME_WIDTH) & (apart["value"] < _NAME_HEIGHT)).any():
+                named.append(place)
+            if len(named) == _MOST_NAMED_POINTS:
+                return frame.loc[named]
+    return frame.loc[named]
