@@ -6,39 +6,33 @@ or a test. The module's text decides the key of its trials, so equal functions m
 
 import ast
 import base64
-import contextlib
-import dataclasses
-import dis
 import functools
-import hashlib
-import io
 import os
-import random
-import typing
-from collections.abc import Callable, Iterator
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
+import sys
+from collections.abc import Callable, Container
+from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
-import cloudpickle
-import numpy as np
-
 from steelyard.core.errors import InputError
+from steelyard.experiments.inline.lookups import (
+    names_for_pandas,
+    opens_any_global,
+    public_globals,
+    subclasses_of,
+    texts_of,
+    words_in,
+)
 from steelyard.experiments.inline.modules import (
     LiveValue,
     ModuleState,
-    is_found_by_name,
     is_users_file,
     users_modules,
 )
-from steelyard.experiments.inline.source_text import source_of, with_nested
+from steelyard.experiments.inline.pickler import SessionPickler, copying, digest
 from steelyard.sims.python import captured
-from steelyard.sims.python.classes import hints_of
 
 _LONGEST_SHOWN_VALUE = 40
-_SOURCE_MARK = (
-    "def "  # A function's lines get a file name such as "def play", by which errors name their place.
-)
 _MODULE = '''\
 """Holds {name} as it stood in the Python session that started a run. Steelyard wrote this file."""
 
@@ -53,18 +47,29 @@ def _imports():
 
 {name} = _restore(__file__, {python!r}, {pickled!r})
 '''
-# A copy of one of these would not do. The generators are seeded for each trial.
-_SINGLETONS: dict[int, Any] = {
-    id(random._inst): (getattr, (random, "_inst")),
-    id(np.random.mtrand._rand): (getattr, (np.random.mtrand, "_rand")),
-    id(dataclasses.MISSING): (getattr, (dataclasses, "MISSING")),
-}
 
 
 class Capture(NamedTuple):
     text: str
     is_copied: bool  # Some of its code comes from the session, and from no file.
     edited_modules: list[str]  # Their files have changed since the session imported them.
+
+
+class _Copy(NamedTuple):
+    """All that is pickled. The subclasses come first, so that they are made in the session's order."""
+
+    subclasses: list[type]
+    function: Callable[..., Any]
+    looked_up: list[tuple[FunctionType, dict[str, Any]]]  # what it may read without naming it
+    values: list[LiveValue]
+
+    def added(self) -> dict[str, Any]:
+        """Return by name all that cloudpickle would not have found from the function alone."""
+        return (
+            {cls.__name__: cls for cls in self.subclasses}
+            | {name: value for _, names in self.looked_up for name, value in names.items()}
+            | {f"{live.owner.__name__}.{live.name}": live.value for live in self.values}
+        )
 
 
 def capture(
@@ -75,19 +80,25 @@ def capture(
     `with_globals` adds the session's values of the globals that it uses in the project's own modules.
     """
     importable, of_session = users_modules()
-    new_pickler = functools.partial(_Pickler, root, folder)
-    with _copying(of_session):
-        pickler, values, edited = new_pickler(), list[LiveValue](), list[str]()
-        try:
-            pickler.dump(function)
-            if with_globals:
-                state = ModuleState(importable, pickler.imported, pickler.codes)
-                values, edited = state.values(), state.edited_modules()
+    new_pickler = functools.partial(SessionPickler, root, folder)
+    with copying(of_session):
+        copy, size = _Copy([], function, [], []), -1
+        edited: list[str] = []
+        while True:  # What is added may lead to more.
             pickler = new_pickler()
-            pickler.dump((function, list(map(tuple, values))))
-        except Exception as error:  # An object may refuse in any way that it likes.
-            raise _refusal(name, error, pickler.used, new_pickler) from None
-        used = {name: function, **pickler.used, **{f"{v.owner.__name__}.{v.name}": v.value for v in values}}
+            try:
+                pickler.dump((*copy[:3], list(map(tuple, copy.values))))
+            except Exception as error:  # An object may refuse in any way that it likes.
+                raise _refusal(name, error, pickler.used | copy.added(), new_pickler) from None
+            if len(copy.added()) <= size:
+                break
+            size = len(copy.added())
+            state = ModuleState(importable if with_globals else {}, pickler.imported, pickler.codes)
+            classes = [*pickler.classes, *state.classes] if "__subclasses__" in state.names else []
+            looked_up = _looked_up(pickler, new_pickler, importable)
+            copy = _Copy(subclasses_of(classes), function, looked_up, state.values())
+            edited = state.edited_modules()
+        used = {name: function, **pickler.used, **copy.added()}
         parts = {key: _describe(value, new_pickler()) for key, value in sorted(used.items())}
     modules = sorted(pickler.module_names - {*of_session, "__main__"})
     text = _MODULE.format(
@@ -107,150 +118,72 @@ def describe_changes(old: bytes, new: bytes) -> list[str]:
     before, after = (
         ast.literal_eval(text.decode().split("\n")[4].partition(" = ")[2]) for text in (old, new)
     )
-    return [
+    changed = [
         f"{name} changed"
         if "#" in (before[name][0], after[name][0])
         else f"{name} {before[name]} -> {after[name]}"
         for name in after
         if before.get(name, after[name]) != after[name]
     ]
+    added = [f"{name} added" for name in after if name not in before]
+    return changed or added + [f"{name} removed" for name in before if name not in after]
 
 
-@contextlib.contextmanager
-def _copying(modules: dict[str, ModuleType]) -> Iterator[None]:
-    """Have cloudpickle copy what these modules define, where it would otherwise only name it."""
-    with contextlib.ExitStack() as stack:
-        for name in modules.keys() - cloudpickle.list_registry_pickle_by_value():
-            cloudpickle.register_pickle_by_value(modules[name])
-            stack.callback(cloudpickle.unregister_pickle_by_value, modules[name])
-        yield
+def _looked_up(
+    pickler: SessionPickler, new_pickler: Callable[[], SessionPickler], importable: Container[str]
+) -> list[tuple[FunctionType, dict[str, Any]]]:
+    """Return the globals that the copied functions may read by a name in a text."""
 
+    def may_serve_a_game(value: Any, *, is_named: bool) -> bool:
+        """Leave out the session's plots, results and connections."""
+        trial = new_pickler()
+        try:
+            trial.dump(value)
+        except Exception:
+            return False
+        return is_named or all(
+            module in importable
+            or module.partition(".")[0] in (*sys.stdlib_module_names, "numpy", "cloudpickle")
+            or module.startswith("steelyard.sims")
+            or module in pickler.module_names - {"steelyard"}
+            for module in trial.module_names
+        )
 
-class _Pickler(cloudpickle.Pickler):
-    """Leaves out all that differs between two sessions with the same code, and notes what it meets."""
-
-    def __init__(self, root: Path, folder: Path) -> None:
-        self.data = io.BytesIO()
-        super().__init__(self.data, protocol=5)
-        self._root, self._folder = root, folder
-        self._texts: dict[str, str] = {}
-        self._sets: dict[int, tuple[int, set[Any]]] = {}
-        self.codes: list[CodeType] = []
-        self.imported: list[Any] = []  # These modules, functions and classes are named, and not copied.
-        self.module_names: set[str] = set()
-        self.used: dict[str, Any] = {}  # These are the globals and closed-over values of what is copied.
-
-    def persistent_id(self, value: Any) -> Any:
-        """Sort sets, make equal texts one, and lead paths into the project to the snapshot instead."""
-        if type(value) is str or isinstance(value, Path):
-            if (relative := self._within_project(str(value))) is not None:
-                return captured.PATH if isinstance(value, Path) else captured.PATH_TEXT, relative
-            return self._texts.setdefault(value, value) if type(value) is str else None
-        if type(value) is frozenset:
-            return captured.FROZEN_SET, sorted(value, key=repr)
-        if type(value) is set:
-            number, _ = self._sets.setdefault(id(value), (len(self._sets), value))
-            return captured.SET, sorted(value, key=repr), number
-        return None
-
-    def reducer_override(self, value: Any) -> Any:
-        if id(value) in _SINGLETONS:
-            return _SINGLETONS[id(value)]
-        if isinstance(value, CodeType):
-            return self._reduce_code(value)
-        if isinstance(value, functools.cached_property):
-            return functools.cached_property, (value.func,), {"attrname": value.attrname}
-        if isinstance(value, functools._lru_cache_wrapper):
-            is_of_session = value.__module__ in ("__main__", *cloudpickle.list_registry_pickle_by_value())
-            if is_of_session or not is_found_by_name(value):
-                size, typed = value.cache_parameters().values()
-                return captured.cached, (value.__wrapped__, size, typed)
-        reduced = super().reducer_override(value)
-        if reduced is NotImplemented:
-            if isinstance(value, ModuleType | FunctionType | type):
-                self.imported.append(value)
-                self.module_names.add(value.__name__ if isinstance(value, ModuleType) else value.__module__)
-            return reduced
-        if isinstance(value, FunctionType):
-            reduced[1][1].pop("__file__", None)  # It is among the globals anyway if the code reads it.
-            self._note_function(value, reduced[2][1])
-        elif len(reduced) > 2:
-            reduced = self._reduce_class(value, reduced)
-        return reduced
-
-    def _within_project(self, text: str) -> str | None:
-        if not f"{text}{os.sep}".startswith(os.path.join(self._root, "")):
-            return None
-        if self._root.parent == self._root and not (_SOURCE_MARK in text or os.path.isfile(text)):
-            return None  # At the top of a disk, any text that starts with a slash would pass for a path.
-        return PurePath(os.path.relpath(text, self._folder)).as_posix() + "/" * text.endswith(os.sep)
-
-    def _reduce_code(self, code: CodeType) -> Any:
-        """Take code out of its cell or file, whose name and other lines have no say in what it does."""
-        if not code.co_filename:
-            return NotImplemented
-        self.codes.append(code)
-        steps = (step for each in with_nested(code) for step in dis.get_instructions(each))
-        self.module_names.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
-        if not is_users_file(code.co_filename):
-            return NotImplemented
-        source = source_of(code)
-        file = os.path.join(self._folder, _digest(source.encode()), _SOURCE_MARK + code.co_name.strip("<>"))
-        bare = captured.moved(code, "", 1 - code.co_firstlineno)
-        return captured.with_source, (bare, file, source)
-
-    def _note_function(self, function: FunctionType, slots: dict[str, Any]) -> None:
-        slots["__annotations__"] = _resolved(function, slots["__annotations__"])
-        if (
-            is_users_file(function.__code__.co_filename)
-            and "__create_fn__" not in function.__code__.co_qualname
-        ):
-            cells = zip(function.__code__.co_freevars, function.__closure__ or ())
-            with contextlib.suppress(ValueError):  # A cell may be empty.
-                self.used |= slots["__globals__"] | {name: cell.cell_contents for name, cell in cells}
-            self.used |= {
-                each.__name__: each for each in slots["__annotations__"].values() if isinstance(each, type)
-            }
-
-    def _reduce_class(self, cls: type, reduced: tuple[Any, ...]) -> tuple[Any, ...]:
-        make, arguments, (names, slots), *rest = reduced
-        # The last argument but one is a random id, and the names hold caches and a line number.
+    readers: dict[int, list[FunctionType]] = {}  # by their globals
+    for function in pickler.functions:
+        readers.setdefault(id(function.__globals__), []).append(function)
+    found = []
+    for functions in readers.values():
+        codes = [function.__code__ for function in functions]
+        named = {name for code in codes for name in names_for_pandas(code)}
+        if opens_any := any(map(opens_any_global, codes)):
+            named |= words_in(text for code in codes for text in texts_of(code))
+            named |= words_in(pickler.used.values())
         names = {
-            name: each for name, each in names.items() if name not in ("__slotnames__", "__firstlineno__")
+            name: value
+            for name, value in public_globals(functions[0].__globals__)
+            if name in named or (opens_any and not isinstance(value, str | bytes))  # A text may be a secret.
+            if may_serve_a_game(value, is_named=name in named)
         }
-        if "__annotations__" in names:
-            names["__annotations__"] = _resolved(cls, names["__annotations__"])
-        return make, (*arguments[:-2], None, arguments[-1]), (names, slots), *rest
+        found += [(functions[0], names)] if names else []
+    return found
 
 
-def _resolved(owner: Any, annotations: dict[str, Any]) -> dict[str, Any]:
-    """Look up the annotations that are text now, since the child will lack the names in them."""
-    try:
-        hints = hints_of(owner)
-    except KeyError:  # It belongs to no module.
-        hints = {}
-    return {
-        name: hints.get(name, Any if isinstance(written, str | typing.ForwardRef) else written)
-        for name, written in annotations.items()
-    }
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:12]
-
-
-def _describe(value: Any, pickler: _Pickler) -> str:
+def _describe(value: Any, pickler: SessionPickler) -> str:
     """Return a short value as it is written, or else # and a hash. A function's is of its own code alone."""
     if isinstance(value, int | float | str | None) and len(repr(value)) <= _LONGEST_SHOWN_VALUE:
         if not (isinstance(value, str) and os.path.isabs(value)):
             return repr(value)
+    if isinstance(value, functools._lru_cache_wrapper):
+        value = value.__wrapped__
     is_copied = isinstance(value, FunctionType) and pickler.reducer_override(value) is not NotImplemented
-    pickler.dump((value.__code__, value.__defaults__) if is_copied else value)
-    return f"#{_digest(pickler.data.getvalue())}"
+    is_own_code = is_copied and is_users_file(value.__code__.co_filename)
+    pickler.dump((value.__code__, value.__defaults__, value.__kwdefaults__) if is_own_code else value)
+    return f"#{digest(pickler.data.getvalue())}"
 
 
 def _refusal(
-    name: str, error: Exception, used: dict[str, Any], new_pickler: Callable[[], _Pickler]
+    name: str, error: Exception, used: dict[str, Any], new_pickler: Callable[[], SessionPickler]
 ) -> InputError:
     """Find the value that cannot be copied. It is the last that fails, since those before it lead to it."""
     culprit = "something"

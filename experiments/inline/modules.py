@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steelyard.core.code_hash import is_our_code
-from steelyard.experiments.inline.source_text import is_as_in_its_file, with_nested
+from steelyard.experiments.inline.lookups import names_in, opens_any_global, public_globals
+from steelyard.experiments.inline.source_text import is_as_in_its_file
 
 _MOST_DEPTH = 20
 
@@ -85,7 +86,7 @@ class ModuleState:
         self._owners: dict[ModuleType | type, None] = {}
         self._functions: list[FunctionType] = []
         self._seen: dict[int, Any] = {}
-        self._names = {name for code in codes for each in with_nested(code) for name in each.co_names}
+        self.names = {name for code in codes for name in names_in(code)}
         for thing in things:
             self._visit(thing)
         while True:
@@ -94,6 +95,10 @@ class ModuleState:
                 self._visit(live.value)
             if len(self._seen) == before:
                 break
+
+    @property
+    def classes(self) -> list[type]:
+        return [owner for owner in self._owners if isinstance(owner, type)]
 
     def edited_modules(self) -> list[str]:
         """Name the modules whose files no longer hold the functions that the session imported."""
@@ -127,7 +132,7 @@ class ModuleState:
     def _used(self) -> Iterator[LiveValue]:
         for owner in self._owners:
             for name, value in vars(owner).items():
-                if not name.startswith("__") and name in self._names:
+                if not name.startswith("__") and name in self.names:
                     yield LiveValue(owner, name, value)
 
     def _visit(self, value: Any, depth: int = 0) -> None:
@@ -143,7 +148,9 @@ class ModuleState:
             if module := self._importable.get(value.__globals__.get("__name__", "")):
                 self._owners[module] = None
                 self._functions.append(value)
-                self._names.update(name for code in with_nested(value.__code__) for name in code.co_names)
+                self.names |= names_in(value.__code__)
+                if opens_any_global(value.__code__):
+                    self.names.update(dict(public_globals(value.__globals__)))
                 parts = [*parts, *value.__annotations__.values(), *vars(value).values()]
         elif isinstance(value, type):
             if value.__module__ in self._importable:

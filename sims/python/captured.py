@@ -1,6 +1,6 @@
 """Restores, in a child, a function that `experiments/inline/capture.py` took from a Python session.
 
-Stored snapshots call `restore`, `with_source` and `cached` by name, so these must not move.
+Stored snapshots call the public functions here by name, so these must not move.
 """
 
 from __future__ import annotations
@@ -17,12 +17,15 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from steelyard.sims.python.generators import adopt
+
 # These tag the values that a pickle holds in a form of our own.
 PATH, PATH_TEXT, SET, FROZEN_SET = "path", "path text", "set", "frozenset"
 PYTHON = f"{sys.implementation.name} {sys.version_info.major}.{sys.version_info.minor}"
 
 # By the name of a captured module, the globals of imported modules that were set to the session's values.
 CHANGED_GLOBALS: dict[str, list[str]] = {}
+_SUBCLASSES: list[type] = []  # Only `__subclasses__` leads to these, which would not keep them alive.
 
 
 def restore(file: str, python: str, pickled: str) -> Any:
@@ -33,7 +36,10 @@ def restore(file: str, python: str, pickled: str) -> Any:
             "Put it in a file of its own, and import it from there"
         )
     data = io.BytesIO(base64.b64decode(pickled))
-    function, values = _Unpickler(data, os.path.dirname(os.path.abspath(file))).load()
+    subclasses, function, looked_up, values = _Unpickler(data, os.path.dirname(os.path.abspath(file))).load()
+    _SUBCLASSES.extend(subclasses)
+    for reader, names in looked_up:
+        reader.__globals__.update(names)
     changed = CHANGED_GLOBALS[Path(file).stem] = []
     for owner, name, value in values:
         if not (hasattr(owner, name) and _are_alike(getattr(owner, name), value)):
@@ -50,6 +56,20 @@ def with_source(code: CodeType, file: str, source: str) -> CodeType:
 
 def cached(function: Any, size: int | None, typed: bool) -> Any:
     return functools.lru_cache(size, typed)(function)
+
+
+def dispatching(default: Any) -> Any:
+    return functools.singledispatch(default)
+
+
+def register_all(dispatcher: Any, registry: dict[type, Any]) -> None:
+    for cls, function in registry.items():
+        dispatcher.register(cls, function)
+
+
+def generator(make: Any, number: int) -> Any:
+    """Return a generator that is seeded for each trial. A copy would roll the same dice in every process."""
+    return adopt(make(), number)
 
 
 def moved(code: CodeType, file: str, lines: int) -> CodeType:

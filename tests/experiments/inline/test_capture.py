@@ -13,6 +13,7 @@ import pytest
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.inline.capture import capture, describe_changes
+from steelyard.sims.python import generators
 from steelyard.sims.python.classes import declared_fields, hints_of
 
 CELL = """
@@ -110,6 +111,65 @@ def test_each_change_that_the_function_can_see_changes_the_copy(session, change,
     assert said in describe_changes(before.encode(), after.encode())
     assert result(restored(after, tmp_path)) == result(session["play"]) != was
     assert result(restored(before, tmp_path)) == was
+
+
+@pytest.mark.parametrize(
+    ("cell", "change", "said"),
+    [
+        ("K = 1\ndef play(p): return globals().get('K', 0)", "K = 2", "K 1 -> 2"),
+        ("K, RULE = 'a', 'K * 2'\ndef play(p): return eval(RULE)", "K = 'b'", "K 'a' -> 'b'"),
+        (
+            "K = 1\ndef bot_a(): return K\ndef play(p, bot='a'): return globals()[f'bot_{bot}']()",
+            "K = 2",
+            "K 1 -> 2",
+        ),
+        (
+            "import pandas as pd\nK = 1\ndef play(p): return len(pd.DataFrame({'n': [2]}).query('n > @K'))",
+            "K = 2",
+            "K 1 -> 2",
+        ),
+        (
+            "class Card: pass\nclass Zap(Card): pass\nclass Bash(Card): pass\n"
+            "def play(p): return Bash and [card.__name__ for card in Card.__subclasses__()]",
+            "class Anger(Card): pass",
+            "Anger added",
+        ),
+        (
+            "import functools\n@functools.singledispatch\ndef cost(x): return 1\n"
+            "cost.register(list, lambda x: sum(map(cost, x)))\ndef play(p): return cost([0, ''])",
+            "cost.register(int, lambda x: 5)",
+            "cost changed",
+        ),
+    ],
+)
+def test_what_is_reached_without_its_name_is_copied_too(cell, change, said, tmp_path):
+    others = "import threading, steelyard\nLOCK, TOKEN, In = threading.Lock(), 'secret', ['secret']\n"
+    session = run_cell(others + cell, {"__name__": "__main__"})
+    before, was = text_of(session["play"], tmp_path), result(session["play"])
+    run_cell(change, session)
+    after = text_of(session["play"], tmp_path)
+    assert describe_changes(before.encode(), after.encode()) == [said]
+    assert result(restored(after, tmp_path)) == result(session["play"]) != was
+    assert result(restored(before, tmp_path)) == was
+    assert not {"LOCK", "TOKEN", "In", "steelyard"} & restored(after, tmp_path).__globals__.keys()
+
+
+@pytest.mark.parametrize("make", ["np.random.default_rng(1)", "np.random.RandomState(1)", "Random(1)"])
+def test_a_generator_of_the_session_is_seeded_for_each_trial(make, tmp_path, monkeypatch):
+    monkeypatch.setattr(generators, "_adopted", [])
+    cell = (
+        f"import random, numpy as np\nfrom random import Random\nA, B = {make}, {make}\n"
+        "def play(p): return A.random(), B.random(), random.random(), np.random.random()"
+    )
+    session = run_cell(cell, {"__name__": "__main__"})
+    text = text_of(session["play"], tmp_path)
+    session["play"](None)
+    assert text_of(session["play"], tmp_path) == text
+    play, games = restored(text, tmp_path), []
+    for seed in (5, 6, 5):
+        generators.seed_globals(seed)
+        games.append(play(None))
+    assert games[0] == games[2] and len({*games[0], *games[1]}) == 8
 
 
 def test_the_same_code_gives_the_same_copy_in_any_cell_and_process(session, tmp_path):
