@@ -13,15 +13,15 @@ def main() -> None:
         env = {"STEELYARD_CACHE": str(folder / "cache"), "STEELYARD_STORE": str(folder / "store")}
         began = time.perf_counter()
         command = [*STEELYARD, "run", "tour", "--out", "tour.json"]
-        with subprocess.Popen(
-            command, cwd=folder, env=os.environ | env, stderr=subprocess.PIPE, text=True
-        ) as cold:
-            results = [time.perf_counter() - began for line in cold.stderr or () if " played. " in line]
+        with subprocess.Popen(command, cwd=folder, env=os.environ | env, stderr=subprocess.DEVNULL) as cold:
+            while cold.poll() is None and not any(folder.glob("store/runs/*/trials/*/*.parquet")):
+                time.sleep(0.1)
+            first = time.perf_counter() - began
         seconds, played = (
             time.perf_counter() - began,
             json.loads((folder / "tour.json").read_bytes())["played"],
         )
-        report("Cold, seconds to the first result", results[0], at_most=20)
+        report("Cold, seconds to the first stored games", first, at_most=20)
         report("Cold, seconds in all", seconds, at_most=180, detail=f"{played:,} games")
         report(
             "Warm with --no-reuse, seconds",
