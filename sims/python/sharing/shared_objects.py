@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import datetime
-import operator
 import re
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
@@ -12,7 +11,6 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cache
-from itertools import repeat
 from pathlib import PurePath
 from types import FunctionType, MemberDescriptorType
 from typing import Any
@@ -20,6 +18,7 @@ from typing import Any
 from steelyard.sims.dice import Dice
 from steelyard.sims.python.compatibility import IS_PYPY, is_numpy
 from steelyard.sims.python.sharing import guards
+from steelyard.sims.python.sharing.batch import Batch, are_same
 from steelyard.sims.python.sharing.constructors import can_share
 
 _SCALARS = frozenset((type(None), bool, int, float, str))
@@ -46,21 +45,10 @@ class _Saved:
     def restore_attribute(self, name: str) -> None:
         self.restore()
 
-    def is_intact(self) -> bool:
-        return _are_same(self.live, self.contents) and _are_same(self.live.values(), self.contents.values())
-
 
 class _SavedList(_Saved):
     def restore(self) -> None:
         list.__init__(self.live, self.contents)
-
-    def is_intact(self) -> bool:
-        return _are_same(self.live, self.contents)
-
-
-class _SavedSet(_Saved):
-    def is_intact(self) -> bool:
-        return _are_same(self.live, self.contents)
 
 
 class _SavedArray(_Saved):
@@ -99,11 +87,6 @@ class _SavedInstance(_Saved):
             holder.__get__(live).clear()
             holder.__get__(live).update(attributes)
 
-    def is_intact(self) -> bool:
-        live, contents = self.live, self.contents
-        now = map(getattr, repeat(live), contents, repeat(_ABSENT))
-        return type(live) is self._class and all(map(operator.is_, now, contents.values()))
-
 
 class SharedObjects:
     """Makes the shared copies. Only one instance can be in use at a time, since the guards serve one.
@@ -117,6 +100,7 @@ class SharedObjects:
         self._sizes: dict[type, tuple[int, int]] = {}
         self._guarded: dict[int, _Saved] = {}
         self._unguarded: list[_Saved] = []
+        self._batches: list[Batch] = []
         guards.watched.clear()
         guards.written.clear()
 
@@ -127,13 +111,17 @@ class SharedObjects:
             shared = copier.copy(value)
         except Exception:  # A game's objects may do anything when they are looked at, and still play well.
             raise NotShareable from None
+        alike: dict[tuple[type, tuple[str, ...]], list[Any]] = defaultdict(list)
         for saved in copier.saved:
             if type(saved.live) is self._guard_for(saved.kind):
                 self._guarded[guards.identity(saved.live)] = saved
+                names = tuple(saved.contents) if isinstance(saved, _SavedInstance) else ()
+                alike[saved.kind, names].append(saved.live)
                 objects, entries = self._sizes.get(saved.kind, (0, 0))
                 self._sizes[saved.kind] = objects + 1, entries + len(saved.contents)
             else:
                 self._unguarded.append(saved)
+        self._batches += [Batch(kind, names, objects) for (kind, names), objects in alike.items()]
         guards.watched.update(self._guarded)
         for kind in self._sizes:
             if self._guard_for(kind) is kind:
@@ -151,7 +139,7 @@ class SharedObjects:
     def changed_kinds(self) -> set[type]:
         """Return the kinds in which something has changed that their guards did not report."""
         self.restore()
-        return {saved.kind for saved in self._guarded.values() if not saved.is_intact()}
+        return {batch.kind for batch in self._batches if not batch.is_intact()}
 
     def guarded_sizes(self) -> dict[type, tuple[int, int]]:
         """Return for each guarded kind how many objects it has, and how many entries these have."""
@@ -220,9 +208,9 @@ class _Copier:
     def _copy_set(self, value: Any) -> Any:
         """Share a set only if it is walked in the same order afterwards, since a game may depend on that."""
         order = list(value)
-        if not _are_same(order, self._copy_all(order)):
+        if not are_same(order, self._copy_all(order)):
             raise NotShareable
-        live = value if type(value) is frozenset else self._save(_SavedSet(self._empty(value), set, value))
+        live = value if type(value) is frozenset else self._save(_Saved(self._empty(value), set, value))
         if list(live) != order:
             raise NotShareable
         return self._begin(value, live)
@@ -263,7 +251,3 @@ def _properties_of(cls: type) -> set[str]:
 def _dict_holder(cls: type) -> Any:
     """Return the descriptor that gives an instance's `__dict__`, or None if it has none."""
     return next((vars(owner)["__dict__"] for owner in cls.__mro__ if "__dict__" in vars(owner)), None)
-
-
-def _are_same(these: Any, those: Any) -> bool:
-    return len(these) == len(those) and all(map(operator.is_, these, those))
