@@ -4,12 +4,17 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class SteelyardError(Exception):
     """Work could not be finished. What was finished is kept."""
 
     exit_code = 3
+
+    def _render_traceback_(self) -> list[str]:
+        """Give IPython and notebooks the message alone."""
+        return f"{type(self).__name__}: {self}".splitlines()
 
 
 class InputError(SteelyardError, ValueError):
@@ -26,6 +31,11 @@ class GateFailed(SteelyardError):
     """The work was done, and its result is not the one that was asked for."""
 
     exit_code = 1
+
+
+def is_gate_failure(raised: Any) -> bool:
+    """Tell pytest, as a module's `__tracebackhide__`, to show a failed gate at the user's own line."""
+    return raised is not None and isinstance(raised.value, GateFailed)
 
 
 def suggest(word: object, known: Iterable[object]) -> str:

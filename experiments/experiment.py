@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from steelyard.core.errors import InputError
 from steelyard.experiments.inline.arguments import SpecLike
 from steelyard.experiments.inline.find import find_any_spec
+from steelyard.experiments.inline.plain_values import plain
 from steelyard.experiments.sources.interpreter import locate_python
 from steelyard.experiments.sources.source import Source, parent
 from steelyard.experiments.spec import MAX_TRIALS, Spec, SweepSpec
@@ -81,8 +82,8 @@ class Experiment:
             file,
             read_spec(source, file),
             parse_overrides(set),
-            trials,
-            seed,
+            plain(trials),
+            plain(seed),
             python=locate_python(python),
         )
 
@@ -124,7 +125,7 @@ def read_spec(source: Source, file: str) -> Spec:
 def parse_overrides(written: Overrides) -> dict[str, Any]:
     """Read `--set` from a dict, or from "name=value" texts, whose values stay `Unparsed`."""
     if isinstance(written, Mapping):
-        return {name: _plain(value) for name, value in written.items()}
+        return {name: plain(value) for name, value in written.items()}
     overrides = {}
     for text in [written] if isinstance(written, str) else written or ():
         name, equals, value = (part.strip() for part in text.partition("="))
@@ -132,12 +133,3 @@ def parse_overrides(written: Overrides) -> dict[str, Any]:
             raise InputError(f'--set "{text}": write it as name=value, such as hero.hp=36.')
         overrides[name.strip('"')] = Unparsed(value)
     return overrides
-
-
-def _plain(value: Any) -> Any:
-    """Turn Python's ways of writing a value, such as a tuple or a Path, into what TOML would give."""
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    if isinstance(value, PurePath):
-        return os.path.abspath(value)
-    return value.tolist() if hasattr(value, "tolist") else value

@@ -4,6 +4,7 @@ import os
 import re
 from typing import Unpack
 
+from steelyard.core.errors import is_gate_failure
 from steelyard.experiments.changes.at_ref import at_ref
 from steelyard.experiments.experiment import Experiment, Overrides
 from steelyard.experiments.inline.arguments import SpecKeys, SpecLike, is_from_python
@@ -16,6 +17,8 @@ from steelyard.verbs.gates import Gate, require_complete
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
+
+__tracebackhide__ = is_gate_failure
 
 
 def compare(

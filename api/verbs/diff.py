@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from steelyard.core.errors import InputError
+from steelyard.core.errors import InputError, is_gate_failure
 from steelyard.experiments.changes.edits import find_edits
 from steelyard.experiments.changes.stored import StoredExperiment
 from steelyard.experiments.sources.git import git_hint
@@ -17,6 +17,8 @@ from steelyard.verbs.gates import Gate
 from steelyard.verbs.run import StoreLike
 from steelyard.workers.progress import Progress
 from steelyard.workers.runner import Runner
+
+__tracebackhide__ = is_gate_failure
 
 Margins = Mapping[str, float | str] | Iterable[str] | str | None
 

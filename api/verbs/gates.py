@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from steelyard.core.errors import GateFailed, InputError, SteelyardError
+from steelyard.core.errors import GateFailed, InputError, SteelyardError, is_gate_failure
 from steelyard.core.wording import count
 from steelyard.results.runs.run import Run
 
 if TYPE_CHECKING:
     from steelyard.results.analysis.diff.diff import Diff
+
+
+__tracebackhide__ = is_gate_failure
 
 
 @dataclass(frozen=True)

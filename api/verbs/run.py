@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
+from steelyard.core.errors import is_gate_failure
 from steelyard.experiments.inline.arguments import SpecKeys, SpecLike
 from steelyard.results.runs.run import Run
 from steelyard.results.store import Store, open_store
@@ -14,6 +15,8 @@ from steelyard.workers.runner import Runner
 
 if TYPE_CHECKING:
     from steelyard.workers.preflight.estimate import Cost
+
+__tracebackhide__ = is_gate_failure
 
 StoreLike = str | os.PathLike[str] | Store | None
 
@@ -104,6 +107,11 @@ def run(
     for warning in warnings_for(played):
         runner.progress.notice(warning)
     gate.check_run(played)
+    if progress is None:  # The caller may never look at the report, which says this too.
+        from steelyard.results.analysis.overview import problems
+
+        for problem in problems(played):
+            runner.progress.notice(problem)
     return played
 
 

@@ -93,7 +93,9 @@ def capture(
             if len(copy.added()) <= size:
                 break
             size = len(copy.added())
-            state = ModuleState(importable if with_globals else {}, pickler.imported, pickler.codes)
+            state = ModuleState(
+                root, importable if with_globals else {}, of_session, pickler.imported, pickler.codes
+            )
             classes = [*pickler.classes, *state.classes] if "__subclasses__" in state.names else []
             looked_up = _looked_up(pickler, new_pickler, importable)
             copy = _Copy(subclasses_of(classes), function, looked_up, state.values())

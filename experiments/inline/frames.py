@@ -9,7 +9,12 @@ from steelyard.core.errors import InputError
 
 
 def is_frame(value: object) -> bool:
-    """Tell whether it holds a table's rows itself: a DataFrame, an Arrow table or a list of dicts."""
+    """Tell whether it is a DataFrame or an Arrow table, as opposed to one column of these."""
+    return hasattr(value, "__arrow_c_stream__") and len(getattr(value, "shape", ())) == 2
+
+
+def holds_rows(value: object) -> bool:
+    """Tell whether it is meant as a table's rows, and not as the path of a file."""
     return hasattr(value, "__arrow_c_stream__") or isinstance(value, list)
 
 

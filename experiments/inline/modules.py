@@ -5,22 +5,29 @@ A child imports a project's module from the snapshot, so it would miss `rules.HP
 
 import dis
 import enum
+import functools
 import inspect
 import os
+import re
 import sys
 import sysconfig
+from collections import deque
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from datetime import date, timedelta
+from numbers import Number
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, MappingProxyType, ModuleType, NoneType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from steelyard.core.code_hash import is_our_code
+from steelyard.core.errors import InputError
 from steelyard.experiments.inline.lookups import names_in, opens_any_global, public_globals
 from steelyard.experiments.inline.source_text import is_as_in_its_file
 
 _MOST_DEPTH = 20
+_PLAIN = (NoneType, Number, bytes, range, enum.Enum, np.generic, np.ndarray, date, timedelta, re.Pattern)
 
 
 class LiveValue(NamedTuple):
@@ -80,9 +87,15 @@ class ModuleState:
     """Follows the names that some code uses into the project's modules, and on through their functions."""
 
     def __init__(
-        self, importable: dict[str, ModuleType], things: Iterable[Any], codes: Iterable[CodeType]
+        self,
+        root: Path,
+        importable: dict[str, ModuleType],
+        of_session: Iterable[str],
+        things: Iterable[Any],
+        codes: Iterable[CodeType],
     ) -> None:
-        self._importable = importable
+        self._root, self._importable = root, importable
+        self._users = {*importable, *of_session, "__main__"}
         self._owners: dict[ModuleType | type, None] = {}
         self._functions: list[FunctionType] = []
         self._seen: dict[int, Any] = {}
@@ -113,6 +126,12 @@ class ModuleState:
     def values(self) -> list[LiveValue]:
         """Return the values that the code reads, where they are plain enough to be copied."""
         edited = self.edited_modules()
+        for live in self._used():
+            if any(cls.__module__ == "unittest.mock" for cls in type(live.value).__mro__):
+                raise InputError(
+                    f"{live.owner.__name__}.{live.name} is a mock, which cannot be copied to the processes "
+                    "that play. Put a function or a value in its place."
+                )
         assigned = {
             step.argval
             for function in self._functions
@@ -166,31 +185,35 @@ class ModuleState:
             self._visit(part, depth + 1)
 
     def _parts(self, value: Any) -> Iterable[Any] | None:
-        """Return what a container, or an object of one of the project's classes, holds."""
-        if isinstance(value, dict):
+        """Return what a container, or an object of one of the user's classes, holds."""
+        if isinstance(value, dict | MappingProxyType):
             return [*value, *value.values()]
-        if isinstance(value, list | tuple | set | frozenset):
+        if isinstance(value, list | tuple | set | frozenset | deque):
             return value
-        return (
-            vars(value).values()
-            if type(value).__module__ in self._importable and hasattr(value, "__dict__")
-            else None
-        )
+        if isinstance(value, functools.partial):
+            return [value.func, *value.args, *value.keywords.values()]
+        if isinstance(value, SimpleNamespace) or type(value).__module__ in self._users:
+            state: Any = object.__getstate__(value)  # With slots, this is a pair of dicts.
+            return [
+                part
+                for names in (state if isinstance(state, tuple) else [state])
+                for part in (names or {}).values()
+            ]
+        return None
 
     def _is_plain(self, value: Any, holders: tuple[int, ...]) -> bool:
         """Tell whether a copy of the value would do in its place."""
-        if isinstance(value, str):
-            return not os.path.isabs(value)  # In the child, a path from `__file__` leads into the snapshot.
-        if value is None or isinstance(
-            value, int | float | bytes | range | enum.Enum | np.generic | np.ndarray
-        ):
+        if isinstance(value, str | PurePath):
+            # A copy of a path into the project leads into the snapshot. Another may come from `__file__`.
+            return not os.path.isabs(value) or Path(value).is_relative_to(self._root)
+        if isinstance(value, _PLAIN):
             return True
         if isinstance(value, FunctionType | type):
             is_of_session = value.__module__ not in self._importable and _is_users(value)
-            return is_of_session or is_found_by_name(value)
-        if type(value).__module__.partition(".")[0] == "pandas" or type(value).__module__.startswith(
-            "steelyard."
-        ):
+            return is_of_session or is_found_by_name(value) or value is MappingProxyType
+        if isinstance(value, functools._lru_cache_wrapper):
+            return self._is_plain(value.__wrapped__, holders) or is_found_by_name(value)
+        if type(value).__module__.partition(".")[0] in ("pandas", "steelyard"):
             return True
         parts = self._parts(value)
         if parts is None or id(value) in holders or len(holders) > _MOST_DEPTH:

@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 from steelyard.core.errors import InputError
+from steelyard.experiments.inline.frames import frame_rows, is_frame
 from steelyard.sims.dice import Dice
 
 
@@ -24,6 +25,8 @@ def plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, Decimal):
         return float(value)
+    if is_frame(value):
+        return plain(frame_rows(value)[0])
     if hasattr(value, "tolist"):
         return plain(value.tolist())
     if isinstance(value, tuple) and hasattr(value, "_asdict"):

@@ -1,6 +1,8 @@
 """Writes a spec that is given in Python as files, which lie over the project's and only in its snapshots."""
 
+import contextlib
 import functools
+import inspect
 import keyword
 import re
 import sys
@@ -10,7 +12,7 @@ from typing import Any
 from steelyard.core.errors import InputError, at, suggest
 from steelyard.experiments.catalog import built_in_games
 from steelyard.experiments.inline.arguments import FROM_PYTHON
-from steelyard.experiments.inline.frames import frame_rows, is_frame, rows_as_json
+from steelyard.experiments.inline.frames import frame_rows, holds_rows, is_frame, rows_as_json
 from steelyard.experiments.inline.plain_values import as_toml, plain
 from steelyard.experiments.sources.source import Overlay, Source, join
 from steelyard.experiments.spec import Spec, SweepSpec
@@ -81,6 +83,8 @@ class SpecFiles:
         tables = spec.get("tables", {})
         if not isinstance(tables, Mapping):
             raise InputError('tables must be a dict that names each table, such as {"units": frame}.')
+        tables = dict(tables)
+        sweeps = [_with_frames_named(sweep, tables) for sweep in sweeps]
         tables = {table: self._table(table, each) for table, each in tables.items()}
         text = as_toml(plain({**spec, "name": name, "sweep": sweeps, "tables": tables or None}))
         file = self._add(str(name), ".toml", text, f"the spec of {name}")
@@ -97,7 +101,7 @@ class SpecFiles:
 
     def _table(self, name: str, table: Any) -> Any:
         options = dict(table) if isinstance(table, Mapping) else {"path": table}
-        if not is_frame(options.get("path")):
+        if not holds_rows(options.get("path")):
             return table
         with at(f'the table "{name}"'):
             rows, keys = frame_rows(options["path"])
@@ -122,6 +126,7 @@ class SpecFiles:
         from steelyard.experiments.inline.modules import users_modules
 
         name, module = _name_of(function), getattr(function, "__module__", None) or ""
+        _refuse_loose_parameters(function, name)
         importable, of_session = users_modules()
         if getattr(sys.modules.get(module), name, None) is function and module not in (
             *of_session,
@@ -149,6 +154,33 @@ class SpecFiles:
                     "What it imports and reads does come from each commit."
                 )
         return self._models[id(function)]
+
+
+def _with_frames_named(sweep: dict[str, Any], tables: dict[str, Any]) -> dict[str, Any]:
+    """Return a sweep whose axes name their DataFrames. One that is not among `tables` is added to them."""
+
+    def named(axis: str, values: Any) -> Any:
+        keys = values if isinstance(values, Mapping) else {"table": values}
+        if not is_frame(frame := keys.get("table")):
+            return values
+        name = next((name for name, table in tables.items() if table is frame), f"{axis}_table")
+        if tables.setdefault(name, frame) is not frame:
+            raise InputError(f'vary, {axis}: another table is called "{name}". Name this one in tables.')
+        return {**keys, "table": name}
+
+    if not isinstance(vary := sweep.get("vary"), Mapping):
+        return sweep
+    return sweep | {"vary": {axis: named(axis, values) for axis, values in vary.items()}}
+
+
+def _refuse_loose_parameters(function: Callable[..., Any], name: str) -> None:
+    """Refuse `fight(hp=10, armour=2)`, which would be handed all the parameters as its `hp`."""
+    with contextlib.suppress(TypeError, StopIteration):
+        first = next(iter(inspect.signature(function).parameters.values()))
+        if isinstance(first.default, int | float | str):
+            raise InputError(
+                f"{name}: a model's first argument holds all its parameters. Give: lambda p: {name}(**p)"
+            )
 
 
 def _name_of(function: Any) -> str:

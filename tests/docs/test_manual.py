@@ -30,6 +30,13 @@ def test_the_readme_shows_the_whole_output_of_its_command(project):
     assert without_id_and_time(project.cli(*command.split()).stdout) == without_id_and_time(shown)
 
 
+def test_the_readme_s_python_runs(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    code = re.search(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.S)[1]
+    run = runpy.run_path(str(project.write("study.py", code)), run_name="study")["run"]
+    assert run.to_pandas()["verdict"].tolist() == ["inside", "below"]
+
+
 def test_the_spec_page_s_example_runs(project):
     for table in ("heroes.csv", "enemies.csv"):
         shutil.copy(ROOT / "experiments/specs" / table, project.folder)

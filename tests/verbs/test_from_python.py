@@ -95,6 +95,21 @@ def test_a_frame_s_values_arrive_as_they_are():
     assert games["flies"] == ["True", "False"] * 2
 
 
+def test_frames_are_also_axes_cells_and_values_and_a_failure_is_said(capsys):
+    def total(p):
+        return {"power": sum(unit["power"] for unit in p["team"]) + p["hero"]["power"] // p["split"]}
+
+    units = pd.DataFrame({"name": ["Knight", "Witch"], "power": [50, 20]})
+    sweeps = [
+        {"name": "axis", "model": total, "vary": {"hero": units, "split": [10]}},
+        {"name": "cells", "model": total, "cells": pd.DataFrame({"hero.power": [8, 8], "split": [2, 0]})},
+    ]
+    sweeps = [sweep | {"set": {"team": units}} for sweep in sweeps]
+    run = steelyard.run({"sweep": sweeps}, trials=np.int64(1), workers=1)
+    assert run.trials()["power"].to_pylist() == [75, 72, 74]
+    assert "ZeroDivisionError" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("spec", "keys", "said"),
     [
@@ -103,6 +118,12 @@ def test_a_frame_s_values_arrive_as_they_are():
         (roll, {"tables": {"units": pd.DataFrame()}}, 'the table "units": it has no rows'),
         (roll, {"band": {"metric": "win", "lo": 1}}, "the spec of roll: sweep 1, band 1, lo: unknown key"),
         ({"sweep": roll}, {}, "list of dicts"),
+        (lambda hp=10: hp, {}, "first argument holds all its parameters"),
+        (
+            roll,
+            {"vary": {"hero": pd.DataFrame({"a": [1]})}, "tables": {"hero_table": "a.csv"}},
+            "another table",
+        ),
         (7, {}, "a dict shaped like a spec, or a function"),
     ],
 )

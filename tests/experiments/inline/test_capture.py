@@ -229,3 +229,47 @@ def test_a_module_s_globals_are_the_session_s_unless_its_code_was_edited(tmp_pat
         assert copy.edited_modules == ["captured_rules"] and "HP" not in copy.text
     finally:
         del sys.modules["captured_rules"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Boss(7)",
+        "Own()",
+        "Fraction(1, 3)",
+        "deque([1])",
+        "SimpleNamespace(a=1)",
+        "partial(Boss, 2)",
+        "FILE",
+        "Mock()",
+    ],
+)
+def test_a_module_s_global_may_be_set_to_any_usual_value(value, tmp_path, monkeypatch):
+    (tmp_path / "patched_rules.py").write_text(
+        "import dataclasses\nVALUE = 0\n@dataclasses.dataclass(slots=True)\nclass Boss: hp: int\n"
+        "def play(p): return repr(VALUE)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    cell = f"""
+        from collections import deque
+        from fractions import Fraction
+        from functools import partial
+        from types import SimpleNamespace
+        from unittest.mock import Mock
+        import patched_rules
+        from patched_rules import Boss, play
+        class Own:
+            def __repr__(self): return "own"
+        patched_rules.VALUE = {value}
+    """
+    try:
+        play = run_cell(cell, {"__name__": "__main__", "FILE": tmp_path / "hard.csv"})["play"]
+        if value == "Mock()":
+            with pytest.raises(InputError, match="VALUE is a mock"):
+                text_of(play, tmp_path)
+        else:
+            text = text_of(play, tmp_path)
+            del sys.modules["patched_rules"]
+            assert restored(text, tmp_path)(None) == play(None)
+    finally:
+        del sys.modules["patched_rules"]
