@@ -28,6 +28,8 @@ def test_the_example_goes_from_a_function_to_a_chart_a_diff_and_a_tune(project, 
     shown = ["".join(each.get("data", {}).get("text/html", "") for each in cell.outputs) for cell in cells]
     _, run, frame, diff, replay, tune, gate = shown
     assert "<progress" in run and "<svg" in run and "1 of 3 cells is outside its band" in run
+    # An escaped selector would drop the colours, without which a chart has no axes.
+    assert "& {\n  color-scheme" in run and "&amp;" not in run.partition("</style>")[0]
     assert "<th>hero</th>" in frame and "<td>below</td>" in frame
     assert "BOSS_HP 40 -&gt; 44" in diff and "<svg" in diff and "2 changed, 1 same" in diff
     assert re.search(r"turn 1: hero \d+, boss (40|28)\n", replay)
