@@ -39,6 +39,8 @@ class Param:
     columns: tuple[Param, ...] = ()  # Only a table has columns.
     doc: str = ""
     assumption: bool = False
+    optional_groups: tuple[str, ...] = ()  # These groups hold it, and are None if all their values are.
+    holds: Literal["", "names", "counts"] = ""  # A set of text holds names, and a dict[str, int] counts.
 
     @property
     def accepts(self) -> str:
@@ -61,6 +63,7 @@ class Param:
         return replace(
             param,
             choices=tuple(param.choices),
+            optional_groups=tuple(param.optional_groups),
             item=data["item"] and cls.from_json(data["item"]),
             columns=tuple(map(cls.from_json, data["columns"])),
         )
@@ -97,7 +100,7 @@ class ModelInfo:
 def coerce(param: Param, value: Any) -> Any:
     """Return the plain value that `value` means for `param`, or raise ValueError saying what is accepted."""
     kind = param.kind
-    if value is None and (param.optional or kind == "any"):
+    if value is None and (param.optional or param.optional_groups or kind == "any"):
         return None
     if kind in ("int", "float"):
         return _number(param, value)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from steelyard.core.errors import key_text
 from steelyard.experiments.planning.links import linked_rows, links_of
 from steelyard.experiments.tables import BLANK, Table
 from steelyard.sims.params import Param
@@ -39,6 +40,7 @@ class Match(NamedTuple):
     lacking: dict[str, Param]  # These are by the column that would fill each.
     is_whole: bool
     groups: dict[str, "Match"]  # These are by link: the row that it names fills a group.
+    optional: dict[str, list[str]]  # These are the parameters of each group that may be None, by its column.
 
 
 Edits = Mapping[Address, Any]
@@ -126,7 +128,8 @@ class TableFills:
 
     def _whole_param(self, fill: Fill) -> Param:
         """Return the parameter that a whole table fills. If untyped, it gets rows whatever its default is."""
-        return replace(self._names.param(fill.name), default=None)
+        param = self._names.param(fill.name)
+        return replace(param, default=None, holds="" if param.holds == "counts" else param.holds)
 
     def _key(self, fill: Fill, edits: Edits) -> Any:
         """Return what a fill's values are kept under, which holds the edits that may change them."""
@@ -145,12 +148,14 @@ class TableFills:
         )
 
     def _match(self, name: str, table: Table, members: Mapping[str, Param], is_whole: bool) -> Match:
-        match = Match(table, {}, {}, is_whole, {})
+        match = Match(table, {}, {}, is_whole, {}, {})
         links = self._links[table.name]
         read = self.columns_read.setdefault(table.name, set())
         linked: dict[str, dict[str, Param]] = {}
         for written, param in members.items():
             group, _, rest = written.partition(".")
+            if rest and param.name.removesuffix(f".{rest}") in param.optional_groups:
+                match.optional.setdefault(table.find_column(group) or group, []).append(param.name)
             if (column := table.find_column(written)) is not None:
                 match.found[f"{name}.{written}" if is_whole else param.name] = column, param
                 read.add(column)
@@ -182,11 +187,15 @@ class TableFills:
         return self._filled[key]
 
     def _row(self, match: Match, row: str, edits: Edits) -> dict[str, Any]:
-        table, values = match.table, {}
+        table = match.table
+        absent = [group for group in match.optional if self._lacks(match, group, row, edits)]
+        values: dict[str, Any] = {name: None for group in absent for name in match.optional[group]}
         for column, param in match.lacking.items() if match.is_whole else ():
-            if param.required:
-                raise ValueError(f'{table.file} needs a column "{column}". Add it, or map it with `columns`')
+            if param.required and param.name not in values:
+                raise _needs_column(table, column)
         for name, (column, param) in match.found.items():
+            if param.name in values:
+                continue
             if column in self._links[table.name]:
                 value = self._linked_value(name, param, Address(table.name, row, column), edits)
             else:
@@ -194,10 +203,28 @@ class TableFills:
             if value is not BLANK:
                 values[param.name] = value
         for link, group in match.groups.items():
-            is_required = any(param.required for _, param in group.found.values())
+            is_required = any(param.required for _, param in group.found.values()) and link not in absent
             for linked in self._one_row(Address(table.name, row, link), edits, is_required):
                 values |= self._row(group, linked, edits)
         return values
+
+    def _lacks(self, match: Match, group: str, row: str, edits: Edits) -> bool:
+        """Say whether a row gives nothing to a group that may be None.
+
+        Its link is then empty. With no link, so are all the group's columns, though it needs some.
+        """
+        table, names = match.table, match.optional[group]
+        if group in match.groups:
+            return not self._linked(Address(table.name, row, group), edits)
+        found = [(column, param) for column, param in match.found.values() if param.name in names]
+        lacking = [param for param in match.lacking.values() if param.name in names]
+        is_needed = any(param.required for param in [*lacking, *(param for _, param in found)])
+        if not is_needed or group in table.columns or not (found or match.is_whole):
+            return False
+        return not any(
+            table.text(row, column).strip() or Address(table.name, row, column) in edits
+            for column, _ in found
+        )
 
     def _entry(self, table: Table, row: str, column: str, param: Param, edits: Edits) -> Any:
         if (address := Address(table.name, row, column)) in edits:
@@ -228,6 +255,8 @@ class TableFills:
 
     def _is_list(self, param: Param, link: Address) -> bool:
         """Say whether a link gives a list. With no declared type, it does if any row names several."""
+        if param.holds:
+            return True
         if param.kind != "any" or param.default is not None:
             return param.kind in ("list", "table") or isinstance(param.default, list) or takes_counts(param)
         key = link.table, link.column
@@ -284,6 +313,8 @@ class TableFills:
 
 def takes_counts(param: Param) -> bool:
     """Say whether a parameter holds a list as a dict of how often each name is in it, as its default does."""
+    if param.holds == "counts":
+        return True
     counts = param.default.values() if isinstance(param.default, dict) else ()
     return bool(counts) and all(type(each) is int for each in counts)
 
@@ -291,7 +322,18 @@ def takes_counts(param: Param) -> bool:
 def takes_rows(param: Param) -> bool:
     """Say whether a parameter takes the values of rows, and not just their names."""
     has_names = isinstance(param.default, list) and any(isinstance(each, str) for each in param.default)
-    return param.kind == "table" or (param.kind == "any" and not has_names and not takes_counts(param))
+    return param.kind == "table" or (
+        param.kind == "any" and not (param.holds or has_names or takes_counts(param))
+    )
+
+
+def _needs_column(table: Table, column: str) -> ValueError:
+    if link := table.find_column(column.partition(".")[0]):
+        return ValueError(
+            f'{table.file} needs a column "{column}". If "{link}" names rows of another table, '
+            f'say which under [tables]: links = {{ {key_text(link)} = "its name" }}'
+        )
+    return ValueError(f'{table.file} needs a column "{column}". Add it, or map it with `columns`')
 
 
 def _columns(param: Param, table: Table) -> list[Param]:

@@ -127,6 +127,8 @@ def _is_library_generator(value: object) -> bool:
 def _why_not_group(group: ParamGroup) -> str:
     if not is_named_tuple(group.cls):
         return f"{group.cls.__name__} is not a NamedTuple. Declare the parameters as a NamedTuple"
+    if group.optional:
+        return f"a {group.cls.__name__} may be None. Give it one that stands for none"
     return _first(
         _why_not_group(node) if isinstance(node, ParamGroup) else _why_not_field(node)
         for node in group.fields.values()

@@ -6,7 +6,8 @@ import enum
 import math
 import types
 import typing
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -64,6 +65,7 @@ class ParamGroup:
 
     cls: type
     fields: dict[str, Leaf | ParamGroup]
+    optional: bool = False  # The game takes None in place of an instance.
 
     def leaves(self) -> Iterator[Leaf]:
         for node in self.fields.values():
@@ -90,7 +92,11 @@ class ParamGroup:
             f"{name}={node.source(names, write_leaf) if isinstance(node, ParamGroup) else write_leaf(node)}"
             for name, node in self.fields.items()
         )
-        return f"{refer(names, constructor(self.cls))}({', '.join(arguments)})"
+        built = f"{refer(names, constructor(self.cls))}({', '.join(arguments)})"
+        if not self.optional:
+            return built
+        is_absent = " and ".join(f"{write_leaf(leaf)} is None" for leaf in _never_none(self))
+        return f"(None if {is_absent} else {built})"
 
     @cached_property
     def build(self) -> Callable[[Sequence[Any]], Any]:
@@ -143,7 +149,10 @@ def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSIN
         if hint is MISSING:
             hint = Any if default is MISSING or default is None else type(default)
         if is_group(bare := unwrap(hint)[0]):
-            fields[name] = read_group(bare, paths, f"{prefix}{name}.", default)
+            group = read_group(bare, paths, f"{prefix}{name}.", default)
+            if (unwrap(hint)[2] or default is None) and _never_none(group):
+                group = replace(_within_optional(group, prefix + name), optional=True)
+            fields[name] = group
             continue
         leaf = _read_leaf(prefix + name, hint, paths)
         if leaf.param.kind == "any" and default is not MISSING:
@@ -162,6 +171,22 @@ def read_group(cls: type, paths: Paths, prefix: str = "", instance: Any = MISSIN
             raise ValueError(f"the default of {prefix}{name}: {error}") from None
         fields[name] = replace(leaf, param=param, default=default)
     return ParamGroup(cls, fields)
+
+
+def _never_none(group: ParamGroup) -> list[Leaf]:
+    """Return the fields that no instance leaves None. Where they all are, there is no instance."""
+    return [leaf for leaf in group.leaves() if not leaf.param.optional and leaf.param.kind != "any"]
+
+
+def _within_optional(group: ParamGroup, name: str) -> ParamGroup:
+    """Note in each of a group's parameters that the group of this name, which holds it, may be None."""
+
+    def noted(node: Leaf | ParamGroup) -> Leaf | ParamGroup:
+        if isinstance(node, ParamGroup):
+            return _within_optional(node, name)
+        return replace(node, param=replace(node.param, optional_groups=(name, *node.param.optional_groups)))
+
+    return replace(group, fields={field: noted(node) for field, node in group.fields.items()})
 
 
 def _field_of(instance: Any, name: str, default: Any) -> Any:
@@ -198,7 +223,20 @@ def _read_leaf(name: str, hint: Any, paths: Paths) -> Leaf:
             return Leaf(replace(param, kind="path"), paths.locate, lambda path: paths.name(Path(path)))
         if issubclass(bare, enum.Enum):
             return _read_enum(param, bare)
-    return Leaf(param, restorer(bare, None))
+    return Leaf(replace(param, holds=_held_by(origin or bare, arguments)), restorer(bare, None))
+
+
+def _held_by(container: Any, arguments: tuple[Any, ...]) -> Literal["", "names", "counts"]:
+    """Say whether a set or a dict is declared to hold names, or how often each name is in a list."""
+    is_by_name = all(
+        each is str or (is_class(each) and issubclass(each, enum.Enum)) for each in arguments[:1]
+    )
+    if is_by_name and container in (set, frozenset, Set):
+        return "names"
+    is_counter = container is Counter or (
+        container in (dict, defaultdict, Mapping) and arguments[1:] == (int,)
+    )
+    return "counts" if is_by_name and is_counter else ""
 
 
 def _read_enum(param: Param, cls: type[enum.Enum]) -> Leaf:
@@ -212,6 +250,19 @@ def _read_enum(param: Param, cls: type[enum.Enum]) -> Leaf:
     )
 
 
+def _plain_row(group: ParamGroup, instance: Any) -> dict[str, Any]:
+    """Return the plain values of an instance, whose defaults `group` was read with."""
+    row: dict[str, Any] = {}
+    for name, node in group.fields.items():
+        if isinstance(node, Leaf):
+            row[node.param.name] = node.param.default
+        elif (part := _field_of(instance, name, MISSING)) is None and node.optional:
+            row |= dict.fromkeys(leaf.param.name for leaf in node.leaves())
+        else:
+            row |= _plain_row(node, part)
+    return row
+
+
 def _read_sequence(param: Param, container: type, item_hint: Any, paths: Paths) -> Leaf:
     if is_group(cls := unwrap(item_hint)[0]):
         row = read_group(cls, paths)
@@ -219,10 +270,7 @@ def _read_sequence(param: Param, container: type, item_hint: Any, paths: Paths) 
         return Leaf(
             replace(param, kind="table", columns=columns),
             lambda rows: container(row.build([each[column.name] for column in columns]) for each in rows),
-            lambda rows: [
-                {leaf.param.name: leaf.param.default for leaf in read_group(cls, paths, "", each).leaves()}
-                for each in rows
-            ],
+            lambda rows: [_plain_row(read_group(cls, paths, "", each), each) for each in rows],
             row=row,
             cls=container,
         )

@@ -94,7 +94,9 @@ def _shaped(value: Any, hint: Any, example: Any) -> Any:
             return example._make(values)
         return cls(values) if cls in (tuple, set, frozenset) else values
     if isinstance(example, enum.Enum) and isinstance(example, (int, str)):
-        return next((member for member in type(example) if member == value), value)
+        value = next((member for member in type(example) if member == value), value)
+    if type(value) is str and issubclass(cls, enum.Enum):
+        return _key(value, cls)
     return value
 
 

@@ -170,6 +170,61 @@ def test_both_sides_draw_the_same_sample_and_a_sample_holds_its_baseline(plan):
     assert "all" in lists(plan('sample = 3\nvary.team = { table = "many", leave_out = 2 }'))
 
 
+AS_DECLARED = """
+    from dataclasses import dataclass, field
+    from enum import Enum
+
+    Perk = Enum("Perk", "Knight Mage Bard Orc")
+
+    @dataclass
+    class Weapon:
+        damage: int
+        reach: int = 1
+
+    @dataclass
+    class Unit:
+        weapon: Weapon | None = None
+
+    @dataclass
+    class Setup:
+        linked: list[Unit]
+        flat: list[Unit]
+        bare: list[Unit]
+        hero: Unit
+        names: frozenset[str]
+        perks: set[Perk]
+        copies: dict[str, int]
+        own: list[Unit] = field(default_factory=lambda: [Unit(), Unit(Weapon(9))])
+
+    def play(p: Setup) -> bool:
+        assert p.linked == p.flat == p.own == [Unit(None), Unit(Weapon(9))], p
+        assert p.bare == [p.hero] == [Unit(None)], p
+        assert (p.names, p.perks) == ({"Bard", "Mage"}, {Perk.Bard, Perk.Mage})
+        assert p.copies == {"Bard": 1, "Mage": 1}
+        return True
+"""
+
+
+def test_a_game_gets_none_for_an_empty_link_and_names_in_a_set(project):
+    project.write("game.py", AS_DECLARED)
+    project.write("units.csv", "name,weapon\nBard,\nMage,Staff\n")
+    project.write("weapons.csv", "name,damage\nStaff,9\n")
+    project.write("flat.csv", "name,weapon.damage\nBard,\nMage,9\n")
+    project.write("bare.csv", "name,cost\nBard,1\n")
+    lines = [f'set.{name} = {{ table = "units", rows = ["Bard", "Mage"] }}' for name in ("linked", "copies")]
+    lines += [f'vary.{name} = {{ table = "units", choose = 2 }}' for name in ("names", "perks")]
+    lines += [f'set.{name} = {{ table = "{name}" }}' for name in ("flat", "bare")]
+    lines += ['set.hero = { table = "units", row = "Bard" }']
+    tables = "".join(f'tables.{name} = "{name}.csv"\n' for name in ("weapons", "flat", "bare"))
+    sweep = '[[sweep]]\nmodel = "game.py:play"\n' + "\n".join(lines)
+    project.write("spec.toml", tables + 'tables.units = "units.csv"\n' + sweep)
+    with pytest.raises(InputError, match=r'If "weapon" names rows .* links = { weapon ='):
+        project.run(trials=20, workers=1)
+    linked = 'tables.units = { path = "units.csv", links = { weapon = "weapons" } }\n'
+    project.write("spec.toml", tables + linked + sweep)
+    assert project.run(trials=20, workers=1).manifest.failures == []
+
+
 @pytest.mark.parametrize(
     "name, keys, expected",
     [
