@@ -1,8 +1,10 @@
 import math
+import re
 
 import pytest
 
 from steelyard.sims import Rng
+from steelyard.sims.game_log import recording
 from steelyard.sims.games.idle._prices import price_after
 from steelyard.sims.games.idle.clicker import Clicker, check, clicker, seconds_to_earn
 from support.references import Case, check_references
@@ -48,7 +50,9 @@ def test_prices():
 def test_a_break_pays_production_up_to_the_cap():
     # 15 clicks buy a cursor in second 3. Second 4 earns 5 + 1, and then 10 of the 99 seconds away.
     params = STEADY._replace(online_seconds=4, away_seconds=99, offline_cap=10, goal=31.0)
-    assert clicker(params, Rng()) == (True, 4, 1, 0, 1.0, 20 / 31, 10 / 31)
+    outcome = clicker(params, Rng())
+    assert outcome[:7] == (True, 4, 1, 0, 1.0, 20 / 31, 10 / 31)
+    assert outcome.sources == {"clicks": 20, "lines": 1, "breaks": 10}
 
 
 def test_a_second_allows_a_thousand_purchases():
@@ -58,7 +62,7 @@ def test_a_second_allows_a_thousand_purchases():
 
 def test_a_line_that_earns_nothing_is_never_the_best_buy():
     useless = clicker(STEADY._replace(prices=(1, *STEADY.prices), rates=(0, *STEADY.rates)), Rng())
-    assert useless == clicker(STEADY, Rng())
+    assert useless[:9] == clicker(STEADY, Rng())[:9]
 
 
 def test_thousands_of_resets_leave_the_numbers_finite():
@@ -70,3 +74,54 @@ def test_thousands_of_resets_leave_the_numbers_finite():
 def test_every_line_needs_a_price_and_a_rate(params):
     with pytest.raises(ValueError, match="one of each"):
         check(params)
+
+
+def replay(params):
+    with recording() as lines:
+        return clicker(params, Rng()), "\n".join(lines)
+
+
+def test_only_an_earned_multiplier_makes_an_early_reset_a_mistake():
+    def seconds(prestige):
+        plays = (STEADY._replace(prestige=prestige, prestige_at=at) for at in (1e2, 1e5, 3e6))
+        return [clicker(params, Rng()).seconds for params in plays]
+
+    assert seconds("fixed") == sorted(seconds("fixed"))
+    early, timely, late = seconds("earned")
+    assert timely < early and timely < late
+
+
+def test_ratio_resets_when_the_earned_multiplier_would_double():
+    # Clicks alone earn 5 a second, so 1 + sqrt(earnings / 100) is 2, 4 and 8 at 100, 900 and 4,900.
+    params = STEADY._replace(
+        policy="none", prestige="earned", prestige_scale=100.0, reset="ratio", goal=5000.0
+    )
+    outcome, text = replay(params)
+    assert re.findall(r"second (\d+): reset \d, .* (\d+) times", text) == [
+        ("20", "2"),
+        ("180", "4"),
+        ("980", "8"),
+    ]
+    assert (outcome.second_run_pace, outcome.longest_wait, outcome.first_wall) == (1, 1000, math.inf)
+
+
+def test_the_wall_is_where_no_line_pays_back_in_time():
+    # Copies cost 10, 20 and 40, and are bought in seconds 2, 6 and 12. The fourth would take 80 to pay back.
+    params = STEADY._replace(prices=(10,), rates=(1,), price_growth=2.0, patience=40.0, max_seconds=13)
+    outcome = clicker(params, Rng())
+    assert (outcome.first_wall, outcome.longest_wait, outcome.resets) == (12, 6, 0)
+    assert "second 13: reset 1" in replay(params._replace(reset="wall"))[1]
+
+
+def test_an_asset_is_a_copy_of_the_last_line_for_each_reset():
+    params = STEADY._replace(policy="none", prestige="asset", prestige_at=10.0, max_seconds=3)
+    outcome = clicker(params, Rng())
+    assert (outcome.resets, outcome.final_rate, outcome.second_run_pace) == (2, 500, 2)
+
+
+def test_income_curves_by_source():
+    # One cursor is bought in second 3, and from then on a click is worth 1.5.
+    params = STEADY._replace(prices=(15,), rates=(1,), price_growth=1000.0, click_share_of_rate=0.5)
+    outcome = clicker(params._replace(curve_seconds=2, max_seconds=7), Rng())
+    assert (outcome.click_income, outcome.line_income) == ([5, 6.25, 7.5], [0, 0.5, 1])
+    assert len(clicker(params._replace(curve_seconds=1, max_seconds=500), Rng()).click_income) == 60

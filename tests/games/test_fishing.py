@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from steelyard.sims import Rng
@@ -17,6 +19,9 @@ def test_references(tmp_path):
         Case({"policy": "cheapest", **lazy}, 10_000, seconds=(758.5, 0.2)),
         Case(lazy, 10_000, seconds=(741.5, 0.2)),
     ]
+    endless = {"policy": "rod_only", "goal": 1e99, "max_seconds": 1000}
+    for rod, mean in ((1, 40.5), (5, "123.846"), (10, "138.024")):
+        cases.append(Case({**endless, "max_rod": rod}, 1000, mean_catch=mean, rod_level=rod))
     check_references(tmp_path, "fishing", cases)
 
 
@@ -43,10 +48,40 @@ def test_a_tie_goes_to_the_rod():
 
 def test_a_rich_player_still_buys_once_a_second():
     params = Fishing(fish_values=(1e6,), fish_rarities=(1,), cast_chance=1.0, goal=4e6, policy="rod_only")
-    assert fishing(params, Rng()) == (True, 4, 4, 0, 0.0)
+    assert fishing(params, Rng())[:5] == (True, 4, 4, 0, 0.0)
 
 
 @pytest.mark.parametrize("params", [Fishing(fish_values=(5,)), Fishing(fish_values=(), fish_rarities=())])
 def test_every_fish_needs_a_value_and_a_rarity(params):
     with pytest.raises(ValueError, match="one of each"):
         check(params)
+
+
+def test_a_rod_without_fishers_pays_back_ever_more_slowly():
+    paybacks = fishing(Fishing(policy="rod_only", max_rod=10), Rng()).rod_payback
+    assert paybacks[0] == pytest.approx(50 / (0.5 * (81.278 - 40.5)), rel=1e-4)
+    assert len(paybacks) == 9 and paybacks == sorted(paybacks)
+
+
+# The first cast hires the only fisher, who then works for nine seconds at 2 a second.
+ONE_FISHER = Fishing((200,), (1,), fisher=Fisher(growth=1000.0), cast_chance=1.0, max_rod=1, max_seconds=10)
+
+
+@pytest.mark.parametrize(
+    ("settle", "tick_ms", "coins"),
+    [("clock", 500, 18), ("tick", 1000, 18), ("tick", 500, 36), ("tick", 4000, 4.5)],
+)
+def test_only_pay_by_the_tick_depends_on_the_timer(settle, tick_ms, coins):
+    assert fishing(ONE_FISHER._replace(settle=settle, tick_ms=tick_ms), Rng()).sources["fishers"] == coins
+
+
+def test_a_break_pays_the_fishers_up_to_the_cap():
+    params = ONE_FISHER._replace(online_seconds=4, away_seconds=99, offline_cap=30, curve_seconds=5)
+    outcome = fishing(params, Rng())
+    assert outcome.sources == {"casts": 2000, "fishers": 18, "breaks": 120}
+    assert (outcome.cast_income, outcome.fisher_income) == ([200, 200], [1.6, 2])
+    assert (outcome.idle_share, outcome.idle_ahead_at) == (138 / 2138, math.inf)
+
+
+def test_the_fishers_are_ahead_once_they_beat_the_mean_cast():
+    assert fishing(ONE_FISHER._replace(fisher=Fisher(rate=201.0)), Rng()).idle_ahead_at == 2
