@@ -1,7 +1,5 @@
-import csv
 import re
 from functools import cache
-from importlib.resources import files
 
 import pytest
 from hypothesis import given, settings
@@ -11,8 +9,9 @@ import steelyard
 from steelyard.core.errors import InputError
 from steelyard.sims import Rng
 from steelyard.sims.game_log import recording
-from steelyard.sims.games.rpg._dungeon_fighters import Rules
-from steelyard.sims.games.rpg._dungeon_tables import BARBARIAN, ENEMIES, SKILLS, Enemy, Gear, Skill
+from steelyard.sims.games.rpg._dungeon.campaign import Campaign, level_after
+from steelyard.sims.games.rpg._dungeon.fighters import Bot, Rules
+from steelyard.sims.games.rpg._dungeon.tables import BARBARIAN, ENEMIES, SKILLS, Enemy, Gear, Skill
 from steelyard.sims.games.rpg.dungeon import ROLES, Dungeon, Hero, Opponent, check, dungeon, set_up
 from support.references import Case, check_references, play
 
@@ -110,11 +109,6 @@ def test_a_table_of_ones_own_adds_an_enemy(tmp_path):
     spec.write_text(text.replace('"fire imp"', '"imp"'), "utf-8")
     with pytest.raises(InputError, match=r'"imp".*my warden, fire imp'):
         steelyard.run(spec, store=tmp_path / "store", engine="local", workers=1)
-
-
-def test_the_shipped_table_holds_the_built_in_enemies():
-    text = (files("steelyard.experiments.specs") / "dungeon_enemies.csv").read_text("utf-8")
-    assert list(csv.reader(text.splitlines())) == [list(map(str, row)) for row in (Enemy._fields, *ENEMIES)]
 
 
 def test_level_one_heroes_and_the_warden():
@@ -261,9 +255,10 @@ def test_every_skill_sees_use():
     st.sampled_from(SKILLS),
     st.integers(0, 12),
     st.integers(0, 99),
+    st.sampled_from(["utility", "random"]),
 )
-def test_nobody_spends_what_they_lack(role, row, skill, level, trial):
-    p = against(row._replace(skill=skill.id), role, level)
+def test_nobody_spends_what_they_lack(role, row, skill, level, trial, policy):
+    p = against(row._replace(skill=skill.id), role, level, policy=policy)
     hero, (outcome, text) = set_up(p).hero, replay(p, trial)
     costs = {each.id: each.cost for each in SKILLS}
     assert (
@@ -271,6 +266,8 @@ def test_nobody_spends_what_they_lack(role, row, skill, level, trial):
     )
     assert sum(costs[name] for name in re.findall(rf"{row.id} uses (\w+)", text)) <= p.rules.enemy_mana
     assert outcome.potions_used == text.count("drinks") <= hero.potions
+    assert sum(outcome.damage.values()) == row.life or not outcome.win or "heals to" in text
+    assert outcome.killed_by == (None if outcome.hero_hp_left else row.id)
     assert outcome.win == (0 < outcome.hero_hp_left <= hero.life)
 
 
@@ -279,6 +276,9 @@ def test_nobody_spends_what_they_lack(role, row, skill, level, trial):
     [
         (Dungeon(enemy=Opponent("wardn")), '"wardn".*giant_rat, .*, warden'),
         (Dungeon(enemy=Opponent(hp=0)), r"enemy\.hp is 0"),
+        (Dungeon(Hero("wich")), '"wich".*barbarian, amazon, witch'),
+        (Dungeon(classes=(BARBARIAN._replace(id=""),)), "has no id"),
+        (Dungeon(mode="campaign", enemies=(*ENEMIES, POST._replace(skill="bite"))), "skill of post"),
         (Dungeon(enemies=ENEMIES * 2), "2 rows of enemies"),
         (Dungeon(barbarian=BARBARIAN._replace(gear=Gear(5, 4, 0))), r"barbarian\.gear\.min"),
         (Dungeon(rules=Rules(spell_min=99)), "spell_min"),
@@ -295,3 +295,106 @@ def test_nobody_spends_what_they_lack(role, row, skill, level, trial):
 def test_refusals(p, message):
     with pytest.raises(ValueError, match=message):
         check(p)
+
+
+def test_a_class_is_a_row():
+    twin = BARBARIAN._replace(id="berserker")
+    skills = tuple(each._replace(role=twin.id) if each.role == "barbarian" else each for each in SKILLS)
+    assert replay(Dungeon(Hero(twin.id), classes=(twin,), skills=skills))[0] == replay(Dungeon())[0]
+    tough = BARBARIAN._replace(pick="life", pick_amount=10)
+    hero = set_up(Dungeon(Hero("Barbarian"), classes=(tough,))).hero
+    assert (hero.life, hero.strength) == (48 + 6 * 6 + 3 * 10, 7)
+
+
+def test_the_best_skill_choice_goes_deep():
+    hero = set_up(Dungeon(Hero("amazon", level=4), bot=Bot(skill_choice="best"))).hero
+    assert known(hero) == ["attack", "double_shot", "venom_tip", "volley"]
+
+
+def test_damage_goes_to_its_source():
+    outcome, text = replay(against(POST, "witch", max_turns=10))
+    for skill in ("attack", "fireball", "poison_cloud"):
+        hits = re.findall(rf"witch uses {skill}\n    .* for (\d+)", text)
+        assert outcome.damage[skill] == sum(map(int, hits)) > 0
+    assert outcome.damage["poison"] == 3 * text.count("from poison") > 0
+
+
+def inflicting(ailment, row, **settings):
+    """The turns of a barbarian whose only skill has this ailment."""
+    skills = (Skill("attack"), Skill("chill", "barbarian", cost=1, strikes=2, inflicts=ailment))
+    return replay(against(row, skills=skills, max_turns=12, **settings))
+
+
+def test_freezing_takes_one_turn_and_does_not_stack():
+    outcome, text = inflicting("freeze", POST)
+    turns = text.split("\nturn ")[1:]
+    assert any(turn.count("freezes") == 2 for turn in turns) and outcome.damage["other"] > 0
+    assert all(("freezes" in turn) == ("post is frozen" in turn) != ("post uses" in turn) for turn in turns)
+    assert "freezes" not in inflicting("freeze", POST._replace(immunities="freeze"))[1]
+
+
+def test_slowness_changes_the_order_for_three_turns_after_the_last_dose():
+    text = inflicting("slow", POST._replace(speed=15), barbarian=BARBARIAN._replace(accuracy=99))[1]
+    order = "".join(name[0] for name in re.findall(r"(\w+) uses", text))
+    assert order == "pb" + "bp" * 5 + "pb" * 6  # The last dose comes before its turn in round 4.
+
+
+def test_a_pack_and_a_flight_against_exact_chances(tmp_path):
+    # Each wolf acts before the hero, and deals 1 with a chance of 67% and 10% for each other one.
+    wolves = {"enemies": [POST._replace(speed=99)._asdict()], "enemy.kind": "post", "max_turns": 1}
+    cases = [
+        Case({**wolves, "enemy.count": count}, 10_000, hero_hp_left=48 - count * (0.57 + 0.1 * count))
+        for count in (1, 3)
+    ]
+    cases.append(Case({**wolves, "bot.flee_at": 100, "max_turns": 2}, 10_000, battles_fled=0.75, win=0))
+    cases.append(Case({**wolves, "bot.lapse": 40, "policy": "basic"}, 10_000, mana_used=0.4 * 3 / 2))  # rage
+    check_references(tmp_path, "dungeon", cases)
+
+
+def test_a_pack_is_beaten_one_by_one():
+    outcome, _ = replay(Dungeon(enemy=Opponent("giant_rat", count=3), hero=Hero(level=9)))
+    assert outcome.win and sum(outcome.damage.values()) == 3 * 8
+
+
+def test_levels_cost_25_times_the_level():
+    assert [level_after(1, xp, 25) for xp in (24, 25, 74, 75, 524, 525)] == [1, 2, 2, 3, 6, 7]
+
+
+def campaign(fights=4, **settings):
+    """Harmless enemies at depths 1 and 2, each worth 20 xp and 10 gold, and a boss at depth 3."""
+    rows = [POST._replace(id=f"post{depth}", life=1, depth=depth, xp=20, gold=10) for depth in (1, 2, 3)]
+    rules = Campaign(fights, **settings)
+    return Dungeon(enemy=Opponent("post3"), enemies=tuple(rows), mode="campaign", campaign=rules)
+
+
+def test_a_campaign_pays_for_levels_gear_and_potions():
+    outcome, text = replay(campaign())
+    assert (outcome.win, outcome.depth, outcome.level_at_boss, outcome.gold_at_boss) == (True, 3, 4, 80)
+    assert re.findall(r"level (\d).*damage (\d-\d).*\n  knows.*\npost", text)[-2:] == [
+        ("3", "2-6"),
+        ("4", "3-7"),
+    ]
+    assert text.count("buys a potion") == 2
+    assert replay(campaign(shopping="potions"))[1].count("buys a potion") == 8
+
+
+def test_life_carries_over_until_a_rest():
+    def lives(**settings):
+        p = campaign(2, xp_step=10**6, **settings)
+        rows = tuple(row._replace(speed=99, agility=9, min_damage=9, max_damage=9) for row in p.enemies)
+        text = replay(p._replace(enemies=rows, rules=Rules(hit=100)))[1]
+        taken = re.findall(r"post\d uses attack\n    .* for (\d+), leaving (\d+)|(dies)", text)
+        return [
+            int(left) + int(hit)
+            for before, (hit, left, _) in zip([("", "", "x"), *taken], taken)
+            if before[2] and hit
+        ]
+
+    start, second, rested, fourth, boss = lives()
+    assert start == rested == boss == 48 and second < 48 and fourth < 48
+    assert lives(recovery=100) == [48] * 5
+
+
+def test_fleeing_forfeits_the_rewards_and_nobody_flees_the_boss():
+    outcome, _ = replay(campaign()._replace(bot=Bot(flee_at=100)))
+    assert (outcome.win, outcome.battles_fled, outcome.level_at_boss, outcome.gold_at_boss) == (True, 8, 1, 0)

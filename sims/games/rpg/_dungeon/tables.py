@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal, NamedTuple
 
+import numpy as np
+
 from steelyard.sims import Range
 
 Amount = Annotated[int, Range(0, 10_000)]
@@ -32,19 +34,27 @@ class HeroClass(NamedTuple):
     damage_kind: Annotated[DamageKind, "of its weapons"]
     gear: Gear
     better_gear: Gear
+    id: Annotated[str, "in a row of classes, what `hero.role` and the role of a skill call it"] = ""
+    pick: Annotated[Literal["strength", "agility", "life"], "what a level without a new skill raises"] = (
+        "strength"
+    )
+    pick_amount: Annotated[Amount, "by how much"] = 1
 
 
 BARBARIAN = HeroClass(
     life=48, mana=4, strength=7, agility=4, defense=1, speed=8, accuracy=0, crit=0, bleed=40,
     life_per_level=6, mana_per_level=1, damage_kind="slash", gear=Gear(2, 6, 0), better_gear=Gear(3, 7, 1),
+    id="barbarian", pick="strength",
 )  # fmt: skip
 AMAZON = HeroClass(
     life=34, mana=10, strength=3, agility=8, defense=1, speed=13, accuracy=10, crit=20, bleed=0,
     life_per_level=4, mana_per_level=1, damage_kind="pierce", gear=Gear(3, 6, 0), better_gear=Gear(4, 8, 1),
+    id="amazon", pick="agility",
 )  # fmt: skip
 WITCH = HeroClass(
     life=26, mana=20, strength=1, agility=5, defense=0, speed=11, accuracy=7, crit=0, bleed=0,
     life_per_level=1, mana_per_level=2, damage_kind="blunt", gear=Gear(1, 4, 0), better_gear=Gear(3, 6, 1),
+    id="witch", pick="life", pick_amount=8,
 )  # fmt: skip
 
 
@@ -60,7 +70,7 @@ class Skill(NamedTuple):
     accuracy: Annotated[Bonus, "added to the chance to hit, in percent"] = 0
     crit: Annotated[Bonus, "added to the chance of a critical, in percent"] = 0
     pierces: Annotated[bool, "ignores defense, as every spell does"] = False
-    inflicts: Annotated[Literal["nothing", "bleed", "poison"], "on a hit"] = "nothing"
+    inflicts: Annotated[Literal["nothing", "bleed", "poison", "freeze", "slow"], "on a hit"] = "nothing"
     heal: Annotated[Amount, "life that its user regains; with strikes, only if one hits"] = 0
     rage: Annotated[Amount, "turns of rage that it starts"] = 0
 
@@ -92,6 +102,34 @@ SKILLS = (
 )
 
 
+def damage_by_source(dealt: np.ndarray) -> dict[str, int]:
+    """A compiled game writes a dict's keys out, so skills that are added to the table share the last one."""
+    return {
+        "attack": dealt[0],
+        "rend": dealt[1],
+        "cleave": dealt[2],
+        "sunder": dealt[3],
+        "bloodthirst": dealt[4],
+        "double_shot": dealt[5],
+        "aimed_thrust": dealt[6],
+        "impale": dealt[7],
+        "venom_tip": dealt[8],
+        "volley": dealt[9],
+        "fireball": dealt[10],
+        "poison_cloud": dealt[11],
+        "ember": dealt[12],
+        "inferno": dealt[13],
+        "drain_life": dealt[14],
+        "plague": dealt[15],
+        "bleeding": dealt[16],
+        "poison": dealt[17],
+        "other": dealt[18],
+    }
+
+
+DAMAGE_SOURCES = tuple(damage_by_source(np.zeros(100, np.int64)))
+
+
 class Enemy(NamedTuple):
     id: Annotated[str, "what `enemy.kind` calls it"]
     life: Annotated[Life, "hit points"]
@@ -110,8 +148,8 @@ class Enemy(NamedTuple):
     resistances: Annotated[str, "kinds that deal it half damage, such as: fire pierce"] = ""
     weaknesses: Annotated[str, "kinds that deal it half as much again"] = ""
     immunities: Annotated[str, "kinds that deal it nothing"] = ""
-    xp: Annotated[int, Range(0), "a reward, only shown in replays"] = 0
-    gold: Annotated[int, Range(0), "a reward, only shown in replays"] = 0
+    xp: Annotated[int, Range(0), "experience for killing it"] = 0
+    gold: Annotated[int, Range(0), "for killing it"] = 0
     loot: Annotated[str, "a reward, only shown in replays"] = ""
 
 

@@ -3,13 +3,20 @@
 import numpy as np
 
 from steelyard.sims import Rng, log
-from steelyard.sims.games.rpg._dungeon_fighters import (
+from steelyard.sims.games.rpg._dungeon.fighters import (
+    BLEED_TAKEN,
     BLEEDING,
+    FROZEN,
     LIFE,
     MANA,
+    MANA_USED,
+    PACK_BONUS,
+    POISON_TAKEN,
     POISONED,
     POTIONS,
+    POTIONS_USED,
     RAGING,
+    SLOWED,
     WOUNDS,
     Matchup,
     bleed_chance,
@@ -20,14 +27,14 @@ from steelyard.sims.games.rpg._dungeon_fighters import (
     share,
     strength_now,
 )
-from steelyard.sims.games.rpg._dungeon_tables import (
-    Skill,
-)
+from steelyard.sims.games.rpg._dungeon.tables import Skill
 
 
-def survives_ailments(name: str, m: Matchup, mine: np.ndarray) -> bool:
+def can_act(name: str, m: Matchup, mine: np.ndarray) -> bool:
+    """Start a turn with the fighter's ailments, and return whether they leave it an action."""
     if mine[BLEEDING] > 0:
         damage = share(mine[WOUNDS] * m.rules.bleed_damage, m.me.takes_bleed)
+        mine[BLEED_TAKEN] += min(damage, mine[LIFE])
         mine[LIFE] = max(0, mine[LIFE] - damage)
         mine[BLEEDING] -= 1
         log("  {} bleeds for {}", name, damage)
@@ -35,14 +42,30 @@ def survives_ailments(name: str, m: Matchup, mine: np.ndarray) -> bool:
         mine[WOUNDS] = 0
     if mine[POISONED] > 0:
         damage = share(m.rules.poison_damage, m.me.takes_poison)
+        mine[POISON_TAKEN] += min(damage, mine[LIFE])
         mine[LIFE] = max(0, mine[LIFE] - damage)
         mine[POISONED] -= 1
         log("  {} takes {} from poison", name, damage)
+    mine[SLOWED] = max(0, mine[SLOWED] - 1)
+    if mine[FROZEN] > 0 and mine[LIFE] > 0:
+        mine[FROZEN] = 0
+        mine[RAGING] = max(0, mine[RAGING] - 1)
+        log("  {} is frozen, and loses the turn", name)
+        return False
     return mine[LIFE] > 0
+
+
+def flee(name: str, m: Matchup, mine: np.ndarray, rng: Rng) -> bool:
+    """Whether it got away."""
+    escapes = rng.below(100) < m.rules.flee
+    mine[RAGING] = max(0, mine[RAGING] - 1)
+    log("  {} {}", name, "flees" if escapes else "fails to flee")
+    return escapes
 
 
 def drink(name: str, m: Matchup, mine: np.ndarray) -> None:
     mine[POTIONS] -= 1
+    mine[POTIONS_USED] += 1
     mine[LIFE] = min(m.me.life, mine[LIFE] + m.rules.potion)
     mine[RAGING] = max(0, mine[RAGING] - 1)
     log("  {} drinks a potion, now at {}", name, mine[LIFE])
@@ -50,10 +73,11 @@ def drink(name: str, m: Matchup, mine: np.ndarray) -> None:
 
 def use(name: str, skill: Skill, m: Matchup, mine: np.ndarray, theirs: np.ndarray, rng: Rng) -> None:
     mine[MANA] -= skill.cost
+    mine[MANA_USED] += skill.cost
     log("  {} uses {}", name, skill.id)
     landed = skill.strikes == 0
     for _ in range(skill.strikes):
-        if theirs[LIFE] > 0 and strike(skill, m, mine[RAGING] > 0, theirs, rng):
+        if theirs[LIFE] > 0 and strike(skill, m, mine[RAGING] > 0, mine[PACK_BONUS], theirs, rng):
             landed = True
     if skill.heal > 0 and landed:
         mine[LIFE] = min(m.me.life, mine[LIFE] + skill.heal)
@@ -61,10 +85,10 @@ def use(name: str, skill: Skill, m: Matchup, mine: np.ndarray, theirs: np.ndarra
     mine[RAGING] = max(skill.rage, mine[RAGING] - 1)
 
 
-def strike(skill: Skill, m: Matchup, raging: bool, theirs: np.ndarray, rng: Rng) -> bool:
+def strike(skill: Skill, m: Matchup, raging: bool, pack_bonus: int, theirs: np.ndarray, rng: Rng) -> bool:
     """Whether it hit."""
     me, foe, rules = m.me, m.foe, m.rules
-    if rng.below(100) >= hit_chance(skill, me, foe, rules):
+    if rng.below(100) >= hit_chance(skill, me, foe, rules, pack_bonus):
         log("    misses")
         return False
     if skill.kind == "weapon":
@@ -83,4 +107,10 @@ def strike(skill: Skill, m: Matchup, raging: bool, theirs: np.ndarray, rng: Rng)
     if skill.inflicts == "poison" and foe.takes_poison > 0:
         theirs[POISONED] = rules.poison_turns
         log("    poisons")
+    if skill.inflicts == "freeze" and foe.takes_freeze > 0:
+        theirs[FROZEN] = 1
+        log("    freezes")
+    if skill.inflicts == "slow" and foe.takes_slow > 0:
+        theirs[SLOWED] = rules.slow_turns
+        log("    slows")
     return True

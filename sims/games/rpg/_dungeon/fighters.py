@@ -1,19 +1,22 @@
-"""The two fighters of `dungeon`: how they are built from the tables, and the odds between them."""
+"""The fighters of `dungeon`: how they are built from the tables, and the odds between them."""
 
 import re
-from typing import Annotated, NamedTuple, get_args
+from typing import Annotated, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from steelyard.sims import Assumption, Range
-from steelyard.sims.games.rpg._dungeon_tables import Amount, DamageKind, Enemy, HeroClass, Percent, Skill
+from steelyard.sims.games.rpg._dungeon.tables import Amount, DamageKind, Enemy, HeroClass, Percent, Skill
 
-KINDS = (*get_args(DamageKind), "bleed", "poison")
+KINDS = (*get_args(DamageKind), "bleed", "poison", "freeze", "slow")
 BETTER_GEAR_LEVEL = 4
 MAX_SKILLS = 62  # the skills that a fighter knows are the bits of one number
 
-# What changes in a battle is an array for each fighter. BLEEDING, POISONED and RAGING count turns left.
-LIFE, MANA, POTIONS, WOUNDS, BLEEDING, POISONED, RAGING = range(7)
+# What changes in a battle is an array for each fighter. The places from BLEEDING to SLOWED count turns left.
+LIFE, MANA, POTIONS, WOUNDS, BLEEDING, POISONED, RAGING, FROZEN, SLOWED = range(9)
+# These hold the accuracy that its pack gives it, and what it has used up or suffered so far.
+PACK_BONUS, MANA_USED, POTIONS_USED, BLEED_TAKEN, POISON_TAKEN = range(9, 14)
+STATE_SIZE = 14
 
 
 class Rules(NamedTuple):
@@ -30,6 +33,9 @@ class Rules(NamedTuple):
     rage_defense: Annotated[Amount, "lost in a rage"] = 1
     potion: Annotated[Amount, "life that a potion restores"] = 15
     enemy_mana: Annotated[Amount, "that every enemy starts with"] = 6
+    slow_turns: Annotated[Amount, "turns that slowness lasts after the newest dose"] = 3
+    pack_accuracy: Annotated[Percent, "added to an enemy's chance to hit for each other one alive"] = 10
+    flee: Annotated[Percent, "chance that fleeing works, in percent"] = 50
 
 
 class Fighter(NamedTuple):
@@ -53,11 +59,17 @@ class Fighter(NamedTuple):
     takes_shadow: int = 100
     takes_bleed: int = 100
     takes_poison: int = 100
+    takes_freeze: int = 100
+    takes_slow: int = 100
+    own_skill: int = 0  # an enemy's, as a row of the skills; one without a skill has the attack
 
 
 class Bot(NamedTuple):
     danger: Annotated[Percent, Assumption(), "percent of its life at which it starts to heal"] = 35
     thrift: Annotated[Percent, Assumption(), "how dear it holds its mana, in percent"] = 75
+    flee_at: Annotated[Percent, Assumption(), "percent of its life at which it flees; 0 for never"] = 0
+    lapse: Annotated[Percent, Assumption(), "chance of a random action in a turn, in percent"] = 0
+    skill_choice: Annotated[Literal["lowest", "best"], "which skill it learns next"] = "lowest"
 
 
 class Matchup(NamedTuple):
@@ -75,23 +87,27 @@ def level_at(depth: int) -> int:
     return max(1, 2 * depth - 1)
 
 
-def build_hero(role: str, cls: HeroClass, level: int, skills: tuple[Skill, ...]) -> Fighter:
-    tree = [skill for skill in skills if skill.role == role]
+def build_hero(
+    cls: HeroClass, level: int, has_better_gear: bool, skills: tuple[Skill, ...], skill_choice: str
+) -> Fighter:
+    tree = [skill for skill in skills if skill.role == cls.id]
     known = [skill for skill in tree if skill.tier == 0]
-    stat_picks = 0
+    picked = dict.fromkeys(("life", "strength", "agility"), 0)
     for reached in range(2, level + 1):
         learnable = [skill for skill in tree if can_learn(skill, known)] if reached % 2 == 0 else []
-        if learnable:
-            known.append(min(learnable, key=lambda skill: (skill.tier, skill.branch)))
+        if not learnable:
+            picked[cls.pick] += cls.pick_amount
+        elif skill_choice == "best":
+            known.append(max(learnable, key=lambda skill: promise(skill, tree)))
         else:
-            stat_picks += 1
-    gear = cls.better_gear if level >= BETTER_GEAR_LEVEL else cls.gear
+            known.append(min(learnable, key=lambda skill: (skill.tier, skill.branch)))
+    gear = cls.better_gear if has_better_gear else cls.gear
     return Fighter(
         level=level,
-        life=cls.life + (level - 1) * cls.life_per_level + (8 * stat_picks if role == "witch" else 0),
+        life=cls.life + (level - 1) * cls.life_per_level + picked["life"],
         mana=cls.mana + (level - 1) * cls.mana_per_level,
-        strength=cls.strength + (stat_picks if role == "barbarian" else 0),
-        agility=cls.agility + (stat_picks if role == "amazon" else 0),
+        strength=cls.strength + picked["strength"],
+        agility=cls.agility + picked["agility"],
         defense=cls.defense + gear.armor,
         speed=cls.speed,
         min_damage=gear.min,
@@ -107,6 +123,12 @@ def build_hero(role: str, cls: HeroClass, level: int, skills: tuple[Skill, ...])
 def can_learn(skill: Skill, known: list[Skill]) -> bool:
     below = any((other.branch, other.tier) == (skill.branch, skill.tier - 1) for other in known)
     return skill not in known and (skill.tier == 1 or below)
+
+
+def promise(skill: Skill, tree: list[Skill]) -> int:
+    """The power of the strongest skill that learning this one leads to, itself included."""
+    ahead = [other for other in tree if other.branch == skill.branch and other.tier >= skill.tier]
+    return max(other.strikes * other.power for other in ahead)
 
 
 def build_enemy(row: Enemy, hero_weapon: str, skills: tuple[Skill, ...], rules: Rules) -> Fighter:
@@ -129,6 +151,9 @@ def build_enemy(row: Enemy, hero_weapon: str, skills: tuple[Skill, ...], rules: 
         takes_shadow=takes["shadow"],
         takes_bleed=takes["bleed"],
         takes_poison=takes["poison"],
+        takes_freeze=takes["freeze"],
+        takes_slow=takes["slow"],
+        own_skill=[skill.id for skill in skills].index(named(row.skill) or "attack"),
     )
 
 
@@ -146,10 +171,20 @@ def named(cell: str) -> str:
     return cell if words(cell) else ""
 
 
-def fresh_state(fighter: Fighter) -> np.ndarray:
-    state = np.zeros(RAGING + 1, np.int64)
+def fighter_from(row: np.ndarray) -> Fighter:
+    """A campaign keeps its fighters as rows of numbers, since a list of them is slow to compile."""
+    return Fighter(
+        row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8], row[9], row[10],
+        row[11], row[12], row[13], row[14], row[15], row[16], row[17], row[18], row[19], row[20], row[21],
+    )  # fmt: skip
+
+
+def fill_state(state: np.ndarray, fighter: Fighter) -> None:
     state[LIFE], state[MANA], state[POTIONS] = fighter.life, fighter.mana, fighter.potions
-    return state
+
+
+def speed_now(fighter: Fighter, slowed: bool) -> int:
+    return fighter.speed // 2 if slowed else fighter.speed
 
 
 def strength_now(fighter: Fighter, raging: bool, rules: Rules) -> int:
@@ -160,8 +195,8 @@ def defense_now(fighter: Fighter, raging: bool, rules: Rules) -> int:
     return max(0, fighter.defense - (rules.rage_defense if raging else 0))
 
 
-def hit_chance(skill: Skill, attacker: Fighter, target: Fighter, rules: Rules) -> int:
-    edge = attacker.accuracy + skill.accuracy + 2 * (attacker.agility - target.agility)
+def hit_chance(skill: Skill, attacker: Fighter, target: Fighter, rules: Rules, bonus: int = 0) -> int:
+    edge = bonus + attacker.accuracy + skill.accuracy + 2 * (attacker.agility - target.agility)
     return min(95, max(5, rules.hit + edge))
 
 

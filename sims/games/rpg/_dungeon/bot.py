@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from steelyard.sims import Rng
-from steelyard.sims.games.rpg._dungeon_fighters import (
+from steelyard.sims.games.rpg._dungeon.fighters import (
     BLEEDING,
+    FROZEN,
     LIFE,
     MANA,
     POISONED,
     POTIONS,
     RAGING,
+    SLOWED,
     WOUNDS,
     Fighter,
     Matchup,
@@ -22,11 +24,12 @@ from steelyard.sims.games.rpg._dungeon_fighters import (
     defense_now,
     hit_chance,
     share,
+    speed_now,
     strength_now,
 )
-from steelyard.sims.games.rpg._dungeon_tables import Skill
+from steelyard.sims.games.rpg._dungeon.tables import Skill
 
-POTION = -1  # an action is this, or a row of the skills
+POTION, FLEE = -1, -2  # an action is one of these, or a row of the skills
 NO_SCORE = -(2**62)
 URGENCY = 3  # what life regained in danger is worth, against damage dealt
 KILL = 10_000  # added for a blow that should end the battle, times its chance to hit
@@ -39,13 +42,27 @@ def mana_price(
 
     So the most efficient skill is always worth its price, and a dearer one only if it is nearly as efficient.
     """
+    plain, most = direct_damage(attack, me, foe, rules), 0
+    for row in range(len(skills)):
+        if me.skills >> row & 1 and 0 < skills[row].cost <= me.mana:
+            most = max(most, (direct_damage(skills[row], me, foe, rules) - plain) // skills[row].cost)
+    return most * thrift // 100
 
-    def direct(skill: Skill) -> int:
-        damage = skill.strikes * mean_hit(skill, me, False, foe, False, rules)
-        return damage * hit_chance(skill, me, foe, rules) // 100
 
-    paid = [skill for row, skill in enumerate(skills) if me.skills >> row & 1 and 0 < skill.cost <= me.mana]
-    return max([0, *((direct(skill) - direct(attack)) // skill.cost for skill in paid)]) * thrift // 100
+def direct_damage(skill: Skill, me: Fighter, foe: Fighter, rules: Rules) -> int:
+    damage = skill.strikes * mean_hit(skill, me, False, foe, False, rules)
+    return damage * hit_chance(skill, me, foe, rules) // 100
+
+
+def any_action(skills: Sequence[Skill], known: int, mine: np.ndarray, rng: Rng) -> int:
+    """A potion or a skill that it can pay for, each as likely as another."""
+    while True:
+        action = rng.between(POTION, len(skills) - 1)
+        if action == POTION:
+            if mine[POTIONS] > 0:
+                return action
+        elif known >> action & 1 and skills[action].cost <= mine[MANA]:
+            return action
 
 
 def best_action(skills: Sequence[Skill], m: Matchup, mine: np.ndarray, theirs: np.ndarray) -> int:
@@ -84,7 +101,9 @@ def worth(skill: Skill, m: Matchup, mine: np.ndarray, theirs: np.ndarray) -> int
         harm = foe_life + KILL
     else:
         lingering = ailment_worth(skill, m, theirs[WOUNDS], theirs[BLEEDING], theirs[POISONED])
-        harm = min(foe_life, damage + lingering)
+        harm = min(foe_life, damage + lingering) + control_worth(
+            skill, m, theirs[FROZEN] > 0, theirs[SLOWED] > 0
+        )
     healing = healing_worth(skill.heal, m, mine[LIFE])
     if skill.strikes > 0:
         score = (harm + healing) * chance // 100
@@ -114,6 +133,15 @@ def ailment_worth(skill: Skill, m: Matchup, wounds: int, bleeding: int, poisoned
     if skill.inflicts == "poison":
         added += share((rules.poison_turns - poisoned) * rules.poison_damage, m.foe.takes_poison) * 100
     return added
+
+
+def control_worth(skill: Skill, m: Matchup, frozen: bool, slowed: bool) -> int:
+    """One attack of the foe, if a hit takes a turn from it or lets this side overtake it."""
+    freezes = skill.inflicts == "freeze" and m.foe.takes_freeze > 0 and not frozen
+    slows = skill.inflicts == "slow" and m.foe.takes_slow > 0 and not slowed
+    if freezes or (slows and speed_now(m.foe, True) < m.me.speed <= m.foe.speed):
+        return direct_damage(m.attack, m.foe, m.me, m.rules)
+    return 0
 
 
 def in_danger(m: Matchup, life: int) -> bool:
