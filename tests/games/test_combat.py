@@ -26,6 +26,13 @@ def test_reference_values(tmp_path):
         Case({**ONE_ATTACK_OF_12, "enemy.hit": 0.9, "hero.defense": 3}, n, hero_hp_left=50 - 10.35),
         Case({**ONE_ATTACK_OF_12, "hero.defense": 12}, n, hero_hp_left="42.92"),
         Case({**ONE_ATTACK_OF_12, "hero.defense": 24}, n, hero_hp_left="45.36"),
+        Case({"max_rounds": 1, "miss": "graze"}, n, hero_hp_left=50 - 7.2),
+        Case(
+            {**ONE_ATTACK_OF_12, "enemy.hit": 0.9, "hero.defense": 3, "miss": "graze"},
+            n,
+            hero_hp_left=50 - 10.35,
+        ),
+        Case({**ONE_ATTACK_OF_12, "hero.defense": 21, "soft_cap": 4}, n, hero_hp_left="42.92"),  # as 12
     ]
     attacks_to_kill = [
         Case({"enemy.hit": 0.0}, n, rounds="4.435"),
@@ -55,3 +62,8 @@ def test_a_full_streak_bonus_makes_every_second_attack_hit():
     p = Combat(school="ratio", spread=0, streak_bonus=1.0)
     p = p._replace(hero=p.hero._replace(hit=0.0), enemy=p.enemy._replace(hit=0.0))
     assert combat(p, Rng()) == (True, 10, 50, 1)  # five hits of 12 * 10 // 13 = 9
+
+
+def test_a_graze_never_misses():
+    p = Combat(school="ac", miss="graze")
+    assert {combat(p, Rng(1, trial)).longest_miss_streak for trial in range(50)} == {0}

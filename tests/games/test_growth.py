@@ -61,3 +61,19 @@ def test_a_curve_may_grow_as_far_as_floats_are_exact(ratio, last_exact_level):
 def test_levels_must_ascend():
     with pytest.raises(ValueError, match=r"start_level \(21\) is above max_level"):
         check(Growth(start_level=21))
+
+
+def test_steps_at_a_level_equal_the_same_totals_from_the_start():
+    # Level 13 is 12 steps on: 3 armor and 6 to hit for the monster, and 3 armor for the hero.
+    stepped = Growth(
+        Hero(gear_ac_step=0.25), Monster(ac_step=0.25, bonus_step=0.5), start_level=13, max_level=13
+    )
+    flat = stepped._replace(hero=Hero(dexterity=20), monster=Monster(ac=16, attack_bonus=9))
+    bare = stepped._replace(hero=Hero(), monster=Monster())
+    games = [[growth(p, Rng(1, trial)) for trial in range(50)] for p in (stepped, flat, bare)]
+    assert games[0] == games[1] != games[2]
+
+
+def test_gear_adds_hit_points_from_the_second_level():
+    geared = Growth(Hero(gear_hp_step=1.5))
+    assert [at_level(geared, level).hero_hp for level in (1, 20)] == [13, 70 + 28]

@@ -1,11 +1,12 @@
 import re
-import statistics
 
+import numpy as np
 import pytest
 
 from steelyard.sims import Rng
 from steelyard.sims.game_log import recording
-from steelyard.sims.games.rpg.loot import Loot, check, drop_table, loot, prd_mean_wait, prd_step
+from steelyard.sims.games.rpg._bags import fits, grid_bag
+from steelyard.sims.games.rpg.loot import Grid, Loot, check, drop_table, loot, prd_mean_wait, prd_step
 from support.references import Case, check_references, play
 
 METRICS = ("win", "first_top", "top_drops", "longest_drought", "bag_value")
@@ -25,6 +26,12 @@ def test_reference_values(tmp_path):
         # The long-run rates; starting cold costs less than one drop.
         Case({"mode": "pity", "kills": 100_000}, 30, top_drops=(100_000 / 63.397, 0.25)),
         Case({"mode": "prd", "kills": 100_000}, 30, top_drops=(1000, 0.25)),
+        Case({"mode": "no_repeat", "drop_rate": 1.0}, 100, kills_to_full_set=15, discards=0),
+        Case({"drop_rate": 1.0, "tier_weights": [6, 4, 4, 1], "kills": 400}, 5000, kills_to_full_set="49.77"),
+        Case(
+            {"drop_rate": 1.0, "tier_weights": [1, 0, 0, 0], "bag": "weight"}, 10, bag_value=40, discards=260
+        ),
+        Case({"drop_rate": 1.0, "tier_weights": [0, 0, 1, 0], "bag": "grid"}, 10, bag_value=4 * 20),
         Case({"bag_slots": 0}, 100, bag_value=0),
         Case({"mode": "prd", "drop_rate": 0.0}, 100, first_top=301, longest_drought=300, distinct_items=0),
     ]
@@ -38,15 +45,55 @@ def test_the_remedies_narrow_the_wait(tmp_path):
     assert found == pytest.approx(list(sds.values()), rel=4 / n**0.5)  # holds up to a kurtosis of 5
 
 
-def test_collecting_fifteen_equally_likely_items():
-    p = Loot(kills=200, drop_rate=1.0, tier_weights=(6, 4, 4, 1), bag_slots=0)
-    table, waits = drop_table(p), []
-    for trial in range(300):
-        with recording() as lines:
-            loot(p, Rng(1, trial), table)
-        items = [re.search(r"item (\d+)", line)[1] for line in lines]
-        waits.append(1 + max(items.index(str(item)) for item in range(1, 16)))
-    assert statistics.mean(waits) == pytest.approx(49.77, abs=4 * statistics.stdev(waits) / len(waits) ** 0.5)
+def replay(p, trial):
+    """The outcome, and the items that dropped, from 0."""
+    with recording() as lines:
+        outcome = loot(p, Rng(1, trial), drop_table(p))
+    return outcome, [int(item) - 1 for item in re.findall(r"item (\d+)", "\n".join(lines))]
+
+
+@pytest.mark.parametrize(
+    ("held", "fit"),
+    [
+        ((20, 0, 0, 0), True),
+        ((21, 0, 0, 0), False),
+        ((0, 10, 0, 0), True),
+        ((4, 0, 4, 0), True),
+        ((0, 0, 5, 0), False),  # 20 cells, but the fifth column is one wide
+        ((0, 4, 0, 2), True),
+    ],
+)
+def test_a_grid_goes_by_shape(held, fit):
+    assert fits(np.array(held), grid_bag(*Grid())) == fit
+
+
+def test_an_item_is_turned_to_fit():
+    assert fits(np.array([1]), grid_bag(3, 2, [2], [3]))
+
+
+def test_a_knapsack_bounds_the_bag_by_weight():
+    p = Loot(bag="weight", kills=100)
+    tier_of = drop_table(p).tier_of
+    for trial in range(20):
+        outcome, items = replay(p, trial)
+        best = np.zeros(p.weight_limit + 1)
+        for tier in tier_of[items]:
+            load = p.tier_loads[tier]
+            best[load:] = np.maximum(best[load:], best[:-load] + p.tier_values[tier])
+        assert 0.9 * best[-1] <= outcome.bag_value <= best[-1]
+
+
+def test_the_best_of_each_category_is_worn_and_takes_no_slot():
+    # The 15 items are worth 206. The six categories' best are the top item, four of 20 and one of 5.
+    outcome, _ = replay(Loot(mode="no_repeat", equip=True, bag_slots=9), 0)
+    assert (outcome.worn_value, outcome.bag_value, outcome.discards) == (185, 21, 0)
+
+
+def test_only_an_item_that_left_the_bag_can_drop_again():
+    assert sorted(replay(Loot(mode="not_in_bag"), 0)[1]) == list(range(15))
+    outcome, items = replay(Loot(mode="not_in_bag", bag_slots=5), 0)
+    assert (outcome.bag_value, outcome.discards) == (180, len(items) - 5)
+    assert [items.count(item) for item in range(10, 15)] == [1] * 5 and len(items) > 100
 
 
 def test_prd_steps():
@@ -80,6 +127,8 @@ def test_swap_goes_by_value_and_not_by_tier():
         (Loot(tier_weights=(1,), tier_items=(1,), tier_values=(1,)), "two tiers or more"),
         (Loot(tier_weights=(0, 0, 0, 0)), "all 0"),
         (Loot(drop_rate=1.0, tier_weights=(0, 0, 0, 3)), "Lower drop_rate"),
+        (Loot(bag="weight", tier_loads=(1, 2)), "tier_loads has 2 values"),
+        (Loot(bag="grid", grid=Grid(columns=9, rows=7)), "over 62 cells"),
         (Loot(tier_items=(10**6,) * 4), "add up to 4,000,000"),
     ],
 )

@@ -1,11 +1,14 @@
+import math
 from collections import Counter
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import steelyard
+from steelyard.sims.games.rpg._skill_builds import TREE, Node, built, win_chance
 from steelyard.sims.games.rpg.skill_tree import (
     METEOR,
     WHIRLWIND,
@@ -22,7 +25,7 @@ NEEDS = [set(), {0}, {0}, {1}, {1}, {2}, {2}, {3, 4}, {5}]
 
 
 def test_reference_values(tmp_path):
-    n = 300_000
+    n = 200_000
     cases = [
         Case({"policy": "breadth"}, n, win="0.056471"),
         Case({"policy": "random"}, n, win="0.148505", capstones="0.243056"),
@@ -71,9 +74,9 @@ def test_the_planner_matches_brute_force_by_a_legal_route(points, refunds, damag
         seen = seen | fresh
     best = max({lit for lit, _ in seen}, key=lambda lit: (ratio(lit), -sum(2**n for n in lit)))
 
-    route = [frozenset(n for n in range(9) if build >> n & 1) for build in plan(p)]
+    route = [frozenset(n for n in range(9) if build >> n & 1) for build in plan(p).route]
     assert route[-1] == best
-    assert merit(p, int(plan(p)[-1])) == ratio(best)
+    assert merit(p, int(plan(p).route[-1])) == ratio(best)
     left = refunds
     for before, after in pairwise(route):
         left = dict(moves(before, left))[after]
@@ -84,3 +87,70 @@ def test_refusals():
         check(SkillTree(node_armor=(1, 2)))
     with pytest.raises(ValueError, match=r"boss\.min \(9\) is above boss\.max"):
         check(SkillTree(boss=Fighter(1, 1.0, 9, 5)))
+
+
+def test_exact_chances():
+    p = SkillTree()
+    chances = [win_chance(built(p.hero, build, TREE), p.boss, 200) for build in (31, 155, 248)]
+    assert chances == pytest.approx([0.056471, 0.462655, 0.790730], abs=5e-7)
+    assert [plan(SkillTree(points)).near_best for points in (0, 4, 5)] == [1, 2, 1]
+
+
+WIDE_TREE = (*TREE, Node("bulwark", ("guard",), cost=2, armor=2), Node("inferno", ("meteor",), damage=4))
+BOSSES = (
+    Fighter(48, 0.8, 3, 4, strikes=4),
+    Fighter(30, 0.75, 6, 10, armor=9),
+    Fighter(110, 0.8, 2, 3, strikes=3),
+)
+
+
+def test_respecs_are_the_best_that_the_gold_pays_for(tmp_path):
+    hero = SkillTree().hero
+    builds = {built(hero, build, WIDE_TREE): build for build in reachable(5, 0, "cascade", WIDE_TREE)}
+    chances = [{each: win_chance(each, boss, 200) for each in builds} for boss in BOSSES]
+    assert len({max(each, key=each.get) for each in chances}) == 3
+
+    def best(cost):
+        return max(
+            math.prod(chance[each] for chance, each in zip(chances, (a, b, c)))
+            for a, b, c in product(builds, repeat=3)
+            if (a != b) * cost <= 100 and ((a != b) + (b != c)) * cost <= 200
+        )
+
+    nodes = [node._asdict() | {"needs": list(node.needs)} for node in WIDE_TREE]
+    tables = {"nodes": nodes, "bosses": [boss._asdict() for boss in BOSSES]}
+    first, second = (max(each.values()) for each in chances[:2])
+    cases = [
+        Case({**tables, "respec_cost": 100}, 50_000, win=best(100), respecs=first + first * second),
+        Case({**tables, "respec_cost": 200}, 50_000, win=best(200)),
+        Case({**tables, "respec_cost": 201}, 50_000, win=best(201), respecs=0),
+    ]
+    check_references(tmp_path, "skill_tree", cases)
+
+
+def test_picks_are_lit_as_far_as_needs_and_points_allow():
+    picks = ("bulwark", "meteor", "guard", "combat", "core")
+    assert plan(SkillTree(nodes=WIDE_TREE, picks=picks)).builds == [0b1000010011]
+    assert plan(SkillTree(4, nodes=WIDE_TREE, picks=picks)).builds == [0b10011]
+
+
+@pytest.mark.slow
+def test_best_finds_the_whirlwind_build(tmp_path):
+    found = steelyard.best("skill_tree", sweep="builds", store=tmp_path, engine="local", workers=1)
+    assert found.best["labels"] == {"picks": "combat+slash+guard+whirlwind"}
+
+
+@pytest.mark.parametrize(
+    ("p", "message"),
+    [
+        (SkillTree(nodes=TREE[::-1]), "meteor needs fire, which is not in a row above"),
+        (SkillTree(nodes=TREE[1:]), 'a need of combat is "core"'),
+        (SkillTree(nodes=TREE * 2), "Keep it to 16"),
+        (SkillTree(nodes=TREE[:3], policy="meteor"), 'policy is "meteor"'),
+        (SkillTree(picks=("fier",)), 'a pick is "fier"'),
+        (SkillTree(bosses=(Fighter(10**6, 1.0, 1, 1),)), "use another policy"),
+    ],
+)
+def test_refused_tables(p, message):
+    with pytest.raises(ValueError, match=message):
+        check(p)

@@ -11,6 +11,9 @@ deals its core damage plus a roll from 0 to `spread`. The `school` says what def
 The first two never bring the core damage below 1. Each miss in a row adds `streak_bonus` to the hero's next
 chance to hit; the enemy gets no such help.
 
+Two remedies can be tried. Defense above `soft_cap` counts half, rounded down. With `miss = "graze"` every
+attack lands, for its damage times its chance to hit. That is rounded up or down at random, to keep the mean.
+
 Left out: criticals, damage kinds, initiative, and any choice by the player.
 """
 
@@ -35,6 +38,8 @@ class Combat(NamedTuple):
     ratio_k: Annotated[int, Range(1, 10**9), "the defense that halves damage in the ratio school"] = 10
     streak_bonus: Annotated[float, Range(0, 1), "added to the hero's chance for each miss in a row"] = 0.0
     max_rounds: Annotated[int, Range(1, 1_000_000), "rounds before the hero gives up"] = 200
+    soft_cap: Annotated[int, Range(0, 10**9), "the most defense that counts in full; 0 for no cap"] = 0
+    miss: Annotated[Literal["whiff", "graze"], "whether an attack can deal nothing"] = "whiff"
 
 
 class Outcome(NamedTuple):
@@ -49,7 +54,7 @@ def combat(p: Combat, rng: Rng) -> Outcome:
     hero_chance, enemy_chance = hit_chance(p, p.hero, p.enemy), hit_chance(p, p.enemy, p.hero)
     misses = longest_streak = 0
     for rounds in range(1, p.max_rounds + 1):
-        if rng.chance(min(1.0, hero_chance + p.streak_bonus * misses)):
+        if p.miss == "graze" or rng.chance(min(1.0, hero_chance + p.streak_bonus * misses)):
             misses = 0
             damage = roll_damage(p, p.hero, p.enemy, rng)
             enemy_hp = max(0, enemy_hp - damage)
@@ -60,7 +65,7 @@ def combat(p: Combat, rng: Rng) -> Outcome:
             misses += 1
             longest_streak = max(longest_streak, misses)
             log("round {}: hero misses ({} in a row)", rounds, misses)
-        if rng.chance(enemy_chance):
+        if p.miss == "graze" or rng.chance(enemy_chance):
             damage = roll_damage(p, p.enemy, p.hero, rng)
             hero_hp = max(0, hero_hp - damage)
             log("round {}: enemy hits for {}, hero at {}", rounds, damage, hero_hp)
@@ -71,18 +76,27 @@ def combat(p: Combat, rng: Rng) -> Outcome:
     return Outcome(False, p.max_rounds, hero_hp, longest_streak)
 
 
+def defense_of(p: Combat, defender: Fighter) -> int:
+    if 0 < p.soft_cap < defender.defense:
+        return p.soft_cap + (defender.defense - p.soft_cap) // 2
+    return defender.defense
+
+
 def hit_chance(p: Combat, attacker: Fighter, defender: Fighter) -> float:
     if p.school != "ac":
         return attacker.hit
-    faces_that_hit = 21 + attacker.attack_bonus - (10 + defender.defense)
+    faces_that_hit = 21 + attacker.attack_bonus - (10 + defense_of(p, defender))
     return min(19, max(1, faces_that_hit)) / 20
 
 
 def roll_damage(p: Combat, attacker: Fighter, defender: Fighter, rng: Rng) -> int:
     if p.school == "subtract":
-        core = max(1, attacker.attack - rng.between(0, defender.defense))
+        core = max(1, attacker.attack - rng.between(0, defense_of(p, defender)))
     elif p.school == "ratio":
-        core = max(1, attacker.attack * p.ratio_k // (p.ratio_k + defender.defense))
+        core = max(1, attacker.attack * p.ratio_k // (p.ratio_k + defense_of(p, defender)))
     else:
         core = attacker.attack
-    return core + rng.between(0, p.spread)
+    damage = core + rng.between(0, p.spread)
+    if p.miss == "graze":
+        return int(damage * hit_chance(p, attacker, defender) + rng.random())
+    return damage

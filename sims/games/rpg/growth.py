@@ -13,10 +13,13 @@ Hit points and damage grow from a base by a step, along each side's `curve`, and
 An ability's modifier is (score - 10) / 2, rounded down. The hero's hit points have a base of 10 (fighter),
 8 (cleric) or 6 (wizard), and the Constitution modifier as their step. Its damage is 1d8 plus a curve whose
 base is the Strength modifier, and it attacks with that modifier plus a proficiency of 2, which rises by 1
-every four levels. Its armor class stays at 10 plus the Dexterity modifier. A monster's damage is 1d4 plus a
+every four levels. Its armor class is 10 plus the Dexterity modifier. A monster's damage is 1d4 plus a
 curve with a base of 0. Hit points and damage are at least 1.
 
-Left out: criticals, spells, gear, experience points, and any choice by the player.
+Each level after the first adds `ac_step` and `bonus_step` to the monster's armor class and attack bonus. The
+hero's gear adds `gear_ac_step` and `gear_hp_step` in the same way. The totals are rounded down.
+
+Left out: criticals, spells, experience points, and any choice by the player.
 """
 
 from typing import Annotated, Literal, NamedTuple
@@ -35,6 +38,8 @@ class Hero(NamedTuple):
     dexterity: Annotated[int, Range(0, 1000), "adds to the armor class"] = 14
     constitution: Annotated[int, Range(0, 1000), "its modifier is the step of the hit points"] = 16
     damage_step: Annotated[float, Range(-(10**9), 10**9), "step of the damage"] = 1.0
+    gear_ac_step: Annotated[float, Range(0, 1000), "armor class that gear adds with each level"] = 0.0
+    gear_hp_step: Annotated[float, Range(0, 10**9), "hit points that gear adds with each level"] = 0.0
 
 
 class Monster(NamedTuple):
@@ -44,6 +49,8 @@ class Monster(NamedTuple):
     damage_step: Annotated[float, Range(-(10**9), 10**9), "step of the damage"] = 0.75
     ac: Annotated[int, Range(0, 1000), "armor class"] = 13
     attack_bonus: Annotated[int, Range(-1000, 1000), "added to its d20"] = 3
+    ac_step: Annotated[float, Range(0, 1000), "armor class gained with each level"] = 0.0
+    bonus_step: Annotated[float, Range(0, 1000), "attack bonus gained with each level"] = 0.0
 
 
 class Growth(NamedTuple):
@@ -102,11 +109,13 @@ def growth(p: Growth, rng: Rng) -> Outcome:
 def fight(p: Growth, level: int, grown: Level, rng: Rng) -> tuple[bool, int]:
     hero_hp, monster_hp = grown.hero_hp, grown.monster_hp
     hero_bonus = proficiency(level) + modifier(p.hero.strength)
-    hero_ac = 10 + modifier(p.hero.dexterity)
+    hero_ac = 10 + modifier(p.hero.dexterity) + gained(p.hero.gear_ac_step, level)
+    monster_bonus = p.monster.attack_bonus + gained(p.monster.bonus_step, level)
+    monster_ac = p.monster.ac + gained(p.monster.ac_step, level)
     for rounds in range(1, p.max_rounds + 1):
-        if d20_hits(rng.between(1, 20), hero_bonus, p.monster.ac):
+        if d20_hits(rng.between(1, 20), hero_bonus, monster_ac):
             monster_hp = max(0, monster_hp - max(1, rng.between(1, 8) + grown.hero_damage))
-        if monster_hp > 0 and d20_hits(rng.between(1, 20), p.monster.attack_bonus, hero_ac):
+        if monster_hp > 0 and d20_hits(rng.between(1, 20), monster_bonus, hero_ac):
             hero_hp = max(0, hero_hp - max(1, rng.between(1, 4) + grown.monster_damage))
         log("  round {}: hero at {}, monster at {}", rounds, hero_hp, monster_hp)
         if monster_hp == 0 or hero_hp == 0:
@@ -117,12 +126,17 @@ def fight(p: Growth, level: int, grown: Level, rng: Rng) -> tuple[bool, int]:
 def at_level(p: Growth, level: int) -> Level:
     hero, monster = p.hero, p.monster
     base_hp = 10.0 if hero.role == "fighter" else 8.0 if hero.role == "cleric" else 6.0
+    hero_hp = grow(p, hero.curve, base_hp, float(modifier(hero.constitution)), level)
     return Level(
-        max(1, grow(p, hero.curve, base_hp, float(modifier(hero.constitution)), level)),
+        max(1, hero_hp + gained(hero.gear_hp_step, level)),
         grow(p, hero.curve, float(modifier(hero.strength)), hero.damage_step, level),
         max(1, grow(p, monster.curve, monster.hp_base, monster.hp_step, level)),
         grow(p, monster.curve, 0.0, monster.damage_step, level),
     )
+
+
+def gained(step: float, level: int) -> int:
+    return floor(step * (level - 1))
 
 
 def grow(p: Growth, curve: Curve, base: float, step: float, level: int) -> int:

@@ -8,11 +8,22 @@ is any of that tier's `tier_items` items. The last tier is the top one. The `mod
   the last one. The step is solved so that the mean wait stays what it is in `plain`.
 - `pity` makes a top item certain on kill number `pity_at` since the last one.
 - `no_repeat` ignores the weights, and only drops items that have not dropped before.
+- `not_in_bag` ignores them too, and only drops items that the bag does not hold now.
 
 Under `prd` and `pity`, a kill without a top item gives a lower one just as often as it does in `plain`.
 
-Every item fills one of `bag_slots` slots and is worth its tier's entry in `tier_values`. With a full bag, the
-policy `swap` gives up its cheapest item for a better one, and `keep` walks past.
+An item is worth its tier's entry in `tier_values`. There are three designs of `bag`:
+
+- `slots` holds `bag_slots` items.
+- `grid` has cells, and an item covers its tier's rectangle, upright or turned. The player packs anew for each
+  item: the top tier first, each item in the first place where it fits.
+- `weight` carries up to `weight_limit`.
+
+If an item does not fit, the policy `keep` walks past. `swap` gives up its cheapest items to make room, as
+long as they are worth less than the new one.
+
+With `equip`, items take turns at belonging to one of `categories`, and the best of each is worn. A worn item
+needs no room, and the one that it replaces goes to the bag.
 
 Left out: stacking, selling, trading, and items that make later kills easier.
 """
@@ -23,9 +34,18 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from steelyard.sims import Range, Rng, log, model
+from steelyard.sims.games.rpg._bags import MAX_CELLS, NOTHING, Bag, cheapest_tier, fits, grid_bag, plain_bag
 
-NOTHING = -1
 MAX_ITEMS = 1_000_000
+Mode = Literal["plain", "prd", "pity", "no_repeat", "not_in_bag"]
+Side = Annotated[int, Range(1, MAX_CELLS)]
+
+
+class Grid(NamedTuple):
+    columns: Annotated[Side, "of cells"] = 5
+    rows: Annotated[Side, "of cells"] = 4
+    tier_widths: Annotated[tuple[Side, ...], "of an item, by tier"] = (1, 1, 2, 2)
+    tier_heights: Annotated[tuple[Side, ...], "of an item, by tier"] = (1, 2, 2, 3)
 
 
 class Loot(NamedTuple):
@@ -34,10 +54,16 @@ class Loot(NamedTuple):
     tier_weights: Annotated[tuple[float, ...], Range(0, 10**15), "of each tier, top last"] = (70, 20, 8, 2)
     tier_items: Annotated[tuple[int, ...], Range(1, MAX_ITEMS), "different items in each tier"] = (6, 4, 4, 1)
     tier_values: Annotated[tuple[float, ...], Range(0, 10**15), "an item's worth, by tier"] = (1, 5, 20, 100)
-    mode: Annotated[Literal["plain", "prd", "pity", "no_repeat"], "the remedy for bad luck"] = "plain"
+    mode: Annotated[Mode, "the remedy for bad luck"] = "plain"
     pity_at: Annotated[int, Range(1, 10**9), "the longest wait for a top item in pity mode"] = 100
-    bag_slots: Annotated[int, Range(0, 10**9), "items that the bag holds"] = 20
+    bag_slots: Annotated[int, Range(0, 10**9), "items that a bag of slots holds"] = 20
     policy: Annotated[Literal["swap", "keep"], "what to do with a full bag"] = "swap"
+    bag: Annotated[Literal["slots", "grid", "weight"], "what limits the bag"] = "slots"
+    grid: Grid = Grid()
+    weight_limit: Annotated[int, Range(0, 10**9), "what a bag by weight carries"] = 40
+    tier_loads: Annotated[tuple[int, ...], Range(0, 10**9), "what an item weighs, by tier"] = (1, 2, 4, 8)
+    equip: Annotated[bool, "the best item of each category is worn"] = False
+    categories: Annotated[int, Range(1, 1000), "of equipment"] = 6
 
 
 class Outcome(NamedTuple):
@@ -47,6 +73,9 @@ class Outcome(NamedTuple):
     distinct_items: Annotated[int, "different items dropped, kept or not"]
     longest_drought: Annotated[int, "most kills in a row without a top item"]
     bag_value: Annotated[float, "worth of the bag at the end"]
+    worn_value: Annotated[float, "worth of what is worn at the end"]
+    discards: Annotated[int, "items walked past or given up"]
+    kills_to_full_set: Annotated[float, "the kill by which every item had dropped, or never"]
 
 
 class DropTable(NamedTuple):
@@ -58,6 +87,7 @@ class DropTable(NamedTuple):
     lower_weights: np.ndarray
     first_item: np.ndarray  # of each tier
     tier_of: np.ndarray  # each item
+    bag: Bag
 
 
 def check(p: Loot) -> None:
@@ -73,6 +103,28 @@ def check(p: Loot) -> None:
         raise ValueError("every kill would drop a top item. Lower drop_rate, or give a lower tier a weight")
     if sum(p.tier_items) > MAX_ITEMS:
         raise ValueError(f"tier_items add up to {sum(p.tier_items):,}. Keep them within {MAX_ITEMS:,}")
+    if p.bag == "weight":
+        check_by_tier(p, tier_loads=p.tier_loads)
+    if p.bag == "grid":
+        check_by_tier(p, **{"grid.tier_widths": p.grid.tier_widths, "grid.tier_heights": p.grid.tier_heights})
+        if p.grid.columns * p.grid.rows > MAX_CELLS:
+            raise ValueError(f"the grid has over {MAX_CELLS} cells. Lower grid.columns or grid.rows")
+
+
+def check_by_tier(p: Loot, **lists: tuple[int, ...]) -> None:
+    for name, values in lists.items():
+        if len(values) != len(p.tier_items):
+            raise ValueError(
+                f"{name} has {len(values)} values. Give one for each of {len(p.tier_items)} tiers"
+            )
+
+
+def make_bag(p: Loot) -> Bag:
+    if p.bag == "grid":
+        return grid_bag(*p.grid)
+    if p.bag == "weight":
+        return plain_bag(p.weight_limit, p.tier_loads)
+    return plain_bag(p.bag_slots, [1] * len(p.tier_items))
 
 
 def drop_table(p: Loot) -> DropTable:
@@ -84,23 +136,30 @@ def drop_table(p: Loot) -> DropTable:
         np.array(p.tier_weights[:-1], np.float64),
         np.cumsum((0, *p.tier_items[:-1]), dtype=np.int64),
         np.repeat(np.arange(len(p.tier_items), dtype=np.int64), p.tier_items),
+        make_bag(p),
     )
 
 
 @model(check=check, prepare=drop_table)
 def loot(p: Loot, rng: Rng, table: DropTable) -> Outcome:
-    top_chance, step, lower_chance, lower_weights, first_item, tier_of = table
+    top_chance, step, lower_chance, lower_weights, first_item, tier_of, bag = table
     top, items = len(p.tier_items) - 1, len(tier_of)
-    dropped = np.zeros(items, np.bool_)
-    bag = np.zeros(top + 1, np.int64)  # items held, by tier
-    cheapest = NOTHING  # the tier of the least valuable one
-    first_top = p.kills + 1
-    held = distinct = top_drops = drought = longest_drought = 0
+    dropped = np.zeros(items, np.int64)
+    in_bag, held = np.zeros(items, np.int64), np.zeros(top + 1, np.int64)  # counts, by item and by tier
+    kept = np.zeros(top + 1, np.int64)  # what the bag would hold with the new item
+    refused = np.zeros(top + 1, np.int64)  # by tier, since the bag last changed; this only saves time
+    worn = np.full(p.categories, NOTHING)
+    first_top, kills_to_full_set = p.kills + 1, math.inf
+    discards = distinct = top_drops = drought = longest_drought = 0
     for kill in range(1, p.kills + 1):
         item = tier = NOTHING
         if p.mode == "no_repeat":
             if distinct < items and rng.chance(p.drop_rate):
                 item = any_new_item(dropped, rng)
+                tier = tier_of[item]
+        elif p.mode == "not_in_bag":
+            if not in_bag.all() and rng.chance(p.drop_rate):
+                item = any_new_item(in_bag, rng)
                 tier = tier_of[item]
         else:
             if rng.chance(top_chance_now(p, top_chance, step, drought + 1)):
@@ -121,24 +180,72 @@ def loot(p: Loot, rng: Rng, table: DropTable) -> Outcome:
             if tier == NOTHING:
                 continue
             log("kill {}: item {} of tier {}", kill, item + 1, tier + 1)
-        if not dropped[item]:
-            dropped[item] = True
+        dropped[item] += 1
+        if dropped[item] == 1:
             distinct += 1
+            if distinct == items:
+                kills_to_full_set = float(kill)
 
-        if held < p.bag_slots:
-            bag[tier] += 1
-            held += 1
-            cheapest = cheapest_tier(bag, p.tier_values)
-        elif p.policy == "swap" and held > 0 and p.tier_values[tier] > p.tier_values[cheapest]:
-            bag[cheapest] -= 1
-            bag[tier] += 1
-            log("  swapped for one of tier {}; the bag by tier is {}", cheapest + 1, bag)
-            cheapest = cheapest_tier(bag, p.tier_values)
+        if p.equip:
+            old = worn[item % p.categories]
+            if old == NOTHING or p.tier_values[tier] > p.tier_values[tier_of[old]]:
+                worn[item % p.categories] = item
+                log("  worn")
+                if old == NOTHING:
+                    continue
+                item, tier = old, tier_of[old]
 
-    bag_value = 0.0
+        if refused[tier] or not make_room(tier, held, kept, bag, p.tier_values, p.policy == "swap"):
+            refused[tier] = True
+            discards += 1
+            continue
+        for each in range(top + 1):
+            for _ in range(held[each] + (each == tier) - kept[each]):
+                discards += 1
+                in_bag[first_held(in_bag, first_item[each])] -= 1
+                log("  swapped for one of tier {}; the bag by tier is {}", each + 1, kept)
+            held[each], refused[each] = kept[each], False
+        in_bag[item] += 1
+
+    bag_value = worn_value = 0.0
     for tier in range(top + 1):
-        bag_value += bag[tier] * p.tier_values[tier]
-    return Outcome(top_drops > 0, first_top, top_drops, distinct, longest_drought, bag_value)
+        bag_value += held[tier] * p.tier_values[tier]
+    for item in worn:
+        worn_value += 0.0 if item == NOTHING else p.tier_values[tier_of[item]]
+    return Outcome(
+        win=top_drops > 0,
+        first_top=first_top,
+        top_drops=top_drops,
+        distinct_items=distinct,
+        longest_drought=longest_drought,
+        bag_value=bag_value,
+        worn_value=worn_value,
+        discards=discards,
+        kills_to_full_set=kills_to_full_set,
+    )
+
+
+def make_room(
+    tier: int, held: np.ndarray, kept: np.ndarray, bag: Bag, values: tuple[float, ...], may_swap: bool
+) -> bool:
+    """Whether an item of this tier is taken. If so, `kept` is what the bag then holds."""
+    for each in range(len(held)):
+        kept[each] = held[each]
+    kept[tier] += 1
+    given_up = 0.0
+    while not fits(kept, bag):
+        cheapest = cheapest_tier(kept, values)
+        given_up += values[cheapest]
+        if not may_swap or given_up >= values[tier]:
+            return False
+        kept[cheapest] -= 1
+    return True
+
+
+def first_held(in_bag: np.ndarray, item: int) -> int:
+    while in_bag[item] == 0:
+        item += 1
+    return item
 
 
 def top_chance_now(p: Loot, nominal: float, step: float, wait: int) -> float:
@@ -148,19 +255,11 @@ def top_chance_now(p: Loot, nominal: float, step: float, wait: int) -> float:
     return 1.0 if p.mode == "pity" and wait >= p.pity_at else nominal
 
 
-def any_new_item(dropped: np.ndarray, rng: Rng) -> int:
+def any_new_item(counts: np.ndarray, rng: Rng) -> int:
     while True:
-        item = rng.below(len(dropped))
-        if not dropped[item]:
+        item = rng.below(len(counts))
+        if counts[item] == 0:
             return item
-
-
-def cheapest_tier(bag: np.ndarray, values: tuple[float, ...]) -> int:
-    cheapest = NOTHING
-    for tier in range(len(bag)):
-        if bag[tier] > 0 and (cheapest == NOTHING or values[tier] < values[cheapest]):
-            cheapest = tier
-    return cheapest
 
 
 def nominal_top_chance(p: Loot) -> float:
