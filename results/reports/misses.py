@@ -21,6 +21,7 @@ from steelyard.results.reports.phrases import (
     judged_score,
     shift,
     sides,
+    verdict_on,
 )
 from steelyard.results.reports.sections.contrasts import change_of
 from steelyard.results.reports.sections.matchup import pick_name
@@ -148,7 +149,7 @@ def diff_misses(diff: "Diff", strict: bool) -> list[str]:
     verdicts = ["below", "above", *["undecided"] * strict]
     lines = [
         f"{cell_name(band['sweep'], band['labels'])}: {wording.measure(band)} {sides(band)}, "
-        f"{verdict} {band_text(band['band'], band['rate'])}"
+        f"{verdict_on(verdict, band_text(band['band'], band['rate']))}"
         for verdict in verdicts
         for band in diff.bands
         if band["head_verdict"] == verdict and not band["accepted"]

@@ -144,6 +144,13 @@ def miss_text(value: float | None, band: BandEnds | None, rate: bool, places: in
     return size + " points" * rate
 
 
+def verdict_on(verdict: str | None, band: str) -> str:
+    """Word a verdict with its band. A miss of "at least 30%" is "below 30%"."""
+    if verdict in ("below", "above"):
+        band = band.removeprefix("at least ").removeprefix("at most ")
+    return " ".join(filter(None, [verdict, band]))
+
+
 def judged(estimate: str, verdict: str | None, band: str, accepted: bool, miss: str = "") -> Span:
     """Follow an estimate with its verdict and its band. An arrow marks a miss, unless the spec accepts it.
 
@@ -151,7 +158,13 @@ def judged(estimate: str, verdict: str | None, band: str, accepted: bool, miss: 
     """
     is_outside = verdict in ("below", "above")
     excuse = "(accepted)" if accepted and verdict != "inside" else ""
-    parts = [estimate, "<-" * (is_outside and not accepted), miss * is_outside, verdict, band, excuse]
+    parts = [
+        estimate,
+        "<-" * (is_outside and not accepted),
+        miss * is_outside,
+        verdict_on(verdict, band),
+        excuse,
+    ]
     return Span(" ".join(filter(None, parts)), "" if accepted else BAND_TONES.get(verdict or "", ""))
 
 

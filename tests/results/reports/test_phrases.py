@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steelyard.results.reports.phrases import miss_text, shortened
+from steelyard.results.reports.phrases import judged, miss_text, shortened
 
 WORDS = st.sampled_from(["Ancient", "Guardian of the", "Northern Wastes", "1", "12", ", ", "hero = ", "…"])
 
@@ -29,3 +29,7 @@ def test_a_shortened_name_keeps_what_tells_it_apart():
 )
 def test_a_miss_is_the_distance_to_the_nearest_edge(value, band, rate, said):
     assert miss_text(value, band, rate, 1) == said
+
+
+def test_a_miss_of_an_open_band_names_its_end():
+    assert judged("26%", "below", "at least 30%", False, "4 points").text == "26% <- 4 points below 30%"
