@@ -1,5 +1,6 @@
 """Reads the axes that fill a list of rows: `choose`, `leave_out` and `add`."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -17,6 +18,7 @@ from steelyard.experiments.spec_parser import explain_keys
 from steelyard.results.format.manifest import RowAxisRecord
 
 _KEYS_OF_ITS_OWN = {*FORMS, "start", "budget", "sample", "repeat"}
+_MOST_ROWS_HELD = 20_000_000  # Each cell has its own copy of its list, so long lists allow fewer cells.
 
 
 def is_row_axis(written: Any) -> bool:
@@ -25,6 +27,24 @@ def is_row_axis(written: Any) -> bool:
 
 def _counted(ways: Combinations) -> str:
     return f"{'up to ' * (not ways.is_exact)}{ways.count:,}" if ways.count < 10**30 else "over 10^30"
+
+
+def _check_spelling(written: Mapping[str, Any]) -> None:
+    """Give the cure for the likeliest ways to misread what the keys take."""
+    for form in FORMS:
+        value = written.get(form)
+        names = value if isinstance(value, list) else [value]
+        if value is True or (names and all(isinstance(each, str) and not each.isdigit() for each in names)):
+            rows = f", rows = {json.dumps(names, ensure_ascii=False)}" * (value is not True)
+            raise ValueError(f"{form} says how many rows at a time. Write {form} = 1{rows}")
+        if isinstance(value, list | dict):
+            raise ValueError(f"{form} takes one number. For several sizes, write a sweep for each")
+    for key in ("rows", "start"):
+        if isinstance(written.get(key), dict):
+            copies = ", with a name once for each copy" * (key == "start")
+            raise ValueError(f'{key} is a list of names{copies}. Write {key} = ["...", "..."]')
+    if written.get("rows") == []:
+        raise ValueError("rows is empty. Name some, or remove the key")
 
 
 class RowAxis:
@@ -36,6 +56,7 @@ class RowAxis:
     def __init__(
         self, names: ParamNames, name: str, written: Mapping[str, Any], edits: Mapping[Address, Any]
     ) -> None:
+        _check_spelling(written)
         try:
             self._spec = spec = RowAxisSpec.model_validate(written)
         except ValidationError as error:
@@ -53,6 +74,7 @@ class RowAxis:
         self._rows = [row for row in self._table.rows if row in wanted]
         self._places = {row: place for place, row in enumerate(self._table.rows)}
         self._check()
+        self._check_labels()
         self._drawn_from = 0
         self.notice = ""
 
@@ -71,7 +93,7 @@ class RowAxis:
             if len(listed) == self._spec.sample < ways.count:
                 self._drawn_from = ways.count
                 self.notice = f"a sample of {len(listed):,} is played, out of {_counted(ways)} combinations"
-        elif ways.count > MAX_CELLS and not (sampled and ways.is_exact):
+        elif ways.count > self._most_cells and not (sampled and ways.is_exact):
             raise self._too_many(ways)
         elif not ways.is_exact:
             listed = list(ways)
@@ -155,6 +177,23 @@ class RowAxis:
                 f"Take at most {len(self._rows)}{twice}"
             )
 
+    def _check_labels(self) -> None:
+        """Refuse rows such as Half, Orc and Half-Orc, since one label would then stand for two lists."""
+        known = {row: row for row in self._table.rows}
+        for row in self._table.rows:
+            del known[row]
+            parts = rows_of(row, known.get, self.form)
+            known[row] = row
+            if parts and 1 < len(parts) <= self._size and set(parts) <= set(self._rows):
+                raise ValueError(
+                    f'"{row}" is a row, and also the label of {" with ".join(parts)}. Rename that row'
+                )
+
+    @property
+    def _most_cells(self) -> int:
+        length = len(self._start) + (-self._size if self.form == LEAVE_OUT else self._size)
+        return min(MAX_CELLS, _MOST_ROWS_HELD // max(length, 1))
+
     def _budgets(self) -> list[Budget]:
         budgets = []
         for written, limit in self._spec.budget.items():
@@ -180,6 +219,6 @@ class RowAxis:
         limits = "`rows`" if self.form == LEAVE_OUT else f"`rows` or {budget}"
         return ValueError(
             f"{self.form} = {self._size} from {len(self._rows):,} rows makes {made} combinations, and the "
-            f"limit is {MAX_CELLS:,}. Play some of them by adding sample = 200 beside {self.form}, "
+            f"limit is {self._most_cells:,}. Play some of them by adding sample = 200 beside {self.form}, "
             f"or limit them with {limits}"
         )

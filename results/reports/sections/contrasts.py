@@ -1,5 +1,6 @@
 """Ranks a sweep's cells against their baseline, and the rows of its `choose` axes by their lifts."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -20,7 +21,7 @@ from steelyard.results.reports.sections.ranking import Change, Ranking
 from steelyard.results.runs.derived import is_played_out
 from steelyard.results.runs.run import Run
 
-_MOST_METRICS, _MOST_NAMED = 4, 8
+_MOST_METRICS, _MOST_NAMED, _MOST_PASTED = 4, 8, 60
 
 
 def rankings(run: Run, sweep: SweepRecord, metrics: Sequence[str] = ()) -> list[Ranking]:
@@ -45,10 +46,19 @@ def why_unranked(run: Run, sweep: SweepRecord) -> list[Block]:
             names = list(dict.fromkeys(_phrase(sweep, axis, labels[axis]) for labels in failed))
             text = (
                 f"Not ranked, since the game failed: {wording.some(names, _MOST_NAMED, '; ')}. "
-                "If it needs those rows, list the others beside leave_out: rows = [...]"
+                f"If it needs those rows, list the others beside leave_out: {_spared(run, sweep, axis)}"
             )
             return [Paragraph(text, "unsure")]
     return []
+
+
+def _spared(run: Run, sweep: SweepRecord, axis: str) -> str:
+    """Write the key `rows` with the rows that the game could do without, if they are few enough to paste."""
+    known = {row: row for row in sweep.row_axes[axis]["rows"]}
+    labels = (each["labels"][axis] for each in contrasts_of(run) if each["sweep"] == sweep.name)
+    spared = {row for label in set(labels) for row in rows_of(label, known.get, LEAVE_OUT) or ()}
+    rows = [row for row in known if row in spared]
+    return f"rows = {json.dumps(rows, ensure_ascii=False) if 0 < len(rows) <= _MOST_PASTED else '[...]'}"
 
 
 def change_of(sweep: SweepRecord, contrast: Contrast) -> Change:

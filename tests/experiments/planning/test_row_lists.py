@@ -49,6 +49,7 @@ units = { path = "units.csv", links = { weapon = "weapons" } }
 weapons = "weapons.csv"
 squads = { path = "squads.csv", links = { members = "units" } }
 many = "many.csv"
+kin = "kin.csv"
 [[sweep]]
 """
 PYTHON = TABLES + 'model = "game.py:play"\n'
@@ -63,6 +64,7 @@ def plan(tmp_path_factory):
     project.write(
         "units.csv", "name,hp,cost,weapon\nKnight,30,4,Sword\nMage,12,3,Staff\nBard,15,1,\nOrc,20,2.5,Sword\n"
     )
+    project.write("kin.csv", "name,hp\nHalf,1\nOrc,2\nHalf-Orc,3\n")
     project.write("weapons.csv", "name,damage\nSword,6\nStaff,9\n")
     project.write(
         "squads.csv", 'name,members,morale\nGuard,"Knight, Knight",2\nBand,bard|Mage,5\nSolo,Orc,0\n'
@@ -259,6 +261,12 @@ def test_a_geometric_range(plan, name, keys, expected):
         ('vary.team = { table = "units", chose = 2 }', 'Did you mean "choose"'),
         ('vary.team = { table = "units", choose = 0 }', "choose: must be at least 1"),
         ('vary.team = { table = "units", choose = 1, add = 1 }', "give one of"),
+        ('vary.team = { table = "units", leave_out = "Orc" }', r'Write leave_out = 1, rows = \["Orc"\]'),
+        ('vary.team = { table = "units", choose = [2, 3] }', "a sweep for each"),
+        ('vary.team = { table = "units", add = 1, start = { Orc = 2 } }', "once for each copy"),
+        ('vary.team = { table = "units", choose = 1, rows = [] }', "rows is empty"),
+        ('vary.team = { table = "many", leave_out = 3 }', "1,313,400 combinations.*sample"),
+        ('vary.names = { table = "kin", leave_out = 2 }', "also the label of Half with Orc"),
         ("vary.team = { choose = 2 }", "name the table"),
         ('vary.team = [["Orc", "Mge"]]', 'Did you mean "Mage"'),
         ('set.team = { table = "units", choose = 2 }', r"under \[sweep.vary\]"),

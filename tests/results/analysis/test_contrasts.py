@@ -133,6 +133,7 @@ def test_cells_that_fail_leave_the_others_ranked(charms):
     (sweep,) = run.manifest.sweeps
     assert [each["labels"]["charms"] for each in wins(run)] == ["-Mirror", "-<b>=Shoe", "-Clover+"]
     assert "without Coin" in why_unranked(run, sweep)[0].text
+    assert why_unranked(run, sweep)[0].text.endswith('rows = ["Clover+", "<b>=Shoe", "Mirror"]')
     first, _, last = rankings(run, sweep)[0].sentences
     assert first.startswith("Without Clover+ the win rate falls ") and "Mirror the win rate rises" in last
 
