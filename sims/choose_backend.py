@@ -26,7 +26,7 @@ def _start_compiled(model: PythonModel, key: str, inputs: CellInputs) -> Backend
 
 # The fastest comes first, and the last plays every model.
 _CANDIDATES = (
-    _Candidate(why_not=support.why_not, start=_start_compiled),
+    _Candidate(why_not=support.all_reasons, start=_start_compiled),
     _Candidate(why_not=lambda model: "", start=lambda model, key, inputs: InterpretedBackend(model)),
 )
 

@@ -9,7 +9,7 @@ import math
 import os
 import random
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -22,6 +22,7 @@ from steelyard.sims.python.model import PythonModel
 from steelyard.sims.python.param_tree import Leaf, ParamGroup
 
 _NOT_A_NAMED_TUPLE = "its result is not a NamedTuple. Return one"
+_MOST_CLAUSES = 4  # So many reasons with one cure are named.
 _FLAT_KINDS = ("int", "float", "bool", "choice", "text", "dice")
 # The first key that occurs in Numba's complaint selects the cure.
 _CURES = {
@@ -47,22 +48,61 @@ def why_not(model: PythonModel) -> str:
     if not inspect.isfunction(model.function):
         return "it is not a plain function"
     graph = compiled_call_graph(model.function)
-    if reason := _first(map(_why_not_reference, graph.references)):
-        return reason
+    reasons = list(filter(None, _reasons(model, graph)))
+    # A game of classes and `random` was never meant to compile, and its list would ask for a new game.
+    is_ordinary = not model.takes_rng and any(_is_plain_class(each.value) for each in graph.references)
+    return _gathered(reasons[:1] if is_ordinary else reasons)
+
+
+def all_reasons(model: PythonModel) -> str:
+    """Return `why_not`, and the lines that would still stand in the way once its cures are made.
+
+    Those are sought only in a game that is near to compiling: it draws from `rng`, and has no classes.
+    """
+    reasons, function = why_not(model), model.function
+    draws_from_rng = model.takes_rng and not model.generator
+    if not (reasons and draws_from_rng and model.options.compile and inspect.isfunction(function)):
+        return reasons
+    references = compiled_call_graph(function).references
+    if any(_is_plain_class(each.value) for each in references):
+        return reasons
+    from steelyard.sims.compiler.translation import further_obstacles  # Numba is slow to import.
+
+    is_typed = model.param_tree and not any(_why_not_group(model.param_tree))
+    named = [each.name for each in references if _why_not_reference(each)]
+    further = further_obstacles(model, model.param_tree if is_typed else None, named)
+    return f"{reasons}. Also {further}" if further else reasons
+
+
+def _reasons(model: PythonModel, graph: CallGraph) -> Iterator[str]:
+    """Yield each reason, and "" for some of the checks that pass."""
+    yield from map(_why_not_reference, graph.references)
     # Compiled code would keep the global's first value for every cell.
     if name := shared_global(call_graph(model.options.prepare, without_logs), graph):
-        return f"its prepare sets the global {name}. Return the value instead"
+        yield f"its prepare sets the global {name}. Return the value instead"
     if model.param_tree is None:
-        return "its parameters have no class. Annotate the first argument with a NamedTuple"
+        yield "its parameters have no class. Annotate the first argument with a NamedTuple"
     if model.generator:
-        return "its second argument is another library's generator. Take a steelyard.sims.Rng"
+        yield "its second argument is another library's generator. Take a steelyard.sims.Rng"
     if not model.takes_rng:
-        return "it takes no rng. Add it as the second argument"
-    if reason := _why_not_group(model.param_tree):
-        return reason
-    if model.result_class is None or model.returns_bare_value or is_named_tuple(model.result_class):
-        return ""
-    return _NOT_A_NAMED_TUPLE
+        yield "it takes no rng. Add it as the second argument"
+    if model.param_tree:
+        yield from _why_not_group(model.param_tree)
+    if not (model.result_class is None or model.returns_bare_value or is_named_tuple(model.result_class)):
+        yield _NOT_A_NAMED_TUPLE
+
+
+def _gathered(reasons: Iterable[str]) -> str:
+    """Join reasons into one text, in which those with the same cure share a sentence."""
+    by_cure: dict[str, list[str]] = {}
+    for reason in dict.fromkeys(reasons):
+        clause, stop, cure = reason.partition(". ")
+        by_cure.setdefault(stop + cure, []).append(clause)
+    sentences = []
+    for cure, clauses in by_cure.items():
+        more = [f"and {len(clauses) - _MOST_CLAUSES} more"] if len(clauses) > _MOST_CLAUSES else []
+        sentences.append(", ".join(clauses[:_MOST_CLAUSES] + more) + cure)
+    return ". Also ".join(sentences)
 
 
 def check_metric_names(names: Sequence[str]) -> None:
@@ -95,23 +135,29 @@ def _is_game_file(name: str, loop_file: Path) -> bool:
     return not (is_our_code(path) or "numba" in path.parts or path == Path(os.path.abspath(loop_file)))
 
 
-def _first(reasons: Iterable[str]) -> str:
-    return next(filter(None, reasons), "")
-
-
 def _why_not_reference(reference: Reference) -> str:
     function, name, value, recursive = reference
     if recursive:
         return f"{value.__name__} is recursive. Write it as a loop with a stack"
     if _is_library_generator(value):
-        return f"{function.__name__} uses {name}. Draw from rng instead"
+        return f"{function.__name__} uses {_generator_name(name)}. Draw from rng instead"
     if isinstance(value, dict | list | set):
         container = type(value).__name__
         return f"{function.__name__} uses the global {container} {name}. Make it a tuple or a parameter"
-    plain_class = isinstance(value, type) and not issubclass(value, BaseException | enum.Enum)
-    if plain_class and is_game_code(value) and not is_named_tuple(value):
+    if _is_plain_class(value):
         return f"{function.__name__} uses the class {name}. Use NamedTuples, arrays and functions"
     return ""
+
+
+def _is_plain_class(value: object) -> bool:
+    is_class = isinstance(value, type) and not issubclass(value, BaseException | enum.Enum)
+    return is_class and is_game_code(value) and not is_named_tuple(value)
+
+
+def _generator_name(name: str) -> str:
+    """Shorten `random.choice` to `random`, so that one reason covers all its functions."""
+    module, found, _ = name.partition("random.")
+    return f"{module}random" if found else name
 
 
 def _is_library_generator(value: object) -> bool:
@@ -124,15 +170,17 @@ def _is_library_generator(value: object) -> bool:
     )
 
 
-def _why_not_group(group: ParamGroup) -> str:
+def _why_not_group(group: ParamGroup) -> Iterator[str]:
     if not is_named_tuple(group.cls):
-        return f"{group.cls.__name__} is not a NamedTuple. Declare the parameters as a NamedTuple"
+        yield f"{group.cls.__name__} is not a NamedTuple. Declare the parameters as a NamedTuple"
     if group.optional:
-        return f"a {group.cls.__name__} may be None. Give it one that stands for none"
-    return _first(
-        _why_not_group(node) if isinstance(node, ParamGroup) else _why_not_field(node)
-        for node in group.fields.values()
-    )
+        yield f"a {group.cls.__name__} may be None. Give it one that stands for none"
+    for node in group.fields.values():
+        if isinstance(node, ParamGroup):
+            yield from _why_not_group(node)
+        else:
+            yield _why_not_field(node)
+            yield from _why_not_group(node.row) if node.row else ()
 
 
 def _why_not_field(leaf: Leaf) -> str:
@@ -154,8 +202,6 @@ def _why_not_type(leaf: Leaf) -> str:
         return f"the choices of {param.name} are of mixed types"
     if leaf.cls is list:
         return f"{param.name} is a list. Declare it as tuple[..., ...]"
-    if leaf.row:
-        return _why_not_group(leaf.row)
     if leaf.item:
         flat = leaf.item.param.kind in _FLAT_KINDS and not leaf.item.param.optional
         return _why_not_type(leaf.item) or ("" if flat else f"{param.name} is not a flat list of values")

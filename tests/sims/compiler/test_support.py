@@ -126,6 +126,23 @@ def test_what_a_model_calls_is_judged_without_its_log_lines(game, reason):
     assert read_model(game).info.reason.partition(". ")[0] == reason
 
 
+class Loose(NamedTuple):
+    costs: list[int]
+    cap: int | None = None
+
+
+def hindered_five_ways(p: Loose, rng: Rng) -> int:
+    seen = {rng.below(3)}
+    return len(seen) + len(NAMES) + random.randint(1, 2) + random.choice(p.costs)
+
+
+def test_one_refusal_names_the_obstacles_of_every_kind_once():
+    inputs = CellInputs(["costs", "cap"], [[1], None], 0, {"value": "int"})
+    _, reason = choose_backend(read_model(hindered_five_ways), "key", inputs)
+    for words in ("NAMES", "random", "costs is a list", "cap may be None", "`{rng.below(3)}` uses a set"):
+        assert reason.count(words) == 1
+
+
 def draws_below_text(p: P, rng: Rng) -> int:
     return rng.below("six") if p.n > 1 else 4
 
