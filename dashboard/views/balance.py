@@ -70,7 +70,7 @@ def _draw_sweep(table: SweepTable, controls: Any) -> Report:
     if table.sweep.matchup:
         with page.guarded():
             matchup.draw(run, table.sweep, controls)
-        page.heading("Each pairing as it was played")
+        page.heading(f"Each {'line-up' if table.sweep.matchup[2:] else 'pairing'} as it was played")
         controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         metric = links.choice("Metric", "metric", list(table.metrics), resets=["page", "list"])

@@ -209,10 +209,16 @@ def _per_point(row: SensitivityRow) -> str:
     return f"{effect}{' points' * row['rate']} per +{row['point']:g}"
 
 
+def _mark_name(row: SensitivityRow, topic: str) -> str:
+    """Name a knob's step and, in the chart of a whole family, the member that it moves most."""
+    step = f"{row['knob']} {row['step']:+g}"
+    return step if row["metric"] == topic else f"{step}, on {row['metric'].removeprefix(topic).strip()}"
+
+
 def _charts(result: Sensitivity) -> Iterator[Chart]:
     for (sweep, topic), rows in _topics(result).items():
         alike = [row for row in rows if row["rate"] == rows[0]["rate"]][:_MOST_MARKS]
-        marks = [change_mark(row, f"{row['knob']} {row['step']:+g}") for row in alike]
+        marks = [change_mark(row, _mark_name(row, topic)) for row in alike]
         if marks:
             measure = Measure(f"change in {topic}", rows[0]["rate"])
             which = f" ({len(marks)} of {len(rows)} knobs)" * (len(marks) < len(rows))
