@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import print_machine, report, scratch
-from namespaces import Machine, become_switch
+from namespaces import HOME, Machine, become_switch
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -56,6 +56,10 @@ def play(p):
     assert numpy.__version__ == "0.1"
     return {"gold": random.randrange(armoury.DAMAGE)}
 """,
+}
+UNPINNED = {
+    "game.toml": '[[sweep]]\nmodel = "game.py:play"\n',
+    "game.py": 'import armoury\n\ndef play(p):\n    return {"gold": armoury.DAMAGE}\n',
 }
 ROWS = "SELECT count(*), sum(hash(cell, trial, gold)) FROM trials"
 MAKE_BUCKET = f"""
@@ -185,6 +189,21 @@ def own_environment(studio: Studio) -> None:
     print("  from `requirements` alone, through Ray Client and the Jobs API: the same rows", flush=True)
 
 
+def package_missing(studio: Studio) -> None:
+    """The game has no `requirements`, and imports a package that only the laptop has."""
+    laptop, project = studio.laptop, studio.laptop.home / "unpinned"
+    wheel = write_wheel(project, "armoury", "1.0", "DAMAGE = 7")
+    laptop.run(f"uv pip install --no-index --python python --target site-packages unpinned/{wheel.name}")
+    for name, text in UNPINNED.items():
+        (project / name).write_text(text, "utf-8")
+    for address, node in ((JOBS, "node head"), (CLIENT, "node w")):
+        command = f"steelyard run unpinned/game.toml --address {address} --store {new_store(bucket=True)}"
+        done = laptop.run(f"env PYTHONPATH={HOME}/site-packages {command}", code=None)
+        said = done.stderr.splitlines()[-1]
+        print(f"  | {said}\n  exit code {done.returncode}", flush=True)
+        assert done.returncode in (2, 3) and node in said and "requirements" in said
+
+
 def worker_cut_off(studio: Studio) -> None:
     store = new_store(bucket=False)
     run, began = studio.start_crawling(studio.head, f"--address auto --store {store}"), time.time()
@@ -246,6 +265,7 @@ def main() -> None:
         for check in (
             routes,
             own_environment,
+            package_missing,
             worker_cut_off,
             follower_cut_off,
             client_cut_off,
