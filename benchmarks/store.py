@@ -1,6 +1,8 @@
 """How a store bears a year of use: thousands of runs, a large data file, and a million cells."""
 
 import argparse
+import contextlib
+import io
 import random
 import secrets
 import shutil
@@ -71,7 +73,8 @@ def large_file(folder: Path, scale: float) -> None:
     with environment({"STEELYARD_CACHE": str(cache)}):
         for edit in range(count):
             (folder / "game.py").write_text(GAME.replace("THRESHOLD", str(edit)), "utf-8")
-            run(folder / "spec.toml", store=store, workers=1)
+            with contextlib.redirect_stderr(io.StringIO()):  # Each run has the same notice.
+                run(folder / "spec.toml", store=store, workers=1)
         for name, place in (("store", store.folder), ("cache", LocalFolder(cache.as_posix()))):
             taken = Room(file for file in place.files() if "/trials/" not in file.name).taken
             report(f"MB in the {name} after {count} edits, besides trials", taken / 1e6, at_most=100)

@@ -80,7 +80,8 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Imports make a great many objects, and no garbage.
+    # Imports and the manifests of a large store make a great many objects, and no garbage.
+    gc.set_threshold(50_000, 50)
     atexit.register(gc.freeze)  # There is no point in collecting garbage at the end.
     sys.stderr.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
