@@ -5,7 +5,7 @@ import signal
 import sys
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_UNFINISHED = 3  # the exit code
+_UNFINISHED, _TYPER_INTERRUPTED = 3, 130  # exit codes
 
 
 def main() -> None:
@@ -20,9 +20,10 @@ def main() -> None:
         from steelyard.cli import main as command_line
 
         command_line.main()
-    except (KeyboardInterrupt, Exception):
-        # An import that is cut short may turn the interrupt into another error.
-        if signal.getsignal(signal.SIGINT) is not _ignore:
+    except BaseException as stop:
+        # An import that is cut short may turn the interrupt into another error, and Typer into an exit.
+        has_spoken = isinstance(stop, SystemExit) and stop.code != _TYPER_INTERRUPTED
+        if has_spoken or signal.getsignal(signal.SIGINT) is not _ignore:
             raise
         print("Interrupted.", file=sys.stderr)
         sys.exit(_UNFINISHED)

@@ -40,3 +40,16 @@ def test_ctrl_c_during_the_first_imports_shows_no_traceback(interrupt):
     """
     done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (3, "Interrupted.\n")
+
+
+def test_ctrl_c_while_the_arguments_are_read_ends_in_the_same_way():
+    code = f"""if True:
+        import signal
+        from {MODULE} import {FUNCTION} as main
+        from steelyard.cli import main as command_line
+
+        command_line._take_global_flags = lambda: signal.raise_signal(signal.SIGINT)
+        main()
+    """
+    done = subprocess.run([sys.executable, "-P", "-c", code, "runs"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (3, "Interrupted.\n")
