@@ -102,7 +102,8 @@ def _joined(cluster: Cluster) -> Iterator[None]:
                     cluster.driver_address,
                     job_config=None if is_client else private_api.isolated_job_config(),
                     log_to_driver=False,
-                    logging_level=logging.ERROR,
+                    # Ray Client would log a lost connection, which the engine tells in its own words.
+                    logging_level=logging.CRITICAL if is_client else logging.ERROR,
                 )
         except Exception as error:
             cure = "Every machine needs the same Python, Ray and Steelyard."

@@ -220,7 +220,10 @@ class RayEngine:
 
 
 def _describe_silence(seconds: float) -> str:
+    silent = f"The cluster has not answered for {seconds:.0f} s."
+    if seconds > _MOST_SILENT_SECONDS:
+        return f"{silent} The run is stopping, and keeps what is finished."
     return (
-        f"The cluster has not answered for {seconds:.0f} s. This process drives the run, so nothing is "
-        f"played meanwhile. After {_MOST_SILENT_SECONDS} s the run stops, and keeps what is finished."
+        f"{silent} This process drives the run, so nothing is played meanwhile. "
+        f"After {_MOST_SILENT_SECONDS} s the run stops, and keeps what is finished."
     )
