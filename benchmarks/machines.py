@@ -79,7 +79,7 @@ class Studio:
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "disabled",
-            "RAY_raylet_start_wait_time_s": "300",  # These four allow for a busy host.
+            "RAY_raylet_start_wait_time_s": "60",  # These four allow for a busy host.
             "RAY_CLIENT_SERVER_CHECK_CHANNEL_TIMEOUT_S": "300",
             "RAY_agent_register_timeout_ms": "300000",
             "RAY_worker_register_timeout_seconds": "300",
@@ -107,10 +107,13 @@ class Studio:
     def start_ray(self, machine: Machine, options: str) -> None:
         (machine.home / "ray_bootstrap_config.yaml").write_text("{}", "utf-8")  # Ray then asks no cloud.
         fixed = f"--node-ip-address={machine.address} --num-gpus=0 --object-store-memory=100000000"
-        with (machine.home / "ray.log").open("w", encoding="utf-8") as log:
-            command = f"""ray start {fixed} --resources='{{"TPU": 0}}' {options}"""
-            code = machine.start(command, stdout=log, stderr=log).wait()
-        assert not code, (machine.home / "ray.log").read_text("utf-8")
+        command = f"""ray start {fixed} --resources='{{"TPU": 0}}' {options}"""
+        # A node gives its agent a fixed time to start, which a busy host may miss.
+        for _ in range(1 if machine is self.head else 3):
+            with (machine.home / "ray.log").open("w", encoding="utf-8") as log:
+                if not machine.start(command, stdout=log, stderr=log).wait():
+                    return
+        raise AssertionError((machine.home / "ray.log").read_text("utf-8"))
 
     def join(self, machine: Machine, cpus: int) -> None:
         """Make the machine a node, unless it is one. A node that Ray has marked dead ends itself."""
