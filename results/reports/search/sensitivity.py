@@ -123,7 +123,10 @@ def _blocks(result: Sensitivity, is_brief: bool) -> Iterator[Block]:
             yield Heading(f"{sweep}: {name}")
             yield from _knob_blocks(name, topics[sweep, name], is_brief)
         others = {name: topics[sweep, name] for name in names[len(leading) :]}
-        others |= {f: _by_knob(rows) for (own, f), rows in fields.items() if own == sweep and f not in names}
+        for (own, field), rows in fields.items():
+            if own == sweep and field not in names:
+                rest = [row for row in rows if measured_by(row["metric"]) not in names]
+                others |= {field: _by_knob(rest)} if rest else {}
         if others:
             yield Heading(f"{sweep}: other metrics")
             yield from _metric_blocks(others, _MOST_METRICS if is_brief else _ALL)

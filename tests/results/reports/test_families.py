@@ -158,4 +158,5 @@ def test_sensitivity_names_each_family_once(project):
     said = project.cli("sensitivity", "spec.toml", "--engine", "local").stdout
     assert re.findall(r"^teams: (.*)", said, re.MULTILINE) == ["win", "won_on", "hp[3]", "other metrics"]
     others = said.partition("other metrics")[2]
-    assert [len(re.findall(rf"\b{name}\b", others)) for name in ("dealt", "held", "hp")] == [1, 1, 1]
+    names = ("dealt share", "dealt(?! share)", "held", "hp")
+    assert [len(re.findall(rf"\b{name}\b", others)) for name in names] == [1, 1, 1, 1]
