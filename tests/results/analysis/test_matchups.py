@@ -15,6 +15,7 @@ from steelyard.results.reports.document import Report
 from steelyard.results.reports.formats.terminal import render
 from steelyard.results.reports.run import run_report
 from steelyard.results.reports.sections.matchup import pick_rate_blocks
+from steelyard.results.runs.derived import forget_caches
 from steelyard.results.runs.recorder import Recorder
 from steelyard.results.runs.run import Run
 from steelyard.results.stats import metagame
@@ -156,7 +157,7 @@ def test_a_stopped_run_judges_no_pick(project):
     for part in run.manifest.parts:
         if part.start >= 1200:
             run.folder.remove(part.name)
-    run.folder.remove("matchups-v2.json")  # Only a complete run has this analysis.
+    forget_caches(run)  # Only a complete run has this analysis.
     recorder = Recorder(run)
     recorder.recover()
     recorder.stop("it was cancelled")
