@@ -14,7 +14,7 @@ from steelyard.dashboard.data.runs import RunState, state_of
 from steelyard.dashboard.panels import contrasts, matchup
 from steelyard.dashboard.widgets import links, page, sweep_table
 from steelyard.dashboard.widgets.estimates import band_of
-from steelyard.results.analysis.band_status import BandStatus
+from steelyard.results.analysis.band_status import BandStatus, Urgency
 from steelyard.results.format.manifest import SweepRecord
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Mark
@@ -74,6 +74,9 @@ def _worst_marks(run: Run, sweep: SweepRecord) -> tuple[str, list[Mark]]:
                 f"{ranking.metric} against the baseline{', in points' * ranking.rate}{share}",
                 ranking.marks(_LINES),
             )
+        if not ranking.is_cause and rows["urgency"].min() >= Urgency.NO_BAND:
+            share = _share(len(ranking.changes), "rows")
+            return f"lift in {ranking.metric}{', in points' * ranking.rate}{share}", ranking.marks(_LINES)
     worst = table.rows(sweep_table.worst_first(rows).head(_LINES).sort_index())
     bands = {band_of(row) for row in worst} - {""}
     band = f", band {bands.pop()}" if len(bands) == 1 else ""

@@ -37,7 +37,8 @@ def test_contrasts_and_lifts_are_sorted_over_their_bands(project, visit):
     project.write("units.csv", "name,hp\nBard,1\n<b>,2\nMage,3\n")
     project.write("spec.toml", SPEC)
     project.run(workers=1)
-    assert "win against the baseline" in visit(project, "balance").text
+    cards = visit(project, "balance").text
+    assert "win against the baseline" in cards and "lift in win, in points" in cards
     cuts = visit(project, "balance", sweep="cuts")
     assert "Without <b> the win rate falls" in cuts.text and "1 of 3 cells is outside" in cuts.answer
     marks = [(mark["name"], mark["verdict"], mark["band_low"]) for mark in cuts.charts[0][1]]
