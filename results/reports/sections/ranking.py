@@ -77,11 +77,18 @@ class Change(NamedTuple):
 
 
 def _estimate(value: float, low: float | None, high: float | None, rate: bool, *, sign: bool = False) -> str:
-    """Word a change, such as "6.1 points [5.2, 7.0]". Points keep a decimal, so that their order shows."""
-    if not rate or wording.decimals(low, high, rate) != 0:
+    """Word a change, such as "6.1 points [5.2, 7.0]". Points keep a decimal, so that their order shows.
+
+    An interval that just misses 0 gets the digits that show it.
+    """
+    usual = wording.decimals(low, high, rate)
+    gap = max(low or 0, -(high or 0)) * (100 if rate else 1)
+    least = max(usual or 0, int(rate))
+    places = next((more for more in range(least, least + 3) if round(gap, more) > 0), least)
+    if usual in (None, places):
         return wording.estimate(value, low, high, rate, sign=sign).replace("%", " points")
-    middle, start, end = (wording.number(each, 1, rate, sign=sign) for each in (value, low, high))
-    return f"{middle} points [{start}, {end}]"
+    middle, start, end = (wording.number(each, places, rate, sign=sign) for each in (value, low, high))
+    return f"{middle}{' points' * rate} [{start}, {end}]"
 
 
 def band_words(band: BandEnds, rate: bool) -> str:

@@ -19,6 +19,7 @@ from steelyard.results.analysis.contrasts.row_lifts import all_lifts, row_lifts_
 from steelyard.results.reports.formats import render
 from steelyard.results.reports.run import run_report
 from steelyard.results.reports.sections.contrasts import rankings, why_unranked
+from steelyard.results.reports.sections.ranking import Change
 from steelyard.verbs.gates import Gate, gate_failures
 from support import marked_deck
 from support.project import Project
@@ -178,6 +179,11 @@ def test_the_lifts_of_a_sample_allow_for_the_company_that_each_row_drew(charms):
     for lift in lifts:
         own = luck[lift["key"]]
         assert lift["low"] <= own - (sum(luck.values()) - own) / 11 <= lift["high"]
+
+
+def test_a_change_that_just_misses_zero_does_not_show_zero():
+    change = Change("without Shrug", 1, 0.024, 0.011, -0.013, -0.028, -0.0002, True, "changed")
+    assert change.words == "-1.30 points [-2.80, -0.02]"
 
 
 def test_every_format_gives_the_ranked_answer_and_keeps_names_as_text(left_out):
