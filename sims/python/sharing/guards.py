@@ -17,6 +17,7 @@ from functools import cache, partial
 from typing import Any, Generic
 
 identity = object.__hash__  # Unlike `id`, it raises no audit event, which would call the read tracker.
+set_class = vars(object)["__class__"].__set__
 ANYTHING = ""  # It stands for an attribute's name, when a write may have changed more than one value.
 
 watched: set[int] = set()  # the identities of the shared objects that are guarded
@@ -51,7 +52,10 @@ def _reporting_setter(kind: type, assign: Callable[[Any, str, Any], None]) -> Ca
         calls[kind] += 1
         if identity(self) in watched:
             written.add((identity(self), name if is_exact else ANYTHING))
-        assign(self, name, value)
+        if name == "__class__":
+            set_class(self, value)
+        else:
+            assign(self, name, value)
 
     return report
 
@@ -59,13 +63,10 @@ def _reporting_setter(kind: type, assign: Callable[[Any, str, Any], None]) -> Ca
 def _subclass(kind: Any, members: dict[str, Any]) -> type:
     """Return a subclass that gives `kind` as its name and as its instances' `__class__`."""
     members |= {name: getattr(kind, name) for name in ("__module__", "__qualname__", "__doc__")}
-    members |= {"__slots__": (), "__class__": property(lambda self: kind, set_class)}
+    members |= {"__slots__": (), "__class__": kind}  # A property would slow a dataclass's `==`.
     subclass: Any = type(kind)(kind.__name__, (kind,), members)
     del subclass.__slots__  # Whoever asks for these means those of the kind.
     return subclass
-
-
-set_class = vars(object)["__class__"].__set__
 
 
 def _guarded_container(kind: Any) -> type:
