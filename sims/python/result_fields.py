@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence, Set
 from enum import Enum
 from functools import cache
@@ -67,6 +68,8 @@ def _flattened(fields: Mapping[str, Any], prefix: str, depth: int) -> dict[str, 
             flat[name] = value
         elif type(value) in (list, dict):
             flat[name] = value.copy()
+        elif type(value) in (Counter, defaultdict):
+            flat[name] = dict(value)
         elif depth < DEEPEST and is_nested(type(value)):
             flat[name] = NESTED
             flat |= _flattened(_fields_of(value), f"{name}.", depth + 1)
