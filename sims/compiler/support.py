@@ -140,7 +140,7 @@ def _why_not_reference(reference: Reference) -> str:
     if recursive:
         return f"{value.__name__} is recursive. Write it as a loop with a stack"
     if _is_library_generator(value):
-        return f"{function.__name__} uses {_generator_name(name)}. Draw from the model's second argument, rng, instead"
+        return f"{function.__name__} uses {_generator_name(name)}. Draw from the argument rng instead"
     if isinstance(value, dict | list | set):
         container = type(value).__name__
         return f"{function.__name__} uses the global {container} {name}. Make it a tuple or a parameter"
