@@ -127,7 +127,7 @@ def cryptogram(p: Cryptogram, rng: Rng, library: Library) -> Outcome:
     if p.mode == "chinese":
         return race(p, rng, library.anthology)
     lexicon, proverbs, _ = library
-    letters, lengths, _, _, answers = lexicon
+    letters, lengths, answers = lexicon.letters, lexicon.lengths, lexicon.answers
     key, key_draws = draw_key(rng, p.derange)
     saying = rng.below(len(proverbs) - 1) if len(proverbs) > 1 else -1
     message = np.empty(p.n_words if saying < 0 else proverbs[saying + 1] - proverbs[saying], np.int64)
@@ -152,12 +152,12 @@ def cryptogram(p: Cryptogram, rng: Rng, library: Library) -> Outcome:
         unsolved = solve(int(symbols[given[i]]), unsolved, possible)
     log(draw_message, p, saying, letters.T[answers[message, 0]], key, unsolved)
 
-    candidates = list_candidates(message[: 0 if p.policy == "frequency" else len(message)], answers)
+    candidates = list_candidates(message[: 0 if p.policy == "frequency" else len(message)], lexicon)
     mistakes = 0
     while unsolved:
         symbol, letter = find_sure_thing(message, candidates, used ^ unsolved, possible, lexicon)
-        if symbol == NO_GUESS and len(candidates.words):
-            symbol, letter = hold_vote(message, candidates, used ^ unsolved, possible, lexicon)
+        if symbol == NO_GUESS:
+            symbol, letter = hold_vote(message, candidates, used ^ unsolved, lexicon)
         if symbol == NO_GUESS:
             symbol, letter = guess_by_frequency(symbols[:distinct], copies, unsolved, possible)
         if letter == symbol:
