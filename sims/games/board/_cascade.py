@@ -13,7 +13,6 @@ from steelyard.sims import Rng, log
 FRAME = 2
 NO_TILE, GAP = -1, -2  # the frame or a stone; a cell that waits for a tile
 BARE, JELLY, CRACKED_ICE, ICE, LOCK, STONE = 0, 1, 2, 3, 4, 5  # from ICE on, a cover forbids swaps
-RIGHT, DOWN = 1, 2  # the two swaps of a cell, as bits
 MAX_ROUNDS = 100
 MAX_WORK = 10**9
 
@@ -89,45 +88,35 @@ def deal(board: Board, rng: Rng) -> None:
 
 
 def list_swaps(board: Board) -> int:
-    """Fill `board.swaps`, and return how many there are.
-
-    A swap makes a match if it brings a third tile to two equal ones, at their end or in the gap between them.
-    """
-    tiles, covers, marks, pairs, swaps = board.tiles, board.covers, board.marks, board.cleared, board.swaps
-    width = board.width
-    first, last = FRAME * width + FRAME, len(tiles) - FRAME * width - FRAME
+    """Fill `board.swaps`, and return how many there are: those to the right first, and then those down."""
+    tiles, covers, legal, swaps, width = board.tiles, board.covers, board.cleared, board.swaps, board.width
+    first, count = FRAME * width + FRAME, 0
     for step, across in ((1, width), (width, 1)):
-        along, aside = (RIGHT, DOWN) if step == 1 else (DOWN, RIGHT)
-        for distance in (step, 2 * step):
-            found = 0
-            for cell in range(first, last - distance):
-                pairs[found] = cell
-                found += int((tiles[cell] >= 0) & (tiles[cell] == tiles[cell + distance]))
-            for i in range(found):
-                cell, color = pairs[i], tiles[pairs[i]]
-                # A swap is marked on its upper or left cell.
-                if distance == step:
-                    before, after = cell - step, cell + 2 * step
-                    marks[before - step] |= along * int(tiles[before - step] == color)
-                    marks[before - across] |= aside * int(tiles[before - across] == color)
-                    marks[before] |= aside * int(tiles[before + across] == color)
-                    marks[after] |= along * int(tiles[after + step] == color)
-                else:
-                    after = cell + step
-                marks[after - across] |= aside * int(tiles[after - across] == color)
-                marks[after] |= aside * int(tiles[after + across] == color)
-    marked = count = 0
-    for cell in range(len(marks)):
-        pairs[marked] = cell
-        marked += int(marks[cell] != 0)
-    for step, way in ((1, RIGHT), (width, DOWN)):
-        for i in range(marked):
-            a, b = pairs[i], pairs[i] + step
-            swaps[2 * count], swaps[2 * count + 1] = a, b
-            movable = (tiles[a] >= 0) & (tiles[b] >= 0) & (covers[a] < ICE) & (covers[b] < ICE)
-            count += int(movable & (marks[a] & way != 0))
-            marks[a] &= ~way
-    return count
+        # Each view starts at one place near the first swap. A loop that reads them all at the same index,
+        # with no branch, compiles to instructions that judge several swaps at once.
+        here, there = first, first + step
+        a, b, a_covers, b_covers = tiles[here:], tiles[there:], covers[here:], covers[there:]
+        behind, far_behind = tiles[here - step :], tiles[here - 2 * step :]
+        ahead, far_ahead = tiles[there + step :], tiles[there + 2 * step :]
+        a_left, a_far_left = tiles[here - across :], tiles[here - 2 * across :]
+        a_right, a_far_right = tiles[here + across :], tiles[here + 2 * across :]
+        b_left, b_far_left = tiles[there - across :], tiles[there - 2 * across :]
+        b_right, b_far_right = tiles[there + across :], tiles[there + 2 * across :]
+        places = len(tiles) - first - there
+        for i in range(places):
+            x, y = a[i], b[i]
+            match = (ahead[i] == x) & (far_ahead[i] == x) | (behind[i] == y) & (far_behind[i] == y)
+            match |= (b_left[i] == x) & ((b_far_left[i] == x) | (b_right[i] == x))
+            match |= (a_left[i] == y) & ((a_far_left[i] == y) | (a_right[i] == y))
+            match |= (b_right[i] == x) & (b_far_right[i] == x) | (a_right[i] == y) & (a_far_right[i] == y)
+            legal[i] = match & (x | y >= 0) & (a_covers[i] < ICE) & (b_covers[i] < ICE)
+        earlier = count
+        for i in range(places):
+            swaps[2 * count] = here + i
+            count += legal[i]
+        for swap in range(earlier, count):
+            swaps[2 * swap + 1] = swaps[2 * swap] + step
+    return int(count)
 
 
 def find_swaps(board: Board, max_shuffles: int, rng: Rng) -> tuple[int, int]:
