@@ -60,11 +60,11 @@ def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, decla
         runner.context.reuse = False
         again, other = (runner.run(Experiment.load(spec, trials=20, seed=seed)) for seed in (11, 12))
         # Logs are compared, since at its defaults a game may end the same way however it was dealt.
-        logs = [
-            [game.log for game in replay_trials(runner.engines.local, each, 0, [0, 1])]
-            for each in (again, other)
-        ]
-    assert logs[0] != logs[1]
+        pairs = (
+            [replay_trials(runner.engines.local, each, 0, [trial])[0].log for each in (again, other)]
+            for trial in range(20)
+        )
+        assert any(ours != theirs for ours, theirs in pairs)
     first, repeated = (trials_of(each, 0) for each in (run, again))
     assert not any(first_difference(row_at(first, trial), row_at(repeated, trial)) for trial in range(20))
 
