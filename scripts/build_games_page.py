@@ -44,7 +44,8 @@ INDEX = """\
 Each game is one plain Python file in `sims/games/`, written as your own would be: copy the nearest one.
 `steelyard run NAME` plays its shipped spec, `steelyard run tour` plays them all, and `steelyard models NAME`
 prints its rules. A parameter marked *assumption* stands in for human skill: sweep it, and do not report it
-as a measurement.
+as a measurement. A sweep that only explores has `accept = {}` in its band, so its misses show as *accepted*,
+and `steelyard tune NAME` leaves them out.
 
 Every game is held to exact or independently simulated reference values in `tests/games/`, to its recorded
 playthrough, and to a shared suite: a seed repeats, compiled play equals interpreted play, and play ends.
