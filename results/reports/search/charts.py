@@ -62,5 +62,5 @@ def _to_name(frame: pd.DataFrame, low: float, high: float) -> pd.DataFrame:
             if not ((apart["x"] < _NAME_WIDTH) & (apart["value"] < _NAME_HEIGHT)).any():
                 named.append(place)
             if len(named) == _MOST_NAMED_POINTS:
-                return frame.loc[named]
-    return frame.loc[named]
+                return frame.loc[sorted(named)]
+    return frame.loc[sorted(named)]
