@@ -24,6 +24,7 @@ from steelyard.results.runs.run import Run
 Sides = Mapping[str, CellFamily]  # These are shown together, by name: some cells, or a base and a head.
 
 _MOST_CELLS, _MOST_CELLS_WITH_INTERVALS = 6, 3
+_MOST_LABEL_TEXT = 100  # Cells with long names, such as line-ups, get fewer columns.
 _MOST_KEYS, _MOST_STEPS, _MOST_BANDED = 10, 8, 12
 
 
@@ -111,7 +112,8 @@ def left_out(family: SweepFamily, cells: int, keys: int) -> list[Block]:
 
 def table_blocks(family: SweepFamily) -> list[Block]:
     """Return a table of the largest members, or of a few steps, and what it leaves out."""
-    sides = sides_of(family, _MOST_CELLS)
+    choices = (sides_of(family, most) for most in range(_MOST_CELLS, 2, -1))
+    sides = next((each for each in choices if len("".join(each)) <= _MOST_LABEL_TEXT), sides_of(family, 2))
     if family.family.shape is Shape.SERIES:
         places = _round_steps(max(np.flatnonzero(side.figures.n)[-1] for side in sides.values()) + 1)
         header = ["step", "", *sides]
