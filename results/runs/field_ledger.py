@@ -15,7 +15,7 @@ from steelyard.results.format.manifest import Failure, Part, SweepRecord
 from steelyard.results.format.parts import read_blocks
 from steelyard.results.format.tallies import Tallies, whole_family
 from steelyard.results.runs.run import Run
-from steelyard.results.runs.tally_shelf import Stretch, TallyShelf
+from steelyard.results.runs.run_tallies import RunTallies, Stretch
 
 _ENOUGH_GAMES = 100  # If no text recurs in this many games of a cell, it is taken to differ in every game.
 
@@ -60,7 +60,7 @@ class FieldLedger:
                 failures += self._overflow(sweep, family, failed)
         return failures
 
-    def list_members(self, shelf: TallyShelf, failed: list[int]) -> None:
+    def list_members(self, tallies: RunTallies, failed: list[int]) -> None:
         """List each sweep's members. Those of failed cells depend on when play ended, and are left out."""
         merged_in = lru_cache(1)(Stretch.merged)  # Many small sweeps share a stretch.
         for sweep in self._run.manifest.sweeps:
@@ -68,7 +68,7 @@ class FieldLedger:
             if not sweep.fields or not (sweep.families or banded - sweep.fields.keys()):
                 continue
             produced: set[str] = set()
-            for merged in map(merged_in, shelf.holding(sweep.cells)):
+            for merged in map(merged_in, tallies.holding(sweep.cells)):
                 mine = (merged.cell >= sweep.first) & (merged.cell < sweep.cells.stop)
                 codes = merged.metric[mine & ~np.isin(merged.cell, failed)]
                 produced.update(merged.metrics[code] for code in set(codes.tolist()))
@@ -78,12 +78,12 @@ class FieldLedger:
                 sweep.set_fields(sweep.fields, produced | possible)
             sweep.unproduced = unproduced if produced else []
 
-    def unrepeated_text(self, shelf: TallyShelf, failed: Container[int]) -> Iterator[Failure]:
+    def unrepeated_text(self, tallies: RunTallies, failed: Container[int]) -> Iterator[Failure]:
         """Fail each cell in which a category or a list of text differs in every game."""
         merged_in = lru_cache(1)(Stretch.merged)
         for sweep in self._run.manifest.sweeps:
             for name in (name for name, family in sweep.families.items() if family.shape.is_text):
-                for merged in map(merged_in, shelf.holding(sweep.cells)):
+                for merged in map(merged_in, tallies.holding(sweep.cells)):
                     cells = _cells_without_repeats(merged, sweep, name)
                     yield from (self._unrepeated(cell, name, n) for cell, n in cells if cell not in failed)
 

@@ -34,7 +34,7 @@ from steelyard.results.format.summary import summarize
 from steelyard.results.format.tallies import Tallies, join, with_zeros
 from steelyard.results.runs.field_ledger import FieldLedger
 from steelyard.results.runs.run import Run, UnreadableRun
-from steelyard.results.runs.tally_shelf import Stretch, TallyShelf
+from steelyard.results.runs.run_tallies import RunTallies, Stretch
 from steelyard.results.storage.folder import Folder
 
 _LOG_BYTES = 1 << 20
@@ -97,7 +97,7 @@ class Recorder:
         self.run, self.manifest = run, run.manifest
         self.failures: dict[int, Failure] = {}
         self._tallies: dict[str, Tallies] = {}  # by part; those with families are too large to keep
-        self._shelf = TallyShelf(self.manifest.size)
+        self._by_cell = RunTallies(self.manifest.size)
         self._ledger = FieldLedger(run)
         self._reused: set[str] = set()  # the names of the parts that this attempt did not play
         self._covered: list[_Ranges] = [()] * self.manifest.size  # the trials that each cell has
@@ -117,7 +117,7 @@ class Recorder:
             self._tallies[part.name] = written.tallies
         if np.isinf(written.tallies.most).any():
             self.manifest.format = FORMAT
-        self._shelf.add(written.tallies)
+        self._by_cell.add(written.tallies)
         self.manifest.parts.append(part)
         widened = cache(partial(_with_range, (part.start, part.start + part.count)))  # Alike cells share one.
         for cell in part.cells:
@@ -185,7 +185,7 @@ class Recorder:
         for cell in cells:
             self._covered[cell] = ()
             self.failures.pop(cell, None)
-        for stretch in self._shelf.stretches:
+        for stretch in self._by_cell.stretches:
             stretch.drop(cells)
         self.save("running")
         for part in dropped:
@@ -211,16 +211,18 @@ class Recorder:
 
     def summary(self) -> pa.Table:
         self._take_stock()
-        return pa.concat_tables(self._sum_up(stretch, exact=True)[0] for stretch in self._shelf.stretches)
+        return pa.concat_tables(self._sum_up(stretch, exact=True)[0] for stretch in self._by_cell.stretches)
 
     @property
     def histograms(self) -> Tallies:
         """The tallies of all cells, with the zeros of the members that the last summary had."""
-        return with_zeros(join([stretch.merged() for stretch in self._shelf.stretches]), self.manifest.sweeps)
+        return with_zeros(
+            join([stretch.merged() for stretch in self._by_cell.stretches]), self.manifest.sweeps
+        )
 
     def _take_stock(self) -> None:
         """Bring the manifest's members and failures up to date, since they decide the summary's rows."""
-        self._ledger.list_members(self._shelf, list(self.failures))
+        self._ledger.list_members(self._by_cell, list(self.failures))
         if any(sweep.families for sweep in self.manifest.sweeps):
             self.manifest.format = FORMAT
         self.manifest.failures = [self.failures[cell] for cell in sorted(self.failures)]
@@ -235,7 +237,7 @@ class Recorder:
         """Count the verdicts of one sweep, as it stands now."""
         self._take_stock()
         verdicts = Counter[str]()
-        for stretch in self._shelf.holding(sweep.cells):
+        for stretch in self._by_cell.holding(sweep.cells):
             summary, _ = self._sum_up(stretch, exact=False)
             first, stop = np.searchsorted(to_numpy(summary["cell"]), [sweep.first, sweep.cells.stop]).tolist()
             verdicts.update(_verdicts(summary.slice(first, stop - first)))
@@ -258,7 +260,7 @@ class Recorder:
             folder.table_writer("histograms.parquet") as add_histograms,
             folder.table_writer("summary.parquet") as add_summary,
         ):
-            for stretch in self._shelf.stretches:
+            for stretch in self._by_cell.stretches:
                 summary, histograms = self._sum_up(stretch, exact=status != "running")
                 verdicts.update(_verdicts(summary))
                 add_summary(summary)
@@ -278,7 +280,7 @@ class Recorder:
     def finish(self) -> None:
         """Save a run in which every cell has its trials or has failed."""
         self.remove_strays()
-        for failure in self._ledger.unrepeated_text(self._shelf, self.failures):
+        for failure in self._ledger.unrepeated_text(self._by_cell, self.failures):
             self.fail(failure)
         self.save("incomplete" if self.failures else "complete")
 

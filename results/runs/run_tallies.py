@@ -41,7 +41,7 @@ class Stretch:
         self._pieces = [merged.take(np.flatnonzero(~np.isin(merged.cell, list(cells))))]
 
 
-class TallyShelf:
+class RunTallies:
     """The tallies of all the cells of a run."""
 
     def __init__(self, size: int) -> None:

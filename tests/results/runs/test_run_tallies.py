@@ -2,7 +2,7 @@
 
 import pytest
 
-from steelyard.results.runs import recorder, tally_shelf
+from steelyard.results.runs import recorder, run_tallies
 
 GAME = """
 import random
@@ -25,7 +25,7 @@ def test_stretches_change_no_figure(project, monkeypatch):
     project.write("game.py", GAME)
     project.write("spec.toml", "trials = 40" + SWEEP.format("a", "1") + SWEEP.format("b", "2, 3"))
     whole = project.run(workers=1)
-    monkeypatch.setattr(tally_shelf, "STRETCH_CELLS", 2)
+    monkeypatch.setattr(run_tallies, "STRETCH_CELLS", 2)
     monkeypatch.setattr(recorder, "_TALLIES_A_TABLE", 1)
     for _ in range(2):  # The second takes its tallies from what the first has stored.
         split = project.run(workers=1)
