@@ -15,6 +15,7 @@ from steelyard.results.store import Store
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
+_DOWNLOAD_SECONDS = 30  # A browser has at least this long to fetch a file that was made for it.
 _STREAMLIT_OPTIONS = {
     "server.headless": "true",
     "server.fileWatcherType": "none",
@@ -102,5 +103,25 @@ def _run_streamlit(arguments: list[str]) -> None:
 
     # To judge a request from a foreign page, Streamlit would ask outside services for this machine's address.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    keep_downloads_until_fetched()
     with cli.main.make_context("streamlit", arguments) as context:
         cli.main.invoke(context)
+
+
+def keep_downloads_until_fetched() -> None:
+    """Make Streamlit clear away its unused files seldom.
+
+    It clears after each redraw of any visitor's page, and a download is gone after two clearings. On a page
+    that follows the store, those can come between the click and the browser's request for the file.
+    """
+    from streamlit.runtime.media_file_manager import MediaFileManager
+
+    clear, last = MediaFileManager.remove_orphaned_files, time.monotonic()
+
+    def clear_if_due(self: MediaFileManager) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _DOWNLOAD_SECONDS:
+            last = time.monotonic()
+            clear(self)
+
+    MediaFileManager.remove_orphaned_files = clear_if_due  # type: ignore[method-assign]

@@ -3,10 +3,12 @@ import ipaddress
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
+from steelyard.dashboard import server
 from steelyard.dashboard.server import streamlit_arguments
 from support.pages import served
 
@@ -21,6 +23,24 @@ def test_streamlit_still_has_the_undocumented_names_that_the_server_uses():
         assert callable(getattr(net_util, name))
         # Replacing the function helps only while Streamlit looks it up in that module.
         assert f"net_util.{name}" in inspect.getsource(server_util)
+
+
+def test_a_download_outlasts_redraws_and_is_cleared_away_later(monkeypatch):
+    from streamlit.runtime.media_file_manager import MediaFileManager
+    from streamlit.runtime.memory_media_file_storage import MemoryMediaFileStorage
+
+    # Setting it to itself has it put back after the test.
+    monkeypatch.setattr(MediaFileManager, "remove_orphaned_files", MediaFileManager.remove_orphaned_files)
+    server.keep_downloads_until_fetched()
+    files = MediaFileManager(MemoryMediaFileStorage("/media"))
+    made = Path(files.execute_deferred(files.add_deferred(lambda: b"1,2", "text/csv", "1"))).stem
+    for _ in range(5):
+        files.remove_orphaned_files()
+    assert files.read_file(made).content == b"1,2"
+    monkeypatch.setattr(server, "_DOWNLOAD_SECONDS", 0)
+    for _ in range(2):
+        files.remove_orphaned_files()
+    assert files.read_file(made) is None
 
 
 @pytest.mark.slow
