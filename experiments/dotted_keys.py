@@ -21,13 +21,12 @@ def is_whole_form(keys: Mapping[str, Any]) -> bool:
     return "table" in keys or keys.keys() >= {"from", "to"}
 
 
-def read_toml(text: str) -> dict[str, Any]:
-    """Read a spec's keys. A parameter's name that is written with dots stays one key, as if in quotes."""
-    keys = tomllib.loads(text)
+def join_dotted_names(keys: dict[str, Any], text: str) -> dict[str, Any]:
+    """Return the keys of a spec's `text`, with each parameter's name that has dots as one key."""
     marked = tomllib.loads(_DOT_IN_KEY.sub(lambda found: r'."\u0000".' if found["dot"] else found[0], text))
-    if "sweep" in keys:
-        keys["sweep"] = _joined(keys["sweep"], _inside(marked, "sweep"), has_names=False)
-    return keys
+    if "sweep" not in keys:
+        return keys
+    return keys | {"sweep": _joined(keys["sweep"], _inside(marked, "sweep"), has_names=False)}
 
 
 def _inside(marked: dict[str, Any], key: str) -> Any:

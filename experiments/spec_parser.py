@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from steelyard.core.errors import InputError, key_text, suggest
 from steelyard.core.nesting import check_nesting, too_deep
 from steelyard.core.text import decode
-from steelyard.experiments.dotted_keys import read_toml
+from steelyard.experiments.dotted_keys import join_dotted_names
 from steelyard.experiments.spec import (
     BandSpec,
     CalibrateSpec,
@@ -38,13 +38,13 @@ _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 def parse_spec(data: bytes, file: str) -> Spec:
     text = re.sub(r"\r+\n?", "\n", decode(data).text)
     try:
-        keys = read_toml(text)
+        keys = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(_toml_message(str(error), text, file)) from None
     except RecursionError:
         raise too_deep(file) from None
     check_nesting(keys, file, len(data))
-    return validate_spec(keys, file)
+    return validate_spec(join_dotted_names(keys, text), file)
 
 
 def validate_spec(keys: dict[str, Any], file: str) -> Spec:

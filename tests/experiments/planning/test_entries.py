@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from steelyard.core.errors import InputError
 from steelyard.experiments.changes.knobs import read_knobs
 from steelyard.experiments.changes.write_back import plan_edits
-from steelyard.experiments.dotted_keys import read_toml
+from steelyard.experiments.dotted_keys import join_dotted_names
 from steelyard.experiments.experiment import Experiment
 from steelyard.experiments.planning.entries import entry_at, find_path, leaves, with_entry
 from steelyard.verbs.compare import compare
@@ -214,4 +214,4 @@ def test_every_entry_is_found_by_its_name_and_replaced_alone(value):
 @given(st.text("a.='\"#\\ \n", max_size=12))
 def test_dots_in_text_and_comments_are_no_keys(text):
     spec = f"[[sweep]]\nset.a = {json.dumps(text)} # {text!r}\nset.b = '''x.y = 1\n'''\nset.c = [1.5, 2.5]"
-    assert read_toml(spec) == tomllib.loads(spec)
+    assert join_dotted_names(tomllib.loads(spec), spec) == tomllib.loads(spec)
