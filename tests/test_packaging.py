@@ -41,7 +41,7 @@ def imported_modules(file):
 def imported_distributions():
     files = [file for folder in SETUPTOOLS["package-dir"].values() for file in (ROOT / folder).rglob("*.py")]
     packages = {module.partition(".")[0] for file in files for module in imported_modules(file)}
-    third_party = packages - sys.stdlib_module_names - {"steelyard"}
+    third_party = packages - sys.stdlib_module_names - {"steelyard", "__pypy__"}
     providers = packages_distributions()
     return {normalised(name) for package in third_party for name in providers.get(package, [package])}
 

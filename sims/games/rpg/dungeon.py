@@ -206,7 +206,7 @@ def check_enemy(row: Enemy, skills: Sequence[Skill]) -> None:
 
 def every_class(p: Dungeon) -> list[HeroClass]:
     replaced = {cls.id for cls in p.classes}
-    built_in = (getattr(p, role)._replace(id=role) for role in ROLES)
+    built_in = (cls._replace(id=role) for role, cls in zip(ROLES, (p.barbarian, p.amazon, p.witch)))
     return [*(cls for cls in built_in if cls.id not in replaced), *p.classes]
 
 
