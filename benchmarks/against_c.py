@@ -51,7 +51,7 @@ def game_loop(folder: Path, games: int) -> None:
 def whole_run(folder: Path, games: int) -> None:
     run = ("run", "one.toml", "--workers", 2, "--no-reuse", "--format", "json", "--trials")
     c_seconds, c_wins = in_c(folder, games, 2)
-    for engine, target in (("ray", 0.55), ("local", None)):
+    for engine, target in (("ray", 0.7), ("local", 0.8)):
         timed = steelyard(folder, *run, games, "--engine", engine)
         result = json.loads(timed.stdout)
         assert round(result["rows"][0]["mean"] * games) == c_wins, "the two play different games"

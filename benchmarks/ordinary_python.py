@@ -4,6 +4,7 @@
 
 On CPython, one worker that stores every row meets a bare loop that neither seeds nor stores. The ratio is of
 games a CPU-second, over all processes. Its first form leaves start-up out, by taking off a very short run.
+The two play at the same time on one core, so that a machine whose speed varies slows both alike.
 
 On PyPy, a run of about three times `--seconds` on every core meets a CPython `multiprocessing` script. The
 ratio is of games a second, from start to exit. It needs `pypy3` on the PATH.
@@ -15,8 +16,10 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,7 +58,7 @@ class Cost(NamedTuple):
 def cost_of(command: Sequence[object], folder: Path) -> Cost:
     """Time a process. Its descendants are watched, since one that is killed reports its time to nobody."""
     began, seen = time.perf_counter(), {}
-    with (folder / "output.txt").open("w+", encoding="utf-8") as output:
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         process = psutil.Popen(list(map(str, command)), cwd=folder, stdout=output, stderr=subprocess.STDOUT)
         family, looks = [process], 0
         while process.poll() is None:
@@ -91,11 +94,23 @@ def trials_for(game: Game, seconds: float, folder: Path) -> int:
     return max(1, round(trials * seconds / spent / 64)) * 64
 
 
+def on_one_core(game: Game, trials: int, folder: Path) -> tuple[Cost, Cost]:
+    """Return the costs of the bare loop and of one worker, which take turns on one core."""
+
+    def pin() -> None:
+        if sys.platform == "linux":  # This pins the calling thread, and the processes that it starts.
+            os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+    with ThreadPoolExecutor(2, initializer=pin) as threads:
+        bare = threads.submit(script, game, BARE_LOOP, trials, folder)
+        ours = threads.submit(run, game, trials, folder, "--workers", 1)
+        return bare.result(), ours.result()
+
+
 def against_bare_loop(game: Game, seconds: float, folder: Path) -> None:
     trials = trials_for(game, seconds, folder)
     run(game, SHORT, folder, "--workers", 1)  # It fills the caches.
-    bare_start, our_start = script(game, BARE_LOOP, SHORT, folder), run(game, SHORT, folder, "--workers", 1)
-    bare, ours = script(game, BARE_LOOP, trials, folder), run(game, trials, folder, "--workers", 1)
+    (bare_start, our_start), (bare, ours) = (on_one_core(game, each, folder) for each in (SHORT, trials))
     each = (bare.cpu - bare_start.cpu) / (trials - SHORT) / game.cells
     report(
         f"CPython, {game.name}",

@@ -53,8 +53,8 @@ def main(scale: float) -> None:
     with scratch() as folder:
         write_spec(folder)
         steelyard(folder, "run", "spec.toml", "--trials", 10)  # compiles
-        compare(folder, 60_000, None)
-        compare(folder, int(20_000_000 * scale), 15)
+        compare(folder, 60_000, 1)
+        compare(folder, int(20_000_000 * scale), 11)
 
 
 if __name__ == "__main__":

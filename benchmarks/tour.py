@@ -22,7 +22,7 @@ def main() -> None:
             json.loads((folder / "tour.json").read_bytes())["played"],
         )
         report("Cold, seconds to the first stored games", first, at_most=20)
-        report("Cold, seconds in all", seconds, at_most=180, detail=f"{played:,} games")
+        report("Cold, seconds in all", seconds, at_most=120, detail=f"{played:,} games")
         report(
             "Warm with --no-reuse, seconds",
             steelyard(folder, "run", "tour", "--no-reuse", env=env).seconds,
