@@ -7,11 +7,12 @@ SOURCES := api core dashboard examples experiments results sims workers
 demo: setup
 	@$(BIN)/steelyard run tour --engine ray
 
+# Many tests wait for other processes, so three at a time keep two cores busy.
 quick: setup
-	$(BIN)/python -m pytest -n 2 --dist loadgroup -m "not slow"
+	$(BIN)/python -m pytest -n 3 --dist loadgroup -m "not slow"
 
 test: setup
-	$(BIN)/python -m pytest -n 2 --dist loadgroup
+	$(BIN)/python -m pytest -n 3 --dist loadgroup
 
 lint: setup
 	$(BIN)/ruff check .

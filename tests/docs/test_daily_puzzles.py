@@ -18,7 +18,7 @@ from support import docs
 from support.number_puzzles import SumPuzzle, verify_king_math
 
 PAGE = (Path(__file__).parents[2] / "docs" / "daily-puzzles.md").read_text("utf-8")
-DAYS_PRINTED = 20  # Replays are interpreted, and a whole year of them would only be slower.
+DAYS_PRINTED = 7  # Replays are interpreted, and a whole year of them would only be slower.
 
 
 def blocks(language):

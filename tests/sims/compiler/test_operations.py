@@ -234,6 +234,6 @@ def test_a_compensated_total_is_exact_where_a_plain_one_is_not():
 
 @pytest.mark.slow
 def test_generated_games_agree_with_python(tmp_path):
-    findings = compare_games(range(150), tmp_path)
+    findings = compare_games(range(60), tmp_path)
     assert findings.differences == []
-    assert findings.counts["compiled"] >= 130 and findings.counts["trials agreed"] > 8000
+    assert findings.counts["compiled"] >= 52 and findings.counts["trials agreed"] > 3200

@@ -20,6 +20,7 @@ from support.project import COMMAND, wait_for
 from support.s3_server import BUCKET
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.xdist_group("cluster"),
     pytest.mark.skipif(sys.platform != "linux", reason="Ray runs several nodes only on Linux"),
 ]
