@@ -60,7 +60,9 @@ def read(data: bytes, file: str, request: Request) -> Sheet:
                 f"{source} reaches to cell {letters(marks.width - 1)}{marks.height}, which is too large. "
                 "Delete the stray cells far from the table."
             )
-        values = book.get_sheet_by_name(name).to_python(skip_empty_area=False) if marks.height else []
+        values = []
+        if marks.height:
+            values = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     except InputError:
         raise
     except (CalamineError, *_DAMAGE):
