@@ -49,3 +49,11 @@ def s3(s3_server):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS's `weed` is not on PATH")
     with environment(s3_server.env):
         yield s3_server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow the tests that have a project, since they play runs, and those that compile the games."""
+    for item in items:
+        if "project" in item.fixturenames or item.path.parent == Path(__file__).with_name("games"):
+            item.add_marker(pytest.mark.slow)

@@ -11,6 +11,8 @@ from support import unseen
 from support.pages import HEROES, write_game
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
 VIEWS = ["runs", "balance", "cell", "compare", "history", "what_if", "launch", "sql"]
 
 
@@ -44,7 +46,6 @@ def test_runs_are_listed_and_filtered(visit, story):
     assert "No run fits" in visit(story.project, "runs", status="running").text
 
 
-@pytest.mark.slow
 def test_a_game_that_does_not_repeat_is_marked(visit, project):
     unseen.write_game(project, "random.Random().random()")
     for _ in range(2):

@@ -7,6 +7,8 @@ from steelyard.results.reports.run_charts import run_charts
 from support.pages import write_game
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
 SWEEPS = {
     "one": "",
     "names": 'vary = { hero = { table = "heroes" } }',
@@ -84,7 +86,6 @@ def spiked(tmp_path_factory):
     return project
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sweep", "chart"), [("square", "heatmap"), ("line", "curve"), ("line", "intervals")]
 )
@@ -95,7 +96,6 @@ def test_the_only_miss_is_on_the_first_page(visit, spiked, sweep, chart):
     assert not {mark["target"] for mark in marks} & {mark["target"] for mark in others}
 
 
-@pytest.mark.slow
 def test_the_reports_chart_keeps_the_only_miss(spiked):
     for chart in run_charts(spiked.store.run()):
         assert [mark.verdict for mark in chart.marks].count("above") == 1

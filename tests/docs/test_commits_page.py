@@ -1,6 +1,10 @@
 import os
 
+import pytest
+
 from support.docs import follow
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_page_on_commits_shows_what_the_commands_print(tmp_path, monkeypatch):

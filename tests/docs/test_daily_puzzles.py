@@ -17,6 +17,8 @@ import pytest
 from support import docs
 from support.number_puzzles import SumPuzzle, verify_king_math
 
+pytestmark = pytest.mark.slow
+
 PAGE = (Path(__file__).parents[2] / "docs" / "daily-puzzles.md").read_text("utf-8")
 DAYS_PRINTED = 7  # Replays are interpreted, and a whole year of them would only be slower.
 
@@ -84,6 +86,5 @@ def test_daily_words(folder):
         assert placed and placed <= Counter(rack)
 
 
-@pytest.mark.slow
 def test_real_scores_give_the_mix_of_players_and_the_tile_factor(project):
     assert docs.follow("daily-puzzles.md", project.folder)

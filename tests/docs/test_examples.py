@@ -13,6 +13,8 @@ from steelyard.verbs.init import init, languages
 from support.docs import follow
 from support.toolchains import need
 
+pytestmark = pytest.mark.slow
+
 TOOLS = {
     "python": [],
     "node": ["node"],

@@ -38,7 +38,6 @@ def trials_of(run, cell):
 
 
 @each_game
-@pytest.mark.slow
 def test_it_plays_the_same_compiled_interpreted_alone_and_in_a_batch(name, declared, project):
     sweeps = [{"name": "batch", "model": name, "trials": 501}]
     sweeps += [

@@ -134,7 +134,6 @@ def test_picks_are_lit_as_far_as_needs_and_points_allow():
     assert plan(SkillTree(4, nodes=WIDE_TREE, picks=picks)).builds == [0b10011]
 
 
-@pytest.mark.slow
 def test_best_finds_the_whirlwind_build(tmp_path):
     found = steelyard.best("skill_tree", sweep="builds", store=tmp_path, engine="local", workers=1)
     assert found.best["labels"] == {"picks": "combat+slash+guard+whirlwind"}

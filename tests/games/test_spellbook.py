@@ -27,7 +27,6 @@ def best_chance(p):
     return solve_day(p).chance[0, -1, (p.monster if p.fights > 1 else p.boss).hp, -1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("without", "exact"),
     [("", 0.852401), ("shield", 0.458050), ("mend", 0.612348), ("magic_missile", 0.840246)],

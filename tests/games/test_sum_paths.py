@@ -127,7 +127,6 @@ def test_every_layout_and_direction_is_planted_equally_often():
     assert_even(counts, 74 * 2**3)
 
 
-@pytest.mark.slow
 def test_the_sampler_is_as_even_as_the_table(tmp_path):
     """The game uses the table on 4x4, so a model of its own runs the sampler there."""
     (tmp_path / "sampler.py").write_text(SAMPLER, "utf-8")
@@ -140,7 +139,6 @@ def test_the_sampler_is_as_even_as_the_table(tmp_path):
     check_references(tmp_path, "sampler.py:draw", [Case({}, 4000, found=1, corner_pair=corner, **means)])
 
 
-@pytest.mark.slow
 def test_a_five_by_five_puzzle_keeps_the_rules():
     p = SumPaths(rows=5, cols=5, targets=7, cull_share=0.2, holes=1, max_moves=5)
     for trial in range(3):

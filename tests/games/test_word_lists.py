@@ -41,7 +41,6 @@ def test_the_chinese_list():
     assert "Sun Junyi" in CHINESE.with_name("chinese-licence.txt").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_the_script_rebuilds_both_lists(tmp_path):
     need_files(SOURCES)
     subprocess.run([sys.executable, SCRIPT, "--out", tmp_path], check=True)

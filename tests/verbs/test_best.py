@@ -111,7 +111,7 @@ def test_a_failed_cell_is_ruled_out_and_every_format_tells_the_answer(shop):
     html = render(report, "html")
     assert b"<svg" in html and b"<b>broken" not in html
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
-    header, first, *_ = workbook.get_sheet_by_name("Rows").to_python()
+    header, first, *_ = workbook.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
     assert dict(zip(header, first))["value"] == pytest.approx(found.best["value"])
 
 

@@ -59,7 +59,7 @@ def test_every_format_tells_the_answer(fitted):
     html = render(report, "html")
     assert b"<svg" in html and b"Peak: forecast" in html and b"<b>Peak" not in html
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
-    header, first, *_ = workbook.get_sheet_by_name("Rows").to_python()
+    header, first, *_ = workbook.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
     assert (
         dict(zip(header, first)).items() >= {"level": "Field", "observed": 0.85, "fit.skill": value}.items()
     )

@@ -14,6 +14,8 @@ from steelyard.sims.backends.seeds import engine_seeds
 from steelyard.verbs.doctor import doctor
 from support.project import COMMAND
 
+pytestmark = pytest.mark.slow
+
 GAME = """
 import random
 from dataclasses import dataclass
@@ -104,10 +106,12 @@ def checkup(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.xdist_group("checkup")
 def test_a_planted_fault_is_named(checkup, name):
     assert [fault.check for fault in checkup.faults if fault.sweep == name] == EXPECTED[name]
 
 
+@pytest.mark.xdist_group("checkup")
 def test_a_finding_says_where_and_what_to_change(checkup):
     messages = {(finding.sweep, finding.check): finding.message for finding in checkup.findings}
     assert "(sides = 8)" in messages["hangs", "hang"]

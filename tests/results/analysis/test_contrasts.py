@@ -201,5 +201,7 @@ def test_every_format_gives_the_ranked_answer_and_keeps_names_as_text(left_out):
     rows = csv.DictReader(io.StringIO(render(report, "csv").decode("utf-8-sig")))
     assert [row["delta_band_verdict"] for row in rows].count("below") == 2
     book = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
-    name, _, _, change, *_ = book.get_sheet_by_name("1 contrasts in win").to_python()[1]
+    name, _, _, change, *_ = book.get_sheet_by_name(
+        "1 contrasts in win", load_merged_cells=False
+    ).to_python()[1]
     assert name.startswith("without Clover+") and change == pytest.approx(-30, abs=4)

@@ -98,7 +98,9 @@ def test_html_draws_every_shape_and_keeps_keys_as_text(run):
 def test_xlsx_has_native_charts_and_tables_that_sort(run):
     data = render(run_report(run), "xlsx")
     header, best, *_ = (
-        CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name("2 held lifts").to_python()
+        CalamineWorkbook.from_filelike(io.BytesIO(data))
+        .get_sheet_by_name("2 held lifts", load_merged_cells=False)
+        .to_python()
     )
     strongest = max(json.loads(text(run, "json"))["lifts"], key=lambda lift: lift["delta"])
     assert (best[0], best[header.index("lift, in points")]) == (

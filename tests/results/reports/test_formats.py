@@ -47,7 +47,9 @@ class Page(HTMLParser):
 
 def sheets(data):
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+    }
 
 
 def test_html_is_one_offline_file_with_its_chart(report):

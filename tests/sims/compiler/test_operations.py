@@ -148,6 +148,7 @@ def outcome(backend, case, trial):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("case", "name"), list(enumerate(STAND_INS)))
+@pytest.mark.xdist_group("listed_operations")
 def test_a_stand_in_is_exact_and_stays_compiled(backend, case, name):
     params = backend.model.build(*inputs(case)[:2])
     truth = [backend.model.function(params, Rng(0, trial)).value for trial in range(TRIALS)]
@@ -157,6 +158,7 @@ def test_a_stand_in_is_exact_and_stays_compiled(backend, case, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("case", "name"), list(enumerate(GUARDED, len(STAND_INS))))
+@pytest.mark.xdist_group("listed_operations")
 def test_a_guard_leaves_a_trial_to_the_interpreter(backend, case, name):
     trials = range(60)
     played = [backend.play_until_raised(inputs(case), trial, 1, private_clock()).size for trial in trials]
@@ -188,6 +190,7 @@ def test_obstacles_within_a_refused_statement_are_named_too(tmp_path):
     assert "`try:`" in reason and "`{1}`" in reason and "`np.exp(1.0)`" in reason
 
 
+@pytest.mark.slow
 def test_a_copy_of_each_built_in_game_and_the_example_pass_the_list(tmp_path, monkeypatch):
     copy = shutil.copytree(steelyard.sims.games.__path__[0], tmp_path / "copied_games")
     for path in copy.rglob("*.py"):
@@ -219,6 +222,7 @@ def test_a_loop_is_never_used_for_other_globals_or_other_prepared_types(tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("listed_operations")
 def test_a_game_that_mostly_raises_is_left_to_the_interpreter_and_says_why(backend):
     case = len(STAND_INS) + list(GUARDED).index("top bit")
     truth = [(1 << 60 + Rng(0, trial).below(4)) >> 56 for trial in range(2000)]

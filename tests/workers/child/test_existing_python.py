@@ -11,6 +11,8 @@ import pytest
 
 import steelyard
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = {
     "game/__init__.py": "",
     "game/units.py": """
