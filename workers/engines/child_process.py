@@ -15,10 +15,6 @@ _ENVIRONMENT = {
     "PYTHONIOENCODING": "utf-8:replace",
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
-    # With these, a block of trials reuses the memory of the last one, which saves 4% of a quick game's time.
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 
 
