@@ -111,6 +111,11 @@ def as_field_kind(kind: str | Sequence[str]) -> FieldKind:
     return MetricKind(kind) if isinstance(kind, str) else Family(Shape(kind[0]), MetricKind(kind[1]))
 
 
+def kind_name(kind: FieldKind) -> str:
+    """Return the one word that lists a field's kind, which for a family is its shape."""
+    return kind.shape if isinstance(kind, Family) else kind
+
+
 def describe_kind(kind: FieldKind) -> str:
     """Say in everyday words what a game gives for a field of this kind."""
     if isinstance(kind, Family):

@@ -26,7 +26,7 @@ import tomlkit
 
 import steelyard
 from steelyard.core import wording
-from steelyard.core.metrics import Family, Metric
+from steelyard.core.metrics import Metric, kind_name
 from steelyard.results.reports import charts
 from steelyard.results.reports.document import Measure
 from steelyard.results.reports.marks import summary_mark
@@ -113,9 +113,7 @@ def entry(name: str, model: PythonModel) -> str:
         ]
     lines += ["", "| Metric | Type | Meaning |", "|---|---|---|"]
     for metric, (hint, _) in declared_fields(model.result_class).items():
-        kind = model.info.metrics[metric]
-        shown = kind.shape if isinstance(kind, Family) else kind
-        lines.append(f"| `{metric}` | {shown} | {''.join(unwrap(hint)[1])} |")
+        lines.append(f"| `{metric}` | {kind_name(model.info.metrics[metric])} | {''.join(unwrap(hint)[1])} |")
     return "\n".join(lines) + "\n"
 
 

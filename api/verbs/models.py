@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from steelyard.core.errors import at
-from steelyard.core.metrics import Family
+from steelyard.core.metrics import kind_name
 from steelyard.experiments.catalog import built_in_games, open_project
 from steelyard.results.format.manifest import ModelRecord
 from steelyard.results.reports.models import ModelRow, ParamRow
@@ -45,7 +45,5 @@ def _row(model: ModelRecord, info: ModelInfo, reason: str) -> ModelRow:
         "question": " ".join(info.doc.partition("\n\n")[0].split()),
         "doc": info.doc,
         "params": params,
-        "metrics": {
-            name: kind.shape if isinstance(kind, Family) else kind for name, kind in info.metrics.items()
-        },
+        "metrics": {name: kind_name(kind) for name, kind in info.metrics.items()},
     }
