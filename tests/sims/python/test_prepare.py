@@ -111,9 +111,10 @@ def test_every_built_in_game_shares_its_preparation_between_some_cells(tmp_path)
     functions = {name: getattr(importlib.import_module(module), name) for name, module in games.items()}
     prepared = {name: function for name, function in functions.items() if options_of(function).prepare}
     assert len(prepared) > 10
-    # These two solve the whole game as they prepare, so no two cells of a sweep could share the result.
-    del prepared["skill_tree"], prepared["spellbook"]
+    # It prepares only for the policy `optimal`, whose solver is handed all the parameters.
+    del prepared["spellbook"]
     for name, function in prepared.items():
         read = attributes_read(options_of(function).prepare)
         fields = set(PythonModel(function).param_tree.fields)
-        assert read is not None and read < fields, name
+        # The preparation of `skill_tree` tries builds against the boss, so every parameter matters to it.
+        assert read is not None and (read == fields if name == "skill_tree" else read < fields), name
