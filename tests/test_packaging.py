@@ -65,7 +65,6 @@ def test_every_package_in_the_tree_is_listed():
     assert found <= set(SETUPTOOLS["packages"]) <= found | set(SETUPTOOLS["package-dir"])
 
 
-@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout(project, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(

@@ -1,5 +1,3 @@
-import pytest
-
 from steelyard.dashboard.data.launches import follow, specs_at
 from support.pages import write_game
 from support.project import wait_for
@@ -28,7 +26,6 @@ def test_a_bad_spec_is_a_message(visit, project):
     assert "not known" in visit(project, "launch", launch="../..").text
 
 
-@pytest.mark.slow
 def test_a_run_is_followed_cancelled_and_resumed(visit, project):
     write_game(project)
     project.edit("spec.toml", "trials = 1000", "trials = 1_000_000_000\nprecision = 0.00001")

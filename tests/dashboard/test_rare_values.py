@@ -1,5 +1,3 @@
-import pytest
-
 GAME = """
     def play(p, rng):
         return {"gold": 1 + 1000 * rng.chance(0.002) if rng.chance(0.5) else None}
@@ -7,7 +5,6 @@ GAME = """
 SPEC = 'trials = 5000\n[[sweep]]\nmodel = "game.py:play"\nband = { metric = "gold", low = 1.5, high = 9 }'
 
 
-@pytest.mark.slow
 def test_the_pages_warn_of_jackpots_and_show_n(visit, project):
     project.write("game.py", GAME)
     project.write("spec.toml", SPEC)

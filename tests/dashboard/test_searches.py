@@ -5,7 +5,6 @@ from support.levels import write_levels
 from support.pages import write_game
 
 
-@pytest.mark.slow
 def test_the_best_cell_is_drawn_first_for_its_own_run(visit, project):
     write_game(project)
     options = {"store": project.store_path, "engine": "local", "workers": 1, "trials": 200}
@@ -17,7 +16,6 @@ def test_the_best_cell_is_drawn_first_for_its_own_run(visit, project):
     assert marks[0]["value"] == pytest.approx(found.rows[0]["value"])
 
 
-@pytest.mark.slow
 def test_a_calibration_is_drawn_with_its_forecast(visit, project):
     write_levels(project)
     found = steelyard.calibrate(project.folder / "spec.toml", store=project.store_path, workers=1, trials=100)

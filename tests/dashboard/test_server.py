@@ -43,7 +43,6 @@ def test_a_download_outlasts_redraws_and_is_cleared_away_later(monkeypatch):
     assert files.read_file(made) is None
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="these signals cannot be sent there")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_it_listens_on_loopback_alone_and_ends_cleanly(project, number):

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import nbformat
-import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
@@ -13,7 +12,6 @@ from nbclient import NotebookClient
 NOTEBOOK = Path(__file__).parents[2] / "examples/notebook/boss_fight.ipynb"
 
 
-@pytest.mark.slow
 def test_the_example_goes_from_a_function_to_a_chart_a_diff_and_a_tune(project, tmp_path, monkeypatch):
     for variable in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(variable, str(tmp_path / variable))

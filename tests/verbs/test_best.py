@@ -1,9 +1,7 @@
-import io
 import json
 
 import numpy as np
 import pytest
-from python_calamine import CalamineWorkbook
 
 import steelyard
 from steelyard.core.errors import InputError
@@ -12,6 +10,7 @@ from steelyard.results.reports.formats import render
 from steelyard.results.reports.search.best import best_report
 from support.exact_searches import BUILDS, build_chances, race_on
 from support.project import Project
+from support.workbooks import sheets
 
 BUILDS_SPEC = """
 [[sweep]]
@@ -61,7 +60,6 @@ def shop(tmp_path_factory):
     return project
 
 
-@pytest.mark.slow
 def test_it_finds_the_exact_best_of_1100_builds_in_a_tenth_of_the_games(project):
     project.write("spec.toml", BUILDS_SPEC)
     found, chances = project.json("best", "spec.toml"), build_chances()
@@ -110,8 +108,7 @@ def test_a_failed_cell_is_ruled_out_and_every_format_tells_the_answer(shop):
     assert json.loads(render(report, "json"))["rows"][-1]["standing"] == "failed"
     html = render(report, "html")
     assert b"<svg" in html and b"<b>broken" not in html
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
-    header, first, *_ = workbook.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
+    header, first, *_ = sheets(render(report, "xlsx"))["Rows"]
     assert dict(zip(header, first))["value"] == pytest.approx(found.best["value"])
 
 

@@ -1,10 +1,8 @@
-import io
 import json
 import shutil
 
 import numpy as np
 import pytest
-from python_calamine import CalamineWorkbook
 
 import steelyard
 from steelyard.core.errors import InputError
@@ -14,6 +12,7 @@ from steelyard.results.reports.search.calibration import calibration_report
 from support.exact_calibrations import CASES, calibrate_on
 from support.levels import LEVELS, SPEC, TELEMETRY, chance, write_levels
 from support.project import Project
+from support.workbooks import sheets
 
 
 def calibrate(project, **options):
@@ -58,8 +57,7 @@ def test_every_format_tells_the_answer(fitted):
     assert {"fits", "fit", "rows"} <= json.loads(render(report, "json")).keys()
     html = render(report, "html")
     assert b"<svg" in html and b"Peak: forecast" in html and b"<b>Peak" not in html
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
-    header, first, *_ = workbook.get_sheet_by_name("Rows", load_merged_cells=False).to_python()
+    header, first, *_ = sheets(render(report, "xlsx"))["Rows"]
     assert (
         dict(zip(header, first)).items() >= {"level": "Field", "observed": 0.85, "fit.skill": value}.items()
     )

@@ -63,7 +63,6 @@ def test_recorded_games_keep_families_and_only_the_log_lines(project, spec):
     assert (found["expected"], found["got"]) == ("gold[1] = Infinity", "gold[1] = 7.0")
 
 
-@pytest.mark.slow
 def test_models_doctor_and_a_dry_run(project, spec):
     (model,) = project.json("models", "game.py:play")
     assert list(model["metrics"].values()) == ["category", "series", "items", "breakdown", "int"]
@@ -106,7 +105,6 @@ def test_a_faulty_band_is_refused_with_its_cure(bands, words):
         assign_bands([BandSpec(**band) for band in bands], None, [None], fields)
 
 
-@pytest.mark.slow
 def test_families_in_a_bucket(project, spec, s3):
     store = steelyard.open_store(s3.new_store())
     run = project.run(store=store, workers=1)

@@ -50,7 +50,6 @@ def study(**more):
     return keys | {"trials": 1000, "workers": 1, "engine": "local"} | more
 
 
-@pytest.mark.slow
 def test_a_function_is_compiled_stored_and_compared_like_a_file(project, monkeypatch):
     before = steelyard.run(roll, **study())
     assert before.manifest.sweeps[0].compiled and [path.name for path in project.folder.iterdir()] == [
@@ -134,7 +133,6 @@ def test_bad_input_is_refused_with_its_cure(spec, keys, said):
         Experiment.load(spec, keys=keys)
 
 
-@pytest.mark.slow
 def test_a_script_needs_no_guard_and_sees_its_modules_as_they_are_now(project):
     project.write("rules.py", "HP = 1\ndef play(p): return {'hp': HP}\n")
     project.commit()

@@ -63,7 +63,6 @@ def texts_of(report):
     return [terminal.render(report), markdown.render(report).replace("\\", ""), html.render(report), strings]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "inside"), [('until = "decided"', 190), ("precision = 0.05", 0)])
 def test_a_jackpot_does_not_stop_a_cell_below_its_band(project, stop, inside):
     project.write("chest.py", CHEST)
@@ -76,7 +75,6 @@ def test_a_jackpot_does_not_stop_a_cell_below_its_band(project, stop, inside):
     assert sum(row["low"] <= 2 <= row["high"] for row in rows) >= 190
 
 
-@pytest.mark.slow
 def test_every_format_warns_when_a_few_games_carry_a_mean(project):
     project.write("chest.py", CHEST)
     project.write("spec.toml", "trials = 6000\n" + GOLD)
@@ -90,7 +88,6 @@ def test_every_format_warns_when_a_few_games_carry_a_mean(project):
     assert "carry" not in terminal.render(run_report(plain)) + json.dumps(plain.rows())
 
 
-@pytest.mark.slow
 def test_the_search_does_not_rule_a_value_out_before_its_jackpots_come_up(project):
     """The true mean is 1 + jackpot / 5,000, so 3,000 to 7,000 are inside."""
     project.write("chest.py", CHEST)
@@ -118,7 +115,6 @@ def test_a_paired_diff_of_jackpots_covers_the_truth_however_the_games_are_split(
     assert whole.low == pytest.approx(split.low) and whole.high == pytest.approx(split.high)
 
 
-@pytest.mark.slow
 def test_n_stands_beside_a_figure_that_rests_on_fewer_games(project):
     project.write("race.py", RACE)
     band = '[[sweep.band]]\nmetric = "time"\nstat = "median"\nlow = 30\nhigh = 50\n'

@@ -22,7 +22,6 @@ def test_a_number_is_read_in_the_unit_that_is_shown(now, typed, meant):
     assert Adjustable(Param("hit", "float"), now, [], False).meant(typed) == meant
 
 
-@pytest.mark.slow
 def test_a_change_that_was_begun_is_finished_and_not_played_again(project):
     write_game(project)
     base, options = project.run(workers=1), {"engine": "local", "store": project.store_path}

@@ -128,7 +128,6 @@ def test_the_economy_agrees_with_a_bare_loop(project, monkeypatch):
     assert by_name(run, 0)["sources[iap]"]["max"] == 0
 
 
-@pytest.mark.slow
 def test_rows_are_the_same_however_a_run_is_split_reused_or_resumed(project):
     project.write("game.py", EVERYTHING)
     experiment = Experiment.load(project.write("spec.toml", SPEC + BANDS), trials=1500)
@@ -218,7 +217,6 @@ def test_text_that_differs_in_every_game_fails_its_cell(project):
     assert "story" in failure.message and "different in each of 300 games" in failure.message
 
 
-@pytest.mark.slow
 def test_the_limit_on_members_holds_across_shards(project):
     project.write(
         "game.py", 'def play(p, rng):\n    return {"ids": {rng.below(2**40): 1 for _ in range(100)}}'

@@ -97,7 +97,6 @@ def test_refusals_of_a_pattern(tmp_path, content, path, keys, message):
         loaded({"specs/a.yaml": content}, path, tmp_path, **keys)
 
 
-@pytest.mark.slow
 def test_a_pattern_is_compared_blamed_tried_and_tuned(project):
     band = '[[sweep.band]]\nmetric = "power"\nlow = 40\nwhere = { unit = "scout" }\n'
     spec = write_spec(
@@ -127,7 +126,6 @@ def test_a_pattern_is_compared_blamed_tried_and_tuned(project):
     assert (project.folder / "units/scout.tres").read_text() == resource(hp=36, attack=4)
 
 
-@pytest.mark.slow
 def test_an_item_of_a_spread_list_is_blamed(project):
     content = "##var,name,level,hp,resist,\n##type,string,int,int,list,\n,斥候,1,30,5,{}\n,,2,{},5,6\n"
     write_spec(project, 'path = "units.csv", key = ["name", "level"], encoding = "gbk"')

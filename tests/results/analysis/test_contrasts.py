@@ -9,7 +9,6 @@ import sys
 
 import numpy as np
 import pytest
-from python_calamine import CalamineWorkbook
 
 import steelyard
 from steelyard.core.errors import GateFailed, SteelyardError
@@ -23,6 +22,7 @@ from steelyard.results.reports.sections.ranking import Change
 from steelyard.verbs.gates import Gate, gate_failures
 from support import marked_deck
 from support.project import Project
+from support.workbooks import sheets
 
 GAME = """
     import random
@@ -161,7 +161,6 @@ def test_a_lift_takes_its_variance_from_trial_to_trial(charms, is_engine):
         assert lift["low"] <= luck - (sum(LUCK.values()) - luck) / 3 <= lift["high"]
 
 
-@pytest.mark.slow
 def test_a_card_that_does_nothing_has_a_lift_and_no_contrast(project):
     marked_deck.write_marked_deck(project)
     run = project.run(workers=1)
@@ -200,8 +199,5 @@ def test_every_format_gives_the_ranked_answer_and_keeps_names_as_text(left_out):
     assert "<b>" not in page
     rows = csv.DictReader(io.StringIO(render(report, "csv").decode("utf-8-sig")))
     assert [row["delta_band_verdict"] for row in rows].count("below") == 2
-    book = CalamineWorkbook.from_filelike(io.BytesIO(render(report, "xlsx")))
-    name, _, _, change, *_ = book.get_sheet_by_name(
-        "1 contrasts in win", load_merged_cells=False
-    ).to_python()[1]
+    name, _, _, change, *_ = sheets(render(report, "xlsx"))["1 contrasts in win"][1]
     assert name.startswith("without Clover+") and change == pytest.approx(-30, abs=4)

@@ -107,7 +107,6 @@ def test_a_draw_is_half_a_point_and_no_win(project):
     )
 
 
-@pytest.mark.slow
 def test_the_shipped_roster_agrees_with_an_exact_calculation(project):
     with (SPECS / "units.csv").open(encoding="utf-8") as file:
         units = [{k: int(v) for k, v in row.items() if k != "name"} for row in csv.DictReader(file)]
@@ -137,7 +136,6 @@ def test_the_interval_of_a_score_covers_the_truth_when_cells_share_dice(rate):
     assert covered / 2000 > 0.935
 
 
-@pytest.mark.slow
 def test_a_band_on_the_field_counts_in_the_gate_the_headline_and_the_json(project):
     run = play(project, WEIGHTED, FIELD_BAND)
     assert [pick["verdict"] for pick in picks(run).values()] == ["above", "inside", "below"]
@@ -194,7 +192,6 @@ def test_the_analysis_is_kept_and_needs_no_trials_afterwards(project, monkeypatc
     assert matchups(project.store.run(run.id)) == json.loads(json.dumps(first))
 
 
-@pytest.mark.slow
 def test_runs_with_different_rosters_line_up_by_name(project):
     base = play(project, PLAIN + "Pebble,0,0.5,0.2\n")
     head = play(project, "Paper,1,0.2,0\nTwig,2,0.2,0.1\nScissors,2,0.2,0\nRock,0,0.4,0\n")

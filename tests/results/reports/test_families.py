@@ -9,7 +9,6 @@ import zipfile
 
 import numpy as np
 import pytest
-from python_calamine import CalamineWorkbook
 
 from steelyard.core.columns import concatenate, row_at
 from steelyard.core.errors import InputError
@@ -22,6 +21,7 @@ from steelyard.results.reports.run import run_report
 from steelyard.verbs.replay import replay_stored
 from support.battler import ODD_KEYS, SPEC, write_battler
 from support.project import Project
+from support.workbooks import sheets
 
 
 @pytest.fixture(scope="module")
@@ -97,11 +97,7 @@ def test_html_draws_every_shape_and_keeps_keys_as_text(run):
 
 def test_xlsx_has_native_charts_and_tables_that_sort(run):
     data = render(run_report(run), "xlsx")
-    header, best, *_ = (
-        CalamineWorkbook.from_filelike(io.BytesIO(data))
-        .get_sheet_by_name("2 held lifts", load_merged_cells=False)
-        .to_python()
-    )
+    header, best, *_ = sheets(data)["2 held lifts"]
     strongest = max(json.loads(text(run, "json"))["lifts"], key=lambda lift: lift["delta"])
     assert (best[0], best[header.index("lift, in points")]) == (
         "<b>",
@@ -138,7 +134,6 @@ def test_replay_finds_the_first_game_with_a_member(battler, run):
         replay_stored(run, metric="last[=1+2]", store=store)
 
 
-@pytest.mark.slow
 def test_many_members_and_cells_stay_short_and_keep_the_worst(project):
     spec = SPEC.partition("vary")[0].replace("600", "100") + (
         'set.charms = 300\nvary."red.power" = { from = 2, to = 41, step = 1 }\n'
@@ -152,7 +147,6 @@ def test_many_members_and_cells_stay_short_and_keep_the_worst(project):
     assert all(len(chart.marks) <= 400 for kind in ("bars", "stack", "lifts") for chart in charts(run, kind))
 
 
-@pytest.mark.slow
 def test_sensitivity_names_each_family_once(project):
     write_battler(
         project, SPEC.replace("600", "100") + '[tune]\n"teams.Mages.power" = { from = 2, to = 9 }\n'

@@ -10,7 +10,6 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from python_calamine import CalamineWorkbook
 
 from steelyard.results.analysis.diff.diff import diff_runs
 from steelyard.results.reports.changes.diff import diff_report
@@ -19,6 +18,7 @@ from steelyard.results.reports.formats import render, render_file, terminal
 from steelyard.results.reports.formats import xlsx as as_xlsx
 from steelyard.results.reports.run import run_report
 from support.made_runs import made_run
+from support.workbooks import sheets
 
 NAMES = ["=1+1", "<script>", "a|b", '"><img src=x>', "<r>&</r>", "https://example.invalid", "{=A1}", "魔女"]
 
@@ -43,13 +43,6 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.texts.append((self.tags[-1][0] if self.tags else "", data))
-
-
-def sheets(data):
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    return {
-        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
-    }
 
 
 def test_html_is_one_offline_file_with_its_chart(report):

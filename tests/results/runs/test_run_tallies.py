@@ -1,7 +1,5 @@
 """A run of many cells is summed up a stretch at a time, which must change nothing that it stores."""
 
-import pytest
-
 from steelyard.results.runs import recorder, run_tallies
 
 GAME = """
@@ -20,7 +18,6 @@ band = [{{ metric = "gold", stat = "p50", low = 0.2, where = {{ level = 2 }} }}]
 """
 
 
-@pytest.mark.slow
 def test_stretches_change_no_figure(project, monkeypatch):
     project.write("game.py", GAME)
     project.write("spec.toml", "trials = 40" + SWEEP.format("a", "1") + SWEEP.format("b", "2, 3"))

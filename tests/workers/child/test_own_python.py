@@ -111,7 +111,6 @@ def game(project):
     return project
 
 
-@pytest.mark.slow
 def test_the_roguelike_gives_the_same_rows_on_pypy(project):
     need("pypy3")
     spec = write_rogue(project)
@@ -171,7 +170,6 @@ def test_failures_in_pypy_are_traced_to_their_trials(game):
     assert [(each.trial, words in each.message) for each, words in zip(failures, expected)] == [(0, True)] * 4
 
 
-@pytest.mark.slow
 def test_doctor_times_pypy(project, monkeypatch):
     need("pypy3")
     monkeypatch.setattr("steelyard.verbs.doctor.pypy_timing.PROGRAMS", ("pypy3",))

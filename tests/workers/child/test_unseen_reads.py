@@ -200,7 +200,6 @@ def test_files_that_are_only_listed_have_their_sizes(project):
     assert_follows(project, lambda value: project.write("maps/a.txt", "x" * value))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "files",
     [

@@ -53,7 +53,6 @@ def test_the_projects_copy_of_a_package_wins_over_an_installed_one(project, site
     assert_change_is_seen(project, f"{root}/{file}")
 
 
-@pytest.mark.slow
 def test_pips_own_record_leads_to_a_package_anywhere_in_the_project(project, site, monkeypatch):
     settings = '[project]\nname = "rules"\nversion = "1"\n[tool.setuptools.packages.find]\nwhere = ["python"]'
     project.write("libs/core/pyproject.toml", settings)

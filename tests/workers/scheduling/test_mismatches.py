@@ -1,7 +1,6 @@
 """A model whose compiled play differs from Python's is played again interpreted, and stays so."""
 
 import numpy as np
-import pytest
 
 from steelyard.results.format.parts import TrialBlock
 from steelyard.results.runs.recorder import Recorder
@@ -56,7 +55,6 @@ def gold(project, run):
     return project.trials(run)["gold"].drop_null().to_pylist()
 
 
-@pytest.mark.slow
 def test_a_rare_last_digit_replays_the_model_and_no_compiled_row_comes_back(project, capsys):
     project.write("game.py", GAME)
     project.write("spec.toml", SPEC.format([0]))
