@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -37,6 +38,9 @@ class _ProgressBar(Progress):
             left = "" if status.seconds_left is None else f", {wording.duration(status.seconds_left)} left"
             words = f"{status.doing}: {status.done:,} of {status.total:,} games{left}"
             self._bar.progress(min(1.0, status.done / max(status.total, 1)), page.plain(words))
+
+    def close(self) -> None:
+        self._bar.empty()
 
 
 def show() -> None:
@@ -85,12 +89,14 @@ def _form(run: Run, controls: Any) -> None:
         knobs = [name for name, adjustable in adjustables.items() if adjustable.knob]
         links.write({f"set.{name}": "" for name in knobs[:_SUGGESTED]})
     st.session_state["suggested for"] = run.id
-    if st.session_state.get("chosen") != _chosen(adjustables):
-        st.session_state["chosen"] = _chosen(adjustables)
+    chosen = _chosen(adjustables)
+    if st.session_state.get("chosen") != chosen:
+        st.session_state["chosen"] = chosen
     with controls:
         st.multiselect(
             "Values to change",
             list(adjustables),
+            default=chosen,  # Without it, a box that loads late starts empty and clears every field.
             format_func=lambda name: _title(name, adjustables[name]),
             placeholder="Type a name, such as hp",
             select_all=False,
@@ -98,7 +104,7 @@ def _form(run: Run, controls: Any) -> None:
             on_change=_store_choice,
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        written = {name: _field(name, adjustables[name]) for name in _chosen(adjustables)}
+        written = {name: _field(name, adjustables[name]) for name in chosen}
         links.words("Games a cell", "trials", "as before", width=170)
         play = links.pressed("Play", type="primary", icon=":material/play_arrow:")
     changes = {name: adjustables[name].meant(text) for name, text in written.items() if text}
@@ -110,8 +116,8 @@ def _form(run: Run, controls: Any) -> None:
     trials = links.typed_whole("trials", "Games a cell", least=1)
     if play:
         # A second click starts this again before the first has stopped. It waits, then goes on from there.
-        with st.session_state.setdefault("playing", threading.Lock()):
-            played = what_if(run, changes, trials=trials, engine="local", progress=_ProgressBar())
+        with st.session_state.setdefault("playing", threading.Lock()), closing(_ProgressBar()) as bar:
+            played = what_if(run, changes, trials=trials, engine="local", progress=bar)
         links.write({"run": run.id, "played": played.id}, without=_RESULT)
         st.rerun()
 

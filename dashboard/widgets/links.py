@@ -111,7 +111,11 @@ def catch_up() -> None:
 
 
 def _bound(name: str, value: object, resets: Sequence[str]) -> str:
-    """Tie a widget to the link, and return its key. A change removes the names in `resets`."""
+    """Tie a widget to the link, and return its key. A change removes the names in `resets`.
+
+    The widget must also have `value` as its default. The browser loads each kind of widget when it first
+    needs it. One that loads after a second draw starts from its default, and reports that as a change.
+    """
     key = f"link {name}"
     if st.session_state.get(key) != value:  # To set it anyway would wipe what is half typed.
         st.session_state[key] = value
@@ -158,9 +162,9 @@ def choice(
             page.note(f'There is no {name} "{linked[:100]}" here, so this shows "{show(value)}".', "unsure")
     bound: dict[str, Any] = {"key": _bound(name, value, resets), "on_change": catch_up, "format_func": show}
     if buttons:
-        st.segmented_control(label, options, required=True, **bound)
+        st.segmented_control(label, options, default=value, required=True, **bound)
     else:
-        st.selectbox(page.plain(label), options, width=width, **bound)
+        st.selectbox(page.plain(label), options, options.index(value), width=width, **bound)
     return value
 
 
@@ -174,7 +178,7 @@ def page_number(name: str, pages: int, label: str = "Page", resets: Sequence[str
 
 def number(label: str, name: str, default: int, stop: int, *, resets: Sequence[str] = ()) -> int:
     value = whole(name, default, stop)
-    st.number_input(label, 0, stop - 1, width=170, key=_bound(name, value, resets), on_change=catch_up)
+    st.number_input(label, 0, stop - 1, value, width=170, key=_bound(name, value, resets), on_change=catch_up)
     return value
 
 
@@ -182,7 +186,7 @@ def words(
     label: str, name: str, hint: str = "", *, resets: Sequence[str] = (), width: Any = "stretch"
 ) -> str:
     key = _bound(name, read(name), resets)
-    st.text_input(page.plain(label), placeholder=hint, width=width, key=key, on_change=catch_up)
+    st.text_input(page.plain(label), read(name), placeholder=hint, width=width, key=key, on_change=catch_up)
     return read(name).strip()
 
 
@@ -190,5 +194,5 @@ def submitted_text(label: str, name: str, default: str, submit: str) -> tuple[st
     """Draw a box of several lines with a button. Return its text, and whether that was just submitted."""
     text = read(name, default)
     with st.form(name, border=False):
-        st.text_area(label, height=130, key=_bound(name, text, ()))
+        st.text_area(label, text, height=130, key=_bound(name, text, ()))
         return text, st.form_submit_button(submit, type="primary", on_click=catch_up)

@@ -226,6 +226,29 @@ def test_what_if_plays_what_was_meant(site, visitor):
     assert "played" not in visitor.link
 
 
+def test_controls_that_load_after_a_second_draw_show_what_the_link_holds(site, visitor):
+    run, tab = site.runs["Start"], visitor.tab
+    with visitor.late_controls("Multiselect", "Selectbox", "TextInput"):
+        visitor.open("what_if", run=run.id, **{"set.luck": "much"}).press("Play")
+        expect(tab.locator(".sy-note.bad")).to_contain_text("much")
+    expect(visitor.field("Starting from")).to_have_value(re.compile(f"{run.id}$"))
+    expect(tab.get_by_test_id("stMultiSelect")).to_contain_text("luck")
+    expect(visitor.field("luck, now")).to_have_value("much")
+    expect(tab.get_by_role("progressbar")).to_have_count(0)
+
+    with visitor.late_controls("ButtonGroup", "NumberInput"):
+        visitor.open("cell", run=run.id, cell=1, trial=7).press("Replay")
+        expect(tab.locator(".sy-log")).to_be_visible()
+    expect(tab.get_by_role("radio", name="Any")).to_be_checked()
+    expect(tab.get_by_role("spinbutton", name="Trial")).to_have_value("7")
+
+    with visitor.late_controls("TextArea"):
+        first = visitor.open("sql", query="select uuid()").tab.locator(".sy-table").first.text_content()
+        visitor.press("Run the query")
+        expect(tab.locator(".sy-table").first).not_to_have_text(first)
+    expect(tab.get_by_role("textbox", name="Query")).to_have_value("select uuid()")
+
+
 def test_a_tune_with_set_does_not_replace_the_plain_answer(site, visitor):
     spec, options = site.project.folder / "archer.toml", {"store": site.project.store_path, "engine": "local"}
     plain, windy = (steelyard.tune(spec, set=each, workers=1, **options) for each in (None, ["wind=-10"]))

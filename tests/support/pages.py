@@ -258,6 +258,19 @@ class Visitor:
     def press(self, label):
         self.tab.get_by_role("button", name=label).click()
 
+    @contextlib.contextmanager
+    def late_controls(self, *kinds):
+        """Hold back the scripts of these kinds of controls until the block ends, as a slow network would."""
+        held, scripts = [], re.compile(rf"/({'|'.join(kinds)})\.[\w-]+\.js$")
+        self.tab.route(scripts, lambda route: held.append(route))
+        try:
+            yield
+            assert {scripts.search(route.request.url)[1] for route in held} == set(kinds)
+        finally:
+            for route in held:
+                route.continue_()
+            self.tab.unroute(scripts)
+
     def marks(self, ending):
         """Return the chart's marks whose description ends so."""
         return self.tab.locator(f'.role-mark [aria-label$="{ending}"]')
