@@ -4,7 +4,6 @@ import hashlib
 import sys
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
@@ -22,6 +21,8 @@ def runtime_digest() -> str:
 @cache
 def fingerprint() -> dict[str, str]:
     """Return what two machines must share. Builds from git differ under one version, so code is hashed."""
+    from importlib.metadata import version  # It is slow to import, and every child loads this module.
+
     return {
         "Steelyard": f"{version('steelyard')} (build {_hash_folders(_RUNS_ON_NODES)[:8]})",
         "Python": f"{sys.version_info.major}.{sys.version_info.minor}",

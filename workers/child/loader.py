@@ -26,6 +26,7 @@ class GameLoader:
 
     def __init__(self, root: Path, clock: np.ndarray) -> None:
         self.clock = clock
+        self.may_compile = False  # It is set once a model is loaded that has no known obstacle.
         self._snapshot = root
         self._place = Place(root, root.parents[MAX_CLIMB - 1], root / GAMES)
         self._guest: Guest | None = None
@@ -49,7 +50,9 @@ class GameLoader:
     def load(self, model: ModelRecord) -> Playable:
         """Import and read a model. Raises InputError if it cannot be imported, or is no model."""
         if not model.has_own_python:
-            return self._importer.load(_location_of(model))
+            loaded = self._importer.load(_location_of(model))
+            self.may_compile |= not loaded.info.reason
+            return loaded
         if self._guest is None:
             from steelyard.experiments.sources.environments import interpreter_for
             from steelyard.experiments.sources.source import DiskSource

@@ -26,7 +26,8 @@ from steelyard.sims.clock import CLOCK_BYTES, IDLE
 from steelyard.workers.child.loader import GameLoader
 from steelyard.workers.protocol import END_OF_JOB, OFFER_REQUIREMENTS, Job, Reply
 
-_LOAD_AHEAD = ("steelyard.workers.jobs.shard", "numba", "steelyard.sims.compiler.backend")
+_COMPILER = ("numba", "steelyard.sims.compiler.backend")
+_LOAD_AHEAD = ("steelyard.workers.jobs.shard", *_COMPILER)
 
 
 def main() -> None:
@@ -46,6 +47,8 @@ def main() -> None:
     loader = GameLoader(_next(inbox, ahead), clock)
     while True:
         reply = _perform(loader, _next(inbox, ahead))
+        if not loader.may_compile:
+            ahead = [module for module in ahead if module not in _COMPILER]
         clock[:] = IDLE
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(OSError, ValueError):
