@@ -172,7 +172,9 @@ def test_a_generator_of_the_session_is_seeded_for_each_trial(make, tmp_path, mon
     assert games[0] == games[2] and len({*games[0], *games[1]}) == 8
 
 
-def test_the_same_code_gives_the_same_copy_in_any_cell_and_process(session, tmp_path):
+def test_the_same_code_gives_the_same_copy_in_any_cell_and_process(session, tmp_path, monkeypatch):
+    # A dataclass's methods belong to the real `__main__`, which `python -m pytest` puts in a package.
+    monkeypatch.setattr(sys.modules["__main__"], "__package__", None)
     text = text_of(session["play"], tmp_path)
     result(session["play"])
     run_cell("UNUSED = 2", session)
